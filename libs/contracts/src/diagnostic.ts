@@ -1,0 +1,20 @@
+import { z } from 'zod';
+
+const Position = z.object({ line: z.number().int(), column: z.number().int() });
+
+export const Diagnostic = z.object({
+  severity: z.enum(['error', 'warning']),
+  summary: z.string(),
+  detail: z.string(),
+  /** The filename is relative to the stack's folder. */
+  range: z.object({ filename: z.string(), start: Position, end: Position }).optional(),
+  /** Whole lines from the start of the range, and the block around them, such as `component "app"`. */
+  excerpt: z.object({ lines: z.array(z.string()), context: z.string().optional() }).optional(),
+  component: z.string().optional(),
+  resource: z.string().optional(),
+});
+export type Diagnostic = z.infer<typeof Diagnostic>;
+
+export function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
+  return diagnostics.some(({ severity }) => severity === 'error');
+}

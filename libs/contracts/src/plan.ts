@@ -1,0 +1,110 @@
+import { z } from 'zod';
+
+/** A single value as a reader may see it. A number is its digits, since a double cannot hold every number. */
+export const ShownValue = z.discriminatedUnion('kind', [
+  z.object({ kind: z.enum(['null', 'unknown', 'sensitive', 'write-only']) }),
+  z.object({ kind: z.enum(['string', 'number', 'bool']), text: z.string() }),
+]);
+export type ShownValue = z.infer<typeof ShownValue>;
+
+const DiffBase = z.object({
+  action: z.enum(['create', 'update', 'delete', 'no-op']),
+  forcesReplacement: z.boolean().optional(),
+});
+
+/** How a value changes, with no sensitive part left in it. */
+export type Diff = z.infer<typeof DiffBase> &
+  (
+    | { kind: 'value'; before?: ShownValue; after?: ShownValue }
+    | { kind: 'object'; entries: { key: string; diff: Diff }[] }
+    | { kind: 'list'; items: Diff[] }
+    /** The value changes shape, as from a list to unknown: one side is all deletes, the other all creates. */
+    | { kind: 'swap'; before: Diff; after: Diff }
+  );
+
+export const Diff: z.ZodType<Diff> = z
+  .lazy(() =>
+    z.discriminatedUnion('kind', [
+      DiffBase.extend({ kind: z.literal('value'), before: ShownValue.optional(), after: ShownValue.optional() }),
+      DiffBase.extend({ kind: z.literal('object'), entries: z.array(z.object({ key: z.string(), diff: Diff })) }),
+      DiffBase.extend({ kind: z.literal('list'), items: z.array(Diff) }),
+      DiffBase.extend({ kind: z.literal('swap'), before: Diff, after: Diff }),
+    ]),
+  )
+  .meta({ id: 'Diff' });
+
+export const ResourceChange = z.object({
+  /** Within the component's module. */
+  address: z.string(),
+  mode: z.enum(['managed', 'data']),
+  type: z.string(),
+  name: z.string(),
+  /** As the engine gives them. `no-op` is listed only for a resource that is moved or imported. */
+  actions: z.array(z.string()),
+  /** The engine's `action_reason`, such as `replace_because_tainted`. */
+  reason: z.string().optional(),
+  movedFrom: z.string().optional(),
+  importing: z.object({ id: z.string().optional() }).optional(),
+  deposed: z.string().optional(),
+  diff: Diff,
+});
+export type ResourceChange = z.infer<typeof ResourceChange>;
+
+export const OutputChange = z.object({ name: z.string(), diff: Diff });
+export type OutputChange = z.infer<typeof OutputChange>;
+
+/** A replacement counts under both `add` and `remove`; a forgotten resource under `forget` alone. */
+export const ChangeCounts = z.object({
+  add: z.number().int(),
+  change: z.number().int(),
+  remove: z.number().int(),
+  import: z.number().int(),
+  move: z.number().int(),
+  forget: z.number().int(),
+});
+export type ChangeCounts = z.infer<typeof ChangeCounts>;
+
+export function countChanges(resources: readonly ResourceChange[]): ChangeCounts {
+  const taking = (action: string): number => resources.filter(({ actions }) => actions.includes(action)).length;
+  return {
+    add: taking('create'),
+    change: taking('update'),
+    remove: taking('delete'),
+    import: resources.filter(({ importing }) => importing).length,
+    move: resources.filter(({ movedFrom }) => movedFrom).length,
+    forget: taking('forget'),
+  };
+}
+
+/** The redacted view of one saved plan. */
+export const PlanView = z.object({
+  resources: z.array(ResourceChange),
+  /** What changed outside the engine since the last apply. */
+  drift: z.array(ResourceChange),
+  /** Only the outputs that change. */
+  outputs: z.array(OutputChange),
+});
+export type PlanView = z.infer<typeof PlanView>;
+
+export const ComponentPlan = PlanView.extend({
+  component: z.string(),
+  mode: z.enum(['normal', 'destroy', 'forget']),
+  changed: z.boolean(),
+});
+export type ComponentPlan = z.infer<typeof ComponentPlan>;
+
+export const Deferral = z.object({ component: z.string(), reason: z.string() });
+export type Deferral = z.infer<typeof Deferral>;
+
+/** What one round of a run would do: the thing that is approved. */
+export const RoundPlan = z.object({
+  round: z.number().int(),
+  changed: z.boolean(),
+  counts: ChangeCounts,
+  /** In the order of applying. */
+  components: z.array(ComponentPlan),
+  deferred: z.array(Deferral),
+  /** The stack's own outputs that change. */
+  outputs: z.array(OutputChange),
+});
+export type RoundPlan = z.infer<typeof RoundPlan>;

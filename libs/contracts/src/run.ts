@@ -1,0 +1,154 @@
+import { z } from 'zod';
+import { EngineRelease, Timestamp } from './common.js';
+import { Diagnostic } from './diagnostic.js';
+import { ChangeCounts } from './plan.js';
+
+export const StartRuns = z.strictObject({
+  configurationId: z.string().max(100),
+  /** A `plan` run is never applied. */
+  operation: z.enum(['plan', 'apply', 'destroy']),
+  /** All by default. */
+  deployments: z.array(z.string().max(200)).min(1).max(500).optional(),
+  /** Approves every round in advance. */
+  autoApprove: z.boolean().default(false),
+});
+export type StartRuns = z.input<typeof StartRuns>;
+
+const ACTIVE_STATUSES = ['queued', 'planning', 'awaiting_approval', 'approved', 'applying'] as const;
+const FINAL_STATUSES = ['planned', 'applied', 'failed', 'discarded', 'stale', 'cancelled'] as const;
+
+export const RunStatus = z.enum([...ACTIVE_STATUSES, ...FINAL_STATUSES]);
+export type RunStatus = z.infer<typeof RunStatus>;
+
+export function isFinal(status: RunStatus): boolean {
+  return FINAL_STATUSES.some((final) => final === status);
+}
+
+export const ComponentStatus = z.enum([
+  'waiting',
+  'planning',
+  'planned',
+  'unchanged',
+  'deferred',
+  'applying',
+  'applied',
+  'failed',
+  'skipped',
+]);
+export type ComponentStatus = z.infer<typeof ComponentStatus>;
+
+export const ComponentProgress = z.object({
+  /** An instance, or a block whose instances are not known yet. */
+  component: z.string(),
+  status: ComponentStatus,
+  /** Why it is deferred or skipped. */
+  reason: z.string().optional(),
+  counts: ChangeCounts.optional(),
+});
+export type ComponentProgress = z.infer<typeof ComponentProgress>;
+
+export const UsedProvider = z.object({
+  source: z.string(),
+  version: z.string(),
+  /** The `h1:` hash of the package that ran. */
+  hash: z.string(),
+  trustedBy: z.enum(['stack-lock-file', 'operator-lock-file', 'mirror']),
+});
+export type UsedProvider = z.infer<typeof UsedProvider>;
+
+export const RunSummary = z.object({
+  id: z.string(),
+  stack: z.string(),
+  deployment: z.string(),
+  configurationId: z.string(),
+  operation: StartRuns.shape.operation,
+  /** Also set for `destroy = true`, and for a deployment whose block was deleted. */
+  destroy: z.boolean(),
+  autoApprove: z.boolean(),
+  status: RunStatus,
+  /** What the run waits for, or why it ended as it did. */
+  reason: z.string().nullable(),
+  /** The current round: 0 while queued. */
+  rounds: z.number().int(),
+  engine: EngineRelease.nullable(),
+  createdAt: Timestamp,
+  finishedAt: Timestamp.nullable(),
+});
+export type RunSummary = z.infer<typeof RunSummary>;
+
+export const Run = RunSummary.extend({
+  /** Whether any round's plan changes anything, outputs included. */
+  changed: z.boolean(),
+  components: z.array(ComponentProgress),
+  /** Over all rounds, without no-ops and reads. */
+  changes: z.array(z.object({ component: z.string(), address: z.string(), actions: z.array(z.string()) })),
+  providers: z.array(UsedProvider),
+  diagnostics: z.array(Diagnostic),
+});
+export type Run = z.infer<typeof Run>;
+
+export const StartedRuns = z.object({ runs: z.array(RunSummary) });
+export type StartedRuns = z.infer<typeof StartedRuns>;
+
+export const Verdict = z.strictObject({
+  /** The round that was reviewed. With it, a repeated request cannot approve a later round unseen. */
+  round: z.number().int().min(1).optional(),
+  comment: z.string().max(2000).optional(),
+});
+export type Verdict = z.infer<typeof Verdict>;
+
+export const Cancellation = z.strictObject({
+  /** Kills engines instead of interrupting them. */
+  force: z.boolean().default(false),
+  comment: z.string().max(2000).optional(),
+});
+export type Cancellation = z.input<typeof Cancellation>;
+
+export const PlanQuery = z.object({ round: z.coerce.number().int().min(1).optional() });
+export type PlanQuery = z.infer<typeof PlanQuery>;
+
+export const JobKind = z.enum(['evaluate', 'plan', 'apply']);
+export type JobKind = z.infer<typeof JobKind>;
+
+export const JobStatus = z.enum(['queued', 'running', 'succeeded', 'failed', 'cancelled']);
+export type JobStatus = z.infer<typeof JobStatus>;
+
+/** An identity token that a job was given: its claims, never the token. */
+export const JobIdentity = z.object({ name: z.string(), claims: z.record(z.string(), z.unknown()) });
+export type JobIdentity = z.infer<typeof JobIdentity>;
+
+export const Job = z.object({
+  id: z.string(),
+  runId: z.string(),
+  round: z.number().int(),
+  kind: JobKind,
+  component: z.string().nullable(),
+  status: JobStatus,
+  identities: z.array(JobIdentity),
+  createdAt: Timestamp,
+  startedAt: Timestamp.nullable(),
+  finishedAt: Timestamp.nullable(),
+});
+export type Job = z.infer<typeof Job>;
+
+/** A step of an apply, as the engine reported it. */
+export const ResourceEvent = z.object({
+  address: z.string(),
+  action: z.string(),
+  step: z.enum(['started', 'finished', 'failed']),
+  /** The object's id in its provider, where the engine gave one. */
+  id: z.string().optional(),
+  seconds: z.number().optional(),
+});
+export type ResourceEvent = z.infer<typeof ResourceEvent>;
+
+/** The data of a server-sent event. The stream ends after the event with a final run status. */
+export const RunEvent = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('run'), status: RunStatus, round: z.number().int(), reason: z.string().nullable() }),
+  /** A round's plan is complete and can be read. */
+  z.object({ type: z.literal('plan'), round: z.number().int() }),
+  /** `gone` withdraws a block whose instances have become known. */
+  ComponentProgress.extend({ type: z.literal('component'), round: z.number().int(), gone: z.boolean().optional() }),
+  ResourceEvent.extend({ type: z.literal('resource'), component: z.string() }),
+]);
+export type RunEvent = z.infer<typeof RunEvent>;

@@ -1,0 +1,160 @@
+import { z } from 'zod';
+import { EngineRelease } from './common.js';
+import { Diagnostic } from './diagnostic.js';
+import { PlanView } from './plan.js';
+import { ResourceEvent, UsedProvider } from './run.js';
+import { NamedValue, ValueSchema } from './value.js';
+
+/*
+ * The worker API, under /worker/v1. The first three routes take the worker token; the others take the job's credential.
+ * Every call may be repeated safely.
+ *
+ *   PUT    /workers/:id                    Registration → 204. Repeated every `WORKER_HEARTBEAT_MS`; DELETE signs off
+ *   POST   /recoveries                     Recovery → 204
+ *   POST   /jobs/:id/claim                 Claim → Assignment, or job_not_claimable
+ *   POST   /jobs/:id/heartbeat             → Heartbeat, or lease_lost
+ *   POST   /jobs/:id/ephemeral             → the values of the root module's ephemeral variables, as a .tfvars.json
+ *   GET    /jobs/:id/archives/:archiveId   → a .tar.gz that the job's sources name
+ *   GET    /jobs/:id/state                 → the plain state that the job starts from, or 204
+ *   POST   /jobs/:id/state                 StateUpload → 204, or state_rejected. Still taken after the lease ended
+ *   GET    /jobs/:id/plan                  → the bundle that the plan job stored
+ *   PUT    /jobs/:id/plan                  a bundle (application/zip) → 204, or plan_holds_token
+ *   POST   /jobs/:id/progress              Progress → 204. Still taken after the lease ended
+ *   POST   /jobs/:id/result                JobResult → 204
+ */
+
+export const WORKER_HEARTBEAT_MS = 10_000;
+
+export const Registration = z.object({ name: z.string(), pool: z.string(), engines: z.array(EngineRelease).min(1) });
+export type Registration = z.infer<typeof Registration>;
+
+export const Claim = z.object({
+  workerId: z.string(),
+  /** Chosen by the worker, so that it can repeat a claim whose answer was lost. */
+  credential: z.string().min(32),
+});
+export type Claim = z.infer<typeof Claim>;
+
+/** Paths are relative to the root module's folder. */
+export const RootModule = z.object({
+  /** The generated files, and the files of the user's modules that had to be patched. */
+  files: z.array(z.object({ path: z.string(), text: z.string() })),
+  /** The entries of the engine's `modules.json`, so that no job runs `init` or `get`. */
+  modules: z.array(z.object({ key: z.string(), source: z.string(), directory: z.string() })),
+  /** Remote sources, and where to unpack each. */
+  packages: z.array(z.object({ archiveId: z.string(), directory: z.string() })),
+  /** Without the built-in provider. A source has no host if it means the engine's own registry. */
+  providers: z.array(z.object({ source: z.string(), constraints: z.array(z.string()) })),
+  /** Whether it has ephemeral variables to ask the server for. */
+  ephemeral: z.boolean(),
+});
+export type RootModule = z.infer<typeof RootModule>;
+
+const TaskBase = z.object({
+  rootModule: RootModule,
+  /** The upload, and the stack's folder within it. */
+  sources: z.object({ archiveId: z.string(), stackDirectory: z.string() }),
+  lockFile: z.string().optional(),
+  /** The name of the job's directory: the same for every plan and apply of one component instance. */
+  directoryName: z.string().regex(/^[\w-]+$/),
+});
+
+/** `refresh` only re-reads the outputs and is never applied. `forget` empties the state without an engine. */
+export const PlanMode = z.enum(['normal', 'destroy', 'refresh', 'forget']);
+export type PlanMode = z.infer<typeof PlanMode>;
+
+const ComponentTask = TaskBase.extend({
+  mode: PlanMode,
+  /** The component's outputs, so that those which state leaves out for being null can be restored. */
+  outputs: z.array(z.object({ name: z.string(), sensitive: z.boolean() })),
+  /** The last recorded value of the inputs output, which plain states do not have. */
+  recordedInputs: ValueSchema.optional(),
+});
+
+export const EvaluateTask = TaskBase.extend({ kind: z.literal('evaluate') });
+export type EvaluateTask = z.infer<typeof EvaluateTask>;
+
+export const PlanTask = ComponentTask.extend({
+  kind: z.literal('plan'),
+  /** False if the plan will never be applied, so that neither its bundle nor its refreshed state is wanted. */
+  save: z.boolean(),
+});
+export type PlanTask = z.infer<typeof PlanTask>;
+
+export const ApplyTask = ComponentTask.extend({
+  kind: z.literal('apply'),
+  /** The text of the late file. */
+  lateValues: z.string(),
+  /** The providers that the plan used: the apply uses exactly these. */
+  providers: z.array(UsedProvider),
+});
+export type ApplyTask = z.infer<typeof ApplyTask>;
+
+export const Task = z.discriminatedUnion('kind', [EvaluateTask, PlanTask, ApplyTask]);
+export type Task = z.infer<typeof Task>;
+
+export const Assignment = z.object({
+  runId: z.string(),
+  engine: EngineRelease,
+  timeLimitSeconds: z.number(),
+  /** The lease ends this long after the last heartbeat. */
+  leaseSeconds: z.number(),
+  /** The server's public JWK, for sealing what the worker has to keep on disk. */
+  sealingKey: z.record(z.string(), z.string()),
+  task: Task,
+});
+export type Assignment = z.infer<typeof Assignment>;
+
+export const Heartbeat = z.object({ stop: z.enum(['interrupt', 'kill']).nullable() });
+export type Heartbeat = z.infer<typeof Heartbeat>;
+
+/** A checkpoint or the last state of an apply, or the refreshed state of an unchanged plan. */
+export const StateUpload = z.object({
+  /** A plain state, as the bare module would have it. */
+  state: z.string(),
+  /** The inputs output, if the state had it. */
+  inputs: ValueSchema.optional(),
+});
+export type StateUpload = z.infer<typeof StateUpload>;
+
+export const SEALING = { alg: 'ECDH-ES', enc: 'A256GCM' } as const;
+
+/** A state that its job could not deliver. The worker that finds it can read neither part: each is a compact JWE. */
+export const Recovery = z.object({
+  jobId: z.string(),
+  /** The job's credential. */
+  credential: z.string(),
+  /** A `StateUpload` as JSON. */
+  upload: z.string(),
+});
+export type Recovery = z.infer<typeof Recovery>;
+
+export const Progress = z.object({
+  /** Counts from 0 within a claim. A repeated number is ignored. */
+  sequence: z.number().int().min(0),
+  log: z.string(),
+  resources: z.array(ResourceEvent),
+});
+export type Progress = z.infer<typeof Progress>;
+
+const ResultBase = z.object({
+  /** Redacted, with filenames as the engine gave them: relative to the root module's folder. */
+  diagnostics: z.array(Diagnostic),
+  providers: z.array(UsedProvider),
+});
+
+export const JobResult = z.discriminatedUnion('outcome', [
+  ResultBase.extend({ outcome: z.literal('failed') }),
+  /** Every output of the root module. */
+  ResultBase.extend({ outcome: z.literal('evaluated'), outputs: z.array(NamedValue) }),
+  ResultBase.extend({
+    outcome: z.literal('planned'),
+    changed: z.boolean(),
+    /** The component's outputs as planned, with their unknown parts. */
+    outputs: z.array(NamedValue),
+    inputs: ValueSchema.optional(),
+    view: PlanView,
+  }),
+  ResultBase.extend({ outcome: z.literal('applied'), outputs: z.array(NamedValue) }),
+]);
+export type JobResult = z.infer<typeof JobResult>;

@@ -1,0 +1,69 @@
+import type { Block, Span } from '#hcl';
+import type { Folder } from './source-tree.js';
+
+/**
+ * A provider's source address in lower case: `hashicorp/aws`, `example.com/acme/widget` or
+ * `terraform.io/builtin/terraform`. Either engine's own registry is left out, so one address serves both.
+ */
+export type ProviderSource = string;
+
+export interface ProviderRequirement {
+  readonly source: ProviderSource;
+  /** The registry's host, if the file spells out either engine's own. The engines treat the two as different providers. */
+  readonly explicitHost?: string;
+  readonly version?: string;
+  readonly span: Span;
+}
+
+/** One provider configuration that a module expects of its caller. */
+export interface ProviderSlot {
+  readonly source: ProviderSource;
+  readonly alias?: string;
+}
+
+/** What stackd needs to know of a Terraform module. The engine reads the rest. */
+export interface Module {
+  readonly folder: Folder;
+  readonly variables: ReadonlyMap<string, ModuleVariable>;
+  readonly outputs: ReadonlyMap<string, ModuleOutput>;
+  /** By local name, as declared in `required_providers`. */
+  readonly requiredProviders: ReadonlyMap<string, ProviderRequirement>;
+  /** The aliases in `configuration_aliases`: the engine wants each passed, used or not. */
+  readonly aliases: readonly Required<ProviderSlot>[];
+  /** The configurations that resources here, or in modules below, get from this module's caller. */
+  readonly usedProviders: readonly ProviderSlot[];
+  /** Every provider that this module or one below declares or implies, once for each constraint. */
+  readonly treeRequirements: readonly ProviderRequirement[];
+  readonly calls: readonly ModuleCall[];
+  readonly imports: readonly ModuleBlock[];
+}
+
+export interface ModuleVariable {
+  readonly name: string;
+  readonly header: Span;
+  readonly required: boolean;
+  readonly sensitive: boolean;
+  readonly ephemeral: boolean;
+}
+
+export interface ModuleOutput {
+  readonly name: string;
+  readonly header: Span;
+  readonly sensitive: boolean;
+  readonly ephemeral: boolean;
+}
+
+/** A block, and the name within the module's folder of the file that has it. */
+export interface ModuleBlock {
+  readonly file: string;
+  readonly block: Block;
+}
+
+export interface ModuleCall extends ModuleBlock {
+  readonly name: string;
+  /** As written. */
+  readonly source: string;
+  readonly remote: boolean;
+  /** Absent if the source is remote and not fetched, or could not be read. */
+  readonly module?: Module;
+}
