@@ -1,0 +1,20 @@
+import path from 'node:path';
+
+const prefix = path.resolve(import.meta.dirname, '../../.tools');
+const program = (name) => path.join(prefix, 'bin', name);
+
+export const tools = {
+  terraform: program('terraform'),
+  tofu: program('tofu'),
+  vault: program('vault'),
+  valkey: program('valkey-server'),
+  moto: program('moto_server'),
+  bwrap: program('bwrap'),
+  postgresBin: '/usr/lib/postgresql/15/bin',
+  providerMirror: path.join(prefix, 'plugins'),
+};
+
+export const engines = [
+  { name: 'terraform', path: tools.terraform },
+  { name: 'opentofu', path: tools.tofu },
+] as const;
