@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type IQueueBackend, type JobProgress, Worker } from 'bullmq';
+import pTimeout from 'p-timeout';
+import { Slots } from './slots.js';
+import { ignore, type OpenLink, STORE_TIMEOUT_MS } from './store.js';
+
+type HintWorker = Worker<null, null, string, IQueueBackend, JobProgress, object>;
+
+const RECONNECT_DELAY_MS = 500;
+const LONGEST_WAIT_MS = 15_000;
+
+/** A message is active only between being taken and being removed, so one that stays active has lost its taker. */
+const STALLED_AFTER = { lockDuration: 2000, stalledInterval: 2000 };
+
+export interface Consumer {
+  /** Takes no more messages, and waits for the handlers that are running. */
+  drain(): Promise<void>;
+}
+
+interface Subscription {
+  queueNames: string[];
+  concurrency: number;
+  handle: (jobId: string) => Promise<void>;
+  onError: (error: unknown) => void;
+}
+
+/**
+ * Fetches by hand, because BullMQ's own loop cannot share one limit between queues. Each message is removed before its
+ * handler starts: BullMQ then has nothing to retry, and the id is free even if this process freezes.
+ */
+export class QueueConsumer implements Consumer {
+  private readonly draining = new AbortController();
+  private readonly slots: Slots;
+  private readonly loops: Promise<void>[];
+
+  constructor(
+    private readonly openLink: OpenLink,
+    private readonly subscription: Subscription,
+  ) {
+    setMaxListeners(0, this.draining.signal);
+    this.slots = new Slots(subscription.concurrency);
+    this.loops = subscription.queueNames.map((name) => this.follow(name));
+  }
+
+  async drain(): Promise<void> {
+    this.draining.abort();
+    await Promise.all(this.loops);
+    await this.slots.idle();
+  }
+
+  private async follow(name: string): Promise<void> {
+    const { signal } = this.draining;
+    let reported = false;
+    while (!signal.aborted) {
+      try {
+        await this.takeUntilFailure(name, () => (reported = false));
+      } catch (error) {
+        if (!signal.aborted && !reported) this.subscription.onError(error);
+        reported = true;
+        await sleep(RECONNECT_DELAY_MS, undefined, { signal }).catch(ignore);
+      }
+    }
+  }
+
+  private async takeUntilFailure(name: string, onConnected: () => void): Promise<void> {
+    const link = await this.openLink();
+    const worker: HintWorker = new Worker(name, null, { connection: link.connection, ...STALLED_AFTER }, link.backend);
+    const ended = new AbortController();
+    const end = (reason: unknown): void => ended.abort(reason);
+    worker.on('error', end).on('ioredis:close', () => end(new Error('The connection to the queue was lost.')));
+    this.draining.signal.addEventListener('abort', end);
+    try {
+      await worker.startStalledCheckTimer();
+      while (!this.draining.signal.aborted) {
+        await this.slots.vacancy(ended.signal);
+        await this.takeOne(worker, ended.signal);
+        onConnected();
+      }
+    } finally {
+      this.draining.signal.removeEventListener('abort', end);
+      await pTimeout(worker.close(true), { milliseconds: STORE_TIMEOUT_MS, message: false });
+      link.close();
+    }
+  }
+
+  private async takeOne(worker: HintWorker, signal: AbortSignal): Promise<void> {
+    const token = randomUUID();
+    const message = await pTimeout(worker.getNextJob(token), { milliseconds: LONGEST_WAIT_MS, signal });
+    const jobId = message?.id;
+    if (jobId === undefined) return;
+    if (this.slots.full) {
+      // Another queue took the last slot during the wait. Some other worker may have room.
+      await pTimeout(message.moveToWait(token), { milliseconds: STORE_TIMEOUT_MS });
+      return;
+    }
+    const removed = pTimeout(message.moveToCompleted(null, token, false), { milliseconds: STORE_TIMEOUT_MS });
+    const handled = removed.catch(ignore).then(() => this.subscription.handle(jobId));
+    this.slots.occupy(handled.catch(this.subscription.onError));
+    await removed;
+  }
+}

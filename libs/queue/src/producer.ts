@@ -1,0 +1,59 @@
+import { type IQueueBackend, Queue } from 'bullmq';
+import pTimeout from 'p-timeout';
+import { ignore, type Link, type OpenLink, STORE_TIMEOUT_MS } from './store.js';
+
+type HintQueue = Queue<null, null, string, null, null, string, IQueueBackend, object>;
+
+interface Session {
+  queue: HintQueue;
+  link: Link;
+}
+
+/** The sending end of one queue. It connects on first use, and again after any failure. */
+export class Producer {
+  private session?: Promise<Session>;
+
+  constructor(
+    private readonly name: string,
+    private readonly openLink: OpenLink,
+  ) {}
+
+  /** `action` must be safe to repeat. */
+  async use(action: (queue: HintQueue) => Promise<unknown>): Promise<void> {
+    const reused = this.session !== undefined;
+    try {
+      await this.attempt(action);
+    } catch (error) {
+      if (!reused) throw error;
+      // The store may have restarted since the last call.
+      await this.attempt(action);
+    }
+  }
+
+  async close(): Promise<void> {
+    const closing = this.session?.then(({ queue, link }) => {
+      link.close();
+      return queue.close();
+    });
+    this.session = undefined;
+    await closing?.catch(ignore);
+  }
+
+  private async attempt(action: (queue: HintQueue) => Promise<unknown>): Promise<void> {
+    const session = (this.session ??= this.open());
+    try {
+      const done = session.then(({ queue }) => action(queue));
+      await pTimeout(done, { milliseconds: STORE_TIMEOUT_MS, message: 'The queue did not answer.' });
+    } catch (error) {
+      if (this.session === session) void this.close();
+      throw error;
+    }
+  }
+
+  private async open(): Promise<Session> {
+    const link = await this.openLink();
+    const queue: HintQueue = new Queue(this.name, { connection: link.connection }, link.backend);
+    queue.on('error', ignore);
+    return { queue, link };
+  }
+}
