@@ -1,0 +1,1 @@
+export { WorkerSettings } from './settings.js';

@@ -1,0 +1,37 @@
+import { availableParallelism, hostname } from 'node:os';
+import { z } from 'zod';
+import { Name } from '#contracts';
+
+const Path = z.string().min(1);
+const Seconds = z.coerce.number().min(0).max(86_400);
+
+const PassedVariable = z
+  .string()
+  .regex(/^[A-Za-z_]\w*$/, 'must be the name of an environment variable')
+  .refine((name) => !name.startsWith('STACKD_'), "must not be one of stackd's own settings");
+
+export const WorkerSettings = z.object({
+  serverUrl: z.url({ protocol: /^https?$/ }),
+  workerToken: z.string().min(1),
+  queueUrl: z.url({ protocol: /^(rediss?|postgres(ql)?)$/ }),
+  pool: Name.default('default'),
+  name: z.string().min(1).default(hostname),
+  /** Paths of `terraform` and `tofu` programs. */
+  engines: z.array(Path).min(1),
+  /** Holds the provider store, and states that wait for the server. */
+  dataDir: Path,
+  /** Holds the jobs' directories. It must be the same path on the worker that plans and the one that applies. */
+  workDir: Path,
+  providerMirror: Path.optional(),
+  /** The operator's dependency lock file. */
+  lockFile: Path.optional(),
+  concurrency: z.coerce.number().int().min(1).default(availableParallelism),
+  /** Further environment variables that engines may see. */
+  passEnv: z.array(PassedVariable).default([]),
+  logLevel: z.enum(['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent']).default('info'),
+  /** How long a closing worker lets its jobs run before it interrupts them. */
+  drainSeconds: Seconds.default(300),
+  /** How long an interrupted engine has before it is killed. */
+  interruptGraceSeconds: Seconds.default(300),
+});
+export type WorkerSettings = z.infer<typeof WorkerSettings>;

@@ -1,0 +1,1 @@
+export { identifyEngine, type InstalledEngine } from './identify.js';
