@@ -1,0 +1,74 @@
+import { posix } from 'node:path';
+import { createGunzip } from 'node:zlib';
+import type { ReadEntry } from 'tar';
+import { type Entry, invalidArchive } from './entry.js';
+import { Layout } from './layout.js';
+import { ARCHIVE_LIMITS, tooLarge } from './limits.js';
+
+/** Headers and padding are no files, but they too take time to unpack. */
+const MAX_TAR_BYTES = ARCHIVE_LIMITS.unpackedBytes + ARCHIVE_LIMITS.files * 2048;
+
+/** Takes a file's content piece by piece. */
+export type Sink = (chunk: Buffer) => void;
+
+/** Checks and visits each entry of a .tar.gz, a folder before its contents. It keeps no content itself. */
+export async function scanArchive(bytes: Uint8Array, visit: (entry: Entry) => Sink | undefined): Promise<void> {
+  if (bytes.length > ARCHIVE_LIMITS.packedBytes) throw tooLarge('packedBytes');
+  const { Parser } = await import('tar/parse');
+  const layout = new Layout();
+
+  // The parser is synchronous, so what its listeners throw comes out of write() and end().
+  // Its own decompression has no bound on memory, and the ratio of 0 turns that off.
+  const parser = new Parser({ strict: true, zstd: false, maxDecompressionRatio: 0 });
+  parser.on('error', (error: Error) => {
+    throw invalidArchive(`it is damaged or no .tar.gz file (${error.message})`);
+  });
+  parser.on('ignoredEntry', (header: ReadEntry) => {
+    throw unsupported(header);
+  });
+  parser.on('entry', (header: ReadEntry) => {
+    const sink = layout.admit(entryOf(header)).map(visit).at(-1);
+    if (sink) header.on('data', sink);
+    else header.resume();
+  });
+
+  let tarBytes = 0;
+  for await (const chunk of gunzip(bytes)) {
+    tarBytes += chunk.length;
+    if (tarBytes > MAX_TAR_BYTES) throw tooLarge('unpackedBytes');
+    parser.write(chunk);
+  }
+  parser.end();
+}
+
+async function* gunzip(bytes: Uint8Array): AsyncIterable<Buffer> {
+  try {
+    yield* createGunzip({ chunkSize: 256 * 1024 }).end(bytes);
+  } catch (error) {
+    throw invalidArchive(`it is damaged or no .tar.gz file (${(error as Error).message})`);
+  }
+}
+
+function entryOf(header: ReadEntry): Entry {
+  const { path, linkpath = '' } = header;
+  switch (header.type) {
+    case 'File':
+    case 'OldFile':
+      return { kind: 'file', path, mode: (header.mode ?? 0o644) & 0o777, size: header.size };
+    case 'Directory':
+      return { kind: 'folder', path };
+    case 'SymbolicLink':
+      return { kind: 'link', path, target: linkpath };
+    case 'Link': {
+      // A hard link names its target from the archive's root.
+      const root = posix.relative(posix.join('/', posix.dirname(path)), '/');
+      return { kind: 'link', path, target: posix.isAbsolute(linkpath) ? linkpath : posix.join(root, linkpath) };
+    }
+    default:
+      throw unsupported(header);
+  }
+}
+
+function unsupported({ path, type }: ReadEntry): Error {
+  return invalidArchive(`${JSON.stringify(path)} is a ${type} entry, and only files, folders and links are allowed`);
+}

@@ -1,0 +1,49 @@
+import { pipeline } from 'node:stream/promises';
+import { createGzip } from 'node:zlib';
+import type { HeaderData } from 'tar';
+import type { Entry } from './entry.js';
+import { Layout } from './layout.js';
+import { ARCHIVE_LIMITS, tooLarge } from './limits.js';
+
+const BLOCK = 512;
+
+/** An entry to be packed. A file has the means to get its content. */
+export type Member = Entry & { readonly read?: () => Uint8Array | Promise<Uint8Array> };
+
+/** Packs a .tar.gz whose bytes depend only on the members' paths, modes and contents. */
+export async function writeArchive(members: Iterable<Member>): Promise<Uint8Array> {
+  const layout = new Layout();
+  const admitted: Member[] = [];
+  for (const member of members) admitted.push(...layout.admit(member));
+  admitted.sort((a, b) => (a.path < b.path ? -1 : 1));
+
+  const chunks: Buffer[] = [];
+  let packedBytes = 0;
+  const gzip = createGzip();
+  gzip.on('data', (chunk: Buffer) => {
+    chunks.push(chunk);
+    packedBytes += chunk.length;
+    if (packedBytes > ARCHIVE_LIMITS.packedBytes) gzip.destroy(tooLarge('packedBytes'));
+  });
+  await pipeline(tarBlocks(admitted), gzip);
+  return Buffer.concat(chunks);
+}
+
+async function* tarBlocks(members: readonly Member[]): AsyncIterable<Uint8Array> {
+  const [{ Header }, { Pax }] = await Promise.all([import('tar/header'), import('tar/pax')]);
+  for (const member of members) {
+    const content = (await member.read?.()) ?? new Uint8Array();
+    const fields = { ...fieldsOf(member), path: member.path, size: content.length, mtime: new Date(0) };
+    const header = Buffer.alloc(BLOCK);
+    const needsPax = new Header(fields).encode(header);
+    if (needsPax) yield new Pax({ path: fields.path, linkpath: fields.linkpath }).encode();
+    yield Buffer.concat([header, content], BLOCK + Math.ceil(content.length / BLOCK) * BLOCK);
+  }
+  yield Buffer.alloc(2 * BLOCK);
+}
+
+function fieldsOf(entry: Entry): Pick<HeaderData, 'type' | 'mode' | 'linkpath'> {
+  if (entry.kind === 'file') return { type: 'File', mode: entry.mode };
+  if (entry.kind === 'link') return { type: 'SymbolicLink', mode: 0o777, linkpath: entry.target };
+  return { type: 'Directory', mode: 0o755 };
+}

@@ -1,0 +1,71 @@
+import { readFileSync, realpathSync } from 'node:fs';
+import path from 'node:path';
+import { type Member, writeArchive } from '../archive/write.js';
+import { treeOf } from './directory-tree.js';
+import { contains, WorkingCopy } from './working-copy.js';
+
+export interface Upload {
+  /** A .tar.gz. */
+  readonly archive: Uint8Array;
+  /** The stack's folder within it: `.` unless a local source lies above. */
+  readonly directory: string;
+}
+
+/** Packs a stack's folder and the folders that its local sources reach. Throws a ProblemError if it cannot. */
+export async function packUpload(directory: string): Promise<Upload> {
+  const copy = new WorkingCopy(directory);
+  const sources = await sourcesReached(copy);
+  const root = sources.map((source) => copy.summitOf(source)).reduce((a, b) => (contains(a, b) ? a : b));
+
+  function* members(): Iterable<Member> {
+    let packed: string | undefined;
+    // With the final slash, the folders within a folder sort directly after it.
+    for (const folder of sources.map((source) => path.join(copy.stackFolder, source, '/')).sort()) {
+      if (packed !== undefined && folder.startsWith(packed)) continue;
+      packed = folder;
+      yield* membersOf(copy, root, path.resolve(folder), new Map());
+    }
+  }
+  return { archive: await writeArchive(members()), directory: path.relative(root, copy.stackFolder) || '.' };
+}
+
+/** The folders that loading the configuration lists, which are the ones that the server will need. */
+async function sourcesReached(copy: WorkingCopy): Promise<string[]> {
+  const { loadConfiguration } = await import('#stacks');
+  const tree = treeOf(copy);
+  const reached = new Set(['.']);
+  const list = (source: string): readonly string[] | undefined => {
+    const names = tree.list(source);
+    if (names) reached.add(source);
+    return names;
+  };
+  loadConfiguration({ tree: { ...tree, list } });
+  return [...reached];
+}
+
+/** Links become copies, except those that lead back to one of the `enclosing` folders, which are keyed by real path. */
+function* membersOf(
+  copy: WorkingCopy,
+  root: string,
+  folder: string,
+  enclosing: ReadonlyMap<string, string>,
+): Iterable<Member> {
+  const realFolder = realpathSync(folder);
+  const loopStart = enclosing.get(realFolder);
+  if (loopStart !== undefined) {
+    const target = path.relative(path.dirname(folder), loopStart) || '.';
+    yield { kind: 'link', path: path.relative(root, folder), target };
+    return;
+  }
+
+  if (!copy.ignoreRules.excludesFolder(folder)) yield { kind: 'folder', path: path.relative(root, folder) };
+  for (const { name, stats } of copy.childrenOf(folder)) {
+    const child = path.join(folder, name);
+    if (stats.isDirectory()) {
+      yield* membersOf(copy, root, child, new Map(enclosing).set(realFolder, folder));
+    } else {
+      const read = (): Buffer => readFileSync(child);
+      yield { kind: 'file', path: path.relative(root, child), mode: stats.mode & 0o777, size: stats.size, read };
+    }
+  }
+}
