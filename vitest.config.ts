@@ -1,10 +1,23 @@
+import { availableParallelism } from 'node:os';
+import path from 'node:path';
 import { defineConfig } from 'vitest/config';
+import tsconfig from './tsconfig.json' with { type: 'json' };
+
+// Vite would resolve `#name` by the package's "imports", to the last build instead of the source.
+const alias = Object.entries(tsconfig.compilerOptions.paths).map(([find, [source = '']]) => ({
+  find,
+  replacement: path.join(import.meta.dirname, source),
+}));
 
 export default defineConfig({
-  resolve: { tsconfigPaths: true },
+  resolve: { alias },
   test: {
     include: ['{apps,libs}/*/test/**/*.test.ts', 'test/**/*.test.ts'],
+    globalSetup: 'test/support/global-setup.ts',
+    // One file for each core: most of them wait on engines and databases of their own.
+    maxWorkers: Math.min(availableParallelism(), 8),
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    expect: { poll: { timeout: 60_000 } },
   },
 });

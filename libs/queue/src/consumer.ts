@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type IQueueBackend, type JobProgress, Worker } from 'bullmq';
 import pTimeout from 'p-timeout';
 import { Slots } from './slots.js';
-import { ignore, type OpenLink, STORE_TIMEOUT_MS } from './store.js';
+import { answerOf, ignore, type OpenLink } from './store.js';
 
 type HintWorker = Worker<null, null, string, IQueueBackend, JobProgress, object>;
 
@@ -80,7 +80,7 @@ export class QueueConsumer implements Consumer {
       }
     } finally {
       this.draining.signal.removeEventListener('abort', end);
-      await pTimeout(worker.close(true), { milliseconds: STORE_TIMEOUT_MS, message: false });
+      await answerOf(worker.close(true)).catch(ignore);
       link.close();
     }
   }
@@ -92,10 +92,10 @@ export class QueueConsumer implements Consumer {
     if (jobId === undefined) return;
     if (this.slots.full) {
       // Another queue took the last slot during the wait. Some other worker may have room.
-      await pTimeout(message.moveToWait(token), { milliseconds: STORE_TIMEOUT_MS });
+      await answerOf(message.moveToWait(token));
       return;
     }
-    const removed = pTimeout(message.moveToCompleted(null, token, false), { milliseconds: STORE_TIMEOUT_MS });
+    const removed = answerOf(message.moveToCompleted(null, token, false));
     const handled = removed.catch(ignore).then(() => this.subscription.handle(jobId));
     this.slots.occupy(handled.catch(this.subscription.onError));
     await removed;

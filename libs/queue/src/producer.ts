@@ -1,6 +1,5 @@
 import { type IQueueBackend, Queue } from 'bullmq';
-import pTimeout from 'p-timeout';
-import { ignore, type Link, type OpenLink, STORE_TIMEOUT_MS } from './store.js';
+import { answerOf, ignore, type Link, type OpenLink } from './store.js';
 
 type HintQueue = Queue<null, null, string, null, null, string, IQueueBackend, object>;
 
@@ -42,8 +41,7 @@ export class Producer {
   private async attempt(action: (queue: HintQueue) => Promise<unknown>): Promise<void> {
     const session = (this.session ??= this.open());
     try {
-      const done = session.then(({ queue }) => action(queue));
-      await pTimeout(done, { milliseconds: STORE_TIMEOUT_MS, message: 'The queue did not answer.' });
+      await answerOf(session.then(({ queue }) => action(queue)));
     } catch (error) {
       if (this.session === session) void this.close();
       throw error;

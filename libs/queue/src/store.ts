@@ -7,9 +7,10 @@ import {
   runMigrations,
 } from 'bullmq';
 import { Redis } from 'ioredis';
+import pTimeout from 'p-timeout';
 import pg from 'pg';
 
-export const STORE_TIMEOUT_MS = 3000;
+const STORE_TIMEOUT_MS = 3000;
 
 /**
  * The connections of one BullMQ queue or worker. BullMQ remembers a failed first connection for ever, so a link
@@ -40,13 +41,11 @@ async function openRedis(url: string): Promise<Link> {
   // `connect` only says that the connection closed; the reason comes as an event.
   let reason: unknown;
   client.on('error', (error) => (reason = error));
-  const giveUp = setTimeout(() => client.disconnect(), STORE_TIMEOUT_MS);
   try {
-    await client.connect();
+    await answerOf(client.connect());
   } catch (error) {
+    client.disconnect();
     throw reason ?? error;
-  } finally {
-    clearTimeout(giveUp);
   }
   return { backend: createRedisBackend as Link['backend'], connection: client, close: () => client.disconnect() };
 }
@@ -70,6 +69,11 @@ async function openPostgres(url: string): Promise<Link> {
     throw error;
   }
   return { backend: createPostgresBackend as Link['backend'], connection: pool, close };
+}
+
+/** A frozen store keeps its connections open and says nothing. */
+export function answerOf<Answer>(request: Promise<Answer>): Promise<Answer> {
+  return pTimeout(request, { milliseconds: STORE_TIMEOUT_MS, message: 'The queue did not answer.' });
 }
 
 export function ignore(): void {}

@@ -1,0 +1,76 @@
+import { spawn } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { tether } from '../../apps/cli/src/daemon/system/processes.js';
+
+export { freePort } from '../../apps/cli/src/daemon/system/ports.js';
+
+export interface ProcessOptions {
+  /** Added to `baseEnvironment`. */
+  env?: NodeJS.ProcessEnv;
+  cwd?: string;
+  input?: string;
+  /** The user and group to run as. */
+  uid?: number;
+}
+
+export type TestProcess = ReturnType<typeof startProcess>;
+
+/** Leaves out whatever the developer's shell says about stackd, Terraform or a cloud. */
+const baseEnvironment = {
+  PATH: process.env.PATH,
+  HOME: process.env.HOME,
+  TMPDIR: process.env.TMPDIR,
+  CHECKPOINT_DISABLE: '1',
+  AWS_EC2_METADATA_DISABLED: 'true',
+};
+
+/** Starts a process that cannot outlive the test run. */
+export function startProcess(program: string, args: string[], { env, cwd, input, uid }: ProcessOptions = {}) {
+  const child = spawn(program, args, { env: { ...baseEnvironment, ...env }, cwd, uid, gid: uid });
+  tether(child, 'KILL');
+  child.stdin.on('error', () => {}).end(input);
+  const streams = { stdout: '', stderr: '' };
+  let output = '';
+  for (const name of ['stdout', 'stderr'] as const) {
+    child[name].setEncoding('utf8').on('data', (text) => {
+      streams[name] += text;
+      output += text;
+    });
+  }
+  const exited = new Promise<number | null>((resolve, reject) => child.once('exit', resolve).once('error', reject));
+  const closed = new Promise((resolve) => child.once('close', resolve));
+  const running = () => child.exitCode === null && child.signalCode === null;
+  const end = (signal: NodeJS.Signals) => {
+    child.kill(signal);
+    child.kill('SIGCONT');
+    return exited;
+  };
+
+  return {
+    pid: child.pid!,
+    /** The exit status, or null after a fatal signal. */
+    exited,
+    running,
+    /** Both streams so far. */
+    output: () => output,
+    signal: (signal: NodeJS.Signals) => void child.kill(signal),
+    stop: () => end('SIGTERM'),
+    kill: () => end('SIGKILL'),
+    async result() {
+      const status = await exited;
+      await closed;
+      return { status, ...streams };
+    },
+    /** Polls until `ready` gives something; fails with the output if the process ends or takes too long. */
+    async until<Result>(ready: () => Result | Promise<Result>): Promise<NonNullable<Result>> {
+      const deadline = Date.now() + 100_000;
+      while (running() && Date.now() < deadline) {
+        const result = await ready();
+        if (result) return result;
+        await sleep(25);
+      }
+      await end('SIGKILL');
+      throw new Error(`${program} ${args.join(' ')} did not get ready:\n${output}`);
+    },
+  };
+}
