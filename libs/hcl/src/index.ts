@@ -1,0 +1,14 @@
+export { constantString, constantValue } from './constant.js';
+export { hasUnknown, sameValue, typeOf, valueAt } from './inspect-value.js';
+export { parseJson, type JsonSchema } from './json/parse-json.js';
+export * from './limits.js';
+export { parseExpression, parseNative, type ParsedFile } from './parse-native.js';
+export { quoteString } from './quote.js';
+export { referencesIn, referencesInBody } from './references.js';
+export * from './source.js';
+export type * from './syntax.js';
+export { isIdentifier } from './tokens.js';
+export { valueFromJson, valueToJson } from './value-json.js';
+export type * from './value.js';
+export { childrenOf, walk } from './walk.js';
+export { writeTyped, writeValue } from './write-value.js';
