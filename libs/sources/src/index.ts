@@ -5,3 +5,6 @@ export { SourceCredentials, SourceSettings } from './settings.js';
 export { directoryTree } from './upload/directory-tree.js';
 export { packUpload, type Upload } from './upload/pack-upload.js';
 export { VersionConstraints } from './versions.js';
+export { zipEntries } from './archive/zip.js';
+export { discoverService } from './remote/discovery.js';
+export { HttpClient, jsonOf } from './remote/http-client.js';

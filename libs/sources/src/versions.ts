@@ -22,11 +22,9 @@ export class VersionConstraints {
       .map((text) => parseConstraint(text.trim()));
   }
 
-  allows(version: string): boolean {
+  admits(version: string): boolean {
     const parsed = parse(version);
     if (!parsed) return false;
-    // A pre-release is only ever chosen by name.
-    if (parsed.prerelease.length > 0 && !this.#constraints.some(({ operator }) => operator === '=')) return false;
     return this.#constraints.every(({ operator, version: bound, numbers }) => {
       const order = compare(parsed, bound);
       if (operator === '!=') return order !== 0;
@@ -37,9 +35,11 @@ export class VersionConstraints {
     });
   }
 
+  /** A pre-release is only ever chosen by name. */
   newestOf(versions: readonly string[]): string | undefined {
+    const named = this.#constraints.some(({ operator }) => operator === '=');
     return versions
-      .filter((version) => this.allows(version))
+      .filter((version) => this.admits(version) && (named || parse(version)?.prerelease.length === 0))
       .sort(compare)
       .at(-1);
   }

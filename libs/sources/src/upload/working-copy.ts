@@ -64,7 +64,9 @@ export class WorkingCopy {
     const bound = this.#repository ?? lineageOf(this.stackFolder).findLast((folder) => contains(folder, link)) ?? '/';
     const target = realpathSync(link);
     if (!contains(bound, target) || path.relative(bound, target).split('/').includes('.git')) {
-      throw refusal(`${subject}, outside the files of ${bound}. Replace it with a copy, or list it in .terraformignore.`);
+      throw refusal(
+        `${subject}, outside the files of ${bound}. Replace it with a copy, or list it in .terraformignore.`,
+      );
     }
   }
 }

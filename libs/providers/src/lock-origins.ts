@@ -1,0 +1,53 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { aliasesOf } from './address.js';
+import { mirroredPackages } from './mirror.js';
+import { hashPackage, type PackageHashes, type PackageLocation } from './package-files.js';
+import { downloadRelease, type RegistryHosts, RegistryProvider } from './registry.js';
+
+/** Where the versions and hashes of one provider come from when a lock file is written. */
+export interface LockOrigin {
+  readonly name: string;
+  versions(): Promise<string[]>;
+  hashes(version: string, platform: string): Promise<PackageHashes>;
+}
+
+export function mirrorOrigin(mirror: string, address: string, platforms: readonly string[]): LockOrigin {
+  const packagesFor = async (platform: string): Promise<Map<string, PackageLocation>> => {
+    const byAlias = await Promise.all(aliasesOf(address).map((alias) => mirroredPackages(mirror, alias, platform)));
+    // Reversed, so that a package under the address itself replaces one under the other engine's registry.
+    return new Map(byAlias.reverse().flatMap((packages) => [...packages]));
+  };
+  return {
+    name: `the mirror ${mirror}`,
+    async versions() {
+      const byPlatform = await Promise.all(platforms.map(packagesFor));
+      return [...new Set(byPlatform.flatMap((packages) => [...packages.keys()]))];
+    },
+    async hashes(version, platform) {
+      const location = (await packagesFor(platform)).get(version);
+      if (!location) throw new Error(`The mirror ${mirror} has no package of version ${version} for ${platform}.`);
+      return hashPackage(location);
+    },
+  };
+}
+
+export function registryOrigin(address: string, hosts?: RegistryHosts): LockOrigin {
+  const registry = new RegistryProvider(address, hosts);
+  return {
+    name: 'its registry',
+    versions: () => registry.versions(),
+    async hashes(version, platform) {
+      const release = await registry.release(version, platform);
+      const scratch = await mkdtemp(path.join(tmpdir(), 'stackd-lock-'));
+      try {
+        const zipFile = path.join(scratch, 'package.zip');
+        await downloadRelease(release, zipFile);
+        return await hashPackage({ path: zipFile, packed: true });
+      } finally {
+        await rm(scratch, { recursive: true, force: true });
+      }
+    },
+  };
+}
