@@ -18,5 +18,10 @@ export function createLogger(level: Settings['logLevel']): Logger {
 /** Libraries hang requests, rows and connection settings on their errors, so only these fields are logged. */
 function describeError(error: unknown): object {
   if (!(error instanceof Error)) return { message: String(error) };
-  return { type: error.name, code: 'code' in error ? error.code : undefined, message: error.message, stack: error.stack };
+  return {
+    type: error.name,
+    code: 'code' in error ? error.code : undefined,
+    message: error.message,
+    stack: error.stack,
+  };
 }

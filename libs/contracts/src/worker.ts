@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { EngineRelease } from './common.js';
+import { EngineRelease, Timestamp } from './common.js';
 import { Diagnostic } from './diagnostic.js';
 import { PlanView } from './plan.js';
 import { ResourceEvent, UsedProvider } from './run.js';
@@ -28,6 +28,9 @@ export const WORKER_HEARTBEAT_MS = 10_000;
 export const Registration = z.object({ name: z.string(), pool: z.string(), engines: z.array(EngineRelease).min(1) });
 export type Registration = z.infer<typeof Registration>;
 
+export const WorkerSummary = Registration.extend({ id: z.string(), lastSeenAt: Timestamp });
+export type WorkerSummary = z.infer<typeof WorkerSummary>;
+
 export const Claim = z.object({
   workerId: z.string(),
   /** Chosen by the worker, so that it can repeat a claim whose answer was lost. */
@@ -40,7 +43,7 @@ export const RootModule = z.object({
   /** The generated files, and the files of the user's modules that had to be patched. */
   files: z.array(z.object({ path: z.string(), text: z.string() })),
   /** The entries of the engine's `modules.json`, so that no job runs `init` or `get`. */
-  modules: z.array(z.object({ key: z.string(), source: z.string(), directory: z.string() })),
+  modules: z.array(z.object({ key: z.string(), source: z.string(), version: z.string().optional(), directory: z.string() })),
   /** Remote sources, and where to unpack each. */
   packages: z.array(z.object({ archiveId: z.string(), directory: z.string() })),
   /** Without the built-in provider. A source has no host if it means the engine's own registry. */

@@ -1,0 +1,12 @@
+import { Module } from '@nestjs/common';
+import { AccessModule } from './access/access.module.js';
+import { IdentityModule } from './identity/identity.module.js';
+import { OperationsModule } from './operations/operations.module.js';
+import { StacksModule } from './stacks/stacks.module.js';
+import { VariableSetsModule } from './variable-sets/variable-sets.module.js';
+import { WorkersModule } from './workers/workers.module.js';
+
+@Module({
+  imports: [AccessModule, IdentityModule, OperationsModule, StacksModule, VariableSetsModule, WorkersModule],
+})
+export class AppModule {}

@@ -1,0 +1,72 @@
+import type { KeyObject } from 'node:crypto';
+import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
+import { decrypt, encrypt } from './aes-gcm.js';
+import type { DataKeys } from './data-keys.js';
+
+/** The header is the format (1 byte), whether the content is deflated (1 byte) and the data key's id (4 bytes). */
+const HEADER_BYTES = 6;
+const FORMAT = 1;
+const COMPRESS_FROM_BYTES = 1024;
+const SAMPLE_BYTES = 64 * 1024;
+
+/**
+ * Encrypts what is stored. A `place` names the column and the row, as in `Job.spec:job-123`, and content opens only in
+ * the place that it was sealed for.
+ */
+export class Sealer {
+  readonly #keys: DataKeys;
+  readonly #newestKeyId: number;
+
+  constructor(keys: DataKeys) {
+    this.#keys = keys;
+    this.#newestKeyId = Math.max(...keys.keys());
+  }
+
+  seal(place: string, content: Uint8Array): Buffer<ArrayBuffer> {
+    const compress = isWorthCompressing(content);
+    const header = Buffer.from([FORMAT, Number(compress), 0, 0, 0, 0]);
+    header.writeUInt32BE(this.#newestKeyId, 2);
+    const key = this.#key(this.#newestKeyId, place);
+    return Buffer.concat([header, ...encrypt(key, binding(header, place), compress ? deflate(content) : content)]);
+  }
+
+  open(place: string, sealed: Uint8Array): Buffer {
+    const header = Buffer.from(sealed.subarray(0, HEADER_BYTES));
+    if (header.length < HEADER_BYTES || header[0] !== FORMAT) {
+      throw new Error(`Cannot open ${place}: it is damaged, or in the format of a newer release.`);
+    }
+    const key = this.#key(header.readUInt32BE(2), place);
+    const content = decrypt(key, binding(header, place), sealed.subarray(HEADER_BYTES));
+    if (!content) throw new Error(`Cannot open ${place}: it is damaged, or was sealed for another place.`);
+    return header[1] ? inflateRawSync(content) : content;
+  }
+
+  sealJson(place: string, value: unknown): Buffer<ArrayBuffer> {
+    return this.seal(place, Buffer.from(JSON.stringify(value)));
+  }
+
+  openJson<Content>(place: string, sealed: Uint8Array): Content {
+    return JSON.parse(this.open(place, sealed).toString()) as Content;
+  }
+
+  #key(id: number, place: string): KeyObject {
+    const key = this.#keys.get(id);
+    if (!key) throw new Error(`Cannot open ${place}: data key ${id} was not in the database when this server started.`);
+    return key;
+  }
+}
+
+function binding(header: Buffer, place: string): Buffer {
+  return Buffer.concat([header, Buffer.from(place)]);
+}
+
+/** A sample tells archives and plans, which are compressed already, from states and logs. */
+function isWorthCompressing(content: Uint8Array): boolean {
+  if (content.length < COMPRESS_FROM_BYTES) return false;
+  const sample = content.subarray(0, SAMPLE_BYTES);
+  return deflate(sample).length < sample.length * 0.9;
+}
+
+function deflate(content: Uint8Array): Buffer {
+  return deflateRawSync(content, { level: constants.Z_BEST_SPEED });
+}

@@ -1,0 +1,51 @@
+import type { DynamicModule } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
+import type { OpenAPIObject } from '@nestjs/swagger';
+import type { FastifyInstance, FastifyReply } from 'fastify';
+import { ProblemError } from '#contracts';
+import { AccessGuard } from '../access/access-guard.js';
+import type { Logger } from '../logger.js';
+import { acceptBodies } from './bodies.js';
+import { describeApi } from './openapi.js';
+import { ProblemFilter, sendProblem } from './problem.filter.js';
+import { closePromptly } from './shutdown.js';
+import { ValidationPipe } from './validation.pipe.js';
+
+export async function createApp(root: DynamicModule, logger: Logger): Promise<NestFastifyApplication> {
+  const adapter = new FastifyAdapter({
+    routerOptions: { maxParamLength: 2000 },
+    // Fastify's own 503 is no problem document. A request that slips in while closing is served.
+    return503OnClosing: false,
+    frameworkErrors: (_error: unknown, _request: unknown, reply: FastifyReply) =>
+      sendProblem(reply, new ProblemError('invalid_request', 'The URL is malformed, or a part of it is too long.')),
+  });
+  const app = await NestFactory.create<NestFastifyApplication>(root, adapter, {
+    logger: false,
+    abortOnError: false,
+    bodyParser: false,
+  });
+  app.useGlobalFilters(new ProblemFilter(logger)).useGlobalPipes(new ValidationPipe());
+
+  const fastify = adapter.getInstance<FastifyInstance>();
+  const guard = app.get(AccessGuard);
+  fastify.addHook('onRequest', async (request, reply) => {
+    reply.headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
+    await guard.admit(request);
+  });
+  acceptBodies(fastify);
+  logRequests(fastify, logger);
+  closePromptly(fastify);
+
+  let description: OpenAPIObject | undefined;
+  fastify.get('/openapi.json', { config: { access: 'open' } }, () => (description ??= describeApi(app)));
+  return app;
+}
+
+/** Reads and the workers' calls are many, so only a client's changes are logged at `info`. */
+function logRequests(fastify: FastifyInstance, logger: Logger): void {
+  fastify.addHook('onResponse', async ({ method, url }, { statusCode, elapsedTime }) => {
+    const level = method !== 'GET' && url.startsWith('/v1/') ? 'info' : 'debug';
+    logger[level]({ method, path: url.split('?')[0], status: statusCode, ms: Math.round(elapsedTime) }, 'Request');
+  });
+}

@@ -1,0 +1,45 @@
+import { Controller, Get, Header } from '@nestjs/common';
+import type { JWK } from 'jose';
+import { Open } from '../access/access.js';
+import { ReturnsMedia } from '../http/returns.js';
+import { Claims } from './claims.js';
+import { SIGNING_ALGORITHM, SigningKeys } from './signing-keys.js';
+import { TokenIssuer } from './token-issuer.js';
+
+const CACHING = 'public, max-age=300';
+
+@Controller('.well-known')
+export class DiscoveryController {
+  constructor(
+    private readonly issuer: TokenIssuer,
+    private readonly signingKeys: SigningKeys,
+  ) {}
+
+  @Get('openid-configuration')
+  @Open()
+  @Header('cache-control', CACHING)
+  @ReturnsMedia('application/json')
+  configuration(): object {
+    return discoveryDocument(this.issuer.url);
+  }
+
+  @Get('jwks.json')
+  @Open()
+  @Header('cache-control', CACHING)
+  @ReturnsMedia('application/json')
+  keys(): { keys: readonly JWK[] } {
+    return { keys: this.signingKeys.publicJwks };
+  }
+}
+
+function discoveryDocument(issuer: string): object {
+  return {
+    issuer,
+    jwks_uri: `${issuer}/.well-known/jwks.json`,
+    response_types_supported: ['id_token'],
+    subject_types_supported: ['public'],
+    scopes_supported: ['openid'],
+    id_token_signing_alg_values_supported: [SIGNING_ALGORITHM],
+    claims_supported: Object.keys(Claims.shape),
+  };
+}

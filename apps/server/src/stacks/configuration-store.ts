@@ -1,0 +1,97 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { ProblemError, type Diagnostic } from '#contracts';
+import { readArchive } from '#sources';
+import { loadConfiguration, type Configuration } from '#stacks';
+import { Database } from '../database/database.js';
+import type { Configuration as ConfigurationRow } from '../database/generated/client.js';
+import { newId } from '../database/new-id.js';
+import { Sealer } from '../encryption/sealer.js';
+import { ArchiveStore } from './archive-store.js';
+import { FrozenSources, type FrozenSource } from './frozen-sources.js';
+import type { ReadUpload } from './read-upload.js';
+
+/** Counted in packed bytes. In memory a configuration takes several times that. */
+const CACHE_BYTES = 128 * 2 ** 20;
+const CACHE_ENTRIES = 100;
+
+export interface StoredConfiguration {
+  id: string;
+  stackId: string;
+  archiveId: string;
+  stackDirectory: string;
+  configuration: Configuration;
+  warnings: Diagnostic[];
+}
+
+interface Entry {
+  stored: StoredConfiguration;
+  bytes: number;
+}
+
+@Injectable()
+export class ConfigurationStore {
+  readonly #cache = new LRUCache<string, Entry>({
+    max: CACHE_ENTRIES,
+    maxSize: CACHE_BYTES,
+    // Even the largest is kept, or each step of its run would unpack it again.
+    sizeCalculation: ({ bytes }) => Math.min(bytes, CACHE_BYTES / 2),
+    fetchMethod: (id) => this.#open(id),
+    // Otherwise a load that is evicted while in flight would fail its callers.
+    ignoreFetchAbort: true,
+  });
+
+  constructor(
+    private readonly db: Database,
+    private readonly sealer: Sealer,
+    private readonly archives: ArchiveStore,
+  ) {}
+
+  /** It was valid when it was stored, so errors that a later release finds in it are ignored. */
+  async load(id: string): Promise<StoredConfiguration> {
+    return (await this.#cache.forceFetch(id)).stored;
+  }
+
+  save(
+    { stackId, directory, bytes }: { stackId: string; directory: string; bytes: Uint8Array },
+    { configuration, fetched }: ReadUpload,
+  ): Promise<ConfigurationRow> {
+    const id = newId('config');
+    const archiveId = newId('archive');
+    const packages = this.sealer.sealJson(
+      placeOf(id),
+      fetched.map(({ frozen }) => frozen),
+    );
+    const deployments = [...configuration.deployments.deployments.keys()];
+    return this.db.$transaction(async (tx) => {
+      await this.archives.write(tx, { id: archiveId, stackId }, bytes);
+      for (const source of fetched)
+        await this.archives.write(tx, { id: source.frozen.archiveId, stackId }, source.bytes);
+      return tx.configuration.create({ data: { id, stackId, archiveId, directory, packages, deployments } });
+    });
+  }
+
+  async #open(id: string): Promise<Entry> {
+    const row = await this.db.configuration.findUnique({ where: { id } });
+    if (!row) throw new ProblemError('not_found', `There is no configuration ${id}.`);
+    const { stackId, archiveId, directory: stackDirectory } = row;
+
+    const upload = await this.archives.read(archiveId);
+    let bytes = upload.length;
+    const sources = new FrozenSources();
+    for (const frozen of this.sealer.openJson<FrozenSource[]>(placeOf(id), row.packages)) {
+      const archive = await this.archives.read(frozen.archiveId);
+      bytes += archive.length;
+      await sources.add(frozen, archive);
+    }
+
+    const tree = (await readArchive(upload)).tree(stackDirectory);
+    const { configuration, diagnostics } = loadConfiguration({ tree, resolveRemote: sources.resolve });
+    const warnings = diagnostics.filter(({ severity }) => severity === 'warning');
+    return { stored: { id, stackId, archiveId, stackDirectory, configuration, warnings }, bytes };
+  }
+}
+
+function placeOf(id: string): string {
+  return `Configuration.packages:${id}`;
+}

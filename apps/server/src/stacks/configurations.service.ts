@@ -1,0 +1,64 @@
+import { posix } from 'node:path';
+import { Injectable } from '@nestjs/common';
+import { hasErrors, ProblemError, type Diagnostic, type UploadedConfiguration, type UploadQuery } from '#contracts';
+import { checkSubjects, type Configuration } from '#stacks';
+import { Database } from '../database/database.js';
+import type { Configuration as ConfigurationRow, Stack } from '../database/generated/client.js';
+import { Settings } from '../settings.js';
+import { ConfigurationStore } from './configuration-store.js';
+import { readUpload } from './read-upload.js';
+import { StacksService } from './stacks.service.js';
+
+@Injectable()
+export class ConfigurationsService {
+  constructor(
+    private readonly db: Database,
+    private readonly settings: Settings,
+    private readonly stacks: StacksService,
+    private readonly store: ConfigurationStore,
+  ) {}
+
+  async upload(stackName: string, query: UploadQuery, bytes: Uint8Array): Promise<UploadedConfiguration> {
+    const stack = await this.stacks.byName(stackName);
+    const directory = folderWithinArchive(query.directory);
+    const upload = await readUpload(bytes, directory, this.settings.sources);
+    const diagnostics = [...upload.diagnostics, ...this.#checkSubjects(upload.configuration, stack)];
+    if (hasErrors(diagnostics)) {
+      throw new ProblemError(
+        'invalid_configuration',
+        'The configuration has errors, so it was not stored.',
+        diagnostics,
+      );
+    }
+    return present(await this.store.save({ stackId: stack.id, directory, bytes }, upload), stack, diagnostics);
+  }
+
+  async get(stackName: string, id: string): Promise<UploadedConfiguration> {
+    const stack = await this.stacks.byName(stackName);
+    const row = await this.db.configuration.findUnique({ where: { id, stackId: stack.id } });
+    if (!row) throw new ProblemError('not_found', `Stack "${stack.name}" has no configuration ${id}.`);
+    const { configuration, warnings } = await this.store.load(id);
+    return present(row, stack, [...warnings, ...this.#checkSubjects(configuration, stack)]);
+  }
+
+  #checkSubjects(configuration: Configuration, { name, project }: Stack): Diagnostic[] {
+    return checkSubjects(configuration, { organization: this.settings.organization, project, stack: name });
+  }
+}
+
+/** Workers join this to the path of a job's directory, so it must not lead out. */
+function folderWithinArchive(directory: string): string {
+  const path = posix.normalize(directory);
+  if (posix.isAbsolute(path) || path.split('/')[0] === '..') {
+    throw new ProblemError('invalid_request', 'directory: must be a relative path within the archive');
+  }
+  return path.replace(/\/$/, '');
+}
+
+function present(
+  { id, deployments, createdAt }: ConfigurationRow,
+  stack: Stack,
+  diagnostics: Diagnostic[],
+): UploadedConfiguration {
+  return { id, stack: stack.name, deployments, diagnostics, createdAt: createdAt.toISOString() };
+}

@@ -1,0 +1,48 @@
+import pLimit from 'p-limit';
+import { ProblemError, type Diagnostic } from '#contracts';
+import { fetchRemoteSource, readArchive, type SourceSettings } from '#sources';
+import { loadConfiguration, type Configuration, type RemoteSource } from '#stacks';
+import { newId } from '../database/new-id.js';
+import { FrozenSources, type FrozenSource } from './frozen-sources.js';
+
+const MAX_REMOTE_SOURCES = 500;
+const FETCHES_AT_ONCE = 4;
+
+export interface ReadUpload {
+  configuration: Configuration;
+  diagnostics: Diagnostic[];
+  fetched: { frozen: FrozenSource; bytes: Uint8Array }[];
+}
+
+/** Loads an upload, fetching the remote sources that it names and those that they name in turn. */
+export async function readUpload(bytes: Uint8Array, directory: string, settings: SourceSettings): Promise<ReadUpload> {
+  const tree = (await readArchive(bytes)).tree(directory);
+  if (!tree.list('.')) {
+    throw new ProblemError(
+      'invalid_archive',
+      `The archive has no folder "${directory}". Set "directory" to the stack's folder.`,
+    );
+  }
+  const sources = new FrozenSources();
+  const fetched: ReadUpload['fetched'] = [];
+
+  async function freeze(source: RemoteSource): Promise<void> {
+    try {
+      const { archive, name, label, subdirectory } = await fetchRemoteSource(source, settings);
+      const frozen = { source, archiveId: newId('archive'), name, label, subdirectory };
+      await sources.add(frozen, archive);
+      fetched.push({ frozen, bytes: archive });
+    } catch (error) {
+      sources.fail(source, (error as Error).message);
+    }
+  }
+
+  for (;;) {
+    const { configuration, diagnostics, unresolved } = loadConfiguration({ tree, resolveRemote: sources.resolve });
+    if (unresolved.length === 0) return { configuration, diagnostics, fetched };
+    if (sources.size + unresolved.length > MAX_REMOTE_SOURCES) {
+      throw new ProblemError('too_large', `A configuration may use at most ${MAX_REMOTE_SOURCES} remote sources.`);
+    }
+    await pLimit(FETCHES_AT_ONCE).map(unresolved, freeze);
+  }
+}

@@ -1,0 +1,65 @@
+import type { INestApplication, Type } from '@nestjs/common';
+import { JobQueue } from '#queue';
+import { AppModule } from './app.module.js';
+import { Database } from './database/database.js';
+import { migrate } from './database/migrate.js';
+import { Notifications } from './database/notifications.js';
+import { loadDataKeys } from './encryption/data-keys.js';
+import { Sealer } from './encryption/sealer.js';
+import { FoundationModule, type Foundation } from './foundation.module.js';
+import { createApp } from './http/create-app.js';
+import { listeningUrl } from './http/listening-url.js';
+import { createLogger } from './logger.js';
+import { ServerSettings, type Settings } from './settings.js';
+
+export interface RunningServer {
+  url: string;
+  close(): Promise<void>;
+}
+
+type Closer = () => Promise<void>;
+
+export async function startServer(settings: ServerSettings): Promise<RunningServer> {
+  const { url, close } = await startApplication(AppModule, ServerSettings.parse(settings));
+  return { url, close };
+}
+
+export async function startApplication(
+  root: Type,
+  settings: Settings,
+): Promise<{ app: INestApplication; url: string; close: Closer }> {
+  const closers: Closer[] = [];
+  let closing: Promise<void> | undefined;
+  const close = (): Promise<void> => (closing ??= closeInReverse(closers));
+  try {
+    const foundation = await openFoundation(settings, closers);
+    const app = await createApp({ module: root, imports: [FoundationModule.of(foundation)] }, foundation.logger);
+    closers.push(() => app.close());
+    await app.listen(settings.port, settings.host);
+    const url = listeningUrl(app.getHttpServer());
+    foundation.logger.info({ url, issuer: settings.publicUrl ?? url }, 'Listening');
+    return { app, url, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function openFoundation(settings: Settings, closers: Closer[]): Promise<Foundation> {
+  const logger = createLogger(settings.logLevel);
+  for (const migration of await migrate(settings.databaseUrl)) logger.info({ migration }, 'Applied a migration');
+
+  const database = new Database(settings.databaseUrl, logger);
+  closers.push(() => database.$disconnect());
+  const sealer = new Sealer(await loadDataKeys(database, settings.encryptionKey));
+  const notifications = await Notifications.connect(settings.databaseUrl, logger);
+  closers.push(() => notifications.close());
+  const queue = JobQueue.connect(settings.queueUrl, (err) => logger.warn({ err }, 'The queue failed'));
+  closers.push(() => queue.close());
+  return { settings, logger, database, sealer, notifications, queue };
+}
+
+/** One that fails does not keep the others open. */
+function closeInReverse(closers: Closer[]): Promise<void> {
+  return closers.reduceRight((earlier, close) => earlier.finally(close), Promise.resolve());
+}
