@@ -1,15 +1,21 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { bindMigrationAwareSqlAdapterFactory } from '@prisma/driver-adapter-utils';
+import { bindMigrationAwareSqlAdapterFactory, ColumnTypeEnum } from '@prisma/driver-adapter-utils';
 import * as bindings from '@prisma/schema-engine-wasm/schema_engine_bg';
 
 const SCHEMA_FOLDER = new URL('../schema/', import.meta.url);
 
-// The engine wants an adapter for its SQL dialect, though comparing two schemas sends no query.
+// The engine wants an adapter, but to compare two schemas it asks only which PostgreSQL to write SQL for.
 const DIALECT = { provider: 'postgres', adapterName: '@prisma/adapter-pg' };
+const VERSION = {
+  columnNames: ['exists', 'version', 'numeric_version'],
+  columnTypes: [ColumnTypeEnum.Boolean, ColumnTypeEnum.Text, ColumnTypeEnum.Int32],
+  rows: [[true, 'PostgreSQL 15', 150_000]],
+};
 const refuse = () => Promise.reject(new Error('There is no database.'));
-const connect = async () => ({ ...DIALECT, queryRaw: refuse, executeRaw: refuse, executeScript: refuse, dispose() {} });
+const queryRaw = ({ sql }) => (sql.includes('server_version_num') ? Promise.resolve(VERSION) : refuse());
+const connect = async () => ({ ...DIALECT, queryRaw, executeRaw: refuse, executeScript: refuse, async dispose() {} });
 const NO_DATABASE = { ...DIALECT, connect, connectToShadowDb: connect };
 
 /** The files of the Prisma schema as one text, without comments. */

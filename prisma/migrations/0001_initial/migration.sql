@@ -1,0 +1,339 @@
+-- CreateSchema
+CREATE SCHEMA IF NOT EXISTS "public";
+
+-- CreateTable
+CREATE TABLE "ApiToken" (
+    "id" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "hash" TEXT NOT NULL,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "ApiToken_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "IdempotentRequest" (
+    "key" TEXT NOT NULL,
+    "fingerprint" TEXT NOT NULL,
+    "attempt" TEXT NOT NULL,
+    "leaseEndsAt" TIMESTAMPTZ(3) NOT NULL,
+    "answer" BYTEA,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "IdempotentRequest_pkey" PRIMARY KEY ("key")
+);
+
+-- CreateTable
+CREATE TABLE "DataKey" (
+    "id" INTEGER NOT NULL,
+    "wrapped" BYTEA NOT NULL,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "DataKey_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "KeyPair" (
+    "purpose" TEXT NOT NULL,
+    "generation" INTEGER NOT NULL,
+    "privateJwk" BYTEA NOT NULL,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "KeyPair_pkey" PRIMARY KEY ("purpose","generation")
+);
+
+-- CreateTable
+CREATE TABLE "Run" (
+    "id" TEXT NOT NULL,
+    "stackId" TEXT NOT NULL,
+    "deploymentId" TEXT NOT NULL,
+    "configurationId" TEXT NOT NULL,
+    "operation" TEXT NOT NULL,
+    "destroy" BOOLEAN NOT NULL,
+    "autoApprove" BOOLEAN NOT NULL,
+    "needsReview" BOOLEAN NOT NULL DEFAULT false,
+    "rollout" TEXT,
+    "status" TEXT NOT NULL DEFAULT 'queued',
+    "reason" TEXT,
+    "round" INTEGER NOT NULL DEFAULT 0,
+    "baseRevision" INTEGER NOT NULL DEFAULT 0,
+    "engineName" TEXT,
+    "engineVersion" TEXT,
+    "stop" TEXT,
+    "pinned" BYTEA,
+    "report" BYTEA,
+    "eventCount" INTEGER NOT NULL DEFAULT 0,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "finishedAt" TIMESTAMPTZ(3),
+
+    CONSTRAINT "Run_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Round" (
+    "runId" TEXT NOT NULL,
+    "number" INTEGER NOT NULL,
+    "plan" BYTEA NOT NULL,
+    "schedule" BYTEA NOT NULL,
+    "approvedAt" TIMESTAMPTZ(3),
+    "comment" TEXT,
+
+    CONSTRAINT "Round_pkey" PRIMARY KEY ("runId","number")
+);
+
+-- CreateTable
+CREATE TABLE "RunEvent" (
+    "runId" TEXT NOT NULL,
+    "sequence" INTEGER NOT NULL,
+    "data" BYTEA NOT NULL,
+
+    CONSTRAINT "RunEvent_pkey" PRIMARY KEY ("runId","sequence")
+);
+
+-- CreateTable
+CREATE TABLE "Job" (
+    "id" TEXT NOT NULL,
+    "runId" TEXT NOT NULL,
+    "round" INTEGER NOT NULL,
+    "key" TEXT NOT NULL,
+    "kind" TEXT NOT NULL,
+    "component" TEXT,
+    "status" TEXT NOT NULL DEFAULT 'queued',
+    "queue" TEXT NOT NULL,
+    "priority" INTEGER NOT NULL,
+    "attempt" INTEGER NOT NULL DEFAULT 0,
+    "spec" BYTEA NOT NULL,
+    "result" BYTEA,
+    "workerId" TEXT,
+    "credentialHash" TEXT,
+    "leaseEndsAt" TIMESTAMPTZ(3),
+    "baseVersionId" TEXT,
+    "identities" JSONB NOT NULL DEFAULT '[]',
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "startedAt" TIMESTAMPTZ(3),
+    "finishedAt" TIMESTAMPTZ(3),
+
+    CONSTRAINT "Job_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "JobArtifact" (
+    "jobId" TEXT NOT NULL,
+    "kind" TEXT NOT NULL,
+    "content" BYTEA NOT NULL,
+
+    CONSTRAINT "JobArtifact_pkey" PRIMARY KEY ("jobId","kind")
+);
+
+-- CreateTable
+CREATE TABLE "JobProgress" (
+    "jobId" TEXT NOT NULL,
+    "attempt" INTEGER NOT NULL,
+    "sequence" INTEGER NOT NULL,
+    "content" BYTEA NOT NULL,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "JobProgress_pkey" PRIMARY KEY ("jobId","attempt","sequence")
+);
+
+-- CreateTable
+CREATE TABLE "Stack" (
+    "id" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "project" TEXT NOT NULL DEFAULT 'default',
+    "engine" TEXT,
+    "pool" TEXT NOT NULL DEFAULT 'default',
+    "applyPool" TEXT,
+    "currentConfigurationId" TEXT,
+    "upstreams" TEXT[],
+    "publishedOutputs" BYTEA,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "Stack_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Archive" (
+    "id" TEXT NOT NULL,
+    "stackId" TEXT NOT NULL,
+    "content" BYTEA NOT NULL,
+
+    CONSTRAINT "Archive_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Configuration" (
+    "id" TEXT NOT NULL,
+    "stackId" TEXT NOT NULL,
+    "archiveId" TEXT NOT NULL,
+    "directory" TEXT NOT NULL,
+    "packages" BYTEA NOT NULL,
+    "deployments" TEXT[],
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "Configuration_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Deployment" (
+    "id" TEXT NOT NULL,
+    "stackId" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "engine" TEXT,
+    "revision" INTEGER NOT NULL DEFAULT 0,
+    "activeRunId" TEXT,
+    "configurationId" TEXT,
+    "outputs" BYTEA,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "Deployment_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "ComponentInstance" (
+    "id" TEXT NOT NULL,
+    "deploymentId" TEXT NOT NULL,
+    "address" TEXT NOT NULL,
+    "present" BOOLEAN NOT NULL DEFAULT true,
+    "versionId" TEXT,
+    "resources" INTEGER NOT NULL DEFAULT 0,
+    "dependencies" TEXT[],
+    "inputs" BYTEA,
+    "outputs" BYTEA,
+
+    CONSTRAINT "ComponentInstance_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "StateVersion" (
+    "id" TEXT NOT NULL,
+    "instanceId" TEXT NOT NULL,
+    "jobId" TEXT,
+    "lineage" TEXT NOT NULL,
+    "serial" INTEGER NOT NULL,
+    "resources" INTEGER NOT NULL,
+    "scrubbed" BOOLEAN NOT NULL,
+    "recoverable" BOOLEAN NOT NULL DEFAULT false,
+    "content" BYTEA NOT NULL,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "StateVersion_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "VariableSet" (
+    "id" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "VariableSet_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Variable" (
+    "setId" TEXT NOT NULL,
+    "category" TEXT NOT NULL,
+    "key" TEXT NOT NULL,
+    "value" BYTEA NOT NULL,
+    "updatedAt" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "Variable_pkey" PRIMARY KEY ("setId","category","key")
+);
+
+-- CreateTable
+CREATE TABLE "Worker" (
+    "id" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "pool" TEXT NOT NULL,
+    "engines" JSONB NOT NULL,
+    "lastSeenAt" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "Worker_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateIndex
+CREATE UNIQUE INDEX "ApiToken_name_key" ON "ApiToken"("name");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "ApiToken_hash_key" ON "ApiToken"("hash");
+
+-- CreateIndex
+CREATE INDEX "IdempotentRequest_createdAt_idx" ON "IdempotentRequest"("createdAt");
+
+-- CreateIndex
+CREATE INDEX "Run_stackId_id_idx" ON "Run"("stackId", "id");
+
+-- CreateIndex
+CREATE INDEX "Run_deploymentId_status_idx" ON "Run"("deploymentId", "status");
+
+-- CreateIndex
+CREATE INDEX "Run_status_idx" ON "Run"("status");
+
+-- CreateIndex
+CREATE INDEX "Run_rollout_idx" ON "Run"("rollout");
+
+-- CreateIndex
+CREATE INDEX "Job_status_leaseEndsAt_idx" ON "Job"("status", "leaseEndsAt");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Job_runId_round_key_key" ON "Job"("runId", "round", "key");
+
+-- CreateIndex
+CREATE INDEX "JobProgress_createdAt_idx" ON "JobProgress"("createdAt");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Stack_name_key" ON "Stack"("name");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Deployment_stackId_name_key" ON "Deployment"("stackId", "name");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "ComponentInstance_deploymentId_address_key" ON "ComponentInstance"("deploymentId", "address");
+
+-- CreateIndex
+CREATE INDEX "StateVersion_instanceId_idx" ON "StateVersion"("instanceId");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "VariableSet_name_key" ON "VariableSet"("name");
+
+-- AddForeignKey
+ALTER TABLE "Run" ADD CONSTRAINT "Run_stackId_fkey" FOREIGN KEY ("stackId") REFERENCES "Stack"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Run" ADD CONSTRAINT "Run_deploymentId_fkey" FOREIGN KEY ("deploymentId") REFERENCES "Deployment"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Run" ADD CONSTRAINT "Run_configurationId_fkey" FOREIGN KEY ("configurationId") REFERENCES "Configuration"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Round" ADD CONSTRAINT "Round_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "RunEvent" ADD CONSTRAINT "RunEvent_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Job" ADD CONSTRAINT "Job_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "JobArtifact" ADD CONSTRAINT "JobArtifact_jobId_fkey" FOREIGN KEY ("jobId") REFERENCES "Job"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "JobProgress" ADD CONSTRAINT "JobProgress_jobId_fkey" FOREIGN KEY ("jobId") REFERENCES "Job"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Archive" ADD CONSTRAINT "Archive_stackId_fkey" FOREIGN KEY ("stackId") REFERENCES "Stack"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Configuration" ADD CONSTRAINT "Configuration_stackId_fkey" FOREIGN KEY ("stackId") REFERENCES "Stack"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Deployment" ADD CONSTRAINT "Deployment_stackId_fkey" FOREIGN KEY ("stackId") REFERENCES "Stack"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "ComponentInstance" ADD CONSTRAINT "ComponentInstance_deploymentId_fkey" FOREIGN KEY ("deploymentId") REFERENCES "Deployment"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "StateVersion" ADD CONSTRAINT "StateVersion_instanceId_fkey" FOREIGN KEY ("instanceId") REFERENCES "ComponentInstance"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Variable" ADD CONSTRAINT "Variable_setId_fkey" FOREIGN KEY ("setId") REFERENCES "VariableSet"("id") ON DELETE CASCADE ON UPDATE CASCADE;
