@@ -109,6 +109,8 @@ export interface DeploymentDeclarations {
   readonly upstreamInputs: ReadonlyMap<string, UpstreamInputBlock>;
   readonly publishOutputs: ReadonlyMap<string, PublishOutputBlock>;
   readonly groups: ReadonlyMap<string, GroupBlock>;
+  /** The `deployment_auto_approve` blocks, whether or not a group lists them. */
+  readonly approvalRules: ReadonlyMap<string, ApprovalRule>;
   /** The `orchestrate "auto_approve"` blocks: any one that passes approves. */
   readonly orchestrateRules: readonly ApprovalRule[];
 }

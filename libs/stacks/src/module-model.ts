@@ -24,6 +24,10 @@ export interface ProviderSlot {
 /** What stackd needs to know of a Terraform module. The engine reads the rest. */
 export interface Module {
   readonly folder: Folder;
+  /** The names of the files that were read. */
+  readonly files: readonly string[];
+  /** The top-level blocks of those files, with override files merged in. */
+  readonly blocks: readonly Block[];
   readonly variables: ReadonlyMap<string, ModuleVariable>;
   readonly outputs: ReadonlyMap<string, ModuleOutput>;
   /** By local name, as declared in `required_providers`. */

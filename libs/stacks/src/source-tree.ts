@@ -18,6 +18,8 @@ export interface SourcePackage {
   readonly name: string;
   /** The address without credentials. Diagnostics name a file in the package as `LABEL//PATH`. */
   readonly label: string;
+  /** The version that a registry chose. */
+  readonly version?: string;
   readonly tree: SourceTree;
 }
 

@@ -1,0 +1,48 @@
+import type { Diagnostic } from '#contracts';
+import { rangeOf } from '#hcl';
+import { describeBlock } from './loading/body.js';
+import { parseFile } from './loading/files.js';
+
+type Texts = ReadonlyMap<string, string>;
+
+interface Outline {
+  readonly lines: readonly string[];
+  readonly blocks: readonly { readonly first: number; readonly last: number; readonly title: string }[];
+}
+
+const MAX_LINES = 5;
+/** Generated JSON is often one line, which every diagnostic in it would otherwise repeat whole. */
+const MAX_LINE_LENGTH = 1000;
+
+const outlines = new WeakMap<Texts, Map<string, Outline>>();
+
+/** Adds the lines that a diagnostic points at, and the top-level block that holds them. */
+export function withExcerpt(diagnostic: Diagnostic, texts: Texts): Diagnostic {
+  const { range } = diagnostic;
+  const outline = range && outlineOf(range.filename, texts);
+  if (!range || !outline) return diagnostic;
+
+  const { line } = range.start;
+  const lines = outline.lines
+    .slice(line - 1, Math.min(range.end.line, line - 1 + MAX_LINES))
+    .map((text) => text.slice(0, MAX_LINE_LENGTH));
+  const [block, ...others] = outline.blocks.filter(({ first, last }) => first <= line && line <= last);
+  return { ...diagnostic, excerpt: block && others.length === 0 ? { lines, context: block.title } : { lines } };
+}
+
+function outlineOf(filename: string, texts: Texts): Outline | undefined {
+  const text = texts.get(filename);
+  if (text === undefined) return undefined;
+  const known = outlines.get(texts) ?? new Map<string, Outline>();
+  const outline = known.get(filename) ?? readOutline(text, filename);
+  outlines.set(texts, known.set(filename, outline));
+  return outline;
+}
+
+function readOutline(text: string, filename: string): Outline {
+  const blocks = (parseFile(text, filename).body?.blocks ?? []).map((block) => {
+    const { start, end } = rangeOf(block);
+    return { first: start.line, last: end.line, title: describeBlock(block) };
+  });
+  return { lines: text.split(/\r?\n/), blocks };
+}

@@ -1,0 +1,12 @@
+export * from './address.js';
+export { diagnosticAt, filenameIn } from './diagnostics.js';
+export { withExcerpt } from './excerpt.js';
+export { loadConfiguration, type LoadedConfiguration } from './load-configuration.js';
+export type * from './model.js';
+export type * from './module-model.js';
+export * from './object-shape.js';
+export { BUILT_IN_PROVIDER, parseProviderSource } from './provider-source.js';
+export type * from './source-tree.js';
+export { providerRequirementsOf } from './stack-tree.js';
+export { checkSubjects, subjectOf } from './subject.js';
+export * from './target.js';

@@ -1,0 +1,88 @@
+import type { Block } from '#hcl';
+import { filenameIn, type Report } from '../diagnostics.js';
+import { argument, blocksOfType, lastLabel } from '../loading/body.js';
+import { primitiveText } from '../loading/constants.js';
+import { COMPONENT_FILENAME } from '../loading/files.js';
+import type { Loader } from '../loading/loader.js';
+import type { LocatedSource } from '../loading/sources.js';
+import type { Module, ModuleBlock, ModuleCall, ModuleOutput } from '../module-model.js';
+import type { Folder } from '../source-tree.js';
+import { moduleFilenames, readModuleBlocks } from './module-files.js';
+import { moduleProviders } from './module-providers.js';
+
+const STATE_BLOCKS = new Set(['backend', 'cloud', 'state_store']);
+
+export function loadComponentModule(source: LocatedSource | undefined, loader: Loader): Module | undefined {
+  const module = loadModule(source, loader);
+  if (!source || !module || module.files.length > 0) return module;
+
+  const isStack = loader.files.named(module.folder, COMPONENT_FILENAME).length > 0;
+  const wayOut = isStack ? 'It holds a stack: embed it with a "stack" block.' : 'Point "source" at a Terraform module.';
+  loader.report.error(source.span, 'Module not found', `${filenameIn(module.folder, '.')} has no .tf files. ${wayOut}`);
+  return undefined;
+}
+
+function loadModule(source: LocatedSource | undefined, loader: Loader): Module | undefined {
+  const folder = source?.folder;
+  return folder && loader.modules.load(folder, source.span, () => readModule(folder, loader));
+}
+
+function readModule(folder: Folder, loader: Loader): Module | undefined {
+  const files = moduleFilenames(folder, loader);
+  const located = readModuleBlocks(folder, files, loader);
+  if (!located) return undefined;
+
+  const blocks = located.map(({ block }) => block);
+  refuseRootSettings(blocks, loader.report);
+  const calls = located
+    .filter(({ block }) => block.type === 'module')
+    .flatMap((call) => decodeCall(call, folder, loader));
+  const variables = blocksOfType(blocks, 'variable').map((block) => ({
+    ...decodeValue(block),
+    required: !argument(block, 'default'),
+  }));
+
+  return {
+    folder,
+    files,
+    blocks,
+    variables: new Map(variables.map((variable) => [variable.name, variable])),
+    outputs: new Map(blocksOfType(blocks, 'output').map((block) => [lastLabel(block), decodeValue(block)])),
+    ...moduleProviders(blocks, calls, loader.report),
+    calls,
+    imports: located.filter(({ block }) => block.type === 'import'),
+  };
+}
+
+function decodeValue(block: Block): ModuleOutput {
+  const isSet = (name: string): boolean => {
+    const flag = argument(block, name);
+    return flag !== undefined && primitiveText(flag) === 'true';
+  };
+  return { name: lastLabel(block), header: block.header, sensitive: isSet('sensitive'), ephemeral: isSet('ephemeral') };
+}
+
+function decodeCall({ file, block }: ModuleBlock, folder: Folder, loader: Loader): ModuleCall[] {
+  const source = loader.sources.locate(block, folder);
+  if (!source) return [];
+  const { address, remote } = source;
+  return [{ file, block, name: lastLabel(block), source: address, remote, module: loadModule(source, loader) }];
+}
+
+function refuseRootSettings(blocks: readonly Block[], report: Report): void {
+  for (const provider of blocksOfType(blocks, 'provider')) {
+    report.error(
+      provider.header,
+      'Provider block in a module',
+      `A component gets its providers from the stack, so its modules may have no provider block, not even an empty one. Configure "${lastLabel(provider)}" in a *.tfcomponent.hcl file and pass it in the component's "providers". A module that needs an alias lists it in configuration_aliases.`,
+    );
+  }
+  for (const { type, header } of blocksOfType(blocks, 'terraform').flatMap(({ body }) => body.blocks)) {
+    if (!STATE_BLOCKS.has(type)) continue;
+    report.error(
+      header,
+      'State settings in a module',
+      `stackd keeps the state of every component, so this ${type} block would have no effect. Remove it. To bring existing state along, use "stackd state push".`,
+    );
+  }
+}

@@ -1,0 +1,45 @@
+import type { Diagnostic } from '#contracts';
+import { referencesIn } from '#hcl';
+import { diagnosticAt } from './diagnostics.js';
+import { withExcerpt } from './excerpt.js';
+import type { Configuration, DeploymentBlock, DeploymentDeclarations } from './model.js';
+import { targetOf } from './target.js';
+
+interface StackNames {
+  readonly organization: string;
+  readonly project: string;
+  readonly stack: string;
+}
+
+const GOOGLE_CLOUD_LIMIT = 127;
+
+/** The `sub` claim of an identity token. */
+export function subjectOf(names: StackNames & { readonly deployment: string; readonly operation: string }): string {
+  const { organization, project, stack, deployment, operation } = names;
+  return `organization:${organization}:project:${project}:stack:${stack}:deployment:${deployment}:operation:${operation}`;
+}
+
+/** Warns of subjects that Google Cloud would refuse. Other relying parties take them, so it is no error. */
+export function checkSubjects({ deployments, texts }: Configuration, names: StackNames): Diagnostic[] {
+  return [...deployments.deployments.values()].flatMap((deployment) => {
+    const subject = subjectOf({ ...names, deployment: deployment.name, operation: 'apply' });
+    const bytes = Buffer.byteLength(subject);
+    if (bytes <= GOOGLE_CLOUD_LIMIT || !usesToken(deployment, deployments)) return [];
+    const detail = `The subject "${subject}" is ${bytes} bytes long, and Google Cloud refuses more than ${GOOGLE_CLOUD_LIMIT}. An apply's subject is one byte longer than a plan's, so a plan may pass and its apply fail. Shorten the name of the deployment, stack or project, or map google.subject to a shorter claim.`;
+    return [
+      withExcerpt(diagnosticAt(deployment.header, 'Token subject too long for Google Cloud', detail, 'warning'), texts),
+    ];
+  });
+}
+
+function usesToken({ inputs }: DeploymentBlock, { locals }: DeploymentDeclarations): boolean {
+  const reached = new Set(inputs ? [inputs] : []);
+  for (const expression of reached) {
+    for (const target of referencesIn(expression).map(targetOf)) {
+      if (target?.kind === 'identity_token') return true;
+      const local = target?.kind === 'local' ? locals.get(target.name) : undefined;
+      if (local) reached.add(local.value);
+    }
+  }
+  return false;
+}
