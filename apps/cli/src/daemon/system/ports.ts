@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Server } from 'node:net';
+import { hasCode, SetupError } from '../setup-error.js';
 
 export const LOOPBACK = '127.0.0.1';
 
@@ -15,6 +16,12 @@ export async function freePort(wanted = 0): Promise<number> {
   const { port, server } = await holdPort(wanted);
   await once(server.close(), 'close');
   return port;
+}
+
+export function explainPortInUse(error: unknown): never {
+  if (!hasCode(error, 'EADDRINUSE')) throw error;
+  const { port } = error as { port: number };
+  throw new SetupError(`Port ${port} is in use\nStop what listens there, or choose another with --port (STACKD_PORT).`);
 }
 
 export async function isListening(port: number): Promise<boolean> {

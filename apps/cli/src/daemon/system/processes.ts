@@ -31,3 +31,8 @@ export function isRunning(pid: number): boolean {
     return false;
   }
 }
+
+/** Some of stackd's settings are secrets, and no child needs any of them. */
+export function withoutOwnSettings(environment: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(environment).filter(([name]) => !name.startsWith('STACKD_')));
+}

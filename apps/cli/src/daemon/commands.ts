@@ -1,0 +1,39 @@
+import { type Command, Option } from 'commander';
+import { DEV, DOCTOR, SERVER, WORKER } from './settings/catalogue.js';
+import { type Flags, type Setting, variableOf } from './settings/setting.js';
+
+/** Each command is loaded only when it runs, so the client commands never pay for the server's imports. */
+export function addDaemonCommands(program: Command): void {
+  withSettings(
+    program.command('dev').description('Run everything on this machine, with nothing to set up'),
+    DEV,
+  ).action(async (flags: Flags) => (await import('./dev/dev.js')).runDev(flags));
+  withSettings(program.command('server').description('Run a production server'), SERVER).action(async (flags: Flags) =>
+    (await import('./server.js')).runServer(flags),
+  );
+  withSettings(program.command('worker').description('Run a production worker'), WORKER).action(async (flags: Flags) =>
+    (await import('./worker.js')).runWorker(flags),
+  );
+  withSettings(program.command('doctor').description('Check an installation, and say how to mend it'), DOCTOR)
+    .option('--json', 'print one JSON document')
+    .action(async (flags: Flags) => (await import('./doctor/doctor.js')).runDoctor(flags));
+}
+
+function withSettings(command: Command, settings: Setting[]): Command {
+  for (const setting of settings) if (setting.kind !== 'secret') command.addOption(optionOf(setting));
+  const secrets = settings.filter(({ kind }) => kind === 'secret');
+  const notes = [
+    '',
+    'Every flag has a variable: STACKD_ and its name, as in STACKD_LOG_LEVEL. Commas separate a list there.',
+    'Secrets have no flags. Set each variable, or the same with _FILE to name a file that holds it:',
+    ...secrets.map((secret) => `  ${variableOf(secret).padEnd(22)} ${secret.help}`),
+  ];
+  return command.addHelpText('after', notes.join('\n'));
+}
+
+function optionOf({ name, kind, help }: Setting): Option {
+  if (kind === 'switch') return new Option(`--${name}`, help);
+  if (kind !== 'list') return new Option(`--${name} <${kind}>`, help);
+  const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+  return new Option(`--${name} <name>`, `${help}; may be repeated`).argParser(collect);
+}

@@ -1,0 +1,83 @@
+import { mkdir, rm } from 'node:fs/promises';
+import { identifyEngine, type InstalledEngine } from '#engine';
+import { startServer } from '#server';
+import { WorkerSettings } from '#worker';
+import type { Announcement } from '../discovery.js';
+import { findEngines } from '../engines.js';
+import type { Flags } from '../settings/setting.js';
+import { SetupError } from '../setup-error.js';
+import { stopRequested } from '../stop-request.js';
+import { replacePrivateFile } from '../system/files.js';
+import { explainPortInUse, freePort } from '../system/ports.js';
+import { startDatabase } from './database.js';
+import { type Layout, layoutOf } from './layout.js';
+import { takeLock } from './lock.js';
+import { say, sayReady } from './messages.js';
+import { provideOpenTofu } from './opentofu.js';
+import { loadSecrets } from './secrets.js';
+import { type DevSettings, readDevSettings } from './settings.js';
+import { WorkerSupervisor } from './worker-supervisor.js';
+
+/** Starts the database, the server and the worker, and stops them in reverse, so that running jobs can finish. */
+export async function runDev(flags: Flags): Promise<void> {
+  const settings = readDevSettings(flags);
+  const layout = layoutOf(settings.dataDir);
+  await claimDataDirectory(layout);
+  // Ahead of the slow steps, which a taken port would waste.
+  await freePort(settings.port).catch(explainPortInUse);
+  const secrets = await loadSecrets(layout);
+  const { encryptionKey, workerToken } = secrets;
+  const adminToken = settings.adminToken ?? secrets.adminToken;
+  const engines = await provideEngines(settings, layout);
+
+  const database = await startDatabase(layout, secrets.passwords, { given: settings.postgresBin, say });
+  await using _database = onExit(() => database.cluster.stop());
+  const { databaseUrl, queueUrl } = database;
+
+  const serverSettings = { ...settings, databaseUrl, queueUrl, encryptionKey, adminToken, workerToken };
+  const server = await startServer(serverSettings).catch(explainPortInUse);
+  await using _server = onExit(() => server.close());
+
+  // Parsing drops the server's settings, its source credentials among them.
+  const workerSettings = WorkerSettings.parse({
+    ...settings,
+    serverUrl: server.url,
+    workerToken,
+    queueUrl,
+    engines: engines.map(({ path }) => path),
+    dataDir: layout.worker,
+    workDir: layout.jobs,
+  });
+  const worker = new WorkerSupervisor(workerSettings, say);
+  await using _worker = onExit(() => worker.stop());
+  await worker.started();
+
+  const stop = stopRequested();
+  const announcement: Announcement = { url: server.url, token: adminToken, pid: process.pid };
+  await replacePrivateFile(layout.announcement, JSON.stringify(announcement));
+  await using _announcement = onExit(() => rm(layout.announcement, { force: true }));
+  sayReady({ url: server.url, engines, layout, postgres: database.major });
+
+  const lostDatabase = await Promise.race([stop.then(() => false), database.cluster.ended.then(() => true)]);
+  if (lostDatabase) throw new SetupError(`PostgreSQL ended\nSee ${database.cluster.logFile}, then start again.`);
+  say('Stopping once the running jobs have finished. Ctrl-C again stops at once.');
+}
+
+async function claimDataDirectory({ root, locks, worker, jobs }: Layout): Promise<void> {
+  try {
+    // A folder that exists keeps its permissions, so each of ours inside it is closed too.
+    for (const folder of [locks, worker, jobs]) await mkdir(folder, { recursive: true, mode: 0o700 });
+  } catch (cause) {
+    throw new SetupError(`Cannot keep data in ${root}\nChoose another --data-dir (STACKD_DATA_DIR)`, { cause });
+  }
+  await takeLock(locks);
+}
+
+async function provideEngines(settings: DevSettings, layout: Layout): Promise<InstalledEngine[]> {
+  const found = await findEngines(settings.engines, say);
+  return found.length > 0 ? found : [await identifyEngine(await provideOpenTofu(layout.programs, say))];
+}
+
+function onExit(close: () => Promise<void>): AsyncDisposable {
+  return { [Symbol.asyncDispose]: close };
+}

@@ -1,0 +1,26 @@
+// The program of the worker that `stackd dev` forks.
+import { once } from 'node:events';
+import { stopRequested } from '../stop-request.js';
+import type { WorkerOrder, WorkerReport } from './worker-supervisor.js';
+
+// Without its server the worker can store nothing. The next start recovers what it leaves, as after any crash.
+process.on('disconnect', () => process.exit(1));
+const stop = stopRequested();
+const [{ settings, environment }] = (await once(process, 'message')) as [WorkerOrder];
+Object.assign(process.env, environment);
+
+function report(message: WorkerReport): Promise<unknown> {
+  return new Promise((resolve) => process.send?.(message, resolve));
+}
+
+try {
+  const { startWorker } = await import('#worker');
+  const worker = await startWorker(settings);
+  await report({ ready: true });
+  await stop;
+  await worker.close();
+  process.exit(0);
+} catch (error) {
+  await report({ failure: error instanceof Error ? error.message : String(error) });
+  process.exit(1);
+}

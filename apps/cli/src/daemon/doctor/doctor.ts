@@ -1,0 +1,51 @@
+import colors from 'picocolors';
+import { z } from 'zod';
+import { printableLines } from '../../render/printable.js';
+import { Terminal } from '../../terminal/terminal.js';
+import { findLocalDaemon } from '../discovery.js';
+import { DOCTOR } from '../settings/catalogue.js';
+import { readSettings } from '../settings/read.js';
+import type { Flags } from '../settings/setting.js';
+import type { Finding } from './finding.js';
+import { checkDatabase, checkEngines, checkMirror, checkQueue } from './local-checks.js';
+import { checkServer } from './server-checks.js';
+
+const Token = z.string().regex(/^[!-~]+$/, 'must be printable ASCII without spaces');
+
+const DoctorSettings = z
+  .object({
+    serverUrl: z.string().regex(/^https?:\/\/[^@]+$/, 'must be an http:// or https:// URL with no user name'),
+    engines: z.array(z.string()),
+    providerMirror: z.string(),
+    databaseUrl: z.url({ protocol: /^postgres(ql)?$/, error: 'must be a postgres:// URL' }),
+    queueUrl: z.string(),
+    token: Token,
+    adminToken: Token,
+  })
+  .partial();
+
+const { green, red, dim } = colors.createColors(true);
+const PAINT = { ok: green, failed: red, skipped: dim };
+
+export async function runDoctor(flags: Flags): Promise<void> {
+  const defaults = { serverUrl: process.env.STACKD_URL?.trim() || undefined };
+  const settings = readSettings(DoctorSettings, DOCTOR, { flags, defaults });
+  const server = settings.serverUrl
+    ? { url: settings.serverUrl, token: settings.token ?? settings.adminToken }
+    : await findLocalDaemon();
+  const isWorker = settings.queueUrl !== undefined && settings.databaseUrl === undefined;
+  const findings = await Promise.all([
+    checkDatabase(settings.databaseUrl),
+    checkQueue(settings.queueUrl),
+    checkEngines(settings.engines, isWorker),
+    checkMirror(settings.providerMirror),
+    checkServer(server?.url, server?.token),
+  ]).then((each) => each.flat());
+  new Terminal(process, flags.json === true).report({ findings }, findings.flatMap(render));
+  if (findings.some(({ status }) => status === 'failed')) process.exitCode = 1;
+}
+
+function render({ check, status, detail, advice }: Finding): string[] {
+  const line = `${PAINT[status](status.padEnd(7))}  ${check.padEnd(8)}  ${printableLines(detail).join(' ')}`;
+  return advice ? [line, `${' '.repeat(19)}${advice}`] : [line];
+}

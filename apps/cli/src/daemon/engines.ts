@@ -1,0 +1,35 @@
+import type { EngineRelease } from '#contracts';
+import { identifyEngine, type InstalledEngine } from '#engine';
+import { messageOf, SetupError } from './setup-error.js';
+import { findProgram } from './system/programs.js';
+
+export const NO_ENGINE = 'Put terraform or tofu (1.11 or later) on PATH, or name one with --engine (STACKD_ENGINE).';
+
+/**
+ * The engines that were named, each of which must be fit, or else those on PATH that are.
+ * `skip` hears of one on PATH that is not.
+ */
+export async function findEngines(
+  named: string[] | undefined,
+  skip: (reason: string) => void,
+): Promise<InstalledEngine[]> {
+  if (named) return Promise.all(named.map(namedEngine));
+  const onPath = ['terraform', 'tofu'].map(findProgram).filter((found) => found !== undefined);
+  const engines = onPath.map((program) => identifyEngine(program).catch((error: Error) => skip(error.message)));
+  return (await Promise.all(engines)).filter((engine) => engine !== undefined);
+}
+
+export function titleOf({ name, version }: EngineRelease): string {
+  return `${name === 'terraform' ? 'Terraform' : 'OpenTofu'} ${version}`;
+}
+
+async function namedEngine(name: string): Promise<InstalledEngine> {
+  const program = findProgram(name === 'opentofu' ? 'tofu' : name);
+  try {
+    if (!program)
+      throw new Error(`There is no program "${name}". Give the path of terraform or tofu, or put it on PATH.`);
+    return await identifyEngine(program);
+  } catch (error) {
+    throw new SetupError(`--engine (STACKD_ENGINE): ${messageOf(error)}`);
+  }
+}
