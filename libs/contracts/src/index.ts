@@ -1,3 +1,4 @@
+export * from './client/index.js';
 export * from './common.js';
 export * from './diagnostic.js';
 export * from './ephemeral.js';

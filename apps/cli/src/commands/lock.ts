@@ -1,0 +1,40 @@
+import { hasErrors, ProblemError, type EngineName } from '#contracts';
+import { writeLockFile } from '#providers';
+import { directoryTree } from '#sources';
+import { loadConfiguration, providerRequirementsOf } from '#stacks';
+import { printable } from '../render/printable.js';
+import { aligned, paragraphs } from '../render/text.js';
+import { stackFolder } from '../target.js';
+import type { Terminal } from '../terminal/terminal.js';
+import { sourceText, uncheckedLines } from './validate.js';
+
+interface LockOptions {
+  dir?: string;
+  engine?: EngineName;
+  providerMirror?: string;
+  platform?: string[];
+  upgrade?: boolean;
+}
+
+export async function lock(terminal: Terminal, options: LockOptions): Promise<void> {
+  const directory = stackFolder(options.dir);
+  const { configuration, diagnostics, unresolved } = loadConfiguration({ tree: directoryTree(directory) });
+  // A file that could not be read may name providers, whose entries would be dropped.
+  if (hasErrors(diagnostics)) throw new ProblemError('invalid_configuration', 'Invalid configuration', diagnostics);
+
+  const { engine, providerMirror: mirror, platform: platforms, upgrade } = options;
+  const requirements = providerRequirementsOf(configuration);
+  const result = await writeLockFile({ directory, requirements, engine, mirror, platforms, upgrade });
+
+  const rows = result.providers.map(({ address, version, previousVersion = version }) =>
+    [address, previousVersion === version ? version : `${previousVersion} -> ${version}`].map(printable),
+  );
+  const file = printable(result.file);
+  const verdict = result.changed
+    ? `Wrote ${file}. Commit it with the stack.`
+    : rows.length > 0
+      ? `${file} is up to date.`
+      : 'The stack uses no provider that needs a lock.';
+  const unchecked = [...new Set(unresolved.map(sourceText))];
+  terminal.report({ ...result, unchecked }, paragraphs([aligned(rows), uncheckedLines(unchecked), [verdict]]));
+}

@@ -1,0 +1,33 @@
+import { stringify } from 'lossless-json';
+import { connect } from '../connect.js';
+import { CommandError } from '../failure.js';
+import { isCollection, renderOutputs, renderValue } from '../render/outputs.js';
+import { someOf } from '../render/text.js';
+import { chooseDeployment, type DeploymentOptions } from '../target.js';
+import type { Terminal } from '../terminal/terminal.js';
+
+export async function output(
+  terminal: Terminal,
+  { name, raw, ...options }: DeploymentOptions & { name?: string; raw?: boolean },
+): Promise<void> {
+  if (raw && name === undefined) throw new CommandError('--raw needs the name of an output', 'Name one.');
+  const client = await connect(terminal);
+  const outputs = await client.outputs(await chooseDeployment(client, options));
+  const names = Object.keys(outputs);
+  if (name !== undefined && !names.includes(name)) {
+    const known = names.length > 0 ? `The outputs are ${someOf(names, 20)}.` : 'The deployment has no outputs yet.';
+    throw new CommandError(`There is no output "${name}"`, known);
+  }
+
+  const value = name === undefined ? outputs : outputs[name]?.value;
+  if (terminal.json) terminal.printJsonText(stringify(value, undefined, 2) ?? 'null');
+  else if (raw) terminal.printData(rawText(value));
+  else if (name !== undefined) terminal.print(renderValue(value));
+  else if (names.length > 0) terminal.print(renderOutputs(outputs));
+  else terminal.warn(['The deployment has no outputs.']);
+}
+
+function rawText(value: unknown): string {
+  if (value !== null && !isCollection(value)) return String(value as string | boolean);
+  throw new CommandError('--raw prints only a string, a number or a bool', 'Use --json for this output.');
+}

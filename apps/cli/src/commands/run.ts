@@ -1,0 +1,107 @@
+import type { Job, RunSummary, Verdict } from '#contracts';
+import { connect } from '../connect.js';
+import { isProblem } from '../failure.js';
+import { reportOutcome } from '../follow/outcome.js';
+import { Session } from '../follow/session.js';
+import { renderDiagnostics } from '../render/diagnostics.js';
+import { renderPlan } from '../render/plan.js';
+import { printable, printableLines } from '../render/printable.js';
+import { operationOf, renderRun } from '../render/run.js';
+import { statusWithReason } from '../render/status.js';
+import { bold, paragraphs, table, time } from '../render/text.js';
+import { collect, stackName, type DeploymentOptions } from '../target.js';
+import type { Terminal } from '../terminal/terminal.js';
+
+interface RunOptions {
+  id: string;
+}
+
+export async function listRuns(terminal: Terminal, options: DeploymentOptions & { limit: number }): Promise<void> {
+  const client = await connect(terminal);
+  const isWanted = ({ deployment }: RunSummary): boolean => deployment === (options.deployment ?? deployment);
+  const runs = await collect(client.runs(stackName(options)), options.limit, isWanted);
+  const rows = runs.map((run) => [
+    run.id,
+    run.deployment,
+    operationOf(run),
+    run.status,
+    time(run.createdAt),
+    run.reason ?? '',
+  ]);
+  const header = ['ID', 'DEPLOYMENT', 'OPERATION', 'STATUS', 'CREATED', 'REASON'];
+  terminal.report(runs, table(header, rows, 'There are no runs.'));
+}
+
+export async function showRun(terminal: Terminal, { id }: RunOptions): Promise<void> {
+  const client = await connect(terminal);
+  const run = await client.run(id);
+  // A round has no plan until all of it is planned.
+  const plan = run.rounds === 0 ? undefined : await client.plan(id, run.rounds).catch(unlessMissing);
+  const planLines = plan ? renderPlan(plan, run.deployment) : [];
+  terminal.report({ ...run, plan }, paragraphs([renderRun(run), planLines, renderDiagnostics(run.diagnostics)]));
+}
+
+export async function followRun(terminal: Terminal, { id }: RunOptions): Promise<void> {
+  const session = await Session.open(terminal);
+  await reportOutcome(terminal, session.client, await session.watch(await session.client.run(id)));
+}
+
+export function approveRun(terminal: Terminal, options: RunOptions & Verdict): Promise<void> {
+  return giveVerdict(terminal, 'approve', options);
+}
+
+export function discardRun(terminal: Terminal, options: RunOptions & Verdict): Promise<void> {
+  return giveVerdict(terminal, 'discard', options);
+}
+
+export async function cancelRun(
+  terminal: Terminal,
+  { id, force, comment }: RunOptions & { force?: boolean; comment?: string },
+): Promise<void> {
+  const run = await (await connect(terminal)).cancel(id, { force, comment });
+  terminal.report(run, [
+    `Asked to ${force ? 'kill' : 'cancel'} ${nameOf(run)}. Its status is ${statusWithReason(run)}`,
+  ]);
+}
+
+export async function printLogs(
+  terminal: Terminal,
+  { id, component }: RunOptions & { component?: string },
+): Promise<void> {
+  const client = await connect(terminal);
+  const isWanted = (job: Job): boolean => job.startedAt !== null && job.component === (component ?? job.component);
+  const jobs = await collect(client.jobs(id), Infinity, isWanted);
+  const logs = [];
+  for (const job of jobs.toSorted((a, b) => a.createdAt.localeCompare(b.createdAt))) {
+    const log = (await client.log(job.id).catch(unlessMissing)) ?? '';
+    if (terminal.json) logs.push({ ...job, log });
+    else if (log) terminal.print([jobHeading(job), ...printableLines(log.trimEnd()), '']);
+  }
+  if (terminal.json) terminal.printJson(logs);
+  else if (jobs.length === 0) terminal.warn([`No job of this run${component ? ' and component' : ''} has started.`]);
+}
+
+async function giveVerdict(
+  terminal: Terminal,
+  verb: 'approve' | 'discard',
+  { id, round, comment }: RunOptions & Verdict,
+): Promise<void> {
+  const client = await connect(terminal);
+  // With the round named, a request that is sent twice cannot reach the next one.
+  const run = await client[verb](id, { round: round ?? ((await client.run(id)).rounds || 1), comment });
+  const approved = `Approved ${nameOf(run)}. Follow it with "stackd run follow ${printable(run.id)}".`;
+  terminal.report(run, [verb === 'approve' ? approved : `Discarded ${nameOf(run)}.`]);
+}
+
+function nameOf({ id, deployment }: RunSummary): string {
+  return printable(`${id} of deployment ${deployment}`);
+}
+
+function jobHeading({ kind, component, round, status, id }: Job): string {
+  return bold(printable(`── ${kind}${component ? ` ${component}` : ''}, round ${round}: ${status} (${id})`));
+}
+
+function unlessMissing(error: unknown): undefined {
+  if (isProblem(error, 'not_found')) return undefined;
+  throw error;
+}

@@ -1,0 +1,33 @@
+import { hasErrors } from '#contracts';
+import { directoryTree } from '#sources';
+import { checkSubjects, loadConfiguration, type RemoteSource } from '#stacks';
+import { renderDiagnostics } from '../render/diagnostics.js';
+import { printable } from '../render/printable.js';
+import { green, paragraphs } from '../render/text.js';
+import { folderName, stackFolder } from '../target.js';
+import type { Terminal } from '../terminal/terminal.js';
+
+export function validate(terminal: Terminal, { dir }: { dir?: string }): void {
+  const folder = stackFolder(dir);
+  const { configuration, unresolved, ...loaded } = loadConfiguration({ tree: directoryTree(folder) });
+  const names = { organization: 'default', project: 'default', stack: folderName(folder) };
+  const diagnostics = [...loaded.diagnostics, ...checkSubjects(configuration, names)];
+  const unchecked = [...new Set(unresolved.map(sourceText))];
+  const isValid = !hasErrors(diagnostics);
+  if (!isValid) terminal.exitStatus = 1;
+
+  if (terminal.json) return terminal.printJson({ diagnostics, runs: [], unchecked });
+  if (diagnostics.length > 0) terminal.warn([...renderDiagnostics(diagnostics), '']);
+  terminal.print(paragraphs([uncheckedLines(unchecked), isValid ? [green('The configuration is valid.')] : []]));
+}
+
+export function uncheckedLines(sources: readonly string[]): string[] {
+  if (sources.length === 0) return [];
+  return ['Not checked, since only the server fetches them:', ...sources.map((source) => `  ${printable(source)}`)];
+}
+
+/** Without the credentials that a URL may hold, in its user part or its query. */
+export function sourceText({ address, version }: RemoteSource): string {
+  const shown = address.replace(/\/\/[^/]*@/, '//').replace(/([?&](?!ref=)[^=&]+=)[^&]*/g, '$1…');
+  return version ? `${shown} (${version})` : shown;
+}

@@ -1,0 +1,16 @@
+import { connect } from '../connect.js';
+import { table, time } from '../render/text.js';
+import { collect } from '../target.js';
+import type { Terminal } from '../terminal/terminal.js';
+
+export async function listWorkers(terminal: Terminal): Promise<void> {
+  const workers = await collect((await connect(terminal)).workers());
+  const rows = workers.map(({ name, pool, engines, lastSeenAt }) => [
+    name,
+    pool,
+    engines.map((engine) => `${engine.name} ${engine.version}`).join(', '),
+    time(lastSeenAt),
+  ]);
+  const none = 'There are no workers. Start one with "stackd worker".';
+  terminal.report(workers, table(['NAME', 'POOL', 'ENGINES', 'LAST SEEN'], rows, none));
+}

@@ -1,0 +1,48 @@
+import { CommanderError } from 'commander';
+import { ConnectionError, ProblemError, type Diagnostic } from '#contracts';
+import { renderDiagnostics } from './render/diagnostics.js';
+import type { Terminal } from './terminal/terminal.js';
+
+/** A failure that the user can mend: the message says what happened, and the detail the way out. */
+export class CommandError extends Error {
+  constructor(
+    summary: string,
+    readonly detail: string,
+  ) {
+    super(summary);
+  }
+}
+
+export function isProblem(error: unknown, ...codes: ProblemError['code'][]): error is ProblemError {
+  return error instanceof ProblemError && codes.includes(error.code);
+}
+
+export function errorDiagnostic(summary: string, detail = ''): Diagnostic {
+  return { severity: 'error', summary, detail };
+}
+
+export function diagnosticsOf(error: unknown): Diagnostic[] {
+  if (!(error instanceof Error)) return [errorDiagnostic(String(error))];
+  if ('diagnostics' in error && Array.isArray(error.diagnostics) && error.diagnostics.length > 0) {
+    return error.diagnostics as Diagnostic[];
+  }
+  if (error instanceof CommandError) return [errorDiagnostic(error.message, error.detail)];
+  if (error instanceof CommanderError) {
+    const detail = error.code === 'commander.help' ? 'Name a command.' : error.message.replace(/^error: /, '');
+    return [errorDiagnostic('Invalid command line', detail)];
+  }
+  if (error instanceof ConnectionError) {
+    const wayOut = 'Check that it is running, and that STACKD_URL names it.';
+    return [errorDiagnostic('Cannot reach the server', `${error.message} ${wayOut}`)];
+  }
+  if (isProblem(error, 'unauthenticated')) {
+    return [errorDiagnostic('The server refused the token', 'Set STACKD_TOKEN to a token of this server.')];
+  }
+  return [errorDiagnostic(error.message)];
+}
+
+export function reportFailure(terminal: Terminal, error: unknown): void {
+  const diagnostics = diagnosticsOf(error);
+  if (terminal.json) terminal.printJson({ diagnostics, runs: [] });
+  else terminal.warn(renderDiagnostics(diagnostics));
+}

@@ -1,0 +1,11 @@
+#!/usr/bin/env node
+import { runCli } from './cli.js';
+
+// A reader that has seen enough, such as `head`, closes the pipe. That is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+// Not process.exit: it would drop output that a pipe has not taken yet.
+const status = await runCli(process.argv.slice(2), process);
+if (status !== 0) process.exitCode = status;

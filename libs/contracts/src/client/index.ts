@@ -1,0 +1,2 @@
+export { StackdClient } from './client.js';
+export { ConnectionError } from './transport.js';

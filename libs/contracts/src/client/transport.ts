@@ -1,0 +1,122 @@
+import pLimit from 'p-limit';
+import pRetry from 'p-retry';
+import { PROBLEM_STATUS, Problem, ProblemError, type ProblemCode } from '../problem.js';
+
+export interface ClientSettings {
+  url: string;
+  token: string;
+  /** Ends every call and event stream of this client. */
+  signal?: AbortSignal;
+}
+
+export interface Call {
+  method?: 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  /** The segments after `/v1`, not yet escaped. */
+  path: readonly string[];
+  query?: Record<string, string | number | undefined>;
+  headers?: Record<string, string>;
+  json?: unknown;
+  gzip?: Uint8Array;
+}
+
+/** No stackd server answered. */
+export class ConnectionError extends Error {}
+
+const CALLS_AT_ONCE = 16;
+const QUICK_RETRIES = 4;
+const RESTART_WAIT_MS = 5 * 60_000;
+
+export class Transport {
+  readonly #settings: ClientSettings;
+  readonly #limit = pLimit(CALLS_AT_ONCE);
+  #hasAnswered = false;
+
+  constructor(settings: ClientSettings) {
+    this.#settings = settings;
+  }
+
+  /** The whole reply. A reply that breaks off is asked for again. */
+  text(call: Call): Promise<string> {
+    return this.#limit(() => this.#send(call, (response) => response.text()));
+  }
+
+  /** A reply that is still arriving. */
+  open(call: Call): Promise<Response> {
+    return this.#send(call, (response) => Promise.resolve(response));
+  }
+
+  #send<Result>(call: Call, read: (response: Response) => Promise<Result>): Promise<Result> {
+    const { signal } = this.#settings;
+    const url = this.#urlOf(call);
+    const init = { ...requestOf(call, this.#settings.token), signal };
+    const unreachable = (error: unknown): never => {
+      signal?.throwIfAborted();
+      throw new ConnectionError(`No answer from ${url.origin}: ${causeOf(error)}.`, { cause: error });
+    };
+    const attempt = async (): Promise<Result> => {
+      const response = await fetch(url, init).catch(unreachable);
+      if (response.status < 500) this.#hasAnswered = true;
+      if (!response.ok) throw errorOf(response, await response.text().catch(unreachable));
+      return read(response).catch(unreachable);
+    };
+    return pRetry(attempt, {
+      retries: Infinity,
+      minTimeout: 100,
+      maxTimeout: 2000,
+      randomize: true,
+      maxRetryTime: RESTART_WAIT_MS,
+      shouldRetry: ({ error, attemptNumber }) => attemptNumber <= this.#retriesFor(error),
+      signal,
+    });
+  }
+
+  #retriesFor(error: Error): number {
+    const code = error instanceof ProblemError ? error.code : undefined;
+    if (code === 'internal') return QUICK_RETRIES;
+    // A server that answered before is probably restarting; one that never did is probably a wrong address.
+    if (code === 'unavailable' || error instanceof ConnectionError) return this.#hasAnswered ? Infinity : QUICK_RETRIES;
+    return 0;
+  }
+
+  #urlOf({ path, query = {} }: Call): URL {
+    // No escaping keeps these from being read as a step to another route.
+    const unfit = path.find((segment) => ['', '.', '..'].includes(segment));
+    if (unfit !== undefined) throw new ProblemError('invalid_request', `"${unfit}" is not a name or an id.`);
+    const url = new URL(this.#settings.url);
+    url.pathname = [url.pathname.replace(/\/$/, ''), 'v1', ...path.map(encodeURIComponent)].join('/');
+    for (const [name, value] of Object.entries(query)) {
+      if (value !== undefined) url.searchParams.set(name, String(value));
+    }
+    return url;
+  }
+}
+
+function requestOf({ method, headers: extra, json, gzip }: Call, token: string): RequestInit {
+  const headers = new Headers({ ...extra, authorization: `Bearer ${token}` });
+  if (method === 'POST') headers.set('idempotency-key', crypto.randomUUID());
+  if (gzip) headers.set('content-type', 'application/gzip');
+  if (json) headers.set('content-type', 'application/json');
+  return { method, headers, body: gzip ?? JSON.stringify(json) };
+}
+
+function errorOf({ status, statusText, url }: Response, text: string): Error {
+  const problem = problemIn(text);
+  if (problem) return new ProblemError(problem.code as ProblemCode, problem.detail, problem.diagnostics);
+  const detail = `${new URL(url).origin} answered ${status} ${statusText}, and not as stackd does.`;
+  if (status < PROBLEM_STATUS.internal) return new Error(detail);
+  return new ProblemError(status === PROBLEM_STATUS.internal ? 'internal' : 'unavailable', detail);
+}
+
+function problemIn(text: string): Problem | undefined {
+  try {
+    return Problem.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}
+
+function causeOf(error: unknown): string {
+  if (error instanceof AggregateError) return causeOf(error.errors[0]);
+  if (!(error instanceof Error)) return String(error);
+  return error.cause ? causeOf(error.cause) : error.message;
+}
