@@ -1,0 +1,81 @@
+import { randomBytes } from 'node:crypto';
+import type { Type } from '@nestjs/common';
+import { afterAll, beforeAll } from 'vitest';
+import { startPostgres, type Postgres } from '../../../../test/support/postgres.js';
+import { AppModule } from '../../src/app.module.js';
+import { Database } from '../../src/database/database.js';
+import { ServerSettings } from '../../src/settings.js';
+import { startApplication } from '../../src/start-server.js';
+
+export const ADMIN_TOKEN = 'admin-token-of-the-tests';
+export const WORKER_TOKEN = 'worker-token-of-the-tests';
+
+export type TestServer = Awaited<ReturnType<typeof startTestServer>>;
+
+interface CallOptions {
+  json?: unknown;
+  body?: string | Uint8Array;
+  /** Null sends none. */
+  token?: string | null;
+  headers?: Record<string, string>;
+}
+
+/** Starts a PostgreSQL for the test file, and closes every server that was started on it. */
+export function useServers() {
+  const started: TestServer[] = [];
+  let postgres: Postgres;
+  beforeAll(async () => {
+    postgres = await startPostgres();
+  });
+  afterAll(async () => {
+    await Promise.all(started.map((server) => server.close()));
+    await postgres.stop();
+  });
+
+  return {
+    postgres: () => postgres,
+    /** The settings of a new installation, with an empty database. */
+    async newSettings(overrides: Partial<ServerSettings> = {}): Promise<ServerSettings> {
+      const databaseUrl = await postgres.createDatabase();
+      const encryptionKey = randomBytes(32).toString('base64');
+      const tokens = { adminToken: ADMIN_TOKEN, workerToken: WORKER_TOKEN };
+      return {
+        databaseUrl,
+        queueUrl: databaseUrl,
+        port: 0,
+        encryptionKey,
+        logLevel: 'silent',
+        ...tokens,
+        ...overrides,
+      };
+    },
+    async start(settings: ServerSettings, root: Type = AppModule) {
+      const server = await startTestServer(settings, root);
+      started.push(server);
+      return server;
+    },
+  };
+}
+
+async function startTestServer(settings: ServerSettings, root: Type) {
+  const { app, url, close } = await startApplication(root, ServerSettings.parse(settings));
+
+  /** The route is a method and a path, as in `GET /v1/stacks`. */
+  async function call(route: string, { json, body, token = ADMIN_TOKEN, headers }: CallOptions = {}) {
+    const [method, path] = route.split(' ');
+    const response = await fetch(url + path, {
+      method,
+      body: json === undefined ? body : JSON.stringify(json),
+      headers: {
+        ...(token === null ? {} : { authorization: `Bearer ${token}` }),
+        ...(json === undefined ? {} : { 'content-type': 'application/json' }),
+        ...headers,
+      },
+    });
+    const text = await response.text();
+    const parsed: any = response.headers.get('content-type')?.includes('json') ? JSON.parse(text) : text;
+    return { status: response.status, headers: response.headers, body: parsed };
+  }
+
+  return { app, url, close, call, settings, db: app.get(Database) };
+}
