@@ -1,0 +1,12 @@
+import { chmodSync, existsSync } from 'node:fs';
+import path from 'node:path';
+import { root, run } from './shell.mjs';
+
+const nest = path.join(root, 'node_modules/.bin/nest');
+
+// During `npm install --global` from git, npm would otherwise put the build's own tools in the global folder.
+const here = ['--global=false', '--prefix', root];
+if (!existsSync(nest)) run('npm', ['ci', ...here, '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error']);
+run('npm', ['run', ...here, '--silent', 'generate']);
+run(nest, ['build']);
+chmodSync(path.join(root, 'dist/apps/cli/src/main.js'), 0o755);

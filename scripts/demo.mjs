@@ -1,0 +1,69 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { conda, install, isUpToDate, pinned } from './conda.mjs';
+import { showClaims } from './demo-claims.mjs';
+import { onPath, root } from './shell.mjs';
+
+const stackd = path.join(root, 'dist/apps/cli/src/main.js');
+const engineFlags = chooseEngine();
+const dataDirectory = mkdtempSync(path.join(tmpdir(), 'stackd-demo-'));
+// Settings meant for another installation must not steer the demo, least of all to that installation.
+const foreign = Object.entries(process.env).filter(([name]) => !name.startsWith('STACKD_'));
+const env = { ...Object.fromEntries(foreign), STACKD_DATA_DIR: dataDirectory };
+
+heading('stackd dev');
+const daemon = start(['dev', '--port', '0', ...engineFlags]);
+const ended = once(daemon, 'exit');
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => daemon.kill());
+try {
+  const server = await announcement();
+  heading('stackd apply examples/quickstart --auto-approve');
+  const [status] = await once(start(['apply', 'examples/quickstart', '--auto-approve']), 'exit');
+  if (status !== 0) throw new Error('The quick start did not apply.');
+  heading(`The identity tokens of the run, from GET /v1/runs/:id/jobs`);
+  await showClaims(server, 'quickstart');
+} catch (error) {
+  console.error(error.message);
+  process.exitCode = 1;
+} finally {
+  daemon.kill();
+  await ended;
+  rmSync(dataDirectory, { recursive: true, force: true });
+}
+
+function start(args) {
+  return spawn(process.execPath, [stackd, ...args], { cwd: root, env, stdio: ['ignore', 'inherit', 'inherit'] });
+}
+
+function heading(text) {
+  console.log(`\n── ${text}\n`);
+}
+
+/** With no flag, `stackd dev` takes the engines on PATH, or else downloads one. */
+function chooseEngine() {
+  if (!conda || ['terraform', 'tofu'].some(isFitEngine)) return [];
+  const prefix = path.join(root, 'node_modules/.cache/demo-engine');
+  const packages = pinned.filter((each) => each.startsWith('opentofu='));
+  if (!isUpToDate(prefix, packages)) install(prefix, packages);
+  return ['--engine', path.join(prefix, 'bin/tofu')];
+}
+
+function isFitEngine(name) {
+  if (!onPath(name)) return false;
+  const { stdout } = spawnSync(name, ['version'], { env: { ...process.env, CHECKPOINT_DISABLE: '1' } });
+  const [, major, minor] = /v(\d+)\.(\d+)/.exec(String(stdout)) ?? [];
+  return Number(major) > 1 || Number(minor) >= 11;
+}
+
+async function announcement() {
+  const file = path.join(dataDirectory, 'daemon.json');
+  while (!existsSync(file)) {
+    if (daemon.exitCode !== null || daemon.signalCode !== null) throw new Error('stackd dev did not start.');
+    await sleep(100);
+  }
+  return JSON.parse(readFileSync(file, 'utf8'));
+}

@@ -1,0 +1,26 @@
+import { linkSync, lstatSync, mkdirSync, readdirSync } from 'node:fs';
+import path from 'node:path';
+import { conda, install, isUpToDate, pinned } from './conda.mjs';
+import { fail, root } from './shell.mjs';
+
+const prefix = path.join(root, '.tools');
+const packages = pinned.filter((each) => process.platform === 'linux' || !each.startsWith('bubblewrap='));
+
+// A link lets several checkouts share one installation, which is then not this one's to replace.
+const isShared = lstatSync(prefix, { throwIfNoEntry: false })?.isSymbolicLink();
+
+if (!isShared && !isUpToDate(prefix, packages)) {
+  if (!conda) fail('The tests get their tools from conda-forge. Put micromamba, mamba or conda on PATH, and try again.');
+  install(prefix, packages, mirrorForOpenTofu);
+}
+
+/** OpenTofu looks under its own registry's name, and follows no symbolic link to a folder. */
+function mirrorForOpenTofu() {
+  const from = path.join(prefix, 'plugins', 'registry.terraform.io');
+  const to = path.join(prefix, 'plugins', 'registry.opentofu.org');
+  for (const entry of readdirSync(from, { recursive: true })) {
+    if (lstatSync(path.join(from, entry)).isDirectory()) continue;
+    mkdirSync(path.dirname(path.join(to, entry)), { recursive: true });
+    linkSync(path.join(from, entry), path.join(to, entry));
+  }
+}
