@@ -6,6 +6,7 @@ import { COMPONENT_FILENAME } from './loading/files.js';
 import { Loader } from './loading/loader.js';
 import type { Configuration } from './model.js';
 import type { Folder, RemoteResolver, RemoteSource, SourceTree } from './source-tree.js';
+import { validate } from './validation/validate.js';
 
 export interface LoadedConfiguration {
   /** Fit to run only if there are no errors and nothing is unresolved. */
@@ -29,6 +30,7 @@ export function loadConfiguration(options: { tree: SourceTree; resolveRemote?: R
     texts: files.texts,
   };
   checkNotEmpty(configuration, loader);
+  validate(configuration, loader);
 
   const diagnostics = report.diagnostics.toSorted(byPlace).map((diagnostic) => withExcerpt(diagnostic, files.texts));
   return { configuration, diagnostics, unresolved: sources.unresolved };

@@ -1,4 +1,4 @@
-import type { Block, Span } from '#hcl';
+import type { Block, Expression, Span } from '#hcl';
 import type { Folder } from './source-tree.js';
 
 /**
@@ -45,6 +45,7 @@ export interface Module {
 export interface ModuleVariable {
   readonly name: string;
   readonly header: Span;
+  readonly type?: Expression;
   readonly required: boolean;
   readonly sensitive: boolean;
   readonly ephemeral: boolean;

@@ -1,4 +1,5 @@
 import { constantString, type Attribute, type Expression, type ExpressionOf } from '#hcl';
+import { keyName } from './loading/body.js';
 
 /** The expression of each attribute of an object. */
 export type ObjectShape = ReadonlyMap<string, Expression>;
@@ -43,7 +44,7 @@ export function objectShape(expression: Expression, locals: Locals): ObjectShape
 function literalShape({ items }: ExpressionOf<'object'>): ObjectShape | undefined {
   const shape = new Map<string, Expression>();
   for (const { key, value } of items) {
-    const name = key.kind === 'variable' ? key.name : constantString(key);
+    const name = keyName(key);
     if (name === undefined) return undefined;
     shape.set(name, value);
   }

@@ -1,10 +1,9 @@
-import { isIdentifier, referencesIn, type Block, type Expression, type ObjectItem } from '#hcl';
+import { isIdentifier, type Block, type Expression, type ObjectItem } from '#hcl';
 import type { Report } from '../diagnostics.js';
-import { argument, dottedName, unwrapped } from '../loading/body.js';
+import { argument, dottedName, keyName, unwrapped } from '../loading/body.js';
 import type { ProviderAssignment, StackDeclarations } from '../model.js';
 import type { Module, ProviderSource } from '../module-model.js';
 import { impliedSource, slotId, slotOf } from '../provider-source.js';
-import { targetOf } from '../target.js';
 
 export type ProviderScope = Pick<StackDeclarations, 'requiredProviders' | 'variables'>;
 
@@ -41,13 +40,11 @@ export function decodeProviderAssignments(
 
 /** Which provider an expression gives, where syntax tells: a provider block, or a variable of a `providerconfig` type. */
 export function sourceGiven(value: Expression, scope: ProviderScope): ProviderSource | undefined {
-  const { kind } = unwrapped(value);
-  const [reference] = kind === 'attribute' || kind === 'index' ? referencesIn(value) : [];
-  const target = reference && targetOf(reference);
-  const type = target?.kind === 'var' ? scope.variables.get(target.name)?.type : undefined;
+  const node = unwrapped(value);
+  const [root, name = ''] = dottedName(node.kind === 'index' ? node.target : node) ?? [];
+  const type = root === 'var' ? scope.variables.get(name)?.type : undefined;
   const [typeArgument] = type?.kind === 'call' && type.name === 'providerconfig' ? type.arguments : [];
-  const [localName] =
-    target?.kind === 'provider' ? target.name.split('.') : (typeArgument && dottedName(typeArgument)) || [];
+  const localName = root === 'provider' ? name : typeArgument && keyName(typeArgument);
   return localName === undefined ? undefined : scope.requiredProviders.get(localName)?.source;
 }
 

@@ -1,4 +1,4 @@
-import { constantString, quoteString, type Attribute, type Block, type Body, type Expression } from '#hcl';
+import { constantString, quoteString, textOf, type Attribute, type Block, type Body, type Expression } from '#hcl';
 import { placeOf, type Report } from '../diagnostics.js';
 
 export function describeBlock({ type, labels }: Block): string {
@@ -72,11 +72,16 @@ export function dottedName(expression: Expression): string[] | undefined {
   const names: string[] = [];
   let node = unwrapped(expression);
   for (; node.kind === 'attribute'; node = node.target) names.unshift(node.name);
-  if (node.kind === 'variable') return [node.name, ...names];
+  if (isWord(node)) return [textOf(node), ...names];
   return names.length === 0 ? constantString(node)?.split('.') : undefined;
 }
 
 /** The name of an object's item, unless it is computed. */
 export function keyName(key: Expression): string | undefined {
-  return key.kind === 'variable' ? key.name : constantString(key);
+  return isWord(key) ? textOf(key) : constantString(key);
+}
+
+/** Where a name is expected, keywords are names too: there is a provider called `null`. */
+function isWord({ kind }: Expression): boolean {
+  return kind === 'variable' || kind === 'null' || kind === 'bool';
 }

@@ -39,6 +39,7 @@ function readModule(folder: Folder, loader: Loader): Module | undefined {
     .flatMap((call) => decodeCall(call, folder, loader));
   const variables = blocksOfType(blocks, 'variable').map((block) => ({
     ...decodeValue(block),
+    type: argument(block, 'type'),
     required: !argument(block, 'default'),
   }));
 
