@@ -1,1 +1,2 @@
 export { WorkerSettings } from './settings.js';
+export { startWorker } from './start-worker.js';

@@ -64,7 +64,7 @@ function commonByTable(before: string[], after: string[]): [number, number][] {
   }
 
   const common: [number, number][] = [];
-  for (let from = 0, to = 0; from < before.length && to < after.length; ) {
+  for (let from = 0, to = 0; from < before.length && to < after.length;) {
     if (before[from] === after[to]) common.push([from++, to++]);
     else if (longest(from + 1, to) >= longest(from, to + 1)) from++;
     else to++;

@@ -12,7 +12,8 @@ export interface DiffRules {
 export function diffShapes(before: Shape | undefined, after: Shape | undefined, rules: DiffRules): Diff {
   // A value that gains or loses its mark would otherwise be given away by its other side.
   const hide = shows(before, 'sensitive') || shows(after, 'sensitive');
-  const side = (shape?: Shape): Shape | undefined => (hide && shape && !shows(shape, 'null') ? concealed(shape) : shape);
+  const side = (shape?: Shape): Shape | undefined =>
+    hide && shape && !shows(shape, 'null') ? concealed(shape) : shape;
   const diff = diffByKind(side(before), side(after), actionOf(before, after), rules);
   const forces = rules.replacePaths.some((path) => path.length === 0 || diff.kind === 'value' || diff.kind === 'swap');
   return forces ? { ...diff, forcesReplacement: true } : diff;
@@ -74,7 +75,10 @@ function diffItems(before: Shape[], after: Shape[], rules: DiffRules): Diff[] {
 }
 
 function below(rules: DiffRules, step: string): DiffRules {
-  return { ...rules, replacePaths: rules.replacePaths.filter(([first]) => first === step).map((path) => path.slice(1)) };
+  return {
+    ...rules,
+    replacePaths: rules.replacePaths.filter(([first]) => first === step).map((path) => path.slice(1)),
+  };
 }
 
 function entriesOf(shape: Shape | undefined): Map<string, Shape> {

@@ -1,1 +1,13 @@
+export { isOwnOutput } from './addresses.js';
+export { Engine, EngineFailure } from './engine.js';
+export { emptiedState, viewOfForgetting } from './forget.js';
 export { identifyEngine, type InstalledEngine } from './identify.js';
+export { EngineLayout } from './layout.js';
+export { makeNamedPipe, openIfRead } from './named-pipe.js';
+export { type PlanFile, readPlanFile } from './plan-file.js';
+export { changesOnlyKnownOwnOutputs, viewOfPlan } from './plan-view.js';
+export type { StopSignals } from './process.js';
+export { sensitiveStringsOfPlan, sensitiveStringsOfState } from './sensitive.js';
+export { outputsOfState, parseCompleteState, parseState, sameRecords, type State, writeState } from './state.js';
+export { Transcript, type TranscriptSink } from './transcript.js';
+export { unwrapState, wrapState } from './wrapping.js';

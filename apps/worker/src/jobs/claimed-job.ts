@@ -1,0 +1,107 @@
+import type { Logger } from 'pino';
+import type { Assignment, UsedProvider } from '#contracts';
+import { Engine, type InstalledEngine, Transcript } from '#engine';
+import { JobDirectory } from '../directory/job-directory.js';
+import type { WorkDirectory } from '../directory/work-directory.js';
+import type { Outbox } from '../recovery/outbox.js';
+import type { JobApi } from '../server/job-api.js';
+import type { WorkerSettings } from '../settings.js';
+import { apply } from './apply.js';
+import { JobControl } from './control.js';
+import { evaluate } from './evaluate.js';
+import { diagnosticsOfFailure, isWorthRetrying } from './failure.js';
+import { applyForgetting, planForgetting } from './forget.js';
+import type { Job, Outcome } from './job.js';
+import { plan } from './plan.js';
+import type { Preparer } from './preparer.js';
+import { ProgressReporter } from './progress.js';
+
+/** What all the jobs of a worker share. */
+export interface Workshop {
+  settings: WorkerSettings;
+  engines: InstalledEngine[];
+  workDirectory: WorkDirectory;
+  preparer: Preparer;
+  outbox: Outbox;
+}
+
+/** One job, from its claim to its result. */
+export class ClaimedJob {
+  readonly control: JobControl;
+  private readonly progress: ProgressReporter;
+  private readonly transcript: Transcript;
+  private providers: UsedProvider[] = [];
+
+  constructor(
+    private readonly workshop: Workshop,
+    private readonly assignment: Assignment,
+    private readonly api: JobApi,
+    private readonly logger: Logger,
+  ) {
+    this.control = new JobControl(api, assignment, workshop.settings.interruptGraceSeconds, logger);
+    this.progress = new ProgressReporter(api, logger);
+    this.transcript = new Transcript(this.progress);
+  }
+
+  async run(): Promise<void> {
+    await using _lease = this.control;
+    this.logger.info('Job started');
+    const outcome = await this.perform().catch((error: unknown) => this.fail(error));
+    const diagnostics = this.transcript.finish();
+    await this.progress.finish();
+    if (outcome) await this.api.result({ ...outcome, diagnostics, providers: this.providers });
+    this.logger.info({ outcome: outcome?.outcome ?? 'left for another attempt' }, 'Job ended');
+  }
+
+  private async perform(): Promise<Outcome> {
+    const { assignment, api, transcript, logger } = this;
+    const { settings, workDirectory, preparer, outbox } = this.workshop;
+    const stop = this.control.signals;
+
+    await using place = await workDirectory.occupy(assignment.task.directoryName, stop.interrupt);
+    const directory = new JobDirectory(place.path, assignment.task.sources.stackDirectory);
+    const { layout } = directory;
+    const engine = new Engine({ path: this.enginePath(), layout, passEnv: settings.passEnv, stop, transcript });
+    const prepare = async (): Promise<void> => {
+      this.providers = await preparer.prepare(job);
+    };
+    const job: Job = {
+      assignment,
+      api,
+      directory,
+      engine,
+      transcript,
+      outbox,
+      logger,
+      signal: stop.interrupt,
+      prepare,
+    };
+    return await runSteps(job);
+  }
+
+  private enginePath(): string {
+    const { name, version } = this.assignment.engine;
+    const installed = this.workshop.engines.find((engine) => engine.name === name && engine.version === version);
+    if (!installed) throw new Error(`This worker does not have ${name} ${version}.`);
+    return installed.path;
+  }
+
+  private fail(error: unknown): Outcome | undefined {
+    const { task } = this.assignment;
+    const { stopped } = this.control;
+    for (const diagnostic of diagnosticsOfFailure(error, task, stopped)) this.transcript.add(diagnostic);
+    return isWorthRetrying(error, task, stopped) ? undefined : { outcome: 'failed' };
+  }
+}
+
+function runSteps(job: Job): Promise<Outcome> {
+  const { task } = job.assignment;
+  switch (task.kind) {
+    case 'evaluate':
+      return evaluate(job);
+    case 'plan':
+      return task.mode === 'forget' ? planForgetting(job, task) : plan(job, task, task.mode);
+    case 'apply':
+      return task.mode === 'forget' ? applyForgetting(job, task) : apply(job, task);
+  }
+}

@@ -1,0 +1,35 @@
+import { writeFile } from 'node:fs/promises';
+import type { ApplyTask, NamedValue, PlanTask } from '#contracts';
+import { isOwnOutput, parseState, sensitiveStringsOfState, type State, wrapState, writeState } from '#engine';
+import type { Job } from './job.js';
+
+type ComponentTask = PlanTask | ApplyTask;
+
+export async function fetchState({ api, signal }: Job): Promise<State | undefined> {
+  const text = await api.state(signal);
+  return text === undefined ? undefined : parseState(text);
+}
+
+/** Gives the engine the stored state, and returns it as the engine will find it. */
+export async function installState(job: Job, task: ComponentTask, plain?: State): Promise<State | undefined> {
+  if (!plain) return undefined;
+  job.transcript.redactor.learn(sensitiveStringsOfState(plain));
+  const wrapped = wrapState(plain, {
+    engine: job.assignment.engine.name,
+    providerSources: task.rootModule.providers.map(({ source }) => source),
+    inputs: task.recordedInputs,
+  });
+  await writeFile(job.directory.layout.stateFile, writeState(wrapped), { mode: 0o600 });
+  return wrapped;
+}
+
+/** The component's own outputs among the root module's, with the nulls that a state leaves out. */
+export function componentOutputs(task: ComponentTask, rootOutputs: NamedValue[]): NamedValue[] {
+  if (task.mode === 'destroy') return [];
+  const outputs = rootOutputs.filter(({ name }) => !isOwnOutput(name));
+  const present = new Set(outputs.map(({ name }) => name));
+  const nulls = task.outputs
+    .filter(({ name }) => !present.has(name))
+    .map(({ name, sensitive }): NamedValue => ({ name, sensitive, value: { kind: 'null', type: 'dynamic' } }));
+  return [...outputs, ...nulls].sort((a, b) => (a.name < b.name ? -1 : 1));
+}

@@ -1,0 +1,74 @@
+import type { Logger } from 'pino';
+import type { Assignment } from '#contracts';
+import type { StopSignals } from '#engine';
+import { repeat } from '../repeat.js';
+import { isProblem } from '../server/call.js';
+import type { JobApi } from '../server/job-api.js';
+
+const MAX_HEARTBEAT_MS = 2000;
+
+const STOP_REASONS = {
+  cancelled: 'The job was cancelled.',
+  timeLimit: 'The job reached its time limit. Raise the limit, or split the component.',
+  leaseLost: 'The worker lost its lease on the job, because the server did not hear from it in time.',
+  shutdown: 'The worker was shut down before the job finished. Start a new run.',
+};
+
+export class JobStopped extends Error {
+  constructor(readonly why: keyof typeof STOP_REASONS) {
+    super(STOP_REASONS[why]);
+  }
+}
+
+/** Holds a job's lease, and decides when its engine is interrupted or killed. */
+export class JobControl implements AsyncDisposable {
+  private readonly interrupting = new AbortController();
+  private readonly killing = new AbortController();
+  private readonly timers: NodeJS.Timeout[];
+  private readonly heartbeats: AsyncDisposable;
+
+  readonly signals: StopSignals = { interrupt: this.interrupting.signal, kill: this.killing.signal };
+  stopped: JobStopped | undefined;
+
+  constructor(
+    private readonly api: JobApi,
+    { leaseSeconds, timeLimitSeconds }: Assignment,
+    private readonly graceSeconds: number,
+    private readonly logger: Logger,
+  ) {
+    this.timers = [setTimeout(() => this.interrupt('timeLimit'), timeLimitSeconds * 1000)];
+    this.heartbeats = repeat(Math.min((leaseSeconds * 1000) / 3, MAX_HEARTBEAT_MS), (ended) => this.beat(ended));
+  }
+
+  interrupt(why: JobStopped['why']): void {
+    if (this.stopped) return;
+    this.stopped = new JobStopped(why);
+    this.logger.warn({ why }, 'Interrupting the job');
+    this.interrupting.abort(this.stopped);
+    this.timers.push(setTimeout(() => this.kill(), this.graceSeconds * 1000));
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.heartbeats[Symbol.asyncDispose]();
+    for (const timer of this.timers) clearTimeout(timer);
+  }
+
+  private kill(): void {
+    this.stopped ??= new JobStopped('cancelled');
+    this.killing.abort(this.stopped);
+    // The steps around the engine listen only to this one.
+    this.interrupting.abort(this.stopped);
+  }
+
+  /** A server that does not answer stops nothing: an apply is safer finished than interrupted. */
+  private async beat(ended: AbortSignal): Promise<void> {
+    try {
+      const { stop } = await this.api.heartbeat(ended);
+      if (stop === 'interrupt') this.interrupt('cancelled');
+      if (stop === 'kill') this.kill();
+    } catch (error) {
+      if (isProblem(error, 'lease_lost', 'unauthenticated')) this.interrupt('leaseLost');
+      else if (!ended.aborted) this.logger.warn({ err: error }, 'A heartbeat failed');
+    }
+  }
+}

@@ -1,0 +1,31 @@
+import type { Logger } from 'pino';
+import type { Assignment, Ephemeral, JobResult } from '#contracts';
+import type { Engine, Transcript } from '#engine';
+import type { JobDirectory } from '../directory/job-directory.js';
+import type { Outbox } from '../recovery/outbox.js';
+import type { JobApi } from '../server/job-api.js';
+
+/** What the steps of one claimed job work with. */
+export interface Job {
+  assignment: Assignment;
+  api: JobApi;
+  directory: JobDirectory;
+  engine: Engine;
+  transcript: Transcript;
+  outbox: Outbox;
+  logger: Logger;
+  /** Aborted when the job is to stop. */
+  signal: AbortSignal;
+  /** Fills the directory with the sources, the root module and its providers. */
+  prepare(): Promise<void>;
+}
+
+type Bare<Result> = Result extends unknown ? Omit<Result, 'diagnostics' | 'providers'> : never;
+
+/** A result, less what the runner adds to every one. */
+export type Outcome = Bare<JobResult>;
+
+/** Ask just before the engine starts: the lifetime of a token counts from here. */
+export async function ephemeralValues({ assignment, api, signal }: Job): Promise<Ephemeral<string> | undefined> {
+  return assignment.task.rootModule.ephemeral ? api.ephemeralValues(signal) : undefined;
+}

@@ -1,0 +1,80 @@
+import { randomUUID } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { type PlanMode, type PlanTask, type PlanView, ROOT_MODULE } from '#contracts';
+import {
+  changesOnlyKnownOwnOutputs,
+  type PlanFile,
+  readPlanFile,
+  sameRecords,
+  sensitiveStringsOfPlan,
+  sensitiveStringsOfState,
+  type State,
+  unwrapState,
+  viewOfPlan,
+  writeState,
+} from '#engine';
+import { hasUnknown, sameValue, type Value } from '#hcl';
+import { changesSince, snapshotOf } from '../directory/file-changes.js';
+import { componentOutputs, fetchState, installState } from './component-state.js';
+import { ephemeralValues, type Job, type Outcome } from './job.js';
+import { savePlan } from './saved-plan.js';
+
+interface Review {
+  changed: boolean;
+  view: PlanView;
+  secrets: string[];
+}
+
+const NOTHING_TO_REVIEW: Review = { changed: false, view: { resources: [], drift: [], outputs: [] }, secrets: [] };
+
+export async function plan(job: Job, task: PlanTask, mode: Exclude<PlanMode, 'forget'>): Promise<Outcome> {
+  const stored = await fetchState(job);
+  await job.prepare();
+  await installState(job, task, stored);
+  const save = task.save && mode !== 'refresh';
+  const snapshot = save ? snapshotOf(job.directory) : undefined;
+
+  const { hasChanges } = await job.engine.plan(mode, await ephemeralValues(job));
+  const planFile = await readFile(job.directory.layout.planFile);
+  const planned = readPlanFile(planFile);
+  const refreshed = planned.refreshedState();
+  job.transcript.redactor.learn(sensitiveStringsOfState(refreshed));
+  const worthShowing = mode !== 'refresh' && (hasChanges || planned.drifted);
+  const { changed, view, secrets } = worthShowing ? await review(job, hasChanges) : NOTHING_TO_REVIEW;
+  const inputs = knownInputs(planned);
+
+  if (snapshot && changed) {
+    await savePlan(job, task, stored, { planFile, secrets, files: await changesSince(snapshot, job.directory) });
+  } else if (save) {
+    await keepRefreshedState(job, task, { stored, refreshed, inputs });
+  }
+  return { outcome: 'planned', changed, view, inputs, outputs: componentOutputs(task, planned.outputs) };
+}
+
+async function review({ engine, transcript }: Job, hasChanges: boolean): Promise<Review> {
+  const json = await engine.show();
+  const secrets = sensitiveStringsOfPlan(json);
+  transcript.redactor.learn(secrets);
+  const view = viewOfPlan(json);
+  return { changed: hasChanges && !changesOnlyKnownOwnOutputs(json, view), view, secrets };
+}
+
+function knownInputs({ outputs }: PlanFile): Value | undefined {
+  const inputs = outputs.find(({ name }) => name === ROOT_MODULE.inputsOutput)?.value;
+  return inputs && !hasUnknown(inputs) ? inputs : undefined;
+}
+
+/** An empty plan gets no apply, but it still carries refreshed values and new dependencies. */
+async function keepRefreshedState(
+  job: Job,
+  { recordedInputs }: PlanTask,
+  { stored, refreshed, inputs }: { stored?: State; refreshed: State; inputs?: Value },
+): Promise<void> {
+  const { plain } = unwrapState(refreshed);
+  const sameInputs = !inputs || (recordedInputs && sameValue(inputs, recordedInputs));
+  if (stored && sameInputs && sameRecords(stored, plain)) return;
+
+  job.signal.throwIfAborted();
+  const next = { ...plain, lineage: stored?.lineage ?? randomUUID(), serial: (stored?.serial ?? 0) + 1 };
+  await job.api.storeState({ state: writeState(next), inputs });
+}

@@ -1,0 +1,80 @@
+import type { Logger } from 'pino';
+import type { Progress, ResourceEvent } from '#contracts';
+import type { TranscriptSink } from '#engine';
+import { pause } from '../repeat.js';
+import { ServerUnavailable } from '../server/call.js';
+import type { JobApi } from '../server/job-api.js';
+
+const LOG_DELAY_MS = 300;
+const BATCH_LOG_LENGTH = 128 * 1024;
+const BATCH_EVENTS = 500;
+
+/** Sends the log in batches, and resource events at once: after a crash, they are what names the resources at risk. */
+export class ProgressReporter implements TranscriptSink {
+  private readonly entries: string[] = [];
+  private readonly events: ResourceEvent[] = [];
+  private readonly ending = new AbortController();
+  private sequence = 0;
+  private timer: NodeJS.Timeout | undefined;
+  private sending: Promise<void> | undefined;
+
+  constructor(
+    private readonly api: JobApi,
+    private readonly logger: Logger,
+  ) {}
+
+  log(text: string): void {
+    this.entries.push(text);
+    this.timer ??= setTimeout(() => this.send(), LOG_DELAY_MS);
+  }
+
+  resource(event: ResourceEvent): void {
+    this.events.push(event);
+    this.send();
+  }
+
+  /** Sends the rest. */
+  async finish(): Promise<void> {
+    this.ending.abort();
+    this.send();
+    await this.sending;
+  }
+
+  private send(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    if (this.hasPending()) this.sending ??= this.sendAll();
+  }
+
+  private hasPending(): boolean {
+    return this.entries.length + this.events.length > 0;
+  }
+
+  private async sendAll(): Promise<void> {
+    let reachable = true;
+    while (reachable && this.hasPending()) reachable = await this.deliver(this.nextBatch());
+    this.sending = undefined;
+  }
+
+  private nextBatch(): Progress {
+    let length = 0;
+    const last = this.entries.findIndex((entry) => (length += entry.length) >= BATCH_LOG_LENGTH);
+    const log = this.entries.splice(0, last < 0 ? Infinity : last + 1).join('');
+    return { sequence: this.sequence++, log, resources: this.events.splice(0, BATCH_EVENTS) };
+  }
+
+  /** While the job runs, a batch waits for the server however long it is away. */
+  private async deliver(batch: Progress): Promise<boolean> {
+    for (;;) {
+      try {
+        await this.api.progress(batch);
+        return true;
+      } catch (error) {
+        const unavailable = error instanceof ServerUnavailable;
+        if (unavailable && (await pause(LOG_DELAY_MS, this.ending.signal))) continue;
+        this.logger.error({ err: error, resources: [...batch.resources, ...this.events] }, 'Could not report progress');
+        return !unavailable;
+      }
+    }
+  }
+}

@@ -1,0 +1,44 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { ApplyTask, PlanTask } from '#contracts';
+import type { State } from '#engine';
+import { versionOf } from '../recovery/engine-state.js';
+import { type Bundle, packBundle, unpackBundle } from './bundle.js';
+import type { Job } from './job.js';
+
+type Contents = Pick<Bundle, 'planFile' | 'files' | 'secrets'>;
+
+export async function savePlan(
+  job: Job,
+  { mode }: PlanTask,
+  state: State | undefined,
+  contents: Contents,
+): Promise<void> {
+  const facts = { mode, engine: job.assignment.engine, directory: job.directory.path, state: versionOf(state) };
+  await job.api.storeBundle(packBundle({ ...facts, ...contents }), job.signal);
+}
+
+/** Refuses a plan that was made under other conditions than this job has. */
+export async function fetchPlan(job: Job, task: ApplyTask, state: State | undefined): Promise<Contents> {
+  const bundle = unpackBundle(await job.api.bundle(job.signal));
+  const { engine } = job.assignment;
+  if (bundle.mode !== task.mode) {
+    throw new Error(`The saved plan is of mode "${bundle.mode}", not "${task.mode}". Plan again.`);
+  }
+  if (!isDeepStrictEqual(bundle.state, versionOf(state))) {
+    throw new Error('The state has changed since the plan was made. Plan again.');
+  }
+  if (task.mode === 'forget') return bundle;
+
+  if (!isDeepStrictEqual(bundle.engine, engine)) {
+    throw new Error(
+      `The plan was made by ${bundle.engine.name} ${bundle.engine.version}, not ${engine.name} ${engine.version}. Plan again.`,
+    );
+  }
+  if (bundle.directory !== job.directory.path) {
+    throw new Error(
+      `The plan was made in ${bundle.directory}, but this worker would apply it in ${job.directory.path}. ` +
+        'A plan can depend on its path: give all workers the same work directory, and plan again.',
+    );
+  }
+  return bundle;
+}

@@ -1,0 +1,80 @@
+import { stat } from 'node:fs/promises';
+import { sensitiveStringsOfState, type State } from '#engine';
+import { unlessMissing } from '../files.js';
+import type { Job } from '../jobs/job.js';
+import { messageOf } from '../logger.js';
+import { pause, repeat } from '../repeat.js';
+import { ServerUnavailable } from '../server/call.js';
+import { readFinalState, readLaterState, uploadOf, versionOf } from './engine-state.js';
+import { leaveMarker, type Marker, recoveryOf, removeMarker } from './marker.js';
+
+const POLL_MS = 50;
+const RETRY_MS = 500;
+
+/** Carries each state that an apply writes to the server, one upload at a time and the newest first. */
+export class Checkpoints {
+  private readonly watching: AsyncDisposable;
+  private stored: State | undefined;
+  private lastSeen = '';
+
+  private constructor(
+    private readonly job: Job,
+    private readonly marker: Marker,
+    public newest: State | undefined,
+  ) {
+    this.stored = newest;
+    this.watching = repeat(POLL_MS, (ended) => this.checkpoint(ended));
+  }
+
+  static async start(job: Job, start: State | undefined): Promise<Checkpoints> {
+    return new Checkpoints(job, await leaveMarker(job, versionOf(start)), start);
+  }
+
+  /** Call it once the engine has ended, however it did. Throws unless the server has the final state. */
+  async finish(): Promise<void> {
+    await this.watching[Symbol.asyncDispose]();
+    const { api, directory, outbox } = this.job;
+    this.take(await readFinalState(directory.layout, this.newest));
+
+    if (this.newest && this.newest !== this.stored) {
+      const upload = uploadOf(this.newest);
+      await api.storeState(upload).catch(async (error: unknown) => {
+        await outbox.keep(await recoveryOf(this.marker, upload));
+        await removeMarker(directory.path);
+        throw new Error(
+          `The state could not be stored. ${messageOf(error)} The worker keeps it, sealed, and delivers it as soon ` +
+            'as the server takes it. Check that it has arrived before you plan again.',
+        );
+      });
+    }
+    await removeMarker(directory.path);
+  }
+
+  private async checkpoint(ended: AbortSignal): Promise<void> {
+    try {
+      await this.readIfChanged();
+      const state = this.newest;
+      if (!state || state === this.stored) return;
+      await this.job.api.storeCheckpoint(uploadOf(state));
+      this.stored = state;
+    } catch (error) {
+      this.job.logger.warn({ err: error }, 'Could not store a checkpoint of the state');
+      await pause(error instanceof ServerUnavailable ? RETRY_MS : 10 * RETRY_MS, ended);
+    }
+  }
+
+  private async readIfChanged(): Promise<void> {
+    const { layout } = this.job.directory;
+    const stats = await unlessMissing(stat(layout.stateFile));
+    const seen = `${stats?.mtimeMs} ${stats?.size}`;
+    if (seen === this.lastSeen) return;
+    this.take(await readLaterState(layout, this.newest));
+    this.lastSeen = seen;
+  }
+
+  private take(state: State | undefined): void {
+    if (!state) return;
+    this.newest = state;
+    this.job.transcript.redactor.learn(sensitiveStringsOfState(state));
+  }
+}

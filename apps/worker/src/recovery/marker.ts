@@ -1,0 +1,71 @@
+import { readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { join, relative } from 'node:path';
+import { CompactEncrypt, importJWK } from 'jose';
+import { z } from 'zod';
+import { type Recovery, SEALING, type StateUpload } from '#contracts';
+import { unlessMissing } from '../files.js';
+import type { Job } from '../jobs/job.js';
+import { readFinalState, type StateVersion, uploadOf } from './engine-state.js';
+import type { Outbox } from './outbox.js';
+
+/** Lies in a job's directory for as long as the state there may be newer than the server's. */
+const Marker = z.object({
+  jobId: z.string(),
+  /** Sealed. */
+  credential: z.string(),
+  sealingKey: z.record(z.string(), z.string()),
+  /** The state that the apply started from. */
+  start: z.object({ lineage: z.string(), serial: z.number() }).optional(),
+  /** Relative to the job's directory. */
+  stateFile: z.string(),
+  erroredStateFile: z.string(),
+});
+export type Marker = z.infer<typeof Marker>;
+
+export function markerFileIn(directory: string): string {
+  return join(directory, 'unfinished-apply.json');
+}
+
+export async function leaveMarker(job: Job, start: StateVersion | undefined): Promise<Marker> {
+  const { path, layout } = job.directory;
+  const { sealingKey } = job.assignment;
+  const marker = {
+    jobId: job.api.jobId,
+    credential: await seal(job.api.credential.reveal(), sealingKey),
+    sealingKey,
+    start,
+    stateFile: relative(path, layout.stateFile),
+    erroredStateFile: relative(path, layout.erroredStateFile),
+  };
+  const file = markerFileIn(path);
+  await writeFile(`${file}.draft`, JSON.stringify(marker), { mode: 0o600, flush: true });
+  await rename(`${file}.draft`, file);
+  return marker;
+}
+
+export function removeMarker(directory: string): Promise<void> {
+  return rm(markerFileIn(directory), { force: true });
+}
+
+/** Seals into the outbox the state of an apply that ended without delivering it. */
+export async function salvageState(directory: string, outbox: Outbox): Promise<void> {
+  const text = await unlessMissing(readFile(markerFileIn(directory), 'utf8'));
+  if (text === undefined) return;
+  const marker = Marker.parse(JSON.parse(text));
+  const files = {
+    stateFile: join(directory, marker.stateFile),
+    erroredStateFile: join(directory, marker.erroredStateFile),
+  };
+  const state = await readFinalState(files, marker.start);
+  if (state) await outbox.keep(await recoveryOf(marker, uploadOf(state)));
+  await removeMarker(directory);
+}
+
+export async function recoveryOf({ jobId, credential, sealingKey }: Marker, upload: StateUpload): Promise<Recovery> {
+  return { jobId, credential, upload: await seal(JSON.stringify(upload), sealingKey) };
+}
+
+async function seal(text: string, publicJwk: Record<string, string>): Promise<string> {
+  const key = await importJWK(publicJwk, SEALING.alg);
+  return new CompactEncrypt(Buffer.from(text)).setProtectedHeader(SEALING).encrypt(key);
+}

@@ -1,0 +1,57 @@
+import { randomUUID } from 'node:crypto';
+import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Logger } from 'pino';
+import { Recovery } from '#contracts';
+import { unlessMissing } from '../files.js';
+import { isProblem } from '../server/call.js';
+import type { WorkerApi } from '../server/worker-api.js';
+
+/** Sealed states that wait on disk for the server. */
+export class Outbox {
+  private readonly folder: string;
+
+  constructor(
+    dataDir: string,
+    private readonly server: WorkerApi,
+    private readonly logger: Logger,
+  ) {
+    this.folder = join(dataDir, 'recoveries');
+  }
+
+  async keep(recovery: Recovery): Promise<void> {
+    const file = join(this.folder, `${Date.now()}-${randomUUID()}`);
+    await mkdir(this.folder, { recursive: true, mode: 0o700 });
+    await writeFile(`${file}.draft`, JSON.stringify(recovery), { mode: 0o600, flush: true });
+    await rename(`${file}.draft`, `${file}.json`);
+    this.logger.warn({ jobId: recovery.jobId }, 'Sealed a state that the server does not have yet');
+  }
+
+  /** Oldest first. What cannot be delivered now stays for the next call. */
+  async deliver(signal?: AbortSignal): Promise<void> {
+    const names = (await unlessMissing(readdir(this.folder))) ?? [];
+    for (const name of names.filter((candidate) => candidate.endsWith('.json')).sort()) {
+      const file = join(this.folder, name);
+      await this.deliverFile(file, signal).catch((error: unknown) => {
+        this.logger.warn({ err: error, file }, 'Could not deliver a sealed state yet');
+      });
+    }
+  }
+
+  private async deliverFile(file: string, signal?: AbortSignal): Promise<void> {
+    // Another worker with the same data directory may have been quicker.
+    const text = await unlessMissing(readFile(file, 'utf8'));
+    if (text === undefined) return;
+    const recovery = Recovery.parse(JSON.parse(text));
+    try {
+      await this.server.recover(recovery, signal);
+      await rm(file, { force: true });
+      this.logger.info({ jobId: recovery.jobId }, 'Delivered a sealed state');
+    } catch (error) {
+      if (!isProblem(error, 'state_rejected', 'invalid_request', 'not_found', 'too_large')) throw error;
+      await rename(file, `${file}.refused`);
+      const facts = { err: error, jobId: recovery.jobId, file: `${file}.refused` };
+      this.logger.error(facts, 'The server refused a sealed state. Remove ".refused" from its name to send it again');
+    }
+  }
+}

@@ -1,0 +1,92 @@
+import pRetry from 'p-retry';
+import { type Ephemeral, Problem, type ProblemCode, ProblemError } from '#contracts';
+import { messageOf } from '../logger.js';
+
+/** The server did not answer, or answered that it cannot serve. */
+export class ServerUnavailable extends Error {}
+
+export interface Call {
+  method: 'GET' | 'POST' | 'PUT' | 'DELETE';
+  path: string;
+  json?: unknown;
+  zip?: Uint8Array;
+  /** How long to go on retrying. */
+  patienceMs: number;
+  /** The limit for each attempt. */
+  timeoutMs?: number;
+  signal?: AbortSignal;
+}
+
+export interface Connection {
+  serverUrl: string;
+  token: Ephemeral<string>;
+  /** Once this is aborted, a call is retried only briefly. */
+  hurry: AbortSignal;
+}
+
+const DEFAULT_TIMEOUT_MS = 120_000;
+const ATTEMPTS_IN_A_HURRY = 5;
+
+export function callServer(connection: Connection, call: Call): Promise<Buffer> {
+  return pRetry(() => attempt(connection, call), {
+    retries: call.patienceMs > 0 ? Infinity : 0,
+    maxRetryTime: call.patienceMs || Infinity,
+    minTimeout: 50,
+    maxTimeout: 1000,
+    randomize: true,
+    signal: call.signal,
+    shouldRetry: ({ error, attemptNumber }) =>
+      error instanceof ServerUnavailable && !(connection.hurry.aborted && attemptNumber >= ATTEMPTS_IN_A_HURRY),
+  });
+}
+
+export function isProblem(error: unknown, ...codes: ProblemCode[]): boolean {
+  return error instanceof ProblemError && codes.includes(error.code);
+}
+
+async function attempt(connection: Connection, call: Call): Promise<Buffer> {
+  const { status, body } = await exchange(connection, call);
+  if (status < 300) return body;
+
+  const summary = `The server answered ${call.method} ${call.path} with status ${status}.`;
+  if (status >= 500 || status === 408 || status === 429) throw new ServerUnavailable(summary);
+  const problem = problemIn(body);
+  if (!problem) throw new Error(`${summary} Check that the worker's server URL is that of a stackd server.`);
+  throw new ProblemError(problem.code as ProblemCode, problem.detail, problem.diagnostics);
+}
+
+async function exchange({ serverUrl, token }: Connection, call: Call): Promise<{ status: number; body: Buffer }> {
+  const body = call.zip ?? JSON.stringify(call.json);
+  const ended = new AbortController();
+  const end = (): void => ended.abort(new Error('no answer in time'));
+  const timer = setTimeout(end, call.timeoutMs ?? DEFAULT_TIMEOUT_MS);
+  call.signal?.addEventListener('abort', end);
+  try {
+    const response = await fetch(`${serverUrl.replace(/\/+$/, '')}/worker/v1${call.path}`, {
+      method: call.method,
+      headers: {
+        authorization: `Bearer ${token.reveal()}`,
+        ...(body && { 'content-type': call.zip ? 'application/zip' : 'application/json' }),
+      },
+      body,
+      redirect: 'manual',
+      signal: ended.signal,
+    });
+    return { status: response.status, body: Buffer.from(await response.arrayBuffer()) };
+  } catch (error) {
+    call.signal?.throwIfAborted();
+    const reason = messageOf((error as Error).cause ?? error);
+    throw new ServerUnavailable(`Cannot reach the server at ${new URL(serverUrl).origin}: ${reason}.`);
+  } finally {
+    clearTimeout(timer);
+    call.signal?.removeEventListener('abort', end);
+  }
+}
+
+function problemIn(body: Buffer): Problem | undefined {
+  try {
+    return Problem.parse(JSON.parse(body.toString()));
+  } catch {
+    return undefined;
+  }
+}

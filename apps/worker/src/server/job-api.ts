@@ -1,0 +1,69 @@
+import { Ephemeral, Heartbeat, type JobResult, type Progress, type StateUpload } from '#contracts';
+import { type Call, callServer, type Connection } from './call.js';
+
+/** Long enough for a server to restart, after which it gives running jobs time to report. */
+const PATIENCE_IN_LEASES = 4;
+
+/** The routes that take one job's credential. */
+export class JobApi {
+  constructor(
+    private readonly connection: Connection,
+    readonly jobId: string,
+    private readonly leaseSeconds: number,
+  ) {}
+
+  get credential(): Ephemeral<string> {
+    return this.connection.token;
+  }
+
+  async heartbeat(signal: AbortSignal): Promise<Heartbeat> {
+    const limits = { patienceMs: 0, timeoutMs: this.leaseSeconds * 500, signal };
+    return Heartbeat.parse(JSON.parse((await this.call('POST', 'heartbeat', limits)).toString()));
+  }
+
+  async ephemeralValues(signal: AbortSignal): Promise<Ephemeral<string>> {
+    return new Ephemeral((await this.call('POST', 'ephemeral', { signal })).toString());
+  }
+
+  archive(archiveId: string, signal: AbortSignal): Promise<Buffer> {
+    return this.call('GET', `archives/${encodeURIComponent(archiveId)}`, { signal });
+  }
+
+  async state(signal: AbortSignal): Promise<string | undefined> {
+    return (await this.call('GET', 'state', { signal })).toString() || undefined;
+  }
+
+  /** Tries once, since the next attempt may have a newer state. */
+  async storeCheckpoint(json: StateUpload): Promise<void> {
+    await this.call('POST', 'state', { json, patienceMs: 0 });
+  }
+
+  async storeState(json: StateUpload): Promise<void> {
+    await this.call('POST', 'state', { json });
+  }
+
+  bundle(signal: AbortSignal): Promise<Buffer> {
+    return this.call('GET', 'plan', { signal });
+  }
+
+  async storeBundle(zip: Uint8Array, signal: AbortSignal): Promise<void> {
+    await this.call('PUT', 'plan', { zip, signal });
+  }
+
+  async progress(json: Progress): Promise<void> {
+    await this.call('POST', 'progress', { json });
+  }
+
+  async result(json: JobResult): Promise<void> {
+    await this.call('POST', 'result', { json });
+  }
+
+  private call(method: Call['method'], route: string, options: Partial<Call>): Promise<Buffer> {
+    return callServer(this.connection, {
+      method,
+      path: `/jobs/${encodeURIComponent(this.jobId)}/${route}`,
+      patienceMs: this.leaseSeconds * 1000 * PATIENCE_IN_LEASES,
+      ...options,
+    });
+  }
+}

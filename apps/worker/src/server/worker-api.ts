@@ -1,0 +1,56 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import { Assignment, Ephemeral, type Recovery, type Registration, WORKER_HEARTBEAT_MS } from '#contracts';
+import type { WorkerSettings } from '../settings.js';
+import { callServer, type Connection, isProblem } from './call.js';
+import { JobApi } from './job-api.js';
+
+const PATIENCE_MS = 60_000;
+
+/** The routes that take the worker token. */
+export class WorkerApi {
+  readonly workerId = randomUUID();
+  private readonly hurrying = new AbortController();
+  private readonly connection: Connection;
+
+  constructor({ serverUrl, workerToken }: WorkerSettings) {
+    this.connection = { serverUrl, token: new Ephemeral(workerToken), hurry: this.hurrying.signal };
+  }
+
+  async register(json: Registration, signal?: AbortSignal): Promise<void> {
+    const limits = { patienceMs: PATIENCE_MS, timeoutMs: WORKER_HEARTBEAT_MS, signal };
+    await callServer(this.connection, { method: 'PUT', path: `/workers/${this.workerId}`, json, ...limits });
+  }
+
+  async signOff(): Promise<void> {
+    const limits = { patienceMs: 0, timeoutMs: WORKER_HEARTBEAT_MS };
+    await callServer(this.connection, { method: 'DELETE', path: `/workers/${this.workerId}`, ...limits });
+  }
+
+  async recover(json: Recovery, signal?: AbortSignal): Promise<void> {
+    await callServer(this.connection, { method: 'POST', path: '/recoveries', json, patienceMs: 0, signal });
+  }
+
+  /** Undefined if the job is not this worker's to run. */
+  async claim(jobId: string): Promise<{ assignment: Assignment; api: JobApi } | undefined> {
+    const credential = new Ephemeral(randomBytes(32).toString('base64url'));
+    try {
+      const answer = await callServer(this.connection, {
+        method: 'POST',
+        path: `/jobs/${encodeURIComponent(jobId)}/claim`,
+        json: { workerId: this.workerId, credential: credential.reveal() },
+        patienceMs: PATIENCE_MS,
+        timeoutMs: WORKER_HEARTBEAT_MS,
+      });
+      const assignment = Assignment.parse(JSON.parse(answer.toString()));
+      return { assignment, api: new JobApi({ ...this.connection, token: credential }, jobId, assignment.leaseSeconds) };
+    } catch (error) {
+      if (isProblem(error, 'job_not_claimable', 'not_found')) return undefined;
+      throw error;
+    }
+  }
+
+  /** From now on no call waits long for a server that is away, those of running jobs included. */
+  hurry(): void {
+    this.hurrying.abort();
+  }
+}

@@ -1,0 +1,82 @@
+import type { OnApplicationBootstrap, OnModuleDestroy } from '@nestjs/common';
+import type { Logger } from 'pino';
+import { type Registration, WORKER_HEARTBEAT_MS } from '#contracts';
+import { type Consumer, type JobQueue, queueName } from '#queue';
+import type { Workshop } from './jobs/claimed-job.js';
+import { JobRunner } from './jobs/job-runner.js';
+import { repeat } from './repeat.js';
+import type { WorkerApi } from './server/worker-api.js';
+
+const TIDY_MS = 2000;
+
+/** The worker's life: it registers, takes jobs, and drains. */
+export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
+  private readonly runner: JobRunner;
+  private readonly registration: Registration;
+  private chores: AsyncDisposable[] = [];
+  private consumer: Consumer | undefined;
+
+  constructor(
+    private readonly workshop: Workshop,
+    private readonly server: WorkerApi,
+    private readonly queue: JobQueue,
+    private readonly logger: Logger,
+  ) {
+    const { settings, engines } = workshop;
+    this.runner = new JobRunner(workshop, server, logger);
+    const releases = engines.map(({ name, version }) => ({ name, version }));
+    this.registration = { name: settings.name, pool: settings.pool, engines: releases };
+  }
+
+  async onApplicationBootstrap(): Promise<void> {
+    const { pool, engines } = this.registration;
+    await this.server.register(this.registration).catch(async (error: unknown) => {
+      await this.workshop.workDirectory.close();
+      throw error;
+    });
+    // Before any job, so that none starts from a state older than one that a predecessor left here.
+    await this.tidy();
+
+    this.chores = [
+      repeat(WORKER_HEARTBEAT_MS, (ended) => this.renewRegistration(ended)),
+      repeat(TIDY_MS, (ended) => this.tidy(ended)),
+    ];
+    const queueNames = new Set(engines.map((engine) => queueName({ pool, engine })));
+    const { concurrency } = this.workshop.settings;
+    this.consumer = this.queue.consume([...queueNames], concurrency, (jobId) => this.runner.run(jobId));
+    this.logger.info({ pool, engines, concurrency }, 'Worker started');
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    await this.drain();
+    for (const chore of this.chores) await chore[Symbol.asyncDispose]();
+    await this.workshop.outbox.deliver(AbortSignal.timeout(WORKER_HEARTBEAT_MS));
+    await this.server.signOff().catch((error: unknown) => this.logger.warn({ err: error }, 'Could not sign off'));
+    await this.queue.close();
+    await this.workshop.workDirectory.close();
+    this.logger.info('Worker stopped');
+  }
+
+  private async drain(): Promise<void> {
+    const deadline = setTimeout(() => {
+      this.server.hurry();
+      this.runner.interruptAll();
+    }, this.workshop.settings.drainSeconds * 1000);
+    await this.consumer?.drain().finally(() => clearTimeout(deadline));
+  }
+
+  private async renewRegistration(ended: AbortSignal): Promise<void> {
+    await this.server.register(this.registration, ended).catch((error: unknown) => {
+      if (!ended.aborted) this.logger.warn({ err: error }, 'Could not renew the registration');
+    });
+  }
+
+  private async tidy(ended?: AbortSignal): Promise<void> {
+    try {
+      await this.workshop.workDirectory.sweep();
+      await this.workshop.outbox.deliver(ended);
+    } catch (error) {
+      this.logger.error({ err: error }, 'Could not clear what earlier jobs left');
+    }
+  }
+}

@@ -1,0 +1,24 @@
+import type { EngineLayout } from './layout.js';
+
+const ALLOWED = [
+  /^(PATH|LANG|LANGUAGE|LC_\w+|TZ)$/,
+  /^(https?|all|no)_proxy$/i,
+  /^(SSL_CERT_FILE|SSL_CERT_DIR|AWS_CA_BUNDLE|CURL_CA_BUNDLE|REQUESTS_CA_BUNDLE|NODE_EXTRA_CA_CERTS)$/,
+];
+
+export function engineEnvironment(layout: EngineLayout, passEnv: readonly string[]): Record<string, string> {
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => passEnv.includes(name) || ALLOWED.some((pattern) => pattern.test(name)),
+  );
+  return {
+    ...Object.fromEntries(inherited),
+    HOME: layout.home,
+    TMPDIR: layout.temporary,
+    // Providers listen on a Unix socket, whose path must be far shorter than a job's directory can be.
+    PLUGIN_UNIX_SOCKET_DIR: '.',
+    TF_DATA_DIR: layout.data,
+    TF_CLI_CONFIG_FILE: '/dev/null',
+    TF_IN_AUTOMATION: '1',
+    CHECKPOINT_DISABLE: '1',
+  };
+}

@@ -1,0 +1,45 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { RootModule } from '#contracts';
+
+const ROOT: RootModule['modules'][number] = { key: '', source: '', directory: '.' };
+
+/** Where the engine runs, and where it keeps what modules have no business with. */
+export class EngineLayout {
+  readonly home: string;
+  readonly temporary: string;
+  readonly data: string;
+  readonly pipe: string;
+  readonly planFile: string;
+  readonly stateFile: string;
+  /** Where the engine puts a state that it could not write to `stateFile`. */
+  readonly erroredStateFile: string;
+
+  constructor(
+    readonly root: string,
+    privateDirectory: string,
+  ) {
+    this.home = join(privateDirectory, 'home');
+    this.temporary = join(privateDirectory, 'tmp');
+    this.data = join(privateDirectory, 'data');
+    this.pipe = join(privateDirectory, 'ephemeral.tfvars.json');
+    this.planFile = join(privateDirectory, 'plan');
+    this.stateFile = join(privateDirectory, 'state');
+    this.erroredStateFile = join(root, 'errored.tfstate');
+  }
+
+  /** Does what `init` would do for modules that are in place already. */
+  async prepare(modules: RootModule['modules']): Promise<void> {
+    const manifestFolder = join(this.data, 'modules');
+    await Promise.all(
+      [this.root, this.home, this.temporary, manifestFolder].map((folder) => mkdir(folder, { recursive: true })),
+    );
+    const entries = [ROOT, ...modules].map(({ key, source, version, directory }) => ({
+      Key: key,
+      Source: source,
+      Version: version,
+      Dir: directory,
+    }));
+    await writeFile(join(manifestFolder, 'modules.json'), JSON.stringify({ Modules: entries }));
+  }
+}

@@ -1,0 +1,37 @@
+import type { LosslessNumber } from 'lossless-json';
+
+/** What stackd reads of `show -json`. Numbers are lossless. */
+export interface JsonPlan {
+  resource_changes?: JsonResourceChange[];
+  resource_drift?: JsonResourceChange[];
+  output_changes?: Record<string, JsonChange>;
+  configuration?: { root_module?: JsonModule };
+}
+
+export interface JsonResourceChange {
+  address: string;
+  previous_address?: string;
+  module_address?: string;
+  mode: string;
+  type: string;
+  name: string;
+  deposed?: string;
+  action_reason?: string;
+  change: JsonChange;
+}
+
+export interface JsonChange {
+  actions: string[];
+  before?: unknown;
+  after?: unknown;
+  after_unknown?: unknown;
+  before_sensitive?: unknown;
+  after_sensitive?: unknown;
+  replace_paths?: (string | LosslessNumber)[][];
+  importing?: { id?: string };
+}
+
+export interface JsonModule {
+  resources?: { mode: string; type: string; name: string; expressions?: Record<string, unknown> }[];
+  module_calls?: Record<string, { module?: JsonModule }>;
+}
