@@ -1,4 +1,5 @@
-import { constantString, parseExpression, quoteString, type Expression } from '#hcl';
+import { constantString, parseExpression, quoteString } from '#hcl';
+import { stepsOf } from './address-steps.js';
 
 export interface AddressStep {
   readonly kind: 'stack' | 'component';
@@ -18,20 +19,7 @@ export function formatAddress(address: Address): string {
 /** Undefined if the text is not the address of a component or stack instance. */
 export function parseAddress(text: string): Address | undefined {
   const { expression } = parseExpression(text, 'address');
-  return expression && stepsOf(expression);
-}
-
-function stepsOf(expression: Expression): Address | undefined {
-  const key = expression.kind === 'index' ? constantString(expression.key) : undefined;
-  const named = expression.kind === 'index' && key !== undefined ? expression.target : expression;
-  if (named.kind !== 'attribute') return undefined;
-
-  const { target, name } = named;
-  if (target.kind !== 'variable' && target.kind !== 'attribute') return undefined;
-  const kind = target.name;
-  if (kind !== 'stack' && kind !== 'component') return undefined;
-
-  const parent = target.kind === 'attribute' ? stepsOf(target.target) : [];
-  if (!parent || parent.at(-1)?.kind === 'component') return undefined;
-  return [...parent, key === undefined ? { kind, name } : { kind, name, key }];
+  const steps = expression && stepsOf(expression);
+  if (!steps || steps.some(({ key }) => key && constantString(key) === undefined)) return undefined;
+  return steps.map(({ kind, name, key }) => (key ? { kind, name, key: constantString(key) } : { kind, name }));
 }

@@ -14,6 +14,8 @@ const MAX_LINES = 5;
 /** Generated JSON is often one line, which every diagnostic in it would otherwise repeat whole. */
 const MAX_LINE_LENGTH = 1000;
 
+const URL_CREDENTIALS = /(?<=:\/\/)(?!git@)[^\s"/]+(?=@)|(?<=[?&]sshkey=)[^\s"&]+/g;
+
 const outlines = new WeakMap<Texts, Map<string, Outline>>();
 
 /** Adds the lines that a diagnostic points at, and the top-level block that holds them. */
@@ -25,9 +27,14 @@ export function withExcerpt(diagnostic: Diagnostic, texts: Texts): Diagnostic {
   const { line } = range.start;
   const lines = outline.lines
     .slice(line - 1, Math.min(range.end.line, line - 1 + MAX_LINES))
-    .map((text) => text.slice(0, MAX_LINE_LENGTH));
+    .map((text) => withoutCredentials(text).slice(0, MAX_LINE_LENGTH));
   const [block, ...others] = outline.blocks.filter(({ first, last }) => first <= line && line <= last);
   return { ...diagnostic, excerpt: block && others.length === 0 ? { lines, context: block.title } : { lines } };
+}
+
+/** A source's URL may hold a password or a key. The mask is as long as what it hides, so that columns still match. */
+function withoutCredentials(line: string): string {
+  return line.replace(URL_CREDENTIALS, (secret) => '*'.repeat(secret.length));
 }
 
 function outlineOf(filename: string, texts: Texts): Outline | undefined {

@@ -9,6 +9,9 @@ type Locals = ReadonlyMap<string, Attribute>;
 /** Locals that refer to each other in a cycle, or double at each step, must not hang validation. */
 const MAX_STEPS = 500;
 
+/** One large local often holds the inputs of every component. */
+const literalShapes = new WeakMap<Expression, ObjectShape | undefined>();
+
 /** An object's attributes, where syntax alone tells them: through literals, locals and `merge`. */
 export function objectShape(expression: Expression, locals: Locals): ObjectShape | undefined {
   let steps = 0;
@@ -41,7 +44,12 @@ export function objectShape(expression: Expression, locals: Locals): ObjectShape
   return shapeOf(expression);
 }
 
-function literalShape({ items }: ExpressionOf<'object'>): ObjectShape | undefined {
+function literalShape(literal: ExpressionOf<'object'>): ObjectShape | undefined {
+  if (!literalShapes.has(literal)) literalShapes.set(literal, readLiteral(literal));
+  return literalShapes.get(literal);
+}
+
+function readLiteral({ items }: ExpressionOf<'object'>): ObjectShape | undefined {
   const shape = new Map<string, Expression>();
   for (const { key, value } of items) {
     const name = keyName(key);

@@ -1,9 +1,8 @@
 import type { Block, Expression } from '#hcl';
+import { stepsOf, type WrittenStep } from '../address-steps.js';
 import type { Report } from '../diagnostics.js';
 import { argument, lastLabel, unwrapped } from '../loading/body.js';
-import type { Dependency, RemovedBlock, StackBlock } from '../model.js';
-
-type Steps = RemovedBlock['from'];
+import type { Dependency, StackBlock } from '../model.js';
 
 /** What `component`, `stack` and `removed` blocks have in common. */
 export function decodeCallArguments(block: Block, report: Report): Omit<StackBlock, 'kind' | 'declarations'> {
@@ -16,7 +15,7 @@ export function decodeCallArguments(block: Block, report: Report): Omit<StackBlo
   };
 }
 
-export function decodeFrom(block: Block, report: Report): Steps | undefined {
+export function decodeFrom(block: Block, report: Report): WrittenStep[] | undefined {
   const from = argument(block, 'from');
   const steps = from && stepsOf(unwrapped(from));
   if (from && !steps) {
@@ -42,18 +41,4 @@ function decodeDependsOn(block: Block, report: Report): Dependency[] {
     const [step, ...deeper] = stepsOf(unwrapped(span)) ?? [];
     return step && deeper.length === 0 ? [{ kind: step.kind, name: step.name, span }] : refuse(span);
   });
-}
-
-function stepsOf(expression: Expression): Steps | undefined {
-  const named = expression.kind === 'index' ? expression.target : expression;
-  if (named.kind !== 'attribute') return undefined;
-
-  const { target, name } = named;
-  if (target.kind !== 'variable' && target.kind !== 'attribute') return undefined;
-  const kind = target.name;
-  if (kind !== 'stack' && kind !== 'component') return undefined;
-
-  const parent = target.kind === 'attribute' ? stepsOf(target.target) : [];
-  if (!parent || parent.at(-1)?.kind === 'component') return undefined;
-  return [...parent, expression.kind === 'index' ? { kind, name, key: expression.key } : { kind, name }];
 }

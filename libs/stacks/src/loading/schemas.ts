@@ -17,13 +17,6 @@ interface BlockSchema {
 
 const namedValues: BlockSchema = { labels: 0, schema: { open: 'arguments' } };
 
-const configBlocks: Record<string, BlockSchema> = {};
-const providerConfig: BodySchema = { open: 'everything', blocks: configBlocks };
-configBlocks['dynamic'] = {
-  labels: 1,
-  schema: { bare: ['iterator'], blocks: { content: { labels: 0, schema: providerConfig } } },
-};
-
 const callArguments = ['version', 'for_each', 'inputs'];
 const callSyntax = { literal: ['source', 'version'], bare: ['depends_on', 'from'] };
 const typedArguments = ['description', 'sensitive', 'ephemeral'];
@@ -37,7 +30,10 @@ export const COMPONENT_FILE: BodySchema = {
     locals: namedValues,
     provider: {
       labels: 2,
-      schema: { optional: ['for_each'], blocks: { config: { labels: 0, single: true, schema: providerConfig } } },
+      schema: {
+        optional: ['for_each'],
+        blocks: { config: { labels: 0, single: true, schema: { open: 'everything' } } },
+      },
     },
     variable: {
       labels: 1,

@@ -1,10 +1,11 @@
-import { referencesIn, referencesInBody, type Expression, type Reference } from '#hcl';
+import { referencesIn, type Expression, type Reference } from '#hcl';
 import { didYouMean, listOf, quoted, type Report } from '../diagnostics.js';
 import { expressionsIn } from '../loading/body.js';
 import type { StackDeclarations } from '../model.js';
 import type { Target } from '../target.js';
 import { argumentsOf, forEachOf, type Item } from './items.js';
 import { describeCall, outputReference, outputsOf } from './outputs.js';
+import { configReferences } from './provider-config.js';
 import {
   checkDeclared,
   checkProviderFunctions,
@@ -56,7 +57,7 @@ export function checkItemReferences(item: Item, stack: StackDeclarations, report
   if (forEach) check([forEach], false);
   check(argumentsOf(item), forEach !== undefined);
   if (item.kind === 'provider' && item.block.config) {
-    check(expressionsIn(item.block.config), forEach !== undefined, referencesInBody(item.block.config));
+    check(expressionsIn(item.block.config), forEach !== undefined, configReferences(item.block.config));
   }
   for (const dependency of item.kind === 'call' ? item.block.dependsOn : []) {
     checkDeclared(dependency, dependency.kind, dependency.kind === 'stack' ? stack.stacks : stack.components, report);

@@ -1,4 +1,4 @@
-import { referencesIn, referencesInBody, type Attribute, type Expression, type Span } from '#hcl';
+import { referencesIn, type Attribute, type Expression, type Span } from '#hcl';
 import { listOf, type Report } from '../diagnostics.js';
 import type {
   ComponentBlock,
@@ -10,6 +10,7 @@ import type {
 } from '../model.js';
 import { targetOf, type Target } from '../target.js';
 import { stronglyConnected } from './graph.js';
+import { configReferences } from './provider-config.js';
 
 /** Something in a file that has expressions. Its id is the reference that names it, such as `provider.aws.this`. */
 export type Item = { readonly id: string; readonly header: Span } & Readonly<
@@ -87,7 +88,7 @@ export function targetsIn(expression: Expression | undefined): Target[] {
 }
 
 export function targetsOfItem(item: Item): Target[] {
-  const config = item.kind === 'provider' && item.block.config ? referencesInBody(item.block.config) : [];
+  const config = item.kind === 'provider' && item.block.config ? configReferences(item.block.config) : [];
   return [
     ...[forEachOf(item), ...argumentsOf(item)].flatMap(targetsIn),
     ...config.flatMap((reference) => targetOf(reference) ?? []),

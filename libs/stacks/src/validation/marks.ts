@@ -27,6 +27,8 @@ export const SPREADING_FUNCTIONS = new Set(
   `base64decode base64encode chomp compact format join jsondecode jsonencode lower md5 replace sha1 sha256 split substr
    toset trim trimprefix trimspace trimsuffix upper urlencode yamldecode yamlencode`.split(/\s+/),
 );
+/** A chain of operators or attributes is as deep as it is long, and could overflow the stack. */
+const MAX_DEPTH = 200;
 const CONVERSIONS = new Set(['tobool', 'tolist', 'tomap', 'tonumber', 'tostring']);
 
 export function anywhere({ outer, inner }: Marked): Marks {
@@ -57,8 +59,9 @@ export function convertedTo(value: Marked, type: Expression | undefined): Marked
   return { ...objectOf(new Map(kept)), outer: value.outer, rest: {} };
 }
 
-export function marksOf(expression: Expression, scope: MarkedScope): Marked {
-  const of = (node: Expression): Marked => marksOf(node, scope);
+export function marksOf(expression: Expression, scope: MarkedScope, depth = 0): Marked {
+  if (depth > MAX_DEPTH) return {};
+  const of = (node: Expression): Marked => marksOf(node, scope, depth + 1);
   const outerOf = (nodes: readonly Expression[]): Marked => ({ outer: union(nodes.map((node) => of(node).outer)) });
 
   const node = unwrapped(expression);
@@ -74,7 +77,7 @@ export function marksOf(expression: Expression, scope: MarkedScope): Marked {
     case 'tuple':
       return { inner: union(node.items.map((item) => anywhere(of(item)))) };
     case 'object':
-      return objectMarks(node, scope);
+      return objectMarks(node, of);
     case 'template':
       return outerOf(node.parts.flatMap((part) => (part.kind === 'interpolation' ? part.expression : [])));
     case 'unary':
@@ -92,11 +95,11 @@ export function marksOf(expression: Expression, scope: MarkedScope): Marked {
   }
 }
 
-function objectMarks({ items }: ExpressionOf<'object'>, scope: MarkedScope): Marked {
+function objectMarks({ items }: ExpressionOf<'object'>, of: (node: Expression) => Marked): Marked {
   return merged(
     items.map(({ key, value }) => {
       const name = keyName(key);
-      return name === undefined ? {} : { members: new Map([[name, marksOf(value, scope)]]) };
+      return name === undefined ? {} : { members: new Map([[name, of(value)]]) };
     }),
   );
 }

@@ -21,11 +21,11 @@ export function wellFormed(reference: Reference, { forms, foreign }: Language, r
   const { root, steps } = reference;
   const span = steps[0]?.node ?? root;
   const form = Object.entries(forms).find(([kind]) => kind === root.name)?.[1];
-  const wayOut =
-    (form && ` Write it as ${form}.`) ??
-    foreign.get(root.name)?.replace(/^/, ' ') ??
-    (didYouMean(root.name, Object.keys(forms)) ||
-      ` A reference starts with one of ${listOf(Object.keys(forms))}, and text needs quotes.`);
+  const roots = Object.keys(forms);
+  const advice = form ? `Write it as ${form}.` : foreign.get(root.name);
+  const guess =
+    didYouMean(root.name, roots) || ` A reference starts with one of ${listOf(roots)}, and text needs quotes.`;
+  const wayOut = advice ? ` ${advice}` : guess;
   report.error(span, 'Invalid reference', `${textOf(span)} means nothing here.${wayOut}`);
   return undefined;
 }
