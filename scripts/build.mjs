@@ -6,7 +6,8 @@ const nest = path.join(root, 'node_modules/.bin/nest');
 
 // During `npm install --global` from git, npm would otherwise put the build's own tools in the global folder.
 const here = ['--global=false', '--prefix', root];
-if (!existsSync(nest)) run('npm', ['ci', ...here, '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error']);
+if (!existsSync(nest))
+  run('npm', ['ci', ...here, '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error']);
 run('npm', ['run', ...here, '--silent', 'generate']);
 run(nest, ['build']);
 chmodSync(path.join(root, 'dist/apps/cli/src/main.js'), 0o755);

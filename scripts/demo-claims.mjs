@@ -45,5 +45,11 @@ function sharedStart(first, second) {
 
 function printTable(rows) {
   const widthOf = (column) => Math.max(...rows.map((row) => row[column].length));
-  for (const row of rows) console.log(`  ${row.map((cell, column) => cell.padEnd(widthOf(column))).join('  ').trimEnd()}`);
+  for (const row of rows)
+    console.log(
+      `  ${row
+        .map((cell, column) => cell.padEnd(widthOf(column)))
+        .join('  ')
+        .trimEnd()}`,
+    );
 }

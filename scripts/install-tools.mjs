@@ -10,7 +10,8 @@ const packages = pinned.filter((each) => process.platform === 'linux' || !each.s
 const isShared = lstatSync(prefix, { throwIfNoEntry: false })?.isSymbolicLink();
 
 if (!isShared && !isUpToDate(prefix, packages)) {
-  if (!conda) fail('The tests get their tools from conda-forge. Put micromamba, mamba or conda on PATH, and try again.');
+  if (!conda)
+    fail('The tests get their tools from conda-forge. Put micromamba, mamba or conda on PATH, and try again.');
   install(prefix, packages, mirrorForOpenTofu);
 }
 

@@ -4,7 +4,7 @@ import { accessTo, type CliOptions, startStackd } from './cli.js';
 import { temporaryDirectory } from './stack-files.js';
 import { tools } from './tools.js';
 
-export interface DevOptions extends Pick<CliOptions, 'env' | 'uid' | 'program'> {
+export interface DevOptions extends Pick<CliOptions, 'env' | 'through' | 'program'> {
   /** One of `engines`, or a path. Without it, dev looks on PATH. */
   engine?: { path: string } | string;
   args?: string[];
@@ -27,7 +27,7 @@ export async function startDev({ engine, args = [], dataDir = temporaryDirectory
   const { url, token } = JSON.parse(await readFile(path.join(dataDir, 'daemon.json'), 'utf8'));
 
   return {
-    ...accessTo(url, token, { program: options.program, uid: options.uid }),
+    ...accessTo(url, token, { program: options.program }),
     dataDir,
     get pid() {
       return daemon.pid;

@@ -9,8 +9,8 @@ export interface ProcessOptions {
   env?: NodeJS.ProcessEnv;
   cwd?: string;
   input?: string;
-  /** The user and group to run as. */
-  uid?: number;
+  /** Rewrites the command, for example to run it as another user. */
+  through?: (program: string, args: string[]) => [string, string[]];
 }
 
 export type TestProcess = ReturnType<typeof startProcess>;
@@ -25,8 +25,9 @@ const baseEnvironment = {
 };
 
 /** Starts a process that cannot outlive the test run. */
-export function startProcess(program: string, args: string[], { env, cwd, input, uid }: ProcessOptions = {}) {
-  const child = spawn(program, args, { env: { ...baseEnvironment, ...env }, cwd, uid, gid: uid });
+export function startProcess(program: string, args: string[], options: ProcessOptions = {}) {
+  const { env, cwd, input, through = (...command) => command } = options;
+  const child = spawn(...through(program, args), { env: { ...baseEnvironment, ...env }, cwd });
   tether(child, 'KILL');
   child.stdin.on('error', () => {}).end(input);
   const streams = { stdout: '', stderr: '' };

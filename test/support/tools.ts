@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import path from 'node:path';
 
 const prefix = path.resolve(import.meta.dirname, '../../.tools');
@@ -10,7 +11,8 @@ export const tools = {
   valkey: program('valkey-server'),
   moto: program('moto_server'),
   bwrap: program('bwrap'),
-  postgresBin: '/usr/lib/postgresql/15/bin',
+  dockerCompose: program('docker-compose'),
+  postgresBin: existsSync(program('postgres')) ? path.join(prefix, 'bin') : '/usr/lib/postgresql/15/bin',
   providerMirror: path.join(prefix, 'plugins'),
 };
 
