@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { SetVariable, type VariableCategory, type VariableSet } from '#contracts';
 import { connect } from '../connect.js';
 import { CommandError } from '../failure.js';
@@ -13,7 +14,7 @@ interface VariableOptions {
   category: VariableCategory;
 }
 
-const MAX_VALUE_LENGTH = SetVariable.shape.value.maxLength ?? Infinity;
+const MAX_VALUE_BYTES = SetVariable.shape.value.maxLength ?? Infinity;
 
 export async function listSets(terminal: Terminal): Promise<void> {
   const sets = await collect((await connect(terminal)).variableSets());
@@ -57,17 +58,19 @@ async function typedValue({ host }: Terminal, key: string): Promise<string> {
 }
 
 async function pipedValue(stdin: Input): Promise<string> {
-  const decoder = new TextDecoder('utf-8', { fatal: true });
-  let text = '';
-  for await (const chunk of stdin) {
-    text += decoder.decode(chunk as Buffer, { stream: true });
-    if (text.length > MAX_VALUE_LENGTH + '\r\n'.length) {
-      throw new CommandError('The value is too long', `The limit is ${MAX_VALUE_LENGTH} characters.`);
-    }
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stdin as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > MAX_VALUE_BYTES)
+      throw new CommandError('The value is too long', `The limit is ${MAX_VALUE_BYTES} bytes.`);
   }
-  text += decoder.decode();
+  const bytes = Buffer.concat(chunks);
   // A failed command before the pipe must not wipe a secret.
-  if (text === '') throw new CommandError('Standard input is empty', 'Pipe the value in; an empty line sets "".');
+  if (size === 0) throw new CommandError('Standard input is empty', 'Pipe the value in; an empty line sets "".');
+  if (!isUtf8(bytes)) throw new CommandError('The value is not UTF-8 text', 'Encode it first, such as with base64.');
+  const text = new TextDecoder().decode(bytes);
   // The line break after a single line is `echo`'s. That at the end of a file, such as a PEM key, is the value's own.
   return /^([^\r\n]*)\r?\n$/.exec(text)?.[1] ?? text;
 }

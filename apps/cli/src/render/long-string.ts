@@ -1,7 +1,7 @@
 import { diffArrays } from 'diff';
 import { parse, stringify } from 'lossless-json';
 import type { Diff } from '#contracts';
-import { printableLines } from './printable.js';
+import { printableWithTabs } from './printable.js';
 import { SYMBOLS, withContext } from './symbols.js';
 import { indent } from './text.js';
 
@@ -24,7 +24,7 @@ export function longStringLines(texts: readonly [string] | readonly [string, str
 }
 
 function block(opening: string, [first = '', second]: readonly string[], closing: string): string[] {
-  const render = ({ action, text }: Line): string[] => [`${SYMBOLS[action]} ${printableLines(text).join('')}`];
+  const render = ({ action, text }: Line): string[] => [`${SYMBOLS[action]} ${printableWithTabs(text)}`];
   const body =
     second === undefined
       ? linesOf(first.split('\n'), 'no-op').flatMap(render)

@@ -9,7 +9,11 @@ export function printable(text: string): string {
 
 /** The same for text of several lines, whose tabs are kept. */
 export function printableLines(text: string): string[] {
-  return text.split(/\r?\n/).map((line) => line.split('\t').map(printable).join('\t'));
+  return text.split(/\r?\n/).map(printableWithTabs);
+}
+
+export function printableWithTabs(line: string): string {
+  return line.split('\t').map(printable).join('\t');
 }
 
 /** The same JSON value: outside its strings, JSON has no control characters but white space. */
