@@ -75,7 +75,9 @@ it('deploys the quick start with the same commands and variables, as plain proce
       return startProcess(program!, args, { env, cwd: temporaryDirectory() });
     };
     const service = start([...entrypoint, ...command]);
-    onTestFinished(async () => void (await service.kill()));
+    onTestFinished(async () => {
+      await service.kill();
+    });
     const [form, ...check] = healthcheck.test;
     await service.until(async () => (await start(form === 'CMD' ? check : ['sh', '-c', ...check]).exited) === 0);
     return service;

@@ -19,7 +19,9 @@ async function sh(cwd: string, program: string, ...args: string[]) {
 
 async function runsTheQuickStart(program: string, installed: string) {
   const dev = await startDev({ engine: tools.tofu, program });
-  onTestFinished(async () => void (await dev.stop()));
+  onTestFinished(async () => {
+    await dev.stop();
+  });
   const { json } = await stackd(['apply', path.join(installed, 'examples/quickstart'), '--auto-approve', '--json'], {
     program,
     env: { STACKD_DATA_DIR: dev.dataDir },

@@ -13,7 +13,7 @@ export async function startValkey() {
     return started;
   };
   let server = await launch();
-  const kill = async () => void (await server.kill());
+  const kill = () => server.kill();
 
   return {
     url: `redis://127.0.0.1:${port}`,

@@ -3,11 +3,9 @@ import { DEFAULT_PORT, SERVER } from './settings/catalogue.js';
 import { readSettings } from './settings/read.js';
 import type { Flags } from './settings/setting.js';
 import { explainPortInUse } from './system/ports.js';
-import { stopRequested } from './stop-request.js';
+import { serveUntilStopped } from './stop-request.js';
 
 export async function runServer(flags: Flags): Promise<void> {
   const settings = readSettings(ServerSettings, SERVER, { flags, defaults: { port: DEFAULT_PORT } });
-  const server = await startServer(settings).catch(explainPortInUse);
-  await stopRequested();
-  await server.close();
+  await serveUntilStopped(() => startServer(settings).catch(explainPortInUse));
 }

@@ -1,3 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const START_GRACE_MS = 5000;
+
 /** npm passes on the Ctrl-C that the terminal has already delivered. */
 const ECHO_MS = 1000;
 
@@ -13,4 +17,13 @@ export function stopRequested(): Promise<void> {
       });
     }
   });
+}
+
+/** Runs a service until a stop is requested. A start that waits for some other process does not hold up the stop. */
+export async function serveUntilStopped(start: () => Promise<{ close(): Promise<void> }>): Promise<void> {
+  const stop = stopRequested();
+  const service = await Promise.race([start(), stop.then(() => sleep(START_GRACE_MS, undefined, { ref: false }))]);
+  if (!service) process.exit(1);
+  await stop;
+  await service.close();
 }

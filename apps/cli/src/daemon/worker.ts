@@ -5,7 +5,7 @@ import { DEFAULT_WORKER_DATA, WORKER } from './settings/catalogue.js';
 import { readSettings } from './settings/read.js';
 import type { Flags } from './settings/setting.js';
 import { SetupError } from './setup-error.js';
-import { stopRequested } from './stop-request.js';
+import { serveUntilStopped } from './stop-request.js';
 
 const GivenSettings = WorkerSettings.partial({ engines: true, workDir: true });
 
@@ -14,11 +14,10 @@ export async function runWorker(flags: Flags): Promise<void> {
   const unfit: string[] = [];
   const engines = await findEngines(given.engines, (reason) => unfit.push(reason));
   if (engines.length === 0) throw new SetupError(['There is no engine', ...unfit, NO_ENGINE].join('\n'));
-  const worker = await startWorker({
+  const settings = {
     ...given,
     engines: engines.map((engine) => engine.path),
     workDir: given.workDir ?? path.join(given.dataDir, 'jobs'),
-  });
-  await stopRequested();
-  await worker.close();
+  };
+  await serveUntilStopped(() => startWorker(settings));
 }

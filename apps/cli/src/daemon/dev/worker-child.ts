@@ -1,11 +1,11 @@
 // The program of the worker that `stackd dev` forks.
 import { once } from 'node:events';
-import { stopRequested } from '../stop-request.js';
+import { messageOf } from '../setup-error.js';
+import { serveUntilStopped } from '../stop-request.js';
 import type { WorkerOrder, WorkerReport } from './worker-supervisor.js';
 
 // Without its server the worker can store nothing. The next start recovers what it leaves, as after any crash.
 process.on('disconnect', () => process.exit(1));
-const stop = stopRequested();
 const [{ settings, environment }] = (await once(process, 'message')) as [WorkerOrder];
 Object.assign(process.env, environment);
 
@@ -15,12 +15,13 @@ function report(message: WorkerReport): Promise<unknown> {
 
 try {
   const { startWorker } = await import('#worker');
-  const worker = await startWorker(settings);
-  await report({ ready: true });
-  await stop;
-  await worker.close();
+  await serveUntilStopped(async () => {
+    const worker = await startWorker(settings);
+    await report({ ready: true });
+    return worker;
+  });
   process.exit(0);
 } catch (error) {
-  await report({ failure: error instanceof Error ? error.message : String(error) });
+  await report({ failure: messageOf(error) });
   process.exit(1);
 }
