@@ -1,5 +1,6 @@
 import { CommanderError } from 'commander';
 import { ConnectionError, ProblemError, type Diagnostic } from '#contracts';
+import { messageOf } from './daemon/setup-error.js';
 import { renderDiagnostics } from './render/diagnostics.js';
 import type { Terminal } from './terminal/terminal.js';
 
@@ -38,7 +39,7 @@ export function diagnosticsOf(error: unknown): Diagnostic[] {
   if (isProblem(error, 'unauthenticated')) {
     return [errorDiagnostic('The server refused the token', 'Set STACKD_TOKEN to a token of this server.')];
   }
-  return [errorDiagnostic(error.message)];
+  return [errorDiagnostic(error.message, error.cause === undefined ? '' : messageOf(error.cause))];
 }
 
 export function reportFailure(terminal: Terminal, error: unknown): void {

@@ -113,11 +113,12 @@ Outputs of dev:
 });
 
 describe('Ctrl-C', () => {
-  it('cancels gracefully and follows the run to its end', async () => {
+  it('cancels gracefully and follows the run to its end, even if a launcher repeats the signal', async () => {
     const { api, url, runs } = await scriptedRuns('dev');
     runs[0].planRound('applying');
     const command = launch(['apply', folderWith()], { url });
     await command.sees('[dev] applying');
+    command.interrupt();
     command.interrupt();
     await vi.waitUntil(() => api.calls('POST /v1/runs/run-dev/cancel').length > 0, { timeout: 30_000 });
     runs[0].become('cancelled');
@@ -138,9 +139,9 @@ describe('Ctrl-C', () => {
     runs[0].planRound('applying');
     const command = launch(['apply', folderWith(), '--json'], { url });
     await command.sees('[dev] applying');
-    command.interrupt();
-    command.interrupt();
+    const pressing = setInterval(command.interrupt, 50);
     const { status, json } = await command.done;
+    clearInterval(pressing);
     expect(status).toBe(1);
     expect(json()).toMatchObject({
       diagnostics: [{ detail: expect.stringContaining('stackd run cancel --force run-dev') }],

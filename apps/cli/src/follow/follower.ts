@@ -93,6 +93,7 @@ export class Follower {
       this.#question = { round, withdrawal, settled };
     } else {
       this.leftWaiting = true;
+      this.progress.status = run.status;
       const wayOut = `There is no terminal to ask on. Approve it with "stackd run approve ${run.id}", or drop it with "stackd run discard ${run.id}".`;
       this.problems.push(errorDiagnostic(`The plan for deployment "${run.deployment}" awaits approval`, wayOut));
     }

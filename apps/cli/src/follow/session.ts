@@ -8,6 +8,8 @@ import type { Terminal } from '../terminal/terminal.js';
 import { Follower } from './follower.js';
 
 const STANDSTILL_MS = 3000;
+/** npm and other launchers pass on a Ctrl-C that the terminal has already delivered. */
+const ECHOED_SIGNAL_MS = 300;
 
 /** Follows a set of runs side by side, and answers Ctrl-C for all of them. */
 export class Session {
@@ -34,13 +36,13 @@ export class Session {
   /** Ctrl-C cancels these runs, even if it comes while they are being started. */
   async own(start: () => Promise<RunSummary[]>): Promise<Follower[]> {
     const starting = start();
+    let interruptedAt: number | undefined;
     return this.#follow(starting, (screen) => {
-      if (this.#interrupt.signal.aborted) {
-        const wayOut =
-          'The runs are still being cancelled. To kill their engines, which may leave resources unrecorded:';
-        const commands = this.#unfinished().map(({ run }) => `  stackd run cancel --force ${run.id}`);
-        return this.#leave(new CommandError('Left before the runs ended', [wayOut, ...commands].join('\n')));
+      if (interruptedAt !== undefined) {
+        if (Date.now() - interruptedAt > ECHOED_SIGNAL_MS) this.#leave(leftEarly(this.#unfinished()));
+        return;
       }
+      interruptedAt = Date.now();
       this.#interrupt.abort();
       screen.print(['', 'Cancelling, and waiting for state to be stored. Press Ctrl-C again to leave.']);
       starting.then((runs) => this.#cancel(runs)).catch((error: unknown) => this.#leave(error));
@@ -107,4 +109,12 @@ export class Session {
     this.#interrupt.abort();
     this.#exit.abort(reason);
   }
+}
+
+function leftEarly(unfinished: readonly Follower[]): CommandError {
+  const detail = [
+    'They may still be going: see "stackd run list". Killing their engines may leave resources unrecorded.',
+    ...unfinished.map(({ run }) => `To kill those of ${run.deployment}: stackd run cancel --force ${run.id}`),
+  ];
+  return new CommandError('Left before the runs ended', detail.join('\n'));
 }

@@ -1,10 +1,10 @@
 import { EventEmitter } from 'node:events';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { PassThrough } from 'node:stream';
 import { stripVTControlCharacters } from 'node:util';
-import { expect, onTestFinished, vi } from 'vitest';
+import { expect, vi } from 'vitest';
+import { temporaryDirectory } from '../../../../test/support/stack-files.js';
 import { runCli } from '../../src/cli.js';
 
 interface Surroundings {
@@ -50,8 +50,7 @@ export const ONE_COMPONENT = {
 };
 
 export function folderWith(files: Record<string, string> = ONE_COMPONENT, name = 'shop') {
-  const parent = mkdtempSync(path.join(tmpdir(), 'stackd-cli-'));
-  onTestFinished(() => rmSync(parent, { recursive: true }));
+  const parent = temporaryDirectory();
   for (const [file, text] of Object.entries(files)) {
     mkdirSync(path.dirname(path.join(parent, name, file)), { recursive: true });
     writeFileSync(path.join(parent, name, file), text);
