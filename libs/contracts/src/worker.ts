@@ -43,7 +43,9 @@ export const RootModule = z.object({
   /** The generated files, and the files of the user's modules that had to be patched. */
   files: z.array(z.object({ path: z.string(), text: z.string() })),
   /** The entries of the engine's `modules.json`, so that no job runs `init` or `get`. */
-  modules: z.array(z.object({ key: z.string(), source: z.string(), version: z.string().optional(), directory: z.string() })),
+  modules: z.array(
+    z.object({ key: z.string(), source: z.string(), version: z.string().optional(), directory: z.string() }),
+  ),
   /** Remote sources, and where to unpack each. */
   packages: z.array(z.object({ archiveId: z.string(), directory: z.string() })),
   /** Without the built-in provider. A source has no host if it means the engine's own registry. */

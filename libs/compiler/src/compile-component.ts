@@ -1,0 +1,96 @@
+import { ROOT_MODULE, type PlanMode } from '#contracts';
+import { quoteString, valueAt, writeValue, type Value } from '#hcl';
+import { formatAddress, type Module, type ModuleOutput, type ModuleVariable, type ProviderSlot } from '#stacks';
+import { Blocked, attempt, mapAll } from './blocked.js';
+import { attributed, code, lines, objectCode } from './code.js';
+import { addProviders } from './component-providers.js';
+import type { Facts } from './facts.js';
+import { liftImports, removeImports } from './imports.js';
+import { inputOf, type Input } from './inputs.js';
+import { addModuleTree } from './module-tree.js';
+import { Program, type Compiled } from './program.js';
+import type { Instance } from './scope.js';
+import { Translator } from './translator.js';
+
+export interface ComponentRequest {
+  readonly instance: Instance;
+  readonly mode: PlanMode;
+  /** The provider configurations that its stored resources belong to. */
+  readonly stateProviders: readonly ProviderSlot[];
+  /** The inputs that it was last applied with. */
+  readonly recordedInputs?: Value;
+}
+
+export interface CompiledComponent extends Compiled {
+  readonly outputs: { name: string; sensitive: boolean }[];
+}
+
+const PURPOSE = { tokens: true, forProvider: false };
+
+export function compileComponent(facts: Facts, request: ComponentRequest): CompiledComponent {
+  const { instance, mode } = request;
+  const { module, header } = instance.block;
+  const program = new Program();
+  if (mode === 'forget') return { ...program.finish(), outputs: [] };
+  if (!module) throw new Error(`The module of ${formatAddress(instance.address)} was not loaded`);
+
+  const translator = new Translator(program, facts, PURPOSE);
+  const inputs = mapAll(module.variables.values(), (variable) => {
+    const input =
+      mode === 'normal'
+        ? declaredInput(translator, instance, variable)
+        : inputOrRecorded(translator, request, variable);
+    return input ? [{ variable, ...input }] : [];
+  }).flat();
+  const providers = addProviders(translator, instance, module, request.stateProviders);
+
+  const settings = [
+    `source = ${quoteString(addModuleTree(program, module))}`,
+    providers.length > 0 ? code`providers = {\n${lines(providers)}}` : '',
+    ...inputs.map(({ variable, reference, expression }) => attributed(expression, `${variable.name} = ${reference}`)),
+  ];
+  program.addBlock(attributed(header, code`module "${ROOT_MODULE.call}" {\n${lines(settings)}}`));
+
+  removeImports(program, module, facts.configuration.texts);
+  if (mode === 'normal') liftImports(program, module);
+
+  const recorded = inputs
+    .filter(({ variable }) => !variable.ephemeral)
+    .map((each) => [each.variable.name, each.reference] as const);
+  const record = code`output "${ROOT_MODULE.inputsOutput}" {\nsensitive = true\nvalue = ${objectCode(recorded)}\n}`;
+  program.addBlock(attributed(header, record, { echo: true }));
+  const outputs = addOutputs(program, module);
+  return { ...program.finish(), outputs };
+}
+
+function declaredInput(translator: Translator, { block, site }: Instance, variable: ModuleVariable): Input | undefined {
+  const input = inputOf(translator, block.inputs, site, variable.name);
+  if (input || !variable.required) return input;
+  const detail = `The module's variable "${variable.name}" has no default. Set it in inputs.`;
+  throw Blocked.at(block.header, 'Missing required inputs for component', detail);
+}
+
+/** What is on its way out must not be held up by a configuration that no longer gives its inputs. */
+function inputOrRecorded(
+  translator: Translator,
+  { instance, recordedInputs }: ComponentRequest,
+  variable: ModuleVariable,
+): Input | undefined {
+  const { block, site } = instance;
+  const recorded = recordedInputs && !variable.ephemeral ? valueAt(recordedInputs, [variable.name]) : undefined;
+  // A trial, since a blocked translation leaves parts of itself behind.
+  const trial = attempt(() =>
+    inputOf(new Translator(new Program(), translator.facts, PURPOSE), block.inputs, site, variable.name),
+  );
+  const usable = trial instanceof Blocked ? trial.obstacle.kind === 'waiting' : trial !== undefined;
+  if (usable || !recorded) return declaredInput(translator, instance, variable);
+  return { reference: writeValue(recorded), expression: block.header };
+}
+
+function addOutputs(program: Program, module: Module): CompiledComponent['outputs'] {
+  const kept = [...module.outputs.values()].filter(({ ephemeral }) => !ephemeral);
+  const write = ({ name, sensitive }: ModuleOutput): string =>
+    `output "${name}" {\nsensitive = ${sensitive}\nvalue = module.${ROOT_MODULE.call}.${name}\n}`;
+  for (const output of kept) program.addBlock(attributed(output.header, write(output)));
+  return kept.map(({ name, sensitive }) => ({ name, sensitive }));
+}

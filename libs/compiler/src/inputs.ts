@@ -1,0 +1,46 @@
+import { quoteString, type Expression, type Span } from '#hcl';
+import { objectShape } from '#stacks';
+import type { Facts } from './facts.js';
+import { inputKeys } from './keys.js';
+import type { Place } from './scope.js';
+import { localsAt, type Translator } from './translator.js';
+
+export interface Input {
+  readonly reference: string;
+  /** The narrowest expression that holds it. */
+  readonly expression: Span;
+}
+
+/** Takes one attribute of `inputs`, and where syntax allows nothing else, so that tokens reach only who needs them. */
+export function inputOf(
+  translator: Translator,
+  inputs: Expression | undefined,
+  place: Place,
+  name: string,
+): Input | undefined {
+  if (!inputs) return undefined;
+  const shape = objectShape(inputs, localsAt(place, translator.facts));
+  if (shape) {
+    const expression = shape.get(name);
+    return expression && { reference: translator.value(expression, place), expression };
+  }
+  if (!inputKeys(translator.facts, place, inputs).includes(name)) return undefined;
+  return { reference: `${translator.value(inputs, place)}[${quoteString(name)}]`, expression: inputs };
+}
+
+/** The expression that a deployment gives for one variable, with a plain `local.NAME` followed to its definition. */
+export function writtenInput(
+  { configuration, deployment }: Pick<Facts, 'configuration' | 'deployment'>,
+  name: string,
+): Expression | undefined {
+  const { locals } = configuration.deployments;
+  let expression = deployment.inputs && objectShape(deployment.inputs, locals)?.get(name);
+  while (
+    expression?.kind === 'attribute' &&
+    expression.target.kind === 'variable' &&
+    expression.target.name === 'local'
+  ) {
+    expression = locals.get(expression.name)?.value;
+  }
+  return expression;
+}

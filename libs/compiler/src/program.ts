@@ -1,0 +1,109 @@
+import type { RootModule } from '#contracts';
+import type { Span } from '#hcl';
+import { attributed, code, lines, render, type Code } from './code.js';
+import { ProviderNames } from './provider-names.js';
+import type { SourceMap } from './source-map.js';
+import { UPSTREAM_FILE, upstreamName, writeUpstreamFile, type UpstreamUse } from './upstream.js';
+
+/** Where the server finds the value of an ephemeral variable. Never the value. */
+export type EphemeralSource =
+  | { readonly kind: 'token'; readonly name: string; readonly audience: readonly string[] }
+  /** Shaped like a token, for expressions that are evaluated without one. */
+  | { readonly kind: 'stand-in' }
+  | { readonly kind: 'store'; readonly store: string; readonly key: string }
+  /** A constant that the deployment gives to an ephemeral variable. */
+  | { readonly kind: 'input'; readonly name: string };
+
+export interface Compiled {
+  readonly rootModule: RootModule;
+  readonly sourceMap: SourceMap;
+  readonly ephemeral: readonly { readonly variable: string; readonly source: EphemeralSource }[];
+  readonly uses: readonly UpstreamUse[];
+}
+
+/** A root module in the making. What is asked for twice under one id is written once. */
+export class Program {
+  readonly providers = new ProviderNames();
+  readonly modules: RootModule['modules'] = [];
+  readonly packages: (RootModule['packages'][number] & { label: string })[] = [];
+  readonly #blocks: Code[] = [];
+  readonly #generatedFiles = new Map<string, Code>();
+  readonly #patchedFiles: RootModule['files'] = [];
+  readonly #references = new Map<string, string>();
+  readonly #names: [string, string][] = [];
+  readonly #ephemeral: Compiled['ephemeral'][number][] = [];
+  readonly #uses: UpstreamUse[] = [];
+  #count = 0;
+
+  addBlock(block: Code): void {
+    this.#blocks.push(block);
+  }
+
+  addFile(path: string, content: Code): void {
+    this.#generatedFiles.set(path, content);
+  }
+
+  /** The text keeps the lines of the user's file that it replaces. */
+  patchFile(path: string, text: string): void {
+    this.#patchedFiles.push({ path, text });
+  }
+
+  rename(generated: string, name: string): void {
+    this.#names.push([generated, name]);
+  }
+
+  newName(prefix: string): string {
+    return `${prefix}_${++this.#count}`;
+  }
+
+  once(id: string, define: () => string): string {
+    const reference = this.#references.get(id) ?? define();
+    this.#references.set(id, reference);
+    return reference;
+  }
+
+  local(span: Span, value: Code): string {
+    const name = this.newName('value');
+    this.addBlock(attributed(span, code`locals {\n${name} = ${value}\n}`));
+    return `local.${name}`;
+  }
+
+  ephemeralVariable(source: EphemeralSource): string {
+    return this.once(JSON.stringify(source), () => {
+      const variable = this.newName('ephemeral');
+      this.#ephemeral.push({ variable, source });
+      // A constant input is only as sensitive as its stack variable says.
+      this.addBlock(`variable "${variable}" {\nephemeral = true\nsensitive = ${source.kind !== 'input'}\n}`);
+      return `var.${variable}`;
+    });
+  }
+
+  upstream(use: UpstreamUse): string {
+    const id = JSON.stringify([use.component, use.output.name, use.followsApply]);
+    return this.once(id, () => `local.${upstreamName(this.#uses.push(use) - 1)}`);
+  }
+
+  finish(): Compiled {
+    const generated = [
+      ...this.#generatedFiles,
+      ['main.tf', lines([this.providers.write(), ...this.#blocks])] as const,
+      [UPSTREAM_FILE, writeUpstreamFile(this.#uses)] as const,
+    ].map(([path, content]) => ({ path, ...render(content) }));
+    return {
+      rootModule: {
+        files: [...generated.map(({ path, text }) => ({ path, text })), ...this.#patchedFiles],
+        modules: this.modules,
+        packages: this.packages.map(({ archiveId, directory }) => ({ archiveId, directory })),
+        providers: this.providers.list(),
+        ephemeral: this.#ephemeral.length > 0,
+      },
+      sourceMap: {
+        files: generated.map(({ path, origins }) => ({ path, origins })),
+        packages: this.packages.map(({ directory, label }) => ({ directory, label })),
+        names: this.#names,
+      },
+      ephemeral: this.#ephemeral,
+      uses: this.#uses,
+    };
+  }
+}

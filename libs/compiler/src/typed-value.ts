@@ -1,0 +1,79 @@
+import { quoteString, walk, type Block, type Expression } from '#hcl';
+import type { ProviderRequirement, VariableBlock } from '#stacks';
+import { attributed, code, editedText, lines, quoted, type Code } from './code.js';
+import type { Input } from './inputs.js';
+import { providerFunctionEdits } from './provider-functions.js';
+import { ProviderNames } from './provider-names.js';
+import type { Scope } from './scope.js';
+import type { Translator } from './translator.js';
+
+/** Names that a stack's variable may have but a module's may not. */
+const RESERVED = new Set([
+  'source',
+  'version',
+  'providers',
+  'count',
+  'for_each',
+  'lifecycle',
+  'depends_on',
+  'locals',
+  'provider',
+  '_',
+]);
+
+/**
+ * Passes a value through a module with one variable, so that the engine converts, defaults, marks and validates it.
+ * Gives a reference to the result.
+ */
+export function typedValue(
+  { program, purpose }: Translator,
+  scope: Scope,
+  declaration: VariableBlock & { readonly label: string },
+  input: Input | undefined,
+): string {
+  const call = program.newName('typed');
+  const name = RESERVED.has(declaration.name) ? 'value' : declaration.name;
+  const ephemeral = declaration.ephemeral || purpose.forProvider;
+  const providers = new ProviderNames();
+  const localName = (requirement: ProviderRequirement): string => {
+    program.providers.require(requirement);
+    return providers.require(requirement);
+  };
+
+  const rule = ({ header, body }: Block): Code => {
+    const attributes = body.attributes.map(({ name: attribute, value }) => {
+      const text = quoted(value, providerFunctionEdits(value, scope.declarations, localName));
+      const renamed = code`[for var in [{ ${quoteString(declaration.name)} = var.value }] : ${text}][0]`;
+      return attributed(value, code`${attribute} = ${name === declaration.name ? text : renamed}`);
+    });
+    return attributed(header, code`validation {\n${lines(attributes)}}`);
+  };
+  const settings = [
+    attributed(declaration.type, `type = ${typeText(declaration.type)}`),
+    `sensitive = ${declaration.sensitive}`,
+    `ephemeral = ${ephemeral}`,
+    declaration.default ? attributed(declaration.default, code`default = ${quoted(declaration.default)}`) : '',
+    ...declaration.validations.map(rule),
+  ];
+  const blocks = [
+    code`variable "${name}" {\n${lines(settings)}}`,
+    `output "value" {\nvalue = var.${name}\nephemeral = ${ephemeral}\n}`,
+    providers.write(),
+  ];
+
+  program.addFile(`${call}/main.tf`, attributed(declaration.header, lines(blocks)));
+  program.modules.push({ key: call, source: `./${call}`, directory: call });
+  program.rename(`module.${call}.var.${name}`, declaration.label);
+  const argument = input ? attributed(input.expression, `${name} = ${input.reference}`) : '';
+  program.addBlock(attributed(declaration.header, code`module "${call}" {\nsource = "./${call}"\n${argument}\n}`));
+  return `module.${call}.value`;
+}
+
+/** A provider configuration travels as its handle, which is a string. */
+function typeText(type: Expression): string {
+  const providerTypes = [...walk(type)].filter((node) => node.kind === 'call' && node.name === 'providerconfig');
+  return editedText(
+    type,
+    providerTypes.map((span) => ({ span, text: 'string' })),
+  );
+}

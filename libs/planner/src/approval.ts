@@ -1,0 +1,80 @@
+import { Blocked, attempt, attributed, isTrue, objectCode, tupleCode, type Question } from '#compiler';
+import type { Diagnostic, RoundPlan } from '#contracts';
+import { valueAt, type Value } from '#hcl';
+import type { ApprovalRule } from '#stacks';
+import { approvalContext } from './approval-context.js';
+import { deploymentFacts } from './deployment-facts.js';
+import { JobBoard } from './job-board.js';
+import type { JobRequest, RoundJobs, RunSetting } from './model.js';
+
+export type ApprovalDecision =
+  | { readonly kind: 'pending'; readonly requests: readonly JobRequest[] }
+  | { readonly kind: 'approved'; readonly reason: string }
+  | { readonly kind: 'manual'; readonly reason?: string; readonly warnings: readonly Diagnostic[] };
+
+/** Whether the configuration's own rules approve a round. A rule that cannot be evaluated does not. */
+export function checkApproval(
+  run: RunSetting,
+  plan: RoundPlan,
+  warnings: readonly Diagnostic[],
+  jobs: RoundJobs,
+): ApprovalDecision {
+  const groupRules = run.deployment.group?.approvalRules ?? [];
+  // A group's checks bind its deployments: a stack-wide rule cannot overrule them.
+  const alternatives =
+    groupRules.length > 0 ? [groupRules] : run.configuration.deployments.orchestrateRules.map((rule) => [rule]);
+  const board = new JobBoard(jobs);
+  const context = approvalContext(run, plan, warnings);
+
+  const verdicts = alternatives.map((rules, index) => {
+    // A topic, and so a job, for each: an error in one rule must not keep another from passing.
+    const facts = deploymentFacts(run, board, `approval ${index}`, {
+      context,
+      deploymentAttributes: (name) => [
+        { name: 'deployment_name', value: { kind: 'string', value: name }, sensitive: false },
+      ],
+    });
+    return { rules, objections: attempt(() => objectionsIn(facts.answer(checksQuestion(rules)))) };
+  });
+  const obstacles = verdicts.flatMap(({ objections }) => (objections instanceof Blocked ? [objections.obstacle] : []));
+  if (obstacles.some(({ kind }) => kind === 'waiting')) return { kind: 'pending', requests: board.requests() };
+
+  const passed = verdicts.find(({ objections }) => !(objections instanceof Blocked) && objections.length === 0);
+  if (passed)
+    return { kind: 'approved', reason: `Approved by ${passed.rules.map(({ name }) => `"${name}"`).join(' and ')}` };
+  const reasons = verdicts.flatMap(({ objections }) =>
+    objections instanceof Blocked ? ['A check could not be evaluated.'] : objections,
+  );
+  return {
+    kind: 'manual',
+    reason: reasons.length > 0 ? `Not approved automatically: ${reasons.join(' ')}` : undefined,
+    warnings: obstacles
+      .flatMap((obstacle) => (obstacle.kind === 'failed' ? obstacle.diagnostics : []))
+      .map((diagnostic) => ({ ...diagnostic, severity: 'warning' })),
+  };
+}
+
+function checksQuestion(rules: readonly ApprovalRule[]): Question {
+  const checks = rules.flatMap((rule) => rule.checks);
+  return {
+    key: 'checks',
+    write: (translator) =>
+      tupleCode(
+        checks.map(({ condition, reason }) => {
+          const shown = translator.value(reason, 'deployment');
+          return objectCode([
+            ['passes', attributed(condition, `tobool(${translator.value(condition, 'deployment')})`)],
+            ['reason', attributed(reason, `issensitive(${shown}) ? "(sensitive)" : tostring(${shown})`)],
+          ]);
+        }),
+      ),
+  };
+}
+
+function objectionsIn(answer: Value): string[] {
+  if (!('items' in answer)) return ['The checks gave no answer.'];
+  return answer.items
+    .filter((check) => !isTrue(check, 'passes'))
+    .map((check) => valueAt(check, ['reason']))
+    .map((reason) => (reason?.kind === 'string' ? reason.value : 'A check failed.'));
+}

@@ -1,0 +1,81 @@
+import {
+  Blocked,
+  attributed,
+  childScope,
+  embeddedScope,
+  expressionId,
+  instanceOf,
+  notKnownYet,
+  siteOf,
+} from '#compiler';
+import type { Facts, Instance, Scope, Site } from '#compiler';
+import { constantString, textOf, type Expression } from '#hcl';
+import { formatAddress, type Address, type RemovedBlock } from '#stacks';
+import { keysOf } from './instances.js';
+
+/** What the configuration says of a stored instance. */
+export type Claim =
+  { readonly fate: 'live' | 'unclaimed' } | { readonly fate: 'destroy' | 'forget'; readonly instance: Instance };
+
+type Fate = 'live' | 'destroy' | 'forget';
+
+/**
+ * Finds the block that answers for a stored address. Where all is to go, in a destroy run or a removed stack, a block
+ * answers for every instance of its name, so that a `for_each` that has shrunk cannot hide any.
+ */
+export function claimOf(facts: Facts, address: Address, scope: Scope, fate: Fate): Claim {
+  const step = address[scope.address.length];
+  if (!step) return { fate: 'unclaimed' };
+  const block = (step.kind === 'stack' ? scope.declarations.stacks : scope.declarations.components).get(step.name);
+  const declared = block && (fate !== 'live' || keysOf(facts, scope, block).includes(step.key));
+
+  let claim: Claim = { fate: 'unclaimed' };
+  if (declared && block.kind === 'stack') claim = claimOf(facts, address, childScope(scope, block, step.key), fate);
+  if (declared && block.kind === 'component')
+    claim = fate === 'live' ? { fate } : { fate, instance: instanceOf(scope, block, step.key) };
+
+  const removals = scope.declarations.removed.flatMap((removed) => removalsOf(facts, address, scope, removed));
+  const exact = removals.find((removal) => removal.exact);
+  if (claim.fate === 'live' && exact) {
+    const detail = `${formatAddress(address)} is still declared. Take it out of its block, or out of this one.`;
+    throw Blocked.at(exact.removed.call.header, 'Cannot remove component instance', detail);
+  }
+  const removal = exact ?? (claim.fate === 'unclaimed' ? removals[0] : undefined);
+  return removal ? removalClaim(facts, address, scope, removal) : claim;
+}
+
+interface Removal {
+  readonly removed: RemovedBlock;
+  readonly site: Site;
+  /** False if `from` leaves out a key that the address has: it then takes only instances that are not declared. */
+  readonly exact: boolean;
+}
+
+function removalsOf(facts: Facts, address: Address, scope: Scope, removed: RemovedBlock): Removal[] {
+  const steps = address.slice(scope.address.length);
+  if (!removed.from.every(({ kind, name }, index) => steps[index]?.kind === kind && steps[index].name === name))
+    return [];
+  const exact = removed.from.every(({ key }, index) => key !== undefined || steps[index]?.key === undefined);
+  return keysOf(facts, scope, removed.call)
+    .map((key) => siteOf(scope, removed.call, key))
+    .filter((site) => removed.from.every(({ key }, index) => !key || keyValue(facts, key, site) === steps[index]?.key))
+    .map((site) => ({ removed, site, exact }));
+}
+
+function removalClaim(facts: Facts, address: Address, scope: Scope, { removed, site }: Removal): Claim {
+  const { call, from, destroy } = removed;
+  const fate = destroy ? 'destroy' : 'forget';
+  if (call.kind === 'component') return { fate, instance: { address, block: call, site } };
+  return claimOf(facts, address, embeddedScope(site, call, address.slice(0, scope.address.length + from.length)), fate);
+}
+
+function keyValue(facts: Facts, key: Expression, site: Site): string | undefined {
+  const written = textOf(key) === 'each.key' ? site.each?.key : constantString(key);
+  if (written !== undefined) return written;
+  const answer = facts.answer({
+    key: `removed key ${expressionId(key, site)}`,
+    write: (translator) => attributed(key, `tostring(${translator.value(key, site)})`),
+  });
+  if (answer.kind === 'unknown') throw notKnownYet('the key in from', key);
+  return answer.kind === 'string' ? answer.value : undefined;
+}

@@ -1,0 +1,160 @@
+import { Blocked, attempt, compileComponent, mapAll } from '#compiler';
+import type { Facts, Instance, UpstreamOutputs } from '#compiler';
+import type { JobResult, NamedValue, PlanMode } from '#contracts';
+import { hasUnknown } from '#hcl';
+import { formatAddress } from '#stacks';
+import { dependenciesOf } from './dependencies.js';
+import { resultOf, type JobBoard } from './job-board.js';
+import { jobKey, type JobRecord, type RunSetting, type StoredInstance } from './model.js';
+
+export type PlanResult = Extract<JobResult, { outcome: 'planned' }>;
+
+export interface Standing {
+  readonly stored: ReadonlyMap<string, StoredInstance>;
+  /** The instances that earlier rounds of this run brought up to date. They are not planned again. */
+  readonly settled: ReadonlySet<string>;
+}
+
+export const PLANNED_TOPIC = 'planned';
+
+/** How the engines word an error that only an unknown value causes. */
+const NOT_KNOWN_YET = /cannot be determined until apply|known (only after|until the) apply/;
+
+/** The plans of one round, made on demand: each method gives its result, or blocks and requests what is missing. */
+export class ComponentPlans {
+  /** Sees the stack as this round will leave it. */
+  readonly planned: Facts;
+  /** Sees the stack as it stands, read afresh under the plan identity. */
+  readonly current: Facts;
+  readonly #memo = new Map<string, unknown>();
+
+  constructor(
+    private readonly run: RunSetting,
+    private readonly standing: Standing,
+    private readonly board: JobBoard,
+  ) {
+    this.planned = this.#facts(PLANNED_TOPIC, (instance) => this.#plannedOutputs(instance));
+    this.current = this.#facts('current', (instance) => ({ outputs: this.#currentOutputs(instance), pending: false }));
+  }
+
+  dependencies(instance: Instance): Map<string, Instance> {
+    return this.#once('dependencies', instance, () => dependenciesOf(this.planned, instance));
+  }
+
+  live(instance: Instance): PlanResult {
+    return this.#once('live', instance, (component) => {
+      const job = this.board.finished(jobKey('plan', component), () => {
+        mapAll(this.dependencies(instance).values(), (dependency) => this.#upstream(dependency));
+        return this.#describe(this.planned, instance, 'normal');
+      });
+      deferIfOnlyUnknown(job);
+      return resultOf(job, 'planned');
+    });
+  }
+
+  removal(instance: Instance, mode: 'destroy' | 'forget'): PlanResult {
+    const key = jobKey('plan', formatAddress(instance.address));
+    return resultOf(
+      this.board.finished(key, () => this.#describe(this.current, instance, mode)),
+      'planned',
+    );
+  }
+
+  /** Undefined for a settled instance. What blocks it blocks its dependants, in other words. */
+  #upstream(instance: Instance): PlanResult | undefined {
+    const component = formatAddress(instance.address);
+    if (this.standing.settled.has(component)) return undefined;
+    const plan = attempt(() => this.live(instance));
+    if (!(plan instanceof Blocked)) return plan;
+    const { kind } = plan.obstacle;
+    if (kind === 'waiting' || kind === 'skipped') throw plan;
+    throw new Blocked(
+      kind === 'deferred'
+        ? { kind, reason: `it depends on ${component}, which is deferred` }
+        : { kind: 'skipped', reason: `${component} failed` },
+    );
+  }
+
+  #plannedOutputs(instance: Instance): UpstreamOutputs {
+    const plan = this.#upstream(instance);
+    // What an apply stored may be a credential of the apply identity, which no plan may hold.
+    return plan
+      ? { outputs: plan.outputs, pending: plan.changed }
+      : { outputs: this.#currentOutputs(instance), pending: false };
+  }
+
+  #currentOutputs(instance: Instance): readonly NamedValue[] {
+    return this.#once('current', instance, (component) => {
+      const stored = this.standing.stored.get(component);
+      if (!stored && !this.run.destroy)
+        throw new Blocked({ kind: 'deferred', reason: `${component} has not been applied yet` });
+      if (!stored) {
+        const detail = `Destroying needs the outputs of ${component}, which has not been applied.`;
+        throw Blocked.at(instance.block.header, 'Component has no outputs', detail);
+      }
+      const refresh = attempt(() => {
+        const job = this.board.finished(jobKey('refresh', component), () =>
+          this.#describe(this.current, instance, 'refresh'),
+        );
+        return resultOf(job, 'planned');
+      });
+      if (!(refresh instanceof Blocked)) return refresh.outputs.map((output) => freshOrStored(output, stored));
+      // A half-destroyed component may no longer evaluate, but its dependants must still be able to go.
+      if (refresh.obstacle.kind === 'waiting' || !this.run.destroy || !stored.outputs) throw refresh;
+      return stored.outputs;
+    });
+  }
+
+  #describe(facts: Facts, instance: Instance, mode: PlanMode): JobRecord['spec'] {
+    const component = formatAddress(instance.address);
+    const stored = this.standing.stored.get(component);
+    const recordedInputs = stored?.inputs;
+    const { outputs, ...compiled } = compileComponent(facts, {
+      instance,
+      mode,
+      stateProviders: stored?.providers ?? [],
+      recordedInputs,
+    });
+    return {
+      kind: 'plan',
+      compiled,
+      component,
+      mode,
+      outputs,
+      recordedInputs,
+      save: this.run.applies && mode !== 'refresh',
+    };
+  }
+
+  #facts(topic: string, outputsOf: Facts['outputsOf']): Facts {
+    const facts: Facts = { ...this.run, outputsOf, answer: (question) => this.board.answer(topic, facts, question) };
+    return facts;
+  }
+
+  #once<Result>(topic: string, instance: Instance, compute: (component: string) => Result): Result {
+    const component = formatAddress(instance.address);
+    const id = `${topic} ${component}`;
+    if (!this.#memo.has(id))
+      this.#memo.set(
+        id,
+        attempt(() => compute(component)),
+      );
+    const result = this.#memo.get(id) as Result | Blocked;
+    if (result instanceof Blocked) throw result;
+    return result;
+  }
+}
+
+function deferIfOnlyUnknown({ spec, result }: JobRecord): void {
+  if (result?.outcome !== 'failed' || !spec.compiled.uses.some(({ output }) => hasUnknown(output.value))) return;
+  const errors = result.diagnostics.filter(({ severity }) => severity === 'error');
+  const [first] = errors;
+  if (!first || !errors.every(({ detail }) => NOT_KNOWN_YET.test(detail))) return;
+  const place = first.range ? ` (${first.range.filename} line ${first.range.start.line})` : '';
+  throw new Blocked({ kind: 'deferred', reason: `its module needs a value that is not known until apply${place}` });
+}
+
+function freshOrStored(fresh: NamedValue, { outputs }: StoredInstance): NamedValue {
+  const usable = fresh.value.kind !== 'null' && !hasUnknown(fresh.value);
+  return usable ? fresh : (outputs?.find(({ name }) => name === fresh.name) ?? fresh);
+}

@@ -1,0 +1,97 @@
+import { childScope, expressionId, instanceOf, mapAll, selectInstances, targetsIn } from '#compiler';
+import type { Facts, Instance, Scope, Site } from '#compiler';
+import type { Body, Expression } from '#hcl';
+import { formatAddress, objectShape, type ComponentBlock, type StackBlock, type Target } from '#stacks';
+import { expand, keysOf } from './instances.js';
+
+type Call = ComponentBlock | StackBlock;
+
+/**
+ * The instances that must be applied before this one: all that its arguments refer to, whether or not the module takes
+ * the input, and all that the blocks of the stacks around it wait for.
+ */
+export function dependenciesOf(facts: Facts, { block, site }: Instance): Map<string, Instance> {
+  const walk = new DependencyWalk(facts);
+  const expressions = [block.inputs, ...block.providers.map(({ value }) => value)];
+  mapAll(expressions, (expression) => walk.expression(expression, site));
+  walk.ordering(block, site.scope);
+  return walk.found;
+}
+
+class DependencyWalk {
+  readonly found = new Map<string, Instance>();
+  readonly #visited = new Set<string>();
+
+  constructor(private readonly facts: Facts) {}
+
+  expression(expression: Expression | undefined, site: Site): void {
+    const targets = expression ? targetsIn(expression) : [];
+    if (!expression || targets.length === 0) return;
+    const id = expressionId(expression, site);
+    if (this.#visited.has(id)) return;
+    this.#visited.add(id);
+    mapAll(targets, (target) => this.#target(target, site, expression));
+  }
+
+  ordering({ forEach, dependsOn }: Call, scope: Scope): void {
+    this.expression(forEach, { scope });
+    mapAll(dependsOn, ({ kind, name }) => {
+      const call = callIn(scope, kind, name);
+      if (call) this.#call(call, scope, keysOf(this.facts, scope, call));
+    });
+    if (scope.caller) this.ordering(scope.caller.block, scope.caller.site.scope);
+  }
+
+  #target(target: Target, site: Site, expression: Expression): void {
+    const { kind, name } = target;
+    const { scope } = site;
+    const call = callIn(scope, kind, name);
+    const provider = kind === 'provider' ? scope.declarations.providers.get(name) : undefined;
+
+    if (kind === 'local') this.expression(scope.declarations.locals.get(name)?.value, { scope });
+    if (kind === 'var' && scope.caller?.block.inputs) {
+      const { block, site: outer } = scope.caller;
+      const shape = block.inputs && objectShape(block.inputs, outer.scope.declarations.locals);
+      this.expression(shape ? shape.get(name) : block.inputs, outer);
+    }
+    if (call) this.#call(call, scope, selectInstances(this.facts, site, call, target, expression).keys);
+    if (provider) {
+      this.expression(provider.forEach, { scope });
+      // Without a key, a reference such as component.cluster[each.key] counts for every instance.
+      const { keys, picked } = selectInstances(this.facts, site, provider, target, expression);
+      const [key] = picked ? keys : [];
+      const inner =
+        provider.forEach && key !== undefined ? { scope, each: { forEach: provider.forEach, key } } : { scope };
+      mapAll(expressionsIn(provider.config), (each) => this.expression(each, inner));
+    }
+  }
+
+  #call(call: Call, scope: Scope, keys: readonly (string | undefined)[]): void {
+    this.expression(call.forEach, { scope });
+    mapAll(keys, (key) => {
+      if (call.kind === 'component') return this.#add(instanceOf(scope, call, key));
+      const embedded = childScope(scope, call, key);
+      const { instances, blocked } = expand(this.facts, embedded);
+      mapAll(blocked.values(), (each) => {
+        throw each;
+      });
+      instances.forEach((instance) => this.#add(instance));
+      // An output may pass on a variable, and with it a dependency from outside.
+      mapAll(embedded.declarations.outputs.values(), ({ value }) => this.expression(value, { scope: embedded }));
+    });
+  }
+
+  #add(instance: Instance): void {
+    this.found.set(formatAddress(instance.address), instance);
+  }
+}
+
+function callIn({ declarations }: Scope, kind: string, name: string): Call | undefined {
+  if (kind === 'component') return declarations.components.get(name);
+  return kind === 'stack' ? declarations.stacks.get(name) : undefined;
+}
+
+function expressionsIn(body: Body | undefined): Expression[] {
+  if (!body) return [];
+  return [...body.attributes.map(({ value }) => value), ...body.blocks.flatMap((block) => expressionsIn(block.body))];
+}

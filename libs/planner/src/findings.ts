@@ -1,0 +1,46 @@
+import { Blocked, attempt } from '#compiler';
+import type { ComponentProgress, Diagnostic } from '#contracts';
+
+/** What one pass over a round has to tell. */
+export class Findings {
+  readonly components = new Map<string, ComponentProgress>();
+  readonly #diagnostics: Diagnostic[] = [];
+  waiting = false;
+  failed = false;
+
+  get diagnostics(): Diagnostic[] {
+    return distinctDiagnostics(this.#diagnostics);
+  }
+
+  report(diagnostics: readonly Diagnostic[]): void {
+    this.#diagnostics.push(...diagnostics);
+  }
+
+  /** Gives undefined if the work is blocked, and notes why: against a component, where one is named. */
+  try<Result>(component: string | undefined, work: () => Result): Result | undefined {
+    const result = attempt(work);
+    if (!(result instanceof Blocked)) return result;
+    this.blocked(component, result);
+    return undefined;
+  }
+
+  blocked(component: string | undefined, { obstacle }: Blocked): void {
+    this.waiting ||= obstacle.kind === 'waiting';
+    this.failed ||= obstacle.kind === 'failed' || obstacle.kind === 'skipped';
+    if (obstacle.kind === 'failed') this.report(obstacle.diagnostics);
+    const reason = 'reason' in obstacle ? obstacle.reason : undefined;
+    if (component !== undefined) this.components.set(component, { component, status: obstacle.kind, reason });
+  }
+}
+
+/** One mistake in a stack file fails every job that reaches it. It is told once, and then of no one component. */
+export function distinctDiagnostics(diagnostics: readonly Diagnostic[]): Diagnostic[] {
+  const distinct = new Map<string, Diagnostic>();
+  for (const diagnostic of diagnostics) {
+    const { severity, summary, detail, range, resource, component } = diagnostic;
+    const key = JSON.stringify([severity, summary, detail, range, resource, resource && component]);
+    const earlier = distinct.get(key);
+    distinct.set(key, !earlier || earlier.component === component ? diagnostic : { ...earlier, component: undefined });
+  }
+  return [...distinct.values()];
+}

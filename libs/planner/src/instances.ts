@@ -1,0 +1,49 @@
+import {
+  Blocked,
+  attempt,
+  childAddress,
+  childScope,
+  forEachKeys,
+  instanceOf,
+  type Facts,
+  type Instance,
+  type Scope,
+} from '#compiler';
+import type { Expression } from '#hcl';
+import { formatAddress } from '#stacks';
+
+export interface Expansion {
+  readonly scopes: Scope[];
+  readonly instances: Instance[];
+  /** The blocks whose instances are not known, by address. */
+  readonly blocked: Map<string, Blocked>;
+}
+
+export function keysOf(
+  facts: Facts,
+  scope: Scope,
+  { forEach }: { readonly forEach?: Expression },
+): readonly (string | undefined)[] {
+  return forEach ? forEachKeys(facts, scope, forEach) : [undefined];
+}
+
+/** Every instance that a stack declares, embedded stacks included, as far as they are known. */
+export function expand(
+  facts: Facts,
+  scope: Scope,
+  into: Expansion = { scopes: [], instances: [], blocked: new Map() },
+): Expansion {
+  into.scopes.push(scope);
+  for (const block of [...scope.declarations.components.values(), ...scope.declarations.stacks.values()]) {
+    const keys = attempt(() => keysOf(facts, scope, block));
+    if (keys instanceof Blocked) {
+      into.blocked.set(formatAddress(childAddress(scope, block)), keys);
+      continue;
+    }
+    for (const key of keys) {
+      if (block.kind === 'stack') expand(facts, childScope(scope, block, key), into);
+      else into.instances.push(instanceOf(scope, block, key));
+    }
+  }
+  return into;
+}

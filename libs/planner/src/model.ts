@@ -1,0 +1,81 @@
+import type { Compiled, PinnedValues, UpstreamUse } from '#compiler';
+import type { Deferral, JobResult, JobStatus, NamedValue, PlanMode } from '#contracts';
+import type { Value } from '#hcl';
+import type { Configuration, DeploymentBlock, ProviderSlot } from '#stacks';
+
+/** What holds for a whole run. */
+export interface RunSetting {
+  readonly configuration: Configuration;
+  readonly deployment: DeploymentBlock;
+  readonly pinned: PinnedValues;
+  readonly destroy: boolean;
+  /** False for a run that only plans. */
+  readonly applies: boolean;
+}
+
+/** A component instance as its last apply left it. */
+export interface StoredInstance {
+  readonly resources: number;
+  readonly providers: readonly ProviderSlot[];
+  readonly dependencies: readonly string[];
+  readonly inputs?: Value;
+  readonly outputs?: readonly NamedValue[];
+}
+
+interface ComponentSpec {
+  readonly compiled: Compiled;
+  readonly component: string;
+  readonly mode: PlanMode;
+  readonly outputs: readonly { name: string; sensitive: boolean }[];
+  readonly recordedInputs?: Value;
+}
+
+export type JobSpec =
+  | { readonly kind: 'evaluate'; readonly compiled: Compiled; readonly questions: readonly string[] }
+  | (ComponentSpec & { readonly kind: 'plan'; readonly save: boolean })
+  | (ComponentSpec & { readonly kind: 'apply'; readonly lateValues: string; readonly dependencies: readonly string[] });
+
+export interface JobRequest {
+  /** Unique within a round. */
+  readonly key: string;
+  readonly spec: JobSpec;
+  /** How many jobs wait behind it, in the longest chain. */
+  readonly urgency: number;
+}
+
+export interface JobRecord {
+  readonly spec: JobSpec;
+  readonly status: JobStatus;
+  /** With its diagnostics mapped to the user's files. */
+  readonly result?: JobResult;
+}
+
+/** The jobs of one round, by key. */
+export type RoundJobs = ReadonlyMap<string, JobRecord>;
+
+export interface Step {
+  readonly component: string;
+  /** `keep` stores what an unchanged plan read. `drop` lets go of an instance that has no resources. */
+  readonly action: 'apply' | 'keep' | 'drop';
+  /** The steps that must be done first. */
+  readonly after: readonly string[];
+  /** To be recorded with the instance. */
+  readonly dependencies: readonly string[];
+}
+
+/** What it takes to apply a planned round. */
+export interface Schedule {
+  /** Each comes after those that it waits for. */
+  readonly steps: readonly Step[];
+  readonly deferred: readonly Deferral[];
+  /** The planned outputs that chose instances, inputs or providers. */
+  readonly decisive: readonly UpstreamUse[];
+}
+
+export function jobKey(purpose: 'plan' | 'refresh' | 'apply', component: string): string {
+  return `${purpose} ${component}`;
+}
+
+export function isUnfinished({ status }: JobRecord): boolean {
+  return status === 'queued' || status === 'running';
+}

@@ -1,0 +1,192 @@
+import { Blocked, attempt, rootScope, type Instance } from '#compiler';
+import { countChanges, type ComponentProgress, type Diagnostic, type NamedValue, type RoundPlan } from '#contracts';
+import { formatAddress, parseAddress } from '#stacks';
+import { claimOf } from './claims.js';
+import { ComponentPlans, PLANNED_TOPIC, type PlanResult, type Standing } from './component-plans.js';
+import { Findings } from './findings.js';
+import { chainLengths, dependenciesFirst } from './graph.js';
+import { expand } from './instances.js';
+import { JobBoard } from './job-board.js';
+import { isUnfinished, jobKey, type JobRequest, type RoundJobs, type RunSetting, type Schedule } from './model.js';
+import { heldBack, orderSteps, type PlannedStep } from './ordering.js';
+import { describeRound, outputChanges } from './round-plan.js';
+import { checkVariables, plannedStackOutputs } from './stack-outputs.js';
+
+export interface RoundInput extends Standing {
+  readonly number: number;
+  readonly jobs: RoundJobs;
+  readonly storedOutputs: readonly NamedValue[];
+}
+
+export interface Decision<Outcome> {
+  readonly requests: readonly JobRequest[];
+  readonly components: readonly ComponentProgress[];
+  readonly diagnostics: readonly Diagnostic[];
+  readonly outcome: { readonly kind: 'pending' | 'failed' } | Outcome;
+}
+
+export type PlanningDecision = Decision<{
+  readonly kind: 'planned';
+  readonly plan: RoundPlan;
+  readonly schedule: Schedule;
+}>;
+
+/** Given the jobs that a round has so far, what happens next? */
+export function planRound(run: RunSetting, round: RoundInput): PlanningDecision {
+  return new PlanningPass(run, round).decide();
+}
+
+class PlanningPass {
+  readonly #board: JobBoard;
+  readonly #plans: ComponentPlans;
+  readonly #findings = new Findings();
+  readonly #steps: PlannedStep[] = [];
+  #urgencyOf: ((component: string) => number) | undefined;
+
+  constructor(
+    private readonly run: RunSetting,
+    private readonly round: RoundInput,
+  ) {
+    this.#board = new JobBoard(round.jobs);
+    this.#plans = new ComponentPlans(run, round, this.#board);
+  }
+
+  decide(): PlanningDecision {
+    const live = this.run.destroy ? new Set<string>() : this.#planLive();
+    for (const component of this.round.stored.keys()) this.#planStored(component, live.has(component));
+    const outputs = this.run.destroy
+      ? []
+      : this.#findings.try(undefined, () => plannedStackOutputs(this.#plans.planned, this.round, this.#board));
+
+    const requests = this.#board.requests(this.#urgencyOf);
+    const pending = requests.length > 0 || [...this.round.jobs.values()].some(isUnfinished);
+    if (!pending && this.#findings.waiting) throw new Error('The plan waits for something that no job will give');
+    const outcome =
+      pending || this.#findings.failed ? ({ kind: pending ? 'pending' : 'failed' } as const) : this.#conclude(outputs);
+    return {
+      requests,
+      components: [...this.#findings.components.values()],
+      diagnostics: this.#findings.diagnostics,
+      outcome,
+    };
+  }
+
+  #planLive(): Set<string> {
+    const { planned } = this.#plans;
+    const { scopes, instances, blocked } = expand(planned, rootScope(this.run.configuration.root));
+    for (const scope of scopes) this.#findings.try(undefined, () => checkVariables(planned, scope));
+
+    const byAddress = new Map(instances.map((instance) => [formatAddress(instance.address), instance]));
+    const dependenciesOf = (component: string): string[] => {
+      const instance = byAddress.get(component);
+      const found = instance && attempt(() => this.#plans.dependencies(instance));
+      return !found || found instanceof Blocked ? [] : [...found.keys()];
+    };
+    const ordered = dependenciesFirst(byAddress.keys(), dependenciesOf);
+    this.#urgencyOf = chainLengths(ordered, dependenciesOf);
+    for (const component of ordered) {
+      const instance = byAddress.get(component);
+      if (!instance || this.round.settled.has(component)) continue;
+      const plan = this.#track(component, () => this.#plans.live(instance));
+      if (plan)
+        this.#steps.push({
+          component,
+          action: plan.changed ? 'apply' : 'keep',
+          dependencies: dependenciesOf(component),
+          leaving: false,
+        });
+    }
+    for (const [block, obstacle] of blocked) this.#findings.blocked(block, obstacle);
+    return new Set(byAddress.keys());
+  }
+
+  #planStored(component: string, isLive: boolean): void {
+    const { destroy, configuration } = this.run;
+    const scope = rootScope(configuration.root);
+    const address = parseAddress(component) ?? [];
+    const facts = destroy ? this.#plans.current : this.#plans.planned;
+    const claim = attempt(() => claimOf(facts, address, scope, destroy ? 'destroy' : 'live'));
+    if (claim instanceof Blocked) {
+      // A live instance goes ahead although a removed block's keys are not known yet.
+      if (!isLive || claim.obstacle.kind !== 'deferred') this.#findings.blocked(component, claim);
+    } else if (claim.fate === 'live') {
+      return;
+    } else if (this.round.stored.get(component)?.resources === 0) {
+      this.#steps.push({ component, action: 'drop', dependencies: [], leaving: true });
+    } else if ('instance' in claim) {
+      this.#planRemoval(claim.instance, claim.fate);
+    } else {
+      this.#findings.blocked(component, unclaimed(component));
+    }
+  }
+
+  #planRemoval(instance: Instance, mode: 'destroy' | 'forget'): void {
+    const component = formatAddress(instance.address);
+    const plan = this.#track(component, () => this.#plans.removal(instance, mode));
+    if (plan) this.#steps.push({ component, action: plan.changed ? 'apply' : 'drop', dependencies: [], leaving: true });
+  }
+
+  #track(component: string, work: () => PlanResult): PlanResult | undefined {
+    const { components } = this.#findings;
+    const plan = this.#findings.try(component, work);
+    if (plan) {
+      this.#findings.report(plan.diagnostics);
+      components.set(component, {
+        component,
+        status: plan.changed ? 'planned' : 'unchanged',
+        counts: countChanges(plan.view.resources),
+      });
+    } else if (components.get(component)?.status === 'waiting' && this.#board.has(jobKey('plan', component))) {
+      components.set(component, { component, status: 'planning' });
+    }
+    return plan;
+  }
+
+  #conclude(outputs: readonly NamedValue[] | undefined): PlanningDecision['outcome'] {
+    const { stored, storedOutputs, jobs, number } = this.round;
+    const { components } = this.#findings;
+    const blocked = [...components.values()].flatMap(({ component, status, reason = '' }) =>
+      status === 'deferred' ? [{ component, reason }] : [],
+    );
+    const held = heldBack(this.#steps, blocked, stored);
+    for (const deferral of held) components.set(deferral.component, { ...deferral, status: 'deferred' });
+    const deferred = [...blocked, ...held];
+    if (!outputs && deferred.length === 0)
+      deferred.push({ component: 'outputs', reason: 'they are not known until apply' });
+
+    const steps = orderSteps(
+      this.#steps.filter(({ component }) => components.get(component)?.status !== 'deferred'),
+      stored,
+    );
+    if (deferred.length > 0 && !steps.some(({ action }) => action === 'apply')) {
+      const detail = deferred.map(({ component, reason }) => `${component} is deferred: ${reason}.`).join('\n');
+      this.#findings.report([
+        {
+          severity: 'error',
+          summary: 'No progress is possible',
+          detail: `${detail}\nNothing is left to apply that would change this.`,
+        },
+      ]);
+      return { kind: 'failed' };
+    }
+    const decisive = [...jobs.values()].flatMap(({ spec }) =>
+      spec.kind === 'evaluate' && spec.questions[0]?.startsWith(PLANNED_TOPIC) ? spec.compiled.uses : [],
+    );
+    const schedule = { steps, deferred, decisive };
+    return {
+      kind: 'planned',
+      schedule,
+      plan: describeRound(number, schedule, jobs, outputs ? outputChanges(storedOutputs, outputs) : []),
+    };
+  }
+}
+
+function unclaimed(component: string): Blocked {
+  const detail =
+    `${component} has resources, but the configuration no longer declares it. Add a removed block with from = ${component} ` +
+    'to destroy them, or with lifecycle { destroy = false } as well to forget them.';
+  return new Blocked({
+    kind: 'failed',
+    diagnostics: [{ severity: 'error', summary: 'Unclaimed component instance', detail, component }],
+  });
+}

@@ -1,0 +1,51 @@
+import { mapAll, outputValue, readNamedValues, rootScope, variableValue, writeNamedValues } from '#compiler';
+import type { Facts, Scope } from '#compiler';
+import type { NamedValue } from '#contracts';
+import { formatAddress } from '#stacks';
+import type { Standing } from './component-plans.js';
+import type { JobBoard } from './job-board.js';
+
+export const OUTPUTS_TOPIC = 'outputs';
+
+/** The stack's outputs as this round plans them. Ephemeral ones are never stored, so they are left out. */
+export function plannedStackOutputs(planned: Facts, { stored, settled }: Standing, board: JobBoard): NamedValue[] {
+  const scope = rootScope(planned.configuration.root);
+  const outputs = [...scope.declarations.outputs.values()].filter(({ ephemeral }) => !ephemeral);
+  if (outputs.length === 0) return [];
+
+  const facts: Facts = {
+    ...planned,
+    outputsOf: (instance) => {
+      const component = formatAddress(instance.address);
+      const applied = settled.has(component) ? stored.get(component)?.outputs : undefined;
+      return applied ? { outputs: applied, pending: false } : planned.outputsOf(instance);
+    },
+  };
+  const answer = board.answer(OUTPUTS_TOPIC, facts, {
+    key: 'all',
+    write: (translator) =>
+      writeNamedValues(
+        mapAll(outputs, (output) => ({
+          name: output.name,
+          span: output.value,
+          reference: outputValue(translator, scope, output),
+        })),
+      ),
+  });
+  return readNamedValues(answer);
+}
+
+/** Has the engine check the variables that no component may read: all of the root's, and others' validation rules. */
+export function checkVariables(facts: Facts, scope: Scope): void {
+  const variables = [...scope.declarations.variables.values()].filter(
+    ({ validations }) => !scope.caller || validations.length > 0,
+  );
+  if (variables.length === 0) return;
+  facts.answer({
+    key: `variables ${scope.id}`,
+    write: (translator) => {
+      mapAll(variables, (variable) => variableValue(translator, scope, variable));
+      return 'true';
+    },
+  });
+}
