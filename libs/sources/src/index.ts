@@ -1,10 +1,11 @@
 export { extractArchive } from './archive/extract.js';
 export { ARCHIVE_LIMITS } from './archive/limits.js';
 export { type Archive, readArchive } from './archive/read.js';
+export { zipEntries } from './archive/zip.js';
+export { discoverService } from './remote/discovery.js';
+export { fetchRemoteSource, type FetchedSource } from './remote/fetch-remote-source.js';
+export { HttpClient, jsonOf } from './remote/http-client.js';
 export { SourceCredentials, SourceSettings } from './settings.js';
 export { directoryTree } from './upload/directory-tree.js';
 export { packUpload, type Upload } from './upload/pack-upload.js';
 export { VersionConstraints } from './versions.js';
-export { zipEntries } from './archive/zip.js';
-export { discoverService } from './remote/discovery.js';
-export { HttpClient, jsonOf } from './remote/http-client.js';

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { SourceTree } from '#stacks';
-import { normalise } from './entry.js';
+import { type Entry, normalise } from './entry.js';
 import { scanArchive, type Sink } from './scan.js';
 
 const MAX_LINKS_IN_PATH = 40;
@@ -17,29 +17,33 @@ export interface Archive {
 
 /** Throws a ProblemError: `too_large` or `invalid_archive`. */
 export async function readArchive(bytes: Uint8Array): Promise<Archive> {
+  const nodes = new Map<string, Node>([['.', { kind: 'folder', names: [] }]]);
+  for (const { entry, content } of await readEntries(bytes)) {
+    const parent = nodes.get(posix.dirname(entry.path));
+    if (parent?.kind === 'folder') parent.names.push(posix.basename(entry.path));
+    nodes.set(entry.path, nodeOf(entry, content));
+  }
+  return { tree: (directory) => treeOf(nodes, directory) };
+}
+
+export async function readEntries(bytes: Uint8Array): Promise<{ entry: Entry; content: Buffer }[]> {
   // A first pass that keeps nothing, so that an archive past the limits costs no memory.
   await scanArchive(bytes, () => undefined);
 
-  const nodes = new Map<string, Node>([['.', { kind: 'folder', names: [] }]]);
-  await scanArchive(bytes, (entry): Sink | undefined => {
-    const parent = nodes.get(posix.dirname(entry.path));
-    if (parent?.kind === 'folder') parent.names.push(posix.basename(entry.path));
-
-    if (entry.kind === 'file') {
-      const content = Buffer.allocUnsafe(entry.size);
-      nodes.set(entry.path, { kind: 'file', content });
-      let filled = 0;
-      return (chunk) => (filled += chunk.copy(content, filled));
-    }
-    nodes.set(
-      entry.path,
-      entry.kind === 'folder'
-        ? { kind: 'folder', names: [] }
-        : { kind: 'link', destination: posix.join(posix.dirname(entry.path), entry.target) },
-    );
-    return undefined;
+  const entries: { entry: Entry; content: Buffer }[] = [];
+  await scanArchive(bytes, (entry): Sink => {
+    const content = Buffer.alloc(entry.kind === 'file' ? entry.size : 0);
+    entries.push({ entry, content });
+    let filled = 0;
+    return (chunk) => (filled += chunk.copy(content, filled));
   });
-  return { tree: (directory) => treeOf(nodes, directory) };
+  return entries;
+}
+
+function nodeOf(entry: Entry, content: Buffer): Node {
+  if (entry.kind === 'file') return { kind: 'file', content };
+  if (entry.kind === 'folder') return { kind: 'folder', names: [] };
+  return { kind: 'link', destination: posix.join(posix.dirname(entry.path), entry.target) };
 }
 
 function treeOf(nodes: ReadonlyMap<string, Node>, directory: string): SourceTree {

@@ -8,7 +8,7 @@ import { ARCHIVE_LIMITS, tooLarge } from './limits.js';
 const BLOCK = 512;
 
 /** An entry to be packed. A file has the means to get its content. */
-export type Member = Entry & { readonly read?: () => Uint8Array | Promise<Uint8Array> };
+export type Member = Entry & { readonly read?: () => Uint8Array };
 
 /** Packs a .tar.gz whose bytes depend only on the members' paths, modes and contents. */
 export async function writeArchive(members: Iterable<Member>): Promise<Uint8Array> {
@@ -32,7 +32,7 @@ export async function writeArchive(members: Iterable<Member>): Promise<Uint8Arra
 async function* tarBlocks(members: readonly Member[]): AsyncIterable<Uint8Array> {
   const [{ Header }, { Pax }] = await Promise.all([import('tar/header'), import('tar/pax')]);
   for (const member of members) {
-    const content = (await member.read?.()) ?? new Uint8Array();
+    const content = member.read?.() ?? new Uint8Array();
     const fields = { ...fieldsOf(member), path: member.path, size: content.length, mtime: new Date(0) };
     const header = Buffer.alloc(BLOCK);
     const needsPax = new Header(fields).encode(header);

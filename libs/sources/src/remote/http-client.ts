@@ -34,18 +34,33 @@ export class HttpClient {
   ) {}
 
   async get(start: URL): Promise<Reply> {
+    const { url, response } = await this.#follow(start, (next) => this.#authorization(next, start));
+    if (!response.ok) {
+      await response.body?.cancel();
+      throw refusal(url, response.status);
+    }
+    return { url, headers: response.headers, chunks: (maxBytes) => this.#chunks(url, response, maxBytes) };
+  }
+
+  /** Where a URL's redirects end, whatever is answered there. Only its own origin gets the `authorization`. */
+  async redirectsFrom(start: URL, authorization: string | undefined): Promise<URL> {
+    const { url, response } = await this.#follow(start, ({ origin }) =>
+      origin === start.origin ? authorization : undefined,
+    );
+    await response.body?.cancel();
+    return url;
+  }
+
+  async #follow(start: URL, authorize: (url: URL) => string | undefined): Promise<{ url: URL; response: Response }> {
     let url = start;
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
       if (url.protocol !== 'https:' && !(url.protocol === 'http:' && isLoopback(url) && isLoopback(start))) {
         throw new Error(`${displayUrl(url)} is not encrypted. Use HTTPS: plain HTTP is only for loopback hosts.`);
       }
-      const response = await this.#request(url, this.#authorization(url, start));
-      if (response.ok) {
-        return { url, headers: response.headers, chunks: (maxBytes) => this.#chunks(url, response, maxBytes) };
-      }
+      const response = await this.#request(url, authorize(url));
+      const location = response.status >= 300 && response.status < 400 && response.headers.get('location');
+      if (!location) return { url, response };
       await response.body?.cancel();
-      const location = response.status < 400 && response.headers.get('location');
-      if (!location) throw refusal(url, response.status);
       url = new URL(location, url);
     }
     throw new Error(`${displayUrl(start)} redirects more than ${MAX_REDIRECTS} times.`);

@@ -1,0 +1,115 @@
+import { readFileSync, readlinkSync } from 'node:fs';
+import { mkdtemp } from 'node:fs/promises';
+import path, { posix } from 'node:path';
+import { linkLeavesRoot } from '../archive/entry.js';
+import { Allowance } from '../archive/limits.js';
+import type { Member } from '../archive/write.js';
+import type { SourceSettings } from '../settings.js';
+import { parseRepository, type Repository } from './address.js';
+import { gitRemote } from './git-remote.js';
+import { displayUrl, HttpClient } from './http-client.js';
+import { runGit } from './run-git.js';
+
+const MODES = { executable: '100755', link: '120000', submodule: '160000' };
+
+type Git = (...args: string[]) => Promise<string>;
+
+/** Checks a commit out under `scratch`, with its submodules. The members can be read for as long as that folder lasts. */
+export class GitCheckout {
+  readonly #allowance = new Allowance();
+
+  constructor(
+    private readonly scratch: string,
+    private readonly settings: SourceSettings,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  async members(repository: Repository, ref = 'HEAD', prefix = '.'): Promise<Member[]> {
+    const folder = await mkdtemp(path.join(this.scratch, 'git-'));
+    const git = this.#gitFor(repository, folder);
+    await git('init', '--quiet', '--template=');
+    const commit = await this.#fetch(repository, ref, folder).catch(async (error: Error) => {
+      if (!/returned error: 30\d/.test(error.message)) throw error;
+      return this.#fetch(await this.#redirected(repository), ref, folder);
+    });
+
+    const entries = parseListing(await git('ls-tree', '-r', '-l', '-z', commit));
+    for (const { size } of entries) this.#allowance.spend(size);
+    await git('checkout', '--quiet', '--detach', commit);
+
+    const members: Member[][] = [];
+    for (const { mode, object, size, name } of entries) {
+      const [file, place] = [path.join(folder, name), posix.join(prefix, name)];
+      if (mode === MODES.submodule) {
+        const submodule = await submoduleAt(name, repository, commit, git);
+        if (submodule) members.push(await this.members(submodule, object, place));
+      } else if (mode === MODES.link) {
+        // It would lead nowhere in a job, and whoever uses the repository may be unable to remove it.
+        const target = readlinkSync(file);
+        if (!linkLeavesRoot(place, target)) members.push([{ kind: 'link', path: place, target }]);
+      } else {
+        const read = (): Buffer => readFileSync(file);
+        members.push([{ kind: 'file', path: place, mode: mode === MODES.executable ? 0o755 : 0o644, size, read }]);
+      }
+    }
+    return members.flat();
+  }
+
+  /** Gives the id of the commit. */
+  async #fetch(repository: Repository, ref: string, folder: string): Promise<string> {
+    const git = this.#gitFor(repository, folder);
+    const { location } = gitRemote(repository, this.settings);
+    const commitOf = async (name: string): Promise<string> =>
+      (await git('rev-parse', '--verify', `${name}^{commit}`)).trim();
+    try {
+      await git('fetch', '--quiet', '--depth=1', '--no-tags', '--', location, ref);
+      return await commitOf('FETCH_HEAD');
+    } catch (error) {
+      if (!/^[\da-f]{4,40}$/i.test(ref)) throw error;
+      // No host hands out a commit by a short id, and some not by its full id either.
+      await git('fetch', '--quiet', '--tags', '--', location, '+refs/heads/*:refs/remotes/origin/*');
+      return commitOf(ref).catch(() => Promise.reject(new Error(`${location} has no branch, tag or commit ${ref}.`)));
+    }
+  }
+
+  /** Follows redirects on git's behalf, so that each host gets only its own credentials. */
+  async #redirected(repository: Repository): Promise<Repository> {
+    const probe = new URL(`${displayUrl(repository.url).replace(/\/$/, '')}/info/refs?service=git-upload-pack`);
+    const { authorization } = gitRemote(repository, this.settings);
+    const url = await new HttpClient(this.signal).redirectsFrom(probe, authorization);
+    url.pathname = url.pathname.replace(/\/info\/refs$/, '');
+    const { origin, username, password } = repository.url;
+    return { url: Object.assign(url, url.origin === origin && { username, password }), scpLike: false };
+  }
+
+  #gitFor(repository: Repository, folder: string): Git {
+    const remote = gitRemote(repository, this.settings);
+    return (...args) => runGit(args, { folder, remote, signal: this.signal });
+  }
+}
+
+function parseListing(listing: string): { mode: string; object: string; size: number; name: string }[] {
+  return [...listing.matchAll(/(\d+) \w+ (\w+) +(?:(\d+)|-)\t([^\0]+)\0/g)].map(
+    ([, mode = '', object = '', size = '0', name = '']) => ({ mode, object, size: Number(size), name }),
+  );
+}
+
+/** Git is not left to fetch submodules itself, so that their addresses pass the same checks as any other. */
+async function submoduleAt(
+  name: string,
+  parent: Repository,
+  commit: string,
+  git: Git,
+): Promise<Repository | undefined> {
+  if ((await git('ls-tree', commit, '.gitmodules')) === '') return undefined;
+  const listing = await git('config', '-z', '--list', '--no-includes', '--blob', `${commit}:.gitmodules`);
+  const values = new Map([...listing.matchAll(/([^\0\n]+)\n([^\0]*)\0/g)].map(([, key = '', value]) => [key, value]));
+  const pathKey = [...values.keys()].find((key) => key.endsWith('.path') && values.get(key) === name);
+  const address = pathKey && values.get(pathKey.replace(/path$/, 'url'));
+  if (!address) return undefined;
+  if (!/^\.\.?\//.test(address)) return parseRepository(address);
+
+  const url = new URL(parent.url);
+  url.pathname = posix.join(url.pathname, address);
+  return { ...parent, url };
+}

@@ -1,0 +1,59 @@
+import { createHash } from 'node:crypto';
+import { buffer, text } from 'node:stream/consumers';
+import { invalidArchive } from '../archive/entry.js';
+import { Allowance, ARCHIVE_LIMITS } from '../archive/limits.js';
+import { readEntries } from '../archive/read.js';
+import type { Member } from '../archive/write.js';
+import { zipEntries } from '../archive/zip.js';
+import { bytesOf, displayUrl, type HttpClient } from './http-client.js';
+
+/** The kind of archive that a URL names by its `archive` parameter or its ending, if any. */
+export function archiveFormatOf(url: URL): string | undefined {
+  return url.searchParams.get('archive') ?? /\.(zip|tar(?:\.\w+)?|tgz|tbz2|txz)$/.exec(url.pathname)?.[1];
+}
+
+export async function downloadArchive(http: HttpClient, url: URL, format: string): Promise<Member[]> {
+  if (!['zip', 'tar.gz', 'tgz'].includes(format)) {
+    throw new Error(`Archives of the kind ${JSON.stringify(format)} are not supported. Use .zip or .tar.gz.`);
+  }
+  const bytes = await bytesOf(await http.get(withoutDirectives(url)), ARCHIVE_LIMITS.packedBytes);
+  checkChecksum(bytes, url);
+  if (format === 'zip') return zipMembers(bytes);
+  return (await readEntries(bytes)).map(({ entry, content }) => ({ ...entry, read: () => content }));
+}
+
+/** These parameters speak to the downloader. The rest of the query may be signed, so it stays exactly as it is. */
+export function withoutDirectives(url: URL): URL {
+  const parameters = url.search.slice(1).split('&');
+  const search = parameters.filter((parameter) => !/^(archive|checksum)=/.test(parameter)).join('&');
+  return Object.assign(new URL(url), { search });
+}
+
+function checkChecksum(bytes: Buffer, url: URL): void {
+  const checksum = url.searchParams.get('checksum');
+  if (checksum === null) return;
+  const [, algorithm, expected] = /^(md5|sha1|sha256|sha512):([\da-f]+)$/.exec(checksum.toLowerCase()) ?? [];
+  if (!algorithm) throw new Error('The checksum must have the form "sha256:HEX", or that of md5, sha1 or sha512.');
+  const actual = createHash(algorithm).update(bytes).digest('hex');
+  if (actual !== expected) throw new Error(`${displayUrl(url)} has another checksum: ${algorithm}:${actual}.`);
+}
+
+async function zipMembers(bytes: Buffer): Promise<Member[]> {
+  // A first pass that unpacks nothing, so that an archive past the limits costs no memory.
+  const allowance = new Allowance();
+  for await (const { size } of zipEntries(bytes)) allowance.spend(size);
+
+  const members: Member[] = [];
+  for await (const entry of zipEntries(bytes)) {
+    const { kind, path, mode, size } = entry;
+    if (kind === 'folder') members.push({ kind, path });
+    else if (kind === 'link') members.push({ kind, path, target: await text(await entry.open()) });
+    else {
+      const content = await buffer(await entry.open()).catch((error: Error) => {
+        throw invalidArchive(`${JSON.stringify(path)} is damaged (${error.message})`);
+      });
+      members.push({ kind, path, mode, size, read: () => content });
+    }
+  }
+  return members;
+}
