@@ -162,6 +162,15 @@ describe('remote sources', () => {
     expect(frozen.tree(folder.path).list('.')).toEqual(['main.tf']);
   });
 
+  it('that are folders of one repository share an archive', async () => {
+    const { address } = await gitRepository({ 'a/main.tf': '', 'b/main.tf': '' });
+    const blocks = ['a', 'b'].map((name) => `component "${name}" {\n  source = "${address}//${name}"\n}\n`);
+    const { body } = await send(await pack({ 'main.tfcomponent.hcl': blocks.join('') }));
+    const { components } = (await server.app.get(ConfigurationStore).load(body.id)).configuration.root;
+    const [a, b] = [...components.values()].map(({ module }) => module!.folder);
+    expect([a!.path, b!.path, a!.package!.id]).toEqual(['a', 'b', b!.package!.id]);
+  });
+
   it('that cannot be fetched are errors at the place that names them', async () => {
     const gone = await gitRepository({ 'main.tf': '' });
     await gone.remove();

@@ -7,7 +7,13 @@ import { PrismaClient, type Prisma } from './generated/client.js';
 export type Transaction = Prisma.TransactionClient;
 
 export function connectionTo(url: string): ClientConfig {
-  return { connectionString: url, application_name: 'stackd', connectionTimeoutMillis: 10_000, keepAlive: true, keepAliveInitialDelayMillis: 10_000 };
+  return {
+    connectionString: url,
+    application_name: 'stackd',
+    connectionTimeoutMillis: 10_000,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 10_000,
+  };
 }
 
 export class Database extends PrismaClient {

@@ -54,19 +54,15 @@ export class ConfigurationStore {
 
   save(
     { stackId, directory, bytes }: { stackId: string; directory: string; bytes: Uint8Array },
-    { configuration, fetched }: ReadUpload,
+    { configuration, frozen, archives }: ReadUpload,
   ): Promise<ConfigurationRow> {
     const id = newId('config');
     const archiveId = newId('archive');
-    const packages = this.sealer.sealJson(
-      placeOf(id),
-      fetched.map(({ frozen }) => frozen),
-    );
+    const packages = this.sealer.sealJson(placeOf(id), frozen);
     const deployments = [...configuration.deployments.deployments.keys()];
     return this.db.$transaction(async (tx) => {
       await this.archives.write(tx, { id: archiveId, stackId }, bytes);
-      for (const source of fetched)
-        await this.archives.write(tx, { id: source.frozen.archiveId, stackId }, source.bytes);
+      for (const archive of archives) await this.archives.write(tx, { id: archive.id, stackId }, archive.bytes);
       return tx.configuration.create({ data: { id, stackId, archiveId, directory, packages, deployments } });
     });
   }
@@ -77,17 +73,18 @@ export class ConfigurationStore {
     const { stackId, archiveId, directory: stackDirectory } = row;
 
     const upload = await this.archives.read(archiveId);
-    let bytes = upload.length;
+    const archives = new Map([[archiveId, upload]]);
     const sources = new FrozenSources();
     for (const frozen of this.sealer.openJson<FrozenSource[]>(placeOf(id), row.packages)) {
-      const archive = await this.archives.read(frozen.archiveId);
-      bytes += archive.length;
+      const archive = archives.get(frozen.archiveId) ?? (await this.archives.read(frozen.archiveId));
+      archives.set(frozen.archiveId, archive);
       await sources.add(frozen, archive);
     }
 
     const tree = (await readArchive(upload)).tree(stackDirectory);
     const { configuration, diagnostics } = loadConfiguration({ tree, resolveRemote: sources.resolve });
     const warnings = diagnostics.filter(({ severity }) => severity === 'warning');
+    const bytes = [...archives.values()].reduce((sum, { length }) => sum + length, 0);
     return { stored: { id, stackId, archiveId, stackDirectory, configuration, warnings }, bytes };
   }
 }

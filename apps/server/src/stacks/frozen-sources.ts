@@ -1,5 +1,5 @@
 import { readArchive } from '#sources';
-import type { RemoteResolver, RemoteSource } from '#stacks';
+import type { RemoteResolver, RemoteSource, SourceTree } from '#stacks';
 
 /** A remote source as it was fetched for one configuration. */
 export interface FrozenSource {
@@ -13,6 +13,7 @@ export interface FrozenSource {
 /** The remote sources of one configuration, as `loadConfiguration` asks for them. */
 export class FrozenSources {
   readonly #answers = new Map<string, ReturnType<RemoteResolver>>();
+  readonly #trees = new Map<string, SourceTree>();
 
   readonly resolve: RemoteResolver = (source) => this.#answers.get(keyOf(source));
 
@@ -21,7 +22,8 @@ export class FrozenSources {
   }
 
   async add({ source, archiveId, name, label, subdirectory }: FrozenSource, bytes: Uint8Array): Promise<void> {
-    const tree = (await readArchive(bytes)).tree('.');
+    const tree = this.#trees.get(archiveId) ?? (await readArchive(bytes)).tree('.');
+    this.#trees.set(archiveId, tree);
     this.#answers.set(keyOf(source), { package: { id: archiveId, name, label, tree }, path: subdirectory });
   }
 

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import pLimit from 'p-limit';
 import { ProblemError, type Diagnostic } from '#contracts';
 import { fetchRemoteSource, readArchive, type SourceSettings } from '#sources';
@@ -11,7 +12,9 @@ const FETCHES_AT_ONCE = 4;
 export interface ReadUpload {
   configuration: Configuration;
   diagnostics: Diagnostic[];
-  fetched: { frozen: FrozenSource; bytes: Uint8Array }[];
+  frozen: FrozenSource[];
+  /** Several sources share one if they are folders of the same package. */
+  archives: { id: string; bytes: Uint8Array }[];
 }
 
 /** Loads an upload, fetching the remote sources that it names and those that they name in turn. */
@@ -24,14 +27,18 @@ export async function readUpload(bytes: Uint8Array, directory: string, settings:
     );
   }
   const sources = new FrozenSources();
-  const fetched: ReadUpload['fetched'] = [];
+  const frozen: FrozenSource[] = [];
+  const archives = new Map<string, { id: string; bytes: Uint8Array }>();
 
   async function freeze(source: RemoteSource): Promise<void> {
     try {
       const { archive, name, label, subdirectory } = await fetchRemoteSource(source, settings);
-      const frozen = { source, archiveId: newId('archive'), name, label, subdirectory };
-      await sources.add(frozen, archive);
-      fetched.push({ frozen, bytes: archive });
+      const digest = createHash('sha256').update(label).update(archive).digest('hex');
+      const stored = archives.get(digest) ?? { id: newId('archive'), bytes: archive };
+      archives.set(digest, stored);
+      const fetched = { source, archiveId: stored.id, name, label, subdirectory };
+      await sources.add(fetched, archive);
+      frozen.push(fetched);
     } catch (error) {
       sources.fail(source, (error as Error).message);
     }
@@ -39,7 +46,7 @@ export async function readUpload(bytes: Uint8Array, directory: string, settings:
 
   for (;;) {
     const { configuration, diagnostics, unresolved } = loadConfiguration({ tree, resolveRemote: sources.resolve });
-    if (unresolved.length === 0) return { configuration, diagnostics, fetched };
+    if (unresolved.length === 0) return { configuration, diagnostics, frozen, archives: [...archives.values()] };
     if (sources.size + unresolved.length > MAX_REMOTE_SOURCES) {
       throw new ProblemError('too_large', `A configuration may use at most ${MAX_REMOTE_SOURCES} remote sources.`);
     }
