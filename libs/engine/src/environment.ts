@@ -4,6 +4,8 @@ const ALLOWED = [
   /^(PATH|LANG|LANGUAGE|LC_\w+|TZ)$/,
   /^(https?|all|no)_proxy$/i,
   /^(SSL_CERT_FILE|SSL_CERT_DIR|AWS_CA_BUNDLE|CURL_CA_BUNDLE|REQUESTS_CA_BUNDLE|NODE_EXTRA_CA_CERTS)$/,
+  // It only takes access away.
+  /^AWS_EC2_METADATA_DISABLED$/,
 ];
 
 export function engineEnvironment(layout: EngineLayout, passEnv: readonly string[]): Record<string, string> {

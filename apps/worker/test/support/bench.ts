@@ -1,0 +1,64 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import type { Assignment, EngineRelease, Task } from '#contracts';
+import { JobQueue, queueName } from '#queue';
+import { startWorker, WorkerSettings } from '#worker';
+import { temporaryDirectory } from '../../../../test/support/stack-files.js';
+import { tools } from '../../../../test/support/tools.js';
+import { startValkey } from '../../../../test/support/valkey.js';
+import { StandInJob, startStandIn, type Stored, WORKER_TOKEN } from './stand-in.js';
+
+export type Bench = Awaited<ReturnType<typeof startBench>>;
+export type JobOptions = Partial<Assignment & Pick<StandInJob, 'ephemeral' | 'refuse'> & { pool: string }>;
+
+/** A stand-in server and a real queue, for workers to be started on. */
+export async function startBench() {
+  const [server, valkey] = await Promise.all([startStandIn(), startValkey()]);
+  const queue = JobQueue.connect(valkey.url);
+  const workers: { close(): Promise<void> }[] = [];
+
+  function settings(overrides: Partial<WorkerSettings>) {
+    const folder = temporaryDirectory();
+    return WorkerSettings.parse({
+      serverUrl: server.url,
+      workerToken: WORKER_TOKEN,
+      queueUrl: valkey.url,
+      engines: [tools.terraform, tools.tofu],
+      dataDir: join(folder, 'data'),
+      workDir: join(folder, 'work'),
+      providerMirror: tools.providerMirror,
+      concurrency: 4,
+      logLevel: 'silent',
+      drainSeconds: 0,
+      interruptGraceSeconds: 30,
+      ...overrides,
+    });
+  }
+
+  return {
+    server,
+    settings,
+    /** Each has a pool of its own unless one is given. */
+    async startWorker(overrides: Partial<WorkerSettings> = {}) {
+      const chosen = settings({ pool: randomUUID(), ...overrides });
+      const worker = await startWorker(chosen);
+      workers.push(worker);
+      return { ...chosen, close: () => worker.close() };
+    },
+    async enqueue(engine: EngineRelease, task: Task, stored: Stored, options: JobOptions) {
+      const { pool = 'default', ephemeral = {}, refuse = () => undefined, ...terms } = options;
+      const defaults = { runId: 'run', timeLimitSeconds: 100, leaseSeconds: 6, sealingKey: server.sealingKey };
+      const job = Object.assign(new StandInJob({ ...defaults, engine, task, ...terms }, stored), { ephemeral, refuse });
+      server.jobs.set(job.id, job);
+      await queue.enqueue(queueName({ pool, engine }), job.id, 0);
+      return job;
+    },
+    async stop() {
+      server.outage.on = false;
+      await Promise.all(workers.map((worker) => worker.close()));
+      await queue.close();
+      server.close();
+      await valkey.stop();
+    },
+  };
+}

@@ -1,0 +1,93 @@
+import { once } from 'node:events';
+import { writeFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { Engine, EngineLayout, Transcript, viewOfPlan } from '#engine';
+import { linkProviders, ProviderStore } from '#providers';
+import { temporaryDirectory, writeStackFiles } from '../../../test/support/stack-files.js';
+import { engines, tools } from '../../../test/support/tools.js';
+
+const ROOT = `module "component" { source = "./app" }
+  output "secret" {
+    value     = module.component.secret
+    sensitive = true
+  }
+  output "_stackd_own" { value = timestamp() }`;
+
+const module = (version: number) => `
+  resource "terraform_data" "a" {
+    input            = { password = sensitive("hunter-${version}"), size = 900719925474099${version} }
+    triggers_replace = ${version}
+  }
+  output "secret" { value = "output-${version}" }`;
+
+const entry = (diff: any, ...keys: string[]) =>
+  keys.reduce((parent, key) => parent.entries.find((each: any) => each.key === key).diff, diff);
+
+describe.concurrent.each(engines)('the view of a plan by $name', ({ name, path }) => {
+  async function prepare(text: string, providers: string[] = []) {
+    const root = await writeStackFiles({ 'main.tf': ROOT, 'app/main.tf': text });
+    const layout = new EngineLayout(root, temporaryDirectory());
+    await layout.prepare([{ key: 'component', source: './app', directory: 'app' }]);
+    const store = new ProviderStore({ directory: temporaryDirectory(), mirror: tools.providerMirror });
+    const requirements = providers.map((source) => ({ source, constraints: [] }));
+    await linkProviders(await store.provide({ engine: name, requirements }), {
+      rootDirectory: root,
+      dataDirectory: layout.data,
+    });
+    const transcript = new Transcript({ log: () => {}, resource: () => {} });
+    const stop = { interrupt: new AbortController().signal, kill: new AbortController().signal };
+    return { root, engine: new Engine({ path, layout, passEnv: [], stop, transcript }) };
+  }
+
+  it('has exact numbers and the cause of a replacement, and no sensitive value', async () => {
+    const { root, engine } = await prepare(module(3));
+    await engine.plan('normal', undefined);
+    await engine.apply(undefined);
+    await writeFile(join(root, 'app/main.tf'), module(5));
+    expect(await engine.plan('normal', undefined)).toEqual({ hasChanges: true });
+    const view = viewOfPlan(await engine.show());
+
+    expect(view.resources).toMatchObject([
+      { address: 'terraform_data.a', actions: ['delete', 'create'], reason: 'replace_because_cannot_update' },
+    ]);
+    const { diff } = view.resources[0]!;
+    expect(entry(diff, 'input', 'size')).toMatchObject({
+      before: { text: '9007199254740993' },
+      after: { text: '9007199254740995' },
+    });
+    expect(entry(diff, 'triggers_replace').forcesReplacement).toBe(true);
+    expect(entry(diff, 'id').after).toEqual({ kind: 'unknown' });
+    expect(view.outputs).toMatchObject([{ name: 'secret', diff: { action: 'update', after: { kind: 'sensitive' } } }]);
+    expect(JSON.stringify(view)).not.toMatch(/hunter|output-\d/);
+  });
+
+  it('shows a write-only argument as such', async ({ onTestFinished }) => {
+    // Planning a new secret asks Vault for nothing that matters.
+    const vault = createServer((_, response) => response.end('{"data":{}}'));
+    await once(vault.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void vault.close());
+    const { engine } = await prepare(
+      `provider "vault" {
+        address          = "http://127.0.0.1:${(vault.address() as AddressInfo).port}"
+        token            = "unused"
+        skip_child_token = true
+      }
+      resource "vault_kv_secret_v2" "a" {
+        count                = 1
+        mount                = "kv"
+        name                 = "a"
+        data_json_wo         = jsonencode({ key = "unseen" })
+        data_json_wo_version = 1
+      }
+      output "secret" { value = null }`,
+      ['hashicorp/vault'],
+    );
+    await engine.plan('normal', undefined);
+    const view = viewOfPlan(await engine.show());
+    expect(entry(view.resources[0]!.diff, 'data_json_wo').after).toEqual({ kind: 'write-only' });
+    expect(JSON.stringify(view)).not.toContain('unseen');
+  });
+});
