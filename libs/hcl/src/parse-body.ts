@@ -43,7 +43,7 @@ export class BodyReader {
   }
 
   bodyFrom(start: number): Body {
-    return { attributes: [...this.#attributes.values()], blocks: this.#blocks, ...this.#scanner.spanFrom(start) };
+    return this.#scanner.withSpanFrom(start, { attributes: [...this.#attributes.values()], blocks: this.#blocks });
   }
 
   #readAttribute(name: Token): void {
@@ -53,7 +53,7 @@ export class BodyReader {
       this.#scanner.fail('Attribute redefined', detail, name);
     }
     const value = parseConditional(this.#scanner);
-    this.#attributes.set(name.text, { name: name.text, value, ...this.#scanner.spanFrom(name.start) });
+    this.#attributes.set(name.text, this.#scanner.withSpanFrom(name.start, { name: name.text, value }));
   }
 }
 
@@ -81,7 +81,7 @@ function parseBlock(scanner: Scanner, type: Token): Block {
   }
   const opening = scanner.next();
   const body = scanner.nested('significant', () => parseBlockBody(scanner, opening));
-  return { type: type.text, labels, header, body, ...scanner.spanFrom(type.start) };
+  return scanner.withSpanFrom(type.start, { type: type.text, labels, header, body });
 }
 
 function parseBlockBody(scanner: Scanner, opening: Token): Body {

@@ -15,7 +15,7 @@ export function parseTuple(scanner: Scanner): Expression {
       scanner.failIfUnclosed(opening, 'Unterminated tuple constructor expression');
       if (!scanner.at(']')) scanner.expect(',', 'Missing item separator', 'Expected a comma before the next item.');
     }
-    return { kind: 'tuple', items, ...scanner.spanFrom(opening.start) };
+    return scanner.withSpanFrom(opening.start, { kind: 'tuple', items });
   });
 }
 
@@ -29,7 +29,7 @@ export function parseObject(scanner: Scanner): Expression {
       scanner.failIfUnclosed(opening, 'Unterminated object constructor expression');
       items.push(parseObjectItem(scanner));
     }
-    return { kind: 'object', items, ...scanner.spanFrom(opening.start) };
+    return scanner.withSpanFrom(opening.start, { kind: 'object', items });
   });
 }
 
@@ -65,7 +65,7 @@ export function parseCall(scanner: Scanner, firstName: Token): Expression {
       if (expandsLast) scanner.fail('Missing closing parenthesis', 'Only the last argument can be expanded by "...".');
       scanner.expect(',', 'Missing argument separator', 'Expected a comma before the next argument.');
     }
-    return { kind: 'call', name, nameSpan, arguments: items, expandsLast, ...scanner.spanFrom(firstName.start) };
+    return scanner.withSpanFrom(firstName.start, { kind: 'call', name, nameSpan, arguments: items, expandsLast });
   });
 }
 
@@ -92,5 +92,5 @@ function parseFor(scanner: Scanner, opening: Token): Expression {
   const grouped = scanner.accept('...');
   const condition = scanner.accept('if') ? parseConditional(scanner) : undefined;
   scanner.expect(closing, INVALID_FOR, `Expected "${closing}" to end the expression.`);
-  return { kind: 'for', ...loop, key, value, condition, grouped, ...scanner.spanFrom(opening.start) };
+  return scanner.withSpanFrom(opening.start, { kind: 'for', ...loop, key, value, condition, grouped });
 }

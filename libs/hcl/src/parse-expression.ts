@@ -28,7 +28,7 @@ export function parseConditional(scanner: Scanner): Expression {
     last = parseBinary(scanner, 0);
   }
   return branches.reduceRight<Expression>(
-    (whenFalse, branch) => ({ kind: 'conditional', ...branch, whenFalse, ...scanner.spanFrom(branch.condition.start) }),
+    (whenFalse, branch) => scanner.withSpanFrom(branch.condition.start, { kind: 'conditional', ...branch, whenFalse }),
     last,
   );
 }
@@ -40,7 +40,7 @@ function parseBinary(scanner: Scanner, minimumPrecedence: number): Expression {
     if (!found || found.precedence < minimumPrecedence) return left;
     scanner.next();
     const right = parseBinary(scanner, found.precedence + 1);
-    left = { kind: 'binary', operator: found.operator, left, right, ...scanner.spanFrom(left.start) };
+    left = scanner.withSpanFrom(left.start, { kind: 'binary', operator: found.operator, left, right });
   }
 }
 
@@ -80,30 +80,30 @@ function parseSteps(scanner: Scanner, term: Expression): Expression {
 function parseBracketStep(scanner: Scanner, target: Expression): Expression {
   if (scanner.accept('*')) {
     scanner.expect(']', 'Missing close bracket on splat index', 'A splat is written "[*]".');
-    return { kind: 'splat', target, ...scanner.spanFrom(target.start) };
+    return scanner.withSpanFrom(target.start, { kind: 'splat', target });
   }
   return scanner.nested('ignored', () => {
     const key = parseConditional(scanner);
     scanner.expect(']', 'Missing close bracket on index', 'An index must end with "]".');
-    return { kind: 'index', target, key, ...scanner.spanFrom(target.start) };
+    return scanner.withSpanFrom(target.start, { kind: 'index', target, key });
   });
 }
 
 function parseDotStep(scanner: Scanner, target: Expression): Expression {
-  if (scanner.accept('*')) return { kind: 'splat', target, ...scanner.spanFrom(target.start) };
+  if (scanner.accept('*')) return scanner.withSpanFrom(target.start, { kind: 'splat', target });
   const token = scanner.peek();
   if (token.kind === 'number') {
     if (token.text.includes('.')) {
       scanner.fail('Invalid legacy index syntax', 'Indexes after a dot cannot be chained. Use brackets, as in [0][1].');
     }
-    return { kind: 'index', target, key: parseNumber(scanner), ...scanner.spanFrom(target.start) };
+    return scanner.withSpanFrom(target.start, { kind: 'index', target, key: parseNumber(scanner) });
   }
   const name = scanner.expectName('Invalid attribute name', 'An attribute name is required after a dot.');
-  return { kind: 'attribute', target, name, ...scanner.spanFrom(target.start) };
+  return scanner.withSpanFrom(target.start, { kind: 'attribute', target, name });
 }
 
 function parseTerm(scanner: Scanner): Expression {
-  const { kind, text } = scanner.peek();
+  const { kind, text, start } = scanner.peek();
   if (kind === 'name') return parseName(scanner);
   if (kind === 'number') return parseNumber(scanner);
   if (kind === 'heredoc' || text === '"') return parseTemplate(scanner);
@@ -111,6 +111,9 @@ function parseTerm(scanner: Scanner): Expression {
   if (text === '{') return parseObject(scanner);
   if (text === '(') return parseParentheses(scanner);
   if (kind === 'end') scanner.fail('Missing expression', 'The text ends where an expression should start.');
+  if (scanner.source.text.startsWith('<<', start)) {
+    scanner.fail('Invalid heredoc', 'A heredoc opens with a name, as in <<EOT, and not even a space may follow it.');
+  }
   const found = kind === 'newline' ? 'the end of the line' : `"${text}"`;
   return scanner.fail('Invalid expression', `Expected the start of an expression, but found ${found}.`);
 }
@@ -137,6 +140,6 @@ function parseParentheses(scanner: Scanner): Expression {
   return scanner.nested('ignored', () => {
     const inner = parseConditional(scanner);
     scanner.expect(')', 'Unbalanced parentheses', 'Expected ")" to end the expression.');
-    return { kind: 'parentheses', inner, ...scanner.spanFrom(start) };
+    return scanner.withSpanFrom(start, { kind: 'parentheses', inner });
   });
 }

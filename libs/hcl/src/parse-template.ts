@@ -18,7 +18,7 @@ export function parseTemplate(scanner: Scanner): Expression {
   const heredoc = opening.kind === 'heredoc';
   const pieces = readPieces(scanner, heredoc ? heredocText(scanner, opening) : quotedText(scanner, opening));
   if (opening.text.startsWith('<<-')) removeSharedIndent(pieces);
-  return { kind: 'template', heredoc, parts: nestPieces(pieces), ...scanner.spanFrom(opening.start) };
+  return scanner.withSpanFrom(opening.start, { kind: 'template', heredoc, parts: nestPieces(pieces) });
 }
 
 export function parseQuotedLabel(scanner: Scanner): string {

@@ -84,6 +84,11 @@ export class Scanner {
     return { source: this.source, start, end: this.#offset };
   }
 
+  /** Completes a new node in place, which is quicker than spreading a span into it. */
+  withSpanFrom<const Node extends object>(start: number, node: Node): Node & Span {
+    return Object.assign(node, this.spanFrom(start));
+  }
+
   fail(summary: string, detail: string, span: Span = this.peek()): never {
     throw new SyntaxFailure(span, summary, detail);
   }

@@ -29,12 +29,12 @@ export function readPieces(scanner: Scanner, readText: TextReader): Piece[] {
       scanner.nested('ignored', () => {
         const sequence = text[start] === '$' ? readInterpolation(scanner) : readDirective(scanner);
         stripsNext = scanner.next().text === '~}';
-        pieces.push({ ...sequence, ...scanner.spanFrom(start) });
+        pieces.push(scanner.withSpanFrom(start, sequence));
       });
     } else {
       const value = readText();
       if (value === undefined) return pieces;
-      pieces.push({ kind: 'text', value: stripsNext ? trimStart(value) : value, ...scanner.spanFrom(start) });
+      pieces.push(scanner.withSpanFrom(start, { kind: 'text', value: stripsNext ? trimStart(value) : value }));
       stripsNext = false;
     }
   }

@@ -33,6 +33,10 @@ describe('native syntax', () => {
     expect(hcl.rangeOf(block!.body.attributes[0]!).start).toEqual({ line: 2, column: 13 });
   });
 
+  it('names a space after a heredoc marker as the cause', () => {
+    expect(places(hcl.parseNative('a = <<E \nx\nE\n', 'x'))).toEqual(['1:5 Invalid heredoc']);
+  });
+
   it('reports a problem in each broken block', () => {
     expect(places(hcl.parseNative('a {\n  x = \n}\n\nb {\n  y = 1\n  y = 2\n}\nc {\n', 'x'))).toEqual([
       '2:7 Invalid expression',
