@@ -1,3 +1,4 @@
+import { relative } from 'node:path';
 import type { EngineLayout } from './layout.js';
 
 const ALLOWED = [
@@ -17,7 +18,7 @@ export function engineEnvironment(layout: EngineLayout, passEnv: readonly string
     HOME: layout.home,
     TMPDIR: layout.temporary,
     // Providers listen on a Unix socket, whose path must be far shorter than a job's directory can be.
-    PLUGIN_UNIX_SOCKET_DIR: '.',
+    PLUGIN_UNIX_SOCKET_DIR: relative(layout.root, layout.temporary),
     TF_DATA_DIR: layout.data,
     TF_CLI_CONFIG_FILE: '/dev/null',
     TF_IN_AUTOMATION: '1',
