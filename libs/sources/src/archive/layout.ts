@@ -18,6 +18,8 @@ export class Layout {
     checkLength(stated.path);
     const path = normalise(stated.path);
     if (leavesRoot(path)) throw invalidArchive(`${JSON.stringify(stated.path)} lies outside it`);
+    // A folder may be stated again, but not without end.
+    if (this.#kinds.has(path)) this.#allowance.spend(0);
     if (stated.kind !== 'link') return this.#add({ ...stated, path });
 
     checkLength(stated.target);

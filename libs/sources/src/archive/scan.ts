@@ -7,6 +7,8 @@ import { ARCHIVE_LIMITS, tooLarge } from './limits.js';
 
 /** Headers and padding are no files, but they too take time to unpack. */
 const MAX_TAR_BYTES = ARCHIVE_LIMITS.unpackedBytes + ARCHIVE_LIMITS.files * 2048;
+/** The tar program pads an archive to whole records, usually of 10 KiB. */
+const MAX_TRAILING_BYTES = 1024 * 1024;
 
 /** Takes a file's content piece by piece. */
 export type Sink = (chunk: Buffer) => void;
@@ -32,11 +34,13 @@ export async function scanArchive(bytes: Uint8Array, visit: (entry: Entry) => Si
     else header.resume();
   });
 
-  let tarBytes = 0;
+  let [tarBytes, trailingBytes, ended] = [0, 0, false];
+  parser.on('eof', () => (ended = true));
   for await (const chunk of gunzip(bytes)) {
     tarBytes += chunk.length;
     if (tarBytes > MAX_TAR_BYTES) throw tooLarge('unpackedBytes');
-    parser.write(chunk);
+    if (!ended) parser.write(chunk);
+    else if ((trailingBytes += chunk.length) > MAX_TRAILING_BYTES) throw invalidArchive('it goes on after its end');
   }
   parser.end();
 }

@@ -33,7 +33,7 @@ async function* tarBlocks(members: readonly Member[]): AsyncIterable<Uint8Array>
   const [{ Header }, { Pax }] = await Promise.all([import('tar/header'), import('tar/pax')]);
   for (const member of members) {
     const content = member.read?.() ?? new Uint8Array();
-    const fields = { ...fieldsOf(member), path: member.path, size: content.length, mtime: new Date(0) };
+    const fields = { ...fieldsOf(member), size: content.length, mtime: new Date(0) };
     const header = Buffer.alloc(BLOCK);
     const needsPax = new Header(fields).encode(header);
     if (needsPax) yield new Pax({ path: fields.path, linkpath: fields.linkpath }).encode();
@@ -42,8 +42,9 @@ async function* tarBlocks(members: readonly Member[]): AsyncIterable<Uint8Array>
   yield Buffer.alloc(2 * BLOCK);
 }
 
-function fieldsOf(entry: Entry): Pick<HeaderData, 'type' | 'mode' | 'linkpath'> {
-  if (entry.kind === 'file') return { type: 'File', mode: entry.mode };
-  if (entry.kind === 'link') return { type: 'SymbolicLink', mode: 0o777, linkpath: entry.target };
-  return { type: 'Directory', mode: 0o755 };
+function fieldsOf(entry: Entry): Pick<HeaderData, 'type' | 'path' | 'mode' | 'linkpath'> {
+  const { path } = entry;
+  if (entry.kind === 'file') return { type: 'File', path, mode: entry.mode };
+  if (entry.kind === 'link') return { type: 'SymbolicLink', path, mode: 0o777, linkpath: entry.target };
+  return { type: 'Directory', path: `${path}/`, mode: 0o755 };
 }

@@ -1,6 +1,8 @@
 import { posix } from 'node:path';
 import { leavesRoot, normalise } from '../archive/entry.js';
 
+const MAX_LENGTH = 8192;
+
 const HOST = String.raw`(?:localhost|[\p{L}\p{N}-]+(?:\.[\p{L}\p{N}-]+)+)(?::\d+)?`;
 const MODULE = new RegExp(String.raw`^(?:(${HOST})/)?(\w[\w-]*/\w[\w-]*/[\da-z]+)$`, 'iu');
 const COMPONENT = new RegExp(String.raw`^(?:${HOST}/)?[\w-]+/[\w-]+$`, 'u');
@@ -22,6 +24,7 @@ export interface Repository {
 
 /** Splits a remote source into its package and the folder within it. No error quotes a password or a query. */
 export function parseAddress(text: string): { package: PackageAddress; subdirectory: string } {
+  if (text.length > MAX_LENGTH) throw new Error(`The address is longer than ${MAX_LENGTH} characters.`);
   if (/^[^/]*\/\/[^/?#]*:[^/?#]*[/?#].*@/.test(text)) {
     throw new Error('The address is ambiguous. Percent-encode "/", "?" and "#" in a password, and "@" in a path.');
   }
