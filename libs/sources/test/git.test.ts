@@ -71,7 +71,7 @@ it('keeps modes, inner links and submodules, but neither .git nor links that lea
 
   const destination = folderWith();
   await extractArchive((await get(address)).archive, destination);
-  expect(readdirSync(destination, { recursive: true }).sort()).toEqual([
+  expect(readdirSync(destination, { recursive: true, encoding: 'utf8' }).sort()).toEqual([
     '.gitmodules',
     'inner',
     'lib',
