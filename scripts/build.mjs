@@ -4,7 +4,7 @@ import { root, run } from './shell.mjs';
 
 const nest = path.join(root, 'node_modules/.bin/nest');
 
-// During `npm install --global` from git, npm would otherwise put the build's own tools in the global folder.
+// Under `npm install --global .`, npm would otherwise take these commands to be global too.
 const here = ['--global=false', '--prefix', root];
 if (!existsSync(nest))
   run('npm', ['ci', ...here, '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error']);
