@@ -1,9 +1,9 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { createInterface } from 'node:readline';
 import { conda, install, isUpToDate, pinned } from './conda.mjs';
 import { showClaims } from './demo-claims.mjs';
 import { onPath, root } from './shell.mjs';
@@ -16,15 +16,16 @@ const foreign = Object.entries(process.env).filter(([name]) => !name.startsWith(
 const env = { ...Object.fromEntries(foreign), STACKD_DATA_DIR: dataDirectory };
 
 heading('stackd dev');
-const daemon = start(['dev', '--port', '0', ...engineFlags]);
+const daemon = start(['dev', '--port', '0', ...engineFlags], 'pipe');
 const ended = once(daemon, 'exit');
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => daemon.kill());
 try {
-  const server = await announcement();
+  await untilReady();
+  const server = JSON.parse(readFileSync(path.join(dataDirectory, 'daemon.json'), 'utf8'));
   heading('stackd apply examples/quickstart --auto-approve');
   const [status] = await once(start(['apply', 'examples/quickstart', '--auto-approve']), 'exit');
   if (status !== 0) throw new Error('The quick start did not apply.');
-  heading(`The identity tokens of the run, from GET /v1/runs/:id/jobs`);
+  heading('The identity tokens of the run, from GET /v1/runs/:id/jobs');
   await showClaims(server, 'quickstart');
 } catch (error) {
   console.error(error.message);
@@ -35,8 +36,8 @@ try {
   rmSync(dataDirectory, { recursive: true, force: true });
 }
 
-function start(args) {
-  return spawn(process.execPath, [stackd, ...args], { cwd: root, env, stdio: ['ignore', 'inherit', 'inherit'] });
+function start(args, stdout = 'inherit') {
+  return spawn(process.execPath, [stackd, ...args], { cwd: root, env, stdio: ['ignore', stdout, 'inherit'] });
 }
 
 function heading(text) {
@@ -59,11 +60,11 @@ function isFitEngine(name) {
   return Number(major) > 1 || Number(minor) >= 11;
 }
 
-async function announcement() {
-  const file = path.join(dataDirectory, 'daemon.json');
-  while (!existsSync(file)) {
-    if (daemon.exitCode !== null || daemon.signalCode !== null) throw new Error('stackd dev did not start.');
-    await sleep(100);
+/** Shows the start-up message up to its advice, which the demo goes on to follow. */
+async function untilReady() {
+  for await (const line of createInterface({ input: daemon.stdout })) {
+    if (line.startsWith('Try it')) return void setImmediate(() => daemon.stdout.resume());
+    console.log(line);
   }
-  return JSON.parse(readFileSync(file, 'utf8'));
+  throw new Error('stackd dev did not start.');
 }

@@ -88,6 +88,6 @@ it('deploys the quick start with the same commands and variables, as plain proce
   const worker = await up(services.worker, ['stackd']);
   const { cli } = accessTo(`http://127.0.0.1:${serverPort}`, variables.STACKD_ADMIN_TOKEN);
   const { json } = await cli(['apply', path.join(repository, 'examples/quickstart'), '--auto-approve', '--json']);
-  expect(json).toMatchObject({ runs: [{ status: 'applied' }] });
+  expect(json).toMatchObject({ diagnostics: [], runs: [{ status: 'applied' }] });
   expect([await worker.stop(), await server.stop()]).toEqual([0, 0]);
 });

@@ -26,7 +26,7 @@ async function runsTheQuickStart(program: string, installed: string) {
     program,
     env: { STACKD_DATA_DIR: dev.dataDir },
   });
-  expect(json).toMatchObject({ runs: [{ status: 'applied', rounds: 1 }] });
+  expect(json).toMatchObject({ diagnostics: [], runs: [{ status: 'applied', rounds: 1 }] });
   expect(json.runs[0].changes).toHaveLength(3);
 }
 
