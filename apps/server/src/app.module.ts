@@ -1,12 +1,25 @@
 import { Module } from '@nestjs/common';
 import { AccessModule } from './access/access.module.js';
 import { IdentityModule } from './identity/identity.module.js';
+import { JobsModule } from './jobs/jobs.module.js';
 import { OperationsModule } from './operations/operations.module.js';
+import { RunsModule } from './runs/runs.module.js';
 import { StacksModule } from './stacks/stacks.module.js';
+import { StateModule } from './state/state.module.js';
 import { VariableSetsModule } from './variable-sets/variable-sets.module.js';
 import { WorkersModule } from './workers/workers.module.js';
 
 @Module({
-  imports: [AccessModule, IdentityModule, OperationsModule, StacksModule, VariableSetsModule, WorkersModule],
+  imports: [
+    AccessModule,
+    IdentityModule,
+    JobsModule,
+    OperationsModule,
+    RunsModule,
+    StacksModule,
+    StateModule,
+    VariableSetsModule,
+    WorkersModule,
+  ],
 })
 export class AppModule {}

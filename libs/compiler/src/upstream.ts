@@ -1,5 +1,5 @@
 import { ROOT_MODULE, type NamedValue, type RootModule } from '#contracts';
-import { hasUnknown, quoteString, writeTyped, writeValue, type Value, type ValuePath } from '#hcl';
+import { hasUnknown, quoteString, writeValue, type Value, type ValuePath } from '#hcl';
 
 /** One output of another component that a root module reads. */
 export interface UpstreamUse {
@@ -31,7 +31,7 @@ export function writeUpstreamFile(uses: readonly UpstreamUse[]): string {
 }
 
 function writeUse({ output, followsApply }: UpstreamUse, late: string): string {
-  const planned = writeValue(output.value, (path, type) => writeTyped(late + writePath(path), type));
+  const planned = writeValue(output.value, (path) => late + writePath(path));
   // An index, because a conditional would unify the types of its arms.
   const value = followsApply ? `[${planned}, ${late}][terraform.applying ? 1 : 0]` : planned;
   return output.sensitive ? `sensitive(${value})` : value;

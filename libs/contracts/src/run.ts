@@ -56,6 +56,16 @@ export const UsedProvider = z.object({
 });
 export type UsedProvider = z.infer<typeof UsedProvider>;
 
+/** A planned change that an interrupted apply may have made, and that the state does not record. */
+export const ResourceAtRisk = z.object({
+  component: z.string(),
+  address: z.string(),
+  /** `unknown` if the worker went silent without a word of it. */
+  step: z.enum(['started', 'finished', 'unknown']),
+  id: z.string().optional(),
+});
+export type ResourceAtRisk = z.infer<typeof ResourceAtRisk>;
+
 export const RunSummary = z.object({
   id: z.string(),
   stack: z.string(),
@@ -83,6 +93,7 @@ export const Run = RunSummary.extend({
   /** Over all rounds, without no-ops and reads. */
   changes: z.array(z.object({ component: z.string(), address: z.string(), actions: z.array(z.string()) })),
   providers: z.array(UsedProvider),
+  atRisk: z.array(ResourceAtRisk).default([]),
   diagnostics: z.array(Diagnostic),
 });
 export type Run = z.infer<typeof Run>;

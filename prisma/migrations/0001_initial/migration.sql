@@ -197,6 +197,7 @@ CREATE TABLE "ComponentInstance" (
     "present" BOOLEAN NOT NULL DEFAULT true,
     "versionId" TEXT,
     "resources" INTEGER NOT NULL DEFAULT 0,
+    "providers" JSONB NOT NULL DEFAULT '[]',
     "dependencies" TEXT[],
     "inputs" BYTEA,
     "outputs" BYTEA,

@@ -34,7 +34,7 @@ export class Follower {
 
   constructor(summary: RunSummary, around: Surroundings) {
     this.#around = around;
-    this.#run = { changed: false, components: [], changes: [], providers: [], diagnostics: [], ...summary };
+    this.#run = { changed: false, components: [], changes: [], providers: [], atRisk: [], diagnostics: [], ...summary };
     this.progress = new RunProgress(summary, Date.now());
   }
 

@@ -1,0 +1,111 @@
+import { Injectable } from '@nestjs/common';
+import { UnsecuredJWT } from 'jose';
+import { stringify } from 'lossless-json';
+import { writtenInput, type EphemeralSource } from '#compiler';
+import { Ephemeral, ProblemError, type JobIdentity } from '#contracts';
+import { constantValue, valueToJson } from '#hcl';
+import { jobKey } from '#planner';
+import type { Configuration } from '#stacks';
+import { Database } from '../database/database.js';
+import type { Stack } from '../database/generated/client.js';
+import { TokenIssuer } from '../identity/token-issuer.js';
+import { Settings } from '../settings.js';
+import { ConfigurationStore } from '../stacks/configuration-store.js';
+import { VariableSetsService } from '../variable-sets/variable-sets.service.js';
+import { leaseLost, timeLimitOf, type HeldJob } from './job-leases.js';
+import { JobStore } from './job-store.js';
+
+interface Delivery {
+  readonly job: HeldJob;
+  readonly stack: Stack;
+  readonly deployment: string;
+  readonly configuration: Configuration;
+  readonly identities: JobIdentity[];
+}
+
+const STAND_IN = new UnsecuredJWT({ sub: 'stand-in' }).encode();
+
+/** Mints and gathers what a job's engine is given through its pipe. Only the tokens' claims are kept. */
+@Injectable()
+export class EphemeralValues {
+  constructor(
+    private readonly db: Database,
+    private readonly settings: Settings,
+    private readonly jobs: JobStore,
+    private readonly configurations: ConfigurationStore,
+    private readonly issuer: TokenIssuer,
+    private readonly variableSets: VariableSetsService,
+  ) {}
+
+  /** As a .tfvars.json. */
+  async deliver(job: HeldJob): Promise<Ephemeral<string>> {
+    const { compiled } = await this.jobs.spec(this.db, job.id);
+    const { configuration } = await this.configurations.load(job.configurationId);
+    const { stack, name } = await this.db.deployment.findUniqueOrThrow({
+      where: { id: job.deploymentId },
+      select: { name: true, stack: true },
+    });
+    const delivery: Delivery = { job, stack, deployment: name, configuration, identities: [] };
+
+    const values: Record<string, unknown> = {};
+    for (const { variable, source } of compiled.ephemeral) values[variable] = await this.#valueOf(source, delivery);
+
+    // Also the last look at the lease: nothing is handed out unless this finds the job still held.
+    const recorded = await this.db.$executeRaw`
+      UPDATE "Job" SET identities = identities || ${JSON.stringify(delivery.identities)}::jsonb
+      WHERE id = ${job.id} AND attempt = ${job.attempt} AND status = 'running'`;
+    if (recorded === 0) throw leaseLost(job);
+    return new Ephemeral(stringify(values) ?? '{}');
+  }
+
+  async #valueOf(source: EphemeralSource, delivery: Delivery): Promise<unknown> {
+    switch (source.kind) {
+      case 'stand-in':
+        return STAND_IN;
+      case 'token':
+        return (await this.#mint(source, delivery)).reveal();
+      case 'store':
+        return this.#storeValue(source.store, source.key, delivery.configuration);
+      case 'input':
+        return constantInput(source.name, delivery);
+    }
+  }
+
+  async #mint(
+    { name, audience }: { name: string; audience: readonly string[] },
+    { job, stack, deployment, identities }: Delivery,
+  ): Promise<Ephemeral<string>> {
+    const { kind, component, runId, startedAt } = job;
+    if ((kind !== 'plan' && kind !== 'apply') || !component || !startedAt)
+      throw new Error(`Job ${job.id} is owed no token`);
+    const planId = kind === 'plan' ? job.id : (await this.jobs.byKey(this.db, job, jobKey('plan', component))).id;
+    const expiresAt = new Date(startedAt.getTime() + timeLimitOf(job, this.settings) * 1000);
+    const { token, claims } = await this.issuer.mint({
+      audience: [...audience],
+      operation: kind,
+      stack,
+      deployment,
+      component,
+      runId,
+      planId,
+      expiresAt,
+    });
+    identities.push({ name, claims });
+    return token;
+  }
+
+  async #storeValue(store: string, key: string, { deployments }: Configuration): Promise<unknown> {
+    const block = deployments.stores.get(store);
+    const value = block && (await this.variableSets.read(this.db, block.variableSet, block.category))?.get(key);
+    if (!value) throw new ProblemError('not_found', `store.varset.${store}.${key} was deleted after this run started.`);
+    return valueToJson(value.reveal());
+  }
+}
+
+function constantInput(name: string, { configuration, deployment: deploymentName }: Delivery): unknown {
+  const deployment = configuration.deployments.deployments.get(deploymentName);
+  const expression = deployment && writtenInput({ configuration, deployment }, name);
+  const value = expression && constantValue(expression);
+  if (!value) throw new Error(`Input "${name}" is no longer a constant`);
+  return valueToJson(value);
+}

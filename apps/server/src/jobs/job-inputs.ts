@@ -1,0 +1,77 @@
+import { createHash } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { EngineRelease, ProblemError, type Assignment, type Task } from '#contracts';
+import { jobKey } from '#planner';
+import { Database } from '../database/database.js';
+import { RecoveryKey } from '../identity/recovery-key.js';
+import { Settings } from '../settings.js';
+import { ArchiveStore } from '../stacks/archive-store.js';
+import { ConfigurationStore } from '../stacks/configuration-store.js';
+import { StateStore } from '../state/state-store.js';
+import { JobArtifacts } from './job-artifacts.js';
+import { timeLimitOf, type HeldJob } from './job-leases.js';
+import { JobStore } from './job-store.js';
+
+/** What a job's holder may read: its own task, sources, state and plan, and nothing else. */
+@Injectable()
+export class JobInputs {
+  constructor(
+    private readonly db: Database,
+    private readonly settings: Settings,
+    private readonly jobs: JobStore,
+    private readonly artifacts: JobArtifacts,
+    private readonly configurations: ConfigurationStore,
+    private readonly archives: ArchiveStore,
+    private readonly states: StateStore,
+    private readonly recoveryKey: RecoveryKey,
+  ) {}
+
+  async assignment(job: HeldJob): Promise<Assignment> {
+    return {
+      runId: job.runId,
+      engine: EngineRelease.parse({ name: job.engineName, version: job.engineVersion }),
+      timeLimitSeconds: timeLimitOf(job, this.settings),
+      leaseSeconds: this.settings.leaseSeconds,
+      sealingKey: this.recoveryKey.publicJwk,
+      task: await this.#task(job),
+    };
+  }
+
+  async archive(job: HeldJob, archiveId: string): Promise<Buffer> {
+    const { sources, rootModule } = await this.#task(job);
+    if (![sources, ...rootModule.packages].some((each) => each.archiveId === archiveId)) {
+      throw new ProblemError('not_found', `Job ${job.id} has no archive ${archiveId}.`);
+    }
+    return Buffer.from(await this.archives.read(archiveId));
+  }
+
+  async state({ baseVersionId }: HeldJob): Promise<string> {
+    return baseVersionId ? this.states.read(this.db, baseVersionId) : '';
+  }
+
+  async savedPlan(job: HeldJob): Promise<Buffer> {
+    const plan = job.kind === 'apply' && (await this.jobs.byKey(this.db, job, jobKey('plan', job.component ?? '')));
+    const bundle = plan && (await this.artifacts.read(this.db, plan.id, 'plan'));
+    if (!bundle) throw new ProblemError('not_found', `Job ${job.id} has no saved plan.`);
+    return bundle;
+  }
+
+  async #task(job: HeldJob): Promise<Task> {
+    const spec = await this.jobs.spec(this.db, job.id);
+    const { archiveId, stackDirectory, configuration } = await this.configurations.load(job.configurationId);
+    const common = {
+      rootModule: spec.compiled.rootModule,
+      sources: { archiveId, stackDirectory },
+      lockFile: configuration.lockFile,
+    };
+    if (spec.kind === 'evaluate') return { ...common, kind: spec.kind, directoryName: `${job.id}-${job.attempt}` };
+
+    const { component, mode, recordedInputs } = spec;
+    // The same in every run, or a module that stores its absolute path would never be unchanged.
+    const directoryName = createHash('sha256').update(`${job.deploymentId} ${component}`).digest('hex').slice(0, 24);
+    const task = { ...common, directoryName, mode, recordedInputs, outputs: [...spec.outputs] };
+    if (spec.kind === 'plan') return { ...task, kind: spec.kind, save: spec.save };
+    const plan = await this.jobs.byKey(this.db, job, jobKey('plan', component));
+    return { ...task, kind: spec.kind, lateValues: spec.lateValues, providers: plan.result?.providers ?? [] };
+  }
+}

@@ -1,0 +1,103 @@
+import { Injectable } from '@nestjs/common';
+import { Heartbeat, ProblemError, type Claim } from '#contracts';
+import { hashToken, matchesHash } from '../access/credentials.js';
+import { Database, type Transaction } from '../database/database.js';
+import type { Job } from '../database/generated/client.js';
+import { Logger } from '../logger.js';
+import { Metrics } from '../operations/metrics.js';
+import { Settings } from '../settings.js';
+
+/** A job's row without its sealed parts, and with those of its run that every call needs. */
+export interface HeldJob extends Omit<Job, 'spec' | 'result' | 'identities'> {
+  readonly deploymentId: string;
+  readonly configurationId: string;
+  readonly engineName: string;
+  readonly engineVersion: string;
+  readonly stop: string | null;
+}
+
+/** Who holds which job. A job's status is the fence: once it is not `running`, its holder can change nothing. */
+@Injectable()
+export class JobLeases {
+  constructor(
+    private readonly db: Database,
+    private readonly settings: Settings,
+    private readonly metrics: Metrics,
+    private readonly logger: Logger,
+  ) {}
+
+  async claim(id: string, { workerId, credential }: Claim): Promise<HeldJob> {
+    const credentialHash = hashToken(credential);
+    const startedAt = new Date();
+    const { count } = await this.db.job.updateMany({
+      where: { id, status: 'queued' },
+      data: {
+        status: 'running',
+        attempt: { increment: 1 },
+        workerId,
+        credentialHash,
+        startedAt,
+        leaseEndsAt: this.#leaseEnd(),
+      },
+    });
+    const job = await findJob(this.db, id);
+    if (job?.status !== 'running' || job.credentialHash !== credentialHash) {
+      throw new ProblemError('job_not_claimable', `Job ${id} is not waiting for a worker.`);
+    }
+    if (count > 0) {
+      this.metrics.jobStarted({
+        pool: poolOf(job),
+        waitSeconds: (startedAt.getTime() - job.createdAt.getTime()) / 1000,
+      });
+      this.logger.debug({ runId: job.runId, jobId: id, workerId }, 'A job started');
+    }
+    return job;
+  }
+
+  async heartbeat(id: string, credential: string): Promise<Heartbeat> {
+    const { stop, attempt } = await this.running(id, credential);
+    await this.db.job.updateMany({
+      where: { id, attempt, status: 'running' },
+      data: { leaseEndsAt: this.#leaseEnd() },
+    });
+    return Heartbeat.parse({ stop });
+  }
+
+  /** The job that this credential last held, whether or not its lease has ended. */
+  async held(id: string, credential: string): Promise<HeldJob> {
+    const job = await findJob(this.db, id);
+    if (job?.credentialHash && matchesHash(credential, job.credentialHash)) return job;
+    throw new ProblemError('unauthenticated', 'This is not the credential of that job.');
+  }
+
+  async running(id: string, credential: string): Promise<HeldJob> {
+    const job = await this.held(id, credential);
+    if (job.status !== 'running') throw leaseLost(job);
+    return job;
+  }
+
+  #leaseEnd(): Date {
+    return new Date(Date.now() + this.settings.leaseSeconds * 1000);
+  }
+}
+
+export async function findJob(tx: Transaction, id: string): Promise<HeldJob | undefined> {
+  const [job] = await tx.$queryRaw<HeldJob[]>`
+    SELECT j.id, j."runId", j.round, j.key, j.kind, j.component, j.status, j.queue, j.priority, j.attempt, j."workerId",
+           j."credentialHash", j."leaseEndsAt", j."baseVersionId", j."createdAt", j."startedAt", j."finishedAt",
+           r."deploymentId", r."configurationId", r."engineName", r."engineVersion", r.stop
+    FROM "Job" j JOIN "Run" r ON r.id = j."runId" WHERE j.id = ${id}`;
+  return job;
+}
+
+export function leaseLost({ id }: HeldJob): ProblemError {
+  return new ProblemError('lease_lost', `The lease on job ${id} has ended.`);
+}
+
+export function poolOf({ queue }: Pick<HeldJob, 'queue'>): string {
+  return decodeURIComponent(queue.replace(/\/.*/, ''));
+}
+
+export function timeLimitOf({ kind }: HeldJob, settings: Settings): number {
+  return kind === 'apply' ? settings.applyTimeLimitSeconds : settings.planTimeLimitSeconds;
+}

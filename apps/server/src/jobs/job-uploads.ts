@@ -1,0 +1,103 @@
+import { Injectable } from '@nestjs/common';
+import { ProblemError, StateUpload, type Recovery } from '#contracts';
+import type { JobSpec } from '#planner';
+import { Database, type Transaction } from '../database/database.js';
+import { RecoveryKey } from '../identity/recovery-key.js';
+import { TokenGuard } from '../identity/token-guard.js';
+import { Logger } from '../logger.js';
+import { lockDeployment } from '../state/deployment-lock.js';
+import { InstanceRecords } from '../state/instance-records.js';
+import { StateStore, type CheckedState } from '../state/state-store.js';
+import { JobArtifacts } from './job-artifacts.js';
+import { JobLeases, leaseLost, type HeldJob } from './job-leases.js';
+import { JobStore } from './job-store.js';
+
+type ApplySpec = Extract<JobSpec, { kind: 'apply' }>;
+
+/** The plans and states that workers send. */
+@Injectable()
+export class JobUploads {
+  constructor(
+    private readonly db: Database,
+    private readonly leases: JobLeases,
+    private readonly jobs: JobStore,
+    private readonly artifacts: JobArtifacts,
+    private readonly states: StateStore,
+    private readonly records: InstanceRecords,
+    private readonly guard: TokenGuard,
+    private readonly recoveryKey: RecoveryKey,
+    private readonly logger: Logger,
+  ) {}
+
+  async storePlan(job: HeldJob, bundle: Buffer): Promise<void> {
+    if (job.kind !== 'plan') throw new ProblemError('forbidden', 'Only a plan job stores a plan.');
+    if (this.guard.holdsToken(bundle)) {
+      throw new ProblemError(
+        'plan_holds_token',
+        'The plan holds an identity token, so it was not stored. A provider or a program has copied the token into an attribute or a file.',
+      );
+    }
+    await this.artifacts.write(this.db, job.id, 'plan', bundle);
+  }
+
+  async storeState(job: HeldJob, upload: StateUpload): Promise<void> {
+    const spec = await this.jobs.spec(this.db, job.id);
+    const state = this.states.check(upload.state);
+    if (spec.kind === 'evaluate') throw new ProblemError('forbidden', 'An evaluate job has no state.');
+    if (spec.kind === 'plan') {
+      if (job.status !== 'running') throw leaseLost(job);
+      // What a plan refreshed becomes the state only if its run is applied.
+      return this.artifacts.write(
+        this.db,
+        job.id,
+        'state',
+        Buffer.from(JSON.stringify({ text: state.text, scrubbed: state.scrubbed })),
+      );
+    }
+    const inputs =
+      upload.inputs && (JSON.parse(this.guard.scrub(JSON.stringify(upload.inputs)).text) as StateUpload['inputs']);
+    const taken = await this.db.$transaction((tx) => this.#storeApplied(tx, job, spec, state, inputs));
+    if (!taken) this.logger.warn({ runId: job.runId, jobId: job.id }, 'Kept a late state as a recoverable version');
+  }
+
+  async recover({ jobId, credential, upload }: Recovery): Promise<void> {
+    const job = await this.leases.held(jobId, await this.recoveryKey.unseal(credential));
+    await this.storeState(job, StateUpload.parse(JSON.parse(await this.recoveryKey.unseal(upload))));
+  }
+
+  /** False if the state was set aside, because it would overwrite one that this job did not start from. */
+  async #storeApplied(
+    tx: Transaction,
+    job: HeldJob,
+    spec: ApplySpec,
+    state: CheckedState,
+    inputs: StateUpload['inputs'],
+  ): Promise<boolean> {
+    await lockDeployment(tx, job.deploymentId);
+    const instance = await this.records.findOrCreate(tx, job.deploymentId, spec.component);
+    const head = await this.states.head(tx, instance);
+    const own = head?.jobId === job.id;
+    const sameLine = !head || head.lineage === state.file.lineage;
+    if (own && sameLine && state.file.serial < head.serial) return true;
+
+    const follows =
+      sameLine && (own || ((head?.id ?? null) === job.baseVersionId && state.file.serial >= (head?.serial ?? 0)));
+    // Another run that is applying was planned without this state, and would overwrite it in turn.
+    const rivals = await tx.run.count({
+      where: { deploymentId: job.deploymentId, status: 'applying', id: { not: job.runId } },
+    });
+    if (!follows || rivals > 0) {
+      await this.states.setAside(tx, instance, state, job.id);
+      return false;
+    }
+    await this.states.advance(tx, instance, state, { jobId: job.id, replaces: own ? head.id : undefined });
+    if (spec.mode === 'normal') {
+      // Until the apply has succeeded, resources may rest on the old dependencies or on the new.
+      await this.records.update(tx, instance, {
+        inputs,
+        dependencies: [...new Set([...instance.dependencies, ...spec.dependencies])],
+      });
+    }
+    return true;
+  }
+}

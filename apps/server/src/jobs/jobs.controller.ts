@@ -1,0 +1,32 @@
+import { Controller, Get, Header, Param, Query } from '@nestjs/common';
+import { Job, PageQuery, pageOf, type Page } from '#contracts';
+import { Requires } from '../access/access.js';
+import { Returns, ReturnsMedia } from '../http/returns.js';
+import { JobsService } from './jobs.service.js';
+
+@Controller('v1')
+export class JobsController {
+  constructor(private readonly jobs: JobsService) {}
+
+  @Get('runs/:run/jobs')
+  @Requires('read')
+  @Returns(pageOf(Job))
+  list(@Param('run') run: string, @Query({ schema: PageQuery }) query: PageQuery): Promise<Page<Job>> {
+    return this.jobs.list(run, query);
+  }
+
+  @Get('jobs/:job')
+  @Requires('read')
+  @Returns(Job)
+  get(@Param('job') job: string): Promise<Job> {
+    return this.jobs.get(job);
+  }
+
+  @Get('jobs/:job/log')
+  @Requires('read')
+  @Header('content-type', 'text/plain; charset=utf-8')
+  @ReturnsMedia('text/plain')
+  log(@Param('job') job: string): Promise<string> {
+    return this.jobs.log(job);
+  }
+}

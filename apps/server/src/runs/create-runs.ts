@@ -1,0 +1,50 @@
+import type { StartRuns } from '#contracts';
+import type { Transaction } from '../database/database.js';
+import { newId } from '../database/new-id.js';
+import type { StoredConfiguration } from '../stacks/configuration-store.js';
+
+export interface RunTarget {
+  readonly name: string;
+  readonly source: StoredConfiguration;
+  /** The newest configuration has no such block, and `source` is the last that had. */
+  readonly deleted?: boolean;
+}
+
+/** Queues a run for each deployment of one stack, and gives their ids. */
+export async function createRuns(
+  tx: Transaction,
+  targets: readonly RunTarget[],
+  { operation, autoApprove }: { operation: StartRuns['operation']; autoApprove: boolean },
+): Promise<string[]> {
+  const names = targets.map(({ name }) => name);
+  const stackId = targets[0]?.source.stackId ?? '';
+  // Sorted, so that two requests that create the same deployments cannot deadlock.
+  await tx.deployment.createMany({
+    data: names.toSorted().map((name) => ({ id: newId('deployment'), stackId, name })),
+    skipDuplicates: true,
+  });
+  const rows = await tx.deployment.findMany({
+    where: { stackId, name: { in: names } },
+    select: { id: true, name: true },
+  });
+  const ids = new Map(rows.map(({ id, name }) => [name, id]));
+
+  const batch = newId('rollout');
+  const data = targets.map(({ name, source, deleted = false }) => {
+    const { group, destroy = false } = source.configuration.deployments.deployments.get(name) ?? {};
+    const limited = operation !== 'plan' && !deleted && group?.failureTolerance !== undefined;
+    return {
+      id: newId('run'),
+      stackId,
+      deploymentId: ids.get(name) ?? '',
+      configurationId: source.id,
+      operation,
+      destroy: operation === 'destroy' || destroy || deleted,
+      autoApprove: autoApprove && !deleted,
+      needsReview: deleted,
+      rollout: limited ? `${batch} ${group.name}` : null,
+    };
+  });
+  await tx.run.createMany({ data });
+  return data.map(({ id }) => id);
+}

@@ -1,0 +1,74 @@
+import { Injectable } from '@nestjs/common';
+import type { RoundPlan } from '#contracts';
+import { checkApproval, planRound, type Schedule } from '#planner';
+import { InstanceRecords } from '../../state/instance-records.js';
+import type { OpenRun } from '../open-run.js';
+import { Rounds } from '../rounds.js';
+import { RunJobs, type Jobs } from '../run-jobs.js';
+import { STALE, cancelIdleJobs, finish, releaseDeployment } from '../run-lifecycle.js';
+
+/** From `planning` to a plan that is final, approved or waiting for a person. */
+@Injectable()
+export class Planning {
+  constructor(
+    private readonly jobs: RunJobs,
+    private readonly records: InstanceRecords,
+    private readonly rounds: Rounds,
+  ) {}
+
+  async advance(run: OpenRun): Promise<void> {
+    const { tx, row, report } = run;
+    if (run.isStale) return row.round === 1 ? startOver(run) : finish(run, 'stale', STALE);
+
+    const jobs = await this.jobs.load(run);
+    const { requests, components, diagnostics, outcome } = planRound(run.setting, {
+      number: row.round,
+      jobs,
+      stored: await this.records.present(tx, row.deploymentId),
+      settled: new Set(report.settled),
+      storedOutputs: this.records.stackOutputs(row.deployment),
+    });
+    run.show(components);
+    run.note(`plan ${row.round}`, diagnostics);
+    if (outcome.kind === 'planned') return this.#conclude(run, outcome, jobs);
+    if (outcome.kind === 'failed') return finish(run, 'failed');
+    await this.jobs.dispatch(run, requests, jobs);
+  }
+
+  async #conclude(
+    run: OpenRun,
+    { plan, schedule }: { plan: RoundPlan; schedule: Schedule },
+    jobs: Jobs,
+  ): Promise<void> {
+    const { tx, row, report } = run;
+    const needsVerdict = row.operation !== 'plan' && plan.changed && !row.autoApprove;
+    const warnings = [...run.source.warnings, ...Object.values(report.diagnostics).flat()];
+    const verdict = needsVerdict && !row.needsReview ? checkApproval(run.setting, plan, warnings, jobs) : undefined;
+    if (verdict?.kind === 'pending') return this.jobs.dispatch(run, verdict.requests, jobs);
+
+    await this.rounds.save(tx, row.id, plan, schedule);
+    run.events.push({ type: 'plan', round: row.round });
+    if (row.operation === 'plan') return finish(run, 'planned');
+    if (!needsVerdict || verdict?.kind === 'approved') {
+      await this.rounds.approve(tx, row.id, row.round, verdict?.reason);
+      return run.moveTo('approved', verdict?.reason);
+    }
+    run.note(`approval ${row.round}`, verdict?.warnings ?? []);
+    run.moveTo(
+      'awaiting_approval',
+      row.needsReview
+        ? 'Its deployment block was deleted, so only a person can approve this destroy.'
+        : verdict?.reason,
+    );
+    // A review can take days, and must hold up no other run.
+    await releaseDeployment(run);
+  }
+}
+
+/** Nobody has seen the plan yet, so it is made again on the new state. Its jobs stay on record, outside any round. */
+async function startOver(run: OpenRun): Promise<void> {
+  await cancelIdleJobs(run);
+  await run.tx.$executeRaw`UPDATE "Job" SET round = 0, key = id WHERE "runId" = ${run.row.id} AND round = 1`;
+  run.show([]);
+  run.moveTo('queued', 'The state changed while this run was planning.', 0);
+}

@@ -1,0 +1,81 @@
+import { createHash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import { Injectable } from '@nestjs/common';
+import { publishOutputs } from '#planner';
+import { Sealer } from '../../encryption/sealer.js';
+import { ConfigurationStore } from '../../stacks/configuration-store.js';
+import { InstanceRecords } from '../../state/instance-records.js';
+import { createRuns } from '../create-runs.js';
+import type { OpenRun } from '../open-run.js';
+import { openPublished, sealPublished } from '../published-outputs.js';
+import { RunJobs, type Jobs } from '../run-jobs.js';
+
+/** What passes between stacks: `publish_output` on one side, `upstream_input` on the other. */
+@Injectable()
+export class Publishing {
+  constructor(
+    private readonly sealer: Sealer,
+    private readonly jobs: RunJobs,
+    private readonly records: InstanceRecords,
+    private readonly configurations: ConfigurationStore,
+  ) {}
+
+  /** Records which stacks this one reads. */
+  async subscribe({ tx, row, source }: OpenRun): Promise<void> {
+    const upstreams = [
+      ...new Set([...source.configuration.deployments.upstreamInputs.values()].map(({ stack }) => stack)),
+    ];
+    if (row.destroy || isDeepStrictEqual(upstreams, row.stack.upstreams)) return;
+    await tx.stack.updateMany({ where: { id: row.stackId }, data: { upstreams } });
+  }
+
+  async advance(run: OpenRun, jobs: Jobs): Promise<'pending' | 'failed' | 'published'> {
+    const { tx, row, source } = run;
+    const blocks = source.configuration.deployments.publishOutputs;
+    // A deleted deployment is destroyed with an old configuration, whose blocks no longer speak for the stack.
+    if (row.needsReview || (blocks.size === 0 && !row.stack.publishedOutputs)) return 'published';
+
+    // Without this lock, of two deployments that end together, one could publish last without the other's outputs.
+    await tx.$queryRaw`SELECT 1 FROM "Stack" WHERE id = ${row.stackId} FOR NO KEY UPDATE`;
+    const stack = await tx.stack.findUniqueOrThrow({
+      where: { id: row.stackId },
+      include: { deployments: { orderBy: { id: 'asc' } } },
+    });
+    const outputs = new Map(stack.deployments.map((each) => [each.name, this.records.stackOutputs(each)]));
+    const version = stack.deployments
+      .reduce((hash, each) => hash.update(each.outputs ?? '-'), createHash('sha256'))
+      .digest('hex');
+
+    const { requests, diagnostics, outcome } = publishOutputs(
+      run.setting,
+      { version: version.slice(0, 16), outputs },
+      jobs,
+    );
+    run.note('publish', diagnostics);
+    if (outcome.kind === 'pending') await this.jobs.dispatch(run, requests, jobs);
+    if (outcome.kind === 'published' && !isDeepStrictEqual(openPublished(this.sealer, stack), outcome.outputs)) {
+      await tx.stack.updateMany({
+        where: { id: stack.id },
+        data: { publishedOutputs: sealPublished(this.sealer, stack, outcome.outputs) },
+      });
+      await this.#startDownstream(run);
+    }
+    return outcome.kind;
+  }
+
+  /** Each deployment is run with the configuration that it last applied. */
+  async #startDownstream({ tx, row, runsToWake }: OpenRun): Promise<void> {
+    const deployments = await tx.deployment.findMany({
+      where: { stack: { upstreams: { has: row.stack.name } } },
+      select: { name: true, configurationId: true },
+      orderBy: { id: 'asc' },
+    });
+    for (const configurationId of new Set(deployments.flatMap((each) => each.configurationId ?? []))) {
+      const source = await this.configurations.load(configurationId);
+      const targets = deployments
+        .filter((each) => each.configurationId === configurationId)
+        .map(({ name }) => ({ name, source }));
+      for (const id of await createRuns(tx, targets, { operation: 'apply', autoApprove: false })) runsToWake.add(id);
+    }
+  }
+}

@@ -1,0 +1,82 @@
+import { Injectable } from '@nestjs/common';
+import { hasErrors, type EngineRelease } from '#contracts';
+import { WorkersService } from '../../workers/workers.service.js';
+import { ENGINE_TITLES, chooseEngine } from '../engine-choice.js';
+import type { OpenRun } from '../open-run.js';
+import { OutsideValues } from '../outside-values.js';
+import { stopIfRolloutFailed, waitForTurn } from '../rollout.js';
+import { poolFor } from '../run-jobs.js';
+import { finish, takeDeployment, waitForDeployment } from '../run-lifecycle.js';
+
+/** From `queued` to `planning`. */
+@Injectable()
+export class Starting {
+  constructor(
+    private readonly workers: WorkersService,
+    private readonly outside: OutsideValues,
+  ) {}
+
+  async advance(run: OpenRun): Promise<void> {
+    const { tx, row, source } = run;
+    if (waitForDeployment(run) || (await this.#waitForEarlierRun(run))) return;
+    if ((await stopIfRolloutFailed(run)) || (await waitForTurn(run, 'plan'))) return;
+
+    const wishes = { stack: row.stack, lastUsed: row.deployment.engine, version: source.configuration.engineVersion };
+    const choice = chooseEngine(await this.#enginesAtHand(run), wishes);
+    if (choice.kind === 'none') return run.explain(describeWait(run));
+    const { pinned, diagnostics } = await this.outside.read(tx, row.stack, source.configuration.deployments);
+    run.note('start', [...choice.diagnostics, ...diagnostics]);
+    if (choice.kind === 'refused' || hasErrors(diagnostics)) return finish(run, 'failed');
+
+    // With nobody to wait for, the run keeps others from making its plan stale.
+    if (row.autoApprove && row.operation !== 'plan') await takeDeployment(run);
+    run.pin(pinned);
+    run.change({
+      engineName: choice.engine.name,
+      engineVersion: choice.engine.version,
+      baseRevision: row.deployment.revision,
+    });
+    run.moveTo('planning', null, 1);
+    await this.#wakeLaterRuns(run);
+  }
+
+  async #enginesAtHand(run: OpenRun): Promise<EngineRelease[]> {
+    const [planPool, applyPool] = [poolFor(run, 'plan'), poolFor(run, 'apply')];
+    const planners = await this.workers.liveEngines(run.tx, planPool);
+    if (planPool === applyPool || run.row.operation === 'plan') return planners;
+    const appliers = await this.workers.liveEngines(run.tx, applyPool);
+    const shared = planners.filter(({ name, version }) =>
+      appliers.some((each) => each.name === name && each.version === version),
+    );
+    // A pool for applies may be started only when there is something to apply.
+    return appliers.length > 0 ? shared : planners;
+  }
+
+  /** Runs start in the order in which they were asked for, or an older configuration could be applied last. */
+  async #waitForEarlierRun(run: OpenRun): Promise<boolean> {
+    const { id, deploymentId } = run.row;
+    const earlier = await run.tx.run.findFirst({
+      where: { deploymentId, status: 'queued', id: { lt: id } },
+      select: { id: true },
+    });
+    if (earlier) run.explain(`Waiting for run ${earlier.id}, which was started earlier.`);
+    return earlier !== null;
+  }
+
+  async #wakeLaterRuns({ tx, row, runsToWake }: OpenRun): Promise<void> {
+    const where = { deploymentId: row.deploymentId, status: 'queued', id: { gt: row.id } };
+    const next = await tx.run.findFirst({ where, select: { id: true }, orderBy: { id: 'asc' } });
+    if (next) runsToWake.add(next.id);
+  }
+}
+
+function describeWait(run: OpenRun): string {
+  const { stack, deployment } = run.row;
+  const engine = stack.engine ?? deployment.engine;
+  const pools = [...new Set([poolFor(run, 'plan'), poolFor(run, 'apply')])].map((pool) => `"${pool}"`);
+  const where =
+    pools.length > 1
+      ? `workers in pools ${pools.join(' and ')} with one version of`
+      : `a worker in pool ${pools.join()} with`;
+  return `Waiting for ${where} ${engine ? ENGINE_TITLES[engine] : 'an engine'}.`;
+}

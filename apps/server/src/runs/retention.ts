@@ -1,0 +1,55 @@
+import { Injectable, type BeforeApplicationShutdown, type OnApplicationBootstrap } from '@nestjs/common';
+import { Database } from '../database/database.js';
+import { Logger } from '../logger.js';
+import { Settings } from '../settings.js';
+
+const HOUR_MS = 3_600_000;
+const RUNS_AT_ONCE = 50;
+
+/** Deletes the logs, jobs and plans of runs that ended long ago. The runs themselves stay, and so does every state. */
+@Injectable()
+export class Retention implements OnApplicationBootstrap, BeforeApplicationShutdown {
+  #timer?: NodeJS.Timeout;
+  #sweeping?: Promise<void>;
+
+  constructor(
+    private readonly db: Database,
+    private readonly settings: Settings,
+    private readonly logger: Logger,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    const sweep = (): void => {
+      this.#sweeping = this.#sweep().catch((err: unknown) =>
+        this.logger.warn({ err }, 'Could not delete old logs and plans'),
+      );
+    };
+    this.#timer = setInterval(sweep, HOUR_MS);
+    sweep();
+  }
+
+  async beforeApplicationShutdown(): Promise<void> {
+    clearInterval(this.#timer);
+    this.#timer = undefined;
+    await this.#sweeping;
+  }
+
+  async #sweep(): Promise<void> {
+    const finishedAt = { lt: new Date(Date.now() - this.settings.logRetentionDays * 24 * HOUR_MS) };
+    const where = { finishedAt, OR: [{ jobs: { some: {} } }, { rounds: { some: {} } }] };
+    while (this.#timer) {
+      const ids = (await this.db.run.findMany({ where, select: { id: true }, take: RUNS_AT_ONCE })).map(({ id }) => id);
+      if (ids.length === 0) return;
+      const ofRuns = { runId: { in: ids } };
+      await this.db.$transaction([
+        this.db.jobProgress.deleteMany({ where: { job: ofRuns } }),
+        this.db.jobArtifact.deleteMany({ where: { job: ofRuns } }),
+        this.db.job.deleteMany({ where: ofRuns }),
+        this.db.round.deleteMany({ where: ofRuns }),
+        // The last event is the final status, which ends a follower's stream.
+        this.db
+          .$executeRaw`DELETE FROM "RunEvent" e USING "Run" r WHERE r.id = e."runId" AND r.id = ANY(${ids}) AND e.sequence < r."eventCount"`,
+      ]);
+    }
+  }
+}

@@ -1,0 +1,55 @@
+import { Injectable } from '@nestjs/common';
+import type { RunEvent } from '#contracts';
+import { Database, type Transaction } from '../database/database.js';
+import { Notifications } from '../database/notifications.js';
+import { Sealer } from '../encryption/sealer.js';
+
+const CHANNEL = 'run-events';
+const READ_AT_ONCE = 500;
+
+/** Each run's events, numbered from 1 without gaps. */
+@Injectable()
+export class RunEvents {
+  constructor(
+    private readonly db: Database,
+    private readonly sealer: Sealer,
+    private readonly notifications: Notifications,
+  ) {}
+
+  async append(tx: Transaction, runId: string, events: readonly RunEvent[]): Promise<void> {
+    if (events.length === 0) return;
+    // The row lock that this takes makes events visible in the order of their numbers.
+    const { eventCount } = await tx.run.update({
+      where: { id: runId },
+      data: { eventCount: { increment: events.length } },
+      select: { eventCount: true },
+    });
+    const data = events.map((event, index) => {
+      const sequence = eventCount - events.length + index + 1;
+      return { runId, sequence, data: this.sealer.sealJson(placeOf(runId, sequence), event) };
+    });
+    await tx.runEvent.createMany({ data });
+    await this.notifications.notify(tx, `${CHANNEL} ${runId}`, '');
+  }
+
+  async after(runId: string, sequence: number): Promise<{ sequence: number; event: RunEvent }[]> {
+    const rows = await this.db.runEvent.findMany({
+      where: { runId, sequence: { gt: sequence } },
+      orderBy: { sequence: 'asc' },
+      take: READ_AT_ONCE,
+    });
+    return rows.map((row) => ({
+      sequence: row.sequence,
+      event: this.sealer.openJson<RunEvent>(placeOf(runId, row.sequence), row.data),
+    }));
+  }
+
+  /** Gives a function that stops listening. */
+  listen(runId: string, onNews: () => void): () => void {
+    return this.notifications.listen(`${CHANNEL} ${runId}`, onNews, onNews);
+  }
+}
+
+function placeOf(runId: string, sequence: number): string {
+  return `RunEvent.data:${runId}/${sequence}`;
+}

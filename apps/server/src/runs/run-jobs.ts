@@ -1,0 +1,91 @@
+import { Injectable } from '@nestjs/common';
+import { EngineRelease, type JobKind } from '#contracts';
+import type { JobRequest } from '#planner';
+import { queueName } from '#queue';
+import { newId } from '../database/new-id.js';
+import { JobStore, type StoredJob } from '../jobs/job-store.js';
+import { WorkersService } from '../workers/workers.service.js';
+import { ENGINE_TITLES } from './engine-choice.js';
+import type { OpenRun } from './open-run.js';
+
+export type Jobs = ReadonlyMap<string, StoredJob>;
+
+/** The jobs of an open run's current round. */
+@Injectable()
+export class RunJobs {
+  constructor(
+    private readonly store: JobStore,
+    private readonly workers: WorkersService,
+  ) {}
+
+  /** Also brings the run's report up to date with what the jobs used and left at risk. */
+  async load({ tx, row, report }: OpenRun): Promise<Jobs> {
+    const jobs = await this.store.ofRound(tx, row.id, row.round);
+    const results = [...jobs.values()].flatMap(({ result }) => result ?? []);
+    const providers = [...report.providers, ...results.flatMap((result) => result.providers)];
+    report.providers = [...new Map(providers.map((each) => [`${each.source} ${each.hash}`, each])).values()];
+    report.atRisk = results.flatMap(({ atRisk = [] }) => atRisk);
+    return jobs;
+  }
+
+  /** Creates the jobs requested, and says so if what is waiting has no worker to go to. */
+  async dispatch(run: OpenRun, requests: readonly JobRequest[], existing: Jobs): Promise<void> {
+    const queued = [...existing.values()].filter(({ status }) => status === 'queued');
+    if (requests.length > 0) await this.#create(run, requests, queued.length);
+    const stuck = requests.length === 0 && ![...existing.values()].some(({ status }) => status === 'running');
+    run.explain(stuck && queued[0] ? await this.#missingWorker(run, queued[0].spec.kind) : null);
+  }
+
+  async #create(run: OpenRun, requests: readonly JobRequest[], queued: number): Promise<void> {
+    const { tx, row } = run;
+    const components = requests.flatMap(({ spec }) => (spec.kind === 'evaluate' ? [] : [spec.component]));
+    const instances = await tx.componentInstance.findMany({
+      where: { deploymentId: row.deploymentId, address: { in: components } },
+      select: { address: true, versionId: true },
+    });
+    const versions = new Map<string | null, string | null>(
+      instances.map(({ address, versionId }) => [address, versionId]),
+    );
+
+    const data = requests
+      .toSorted((a, b) => Number(b.urgency > a.urgency) - Number(b.urgency < a.urgency))
+      .map(({ key, spec, urgency }, place) => {
+        const id = newId('job');
+        const component = spec.kind === 'evaluate' ? null : spec.component;
+        // A job's priority is its place within its own run, so the first jobs of a small run pass a large run's backlog.
+        const priority = 1 + place + (urgency > 0 ? 0 : queued);
+        const queue = queueName({ pool: poolFor(run, spec.kind), engine: engineOf(run) });
+        const sealed = this.store.sealSpec(id, spec);
+        return {
+          id,
+          runId: row.id,
+          round: row.round,
+          key,
+          kind: spec.kind,
+          component,
+          queue,
+          priority,
+          spec: sealed,
+          baseVersionId: versions.get(component),
+        };
+      });
+    await tx.job.createMany({ data });
+    run.newJobs.push(...data.map(({ id, queue, priority }) => ({ id, queue, priority })));
+  }
+
+  async #missingWorker(run: OpenRun, kind: JobKind): Promise<string | null> {
+    const { name, version } = engineOf(run);
+    const pool = poolFor(run, kind);
+    const live = await this.workers.liveEngines(run.tx, pool);
+    if (live.some((each) => each.name === name && each.version === version)) return null;
+    return `Waiting for a worker in pool "${pool}" with ${ENGINE_TITLES[name]} ${version}.`;
+  }
+}
+
+export function poolFor({ row: { stack } }: OpenRun, kind: JobKind): string {
+  return kind === 'apply' ? (stack.applyPool ?? stack.pool) : stack.pool;
+}
+
+function engineOf({ row }: OpenRun): EngineRelease {
+  return EngineRelease.parse({ name: row.engineName, version: row.engineVersion });
+}

@@ -1,0 +1,70 @@
+import { Injectable } from '@nestjs/common';
+import type { z } from 'zod';
+import { ProblemError, type StartRuns, type StartedRuns } from '#contracts';
+import { Database } from '../database/database.js';
+import { ConfigurationStore, type StoredConfiguration } from '../stacks/configuration-store.js';
+import { StacksService } from '../stacks/stacks.service.js';
+import { createRuns, type RunTarget } from './create-runs.js';
+import { RunViews } from './run-views.js';
+import { Scheduler } from './scheduler.js';
+
+export type RunRequest = z.output<typeof StartRuns>;
+
+@Injectable()
+export class RunStarter {
+  constructor(
+    private readonly db: Database,
+    private readonly stacks: StacksService,
+    private readonly configurations: ConfigurationStore,
+    private readonly scheduler: Scheduler,
+    private readonly views: RunViews,
+  ) {}
+
+  async start(stackName: string, request: RunRequest): Promise<StartedRuns> {
+    const stack = await this.stacks.byName(stackName);
+    const source = await this.configurations.load(request.configurationId);
+    if (source.stackId !== stack.id)
+      throw new ProblemError('not_found', `Stack "${stackName}" has no configuration ${source.id}.`);
+
+    const targets = chooseTargets([...declaredIn(source), ...(await this.#deletedFrom(source))], request.deployments);
+    const ids = await this.db.$transaction((tx) => createRuns(tx, targets, request));
+    for (const id of ids) this.scheduler.wake(id);
+    return { runs: await this.views.summaries(ids) };
+  }
+
+  async #deletedFrom({ stackId, configuration }: StoredConfiguration): Promise<RunTarget[]> {
+    const name = { notIn: [...configuration.deployments.deployments.keys()] };
+    const rows = await this.db.deployment.findMany({
+      where: { stackId, name, instances: { some: { present: true } } },
+      orderBy: { id: 'asc' },
+    });
+    const targets: RunTarget[] = [];
+    for (const row of rows) {
+      if (row.configurationId)
+        targets.push({ name: row.name, source: await this.configurations.load(row.configurationId), deleted: true });
+    }
+    return targets;
+  }
+}
+
+function declaredIn(source: StoredConfiguration): RunTarget[] {
+  return [...source.configuration.deployments.deployments.keys()].map((name) => ({ name, source }));
+}
+
+function chooseTargets(all: RunTarget[], names: readonly string[] | undefined): RunTarget[] {
+  if (all.length === 0) {
+    throw new ProblemError(
+      'unknown_deployment',
+      'The configuration has no deployment. Declare one in a .tfdeploy.hcl file.',
+    );
+  }
+  const unknown = names?.find((name) => !all.some((target) => target.name === name));
+  if (unknown !== undefined) {
+    const known = all.map(({ name }) => `"${name}"`).join(', ');
+    throw new ProblemError(
+      'unknown_deployment',
+      `There is no deployment named "${unknown}". The configuration has ${known}.`,
+    );
+  }
+  return all.filter(({ name }) => names?.includes(name) ?? true);
+}

@@ -1,0 +1,87 @@
+import { Injectable } from '@nestjs/common';
+import { ProblemError, RunSummary, type Page, type PageQuery, type RoundPlan, type Run } from '#contracts';
+import { distinctDiagnostics } from '#planner';
+import { Database } from '../database/database.js';
+import type { Run as RunRow } from '../database/generated/client.js';
+import { Sealer } from '../encryption/sealer.js';
+import { pageArguments, toPage } from '../http/paging.js';
+import { StacksService } from '../stacks/stacks.service.js';
+import { Rounds } from './rounds.js';
+import { openReport } from './run-report.js';
+
+const NAMES = { stack: { select: { name: true } }, deployment: { select: { name: true } } } as const;
+const SEALED = { report: true, pinned: true } as const;
+
+type NamedRow = Omit<RunRow, keyof typeof SEALED> & { stack: { name: string }; deployment: { name: string } };
+
+/** Runs as readers see them. */
+@Injectable()
+export class RunViews {
+  constructor(
+    private readonly db: Database,
+    private readonly sealer: Sealer,
+    private readonly stacks: StacksService,
+    private readonly rounds: Rounds,
+  ) {}
+
+  async list(stack: string, query: PageQuery): Promise<Page<RunSummary>> {
+    const page = pageArguments(query, 'desc');
+    const where = { ...page.where, stackId: (await this.stacks.byName(stack)).id };
+    return toPage(await this.db.run.findMany({ ...page, where, include: NAMES, omit: SEALED }), query, summarise);
+  }
+
+  async summaries(ids: string[]): Promise<RunSummary[]> {
+    return (
+      await this.db.run.findMany({ where: { id: { in: ids } }, include: NAMES, omit: SEALED, orderBy: { id: 'asc' } })
+    ).map(summarise);
+  }
+
+  async get(id: string): Promise<Run> {
+    const row = await this.db.run.findUnique({ where: { id }, include: NAMES });
+    if (!row) throw new ProblemError('not_found', `There is no run ${id}.`);
+    const { components, diagnostics, providers, atRisk } = openReport(this.sealer, row);
+    const plans = await this.rounds.plans(this.db, id);
+    return {
+      ...summarise(row),
+      changed: plans.some(({ changed }) => changed),
+      components,
+      changes: changesIn(plans),
+      providers,
+      atRisk,
+      diagnostics: distinctDiagnostics(Object.values(diagnostics).flat()),
+    };
+  }
+
+  /** The newest by default. */
+  async plan(id: string, round: number | undefined): Promise<RoundPlan> {
+    const plan = (await this.rounds.plans(this.db, id, round)).at(-1);
+    if (!plan)
+      throw new ProblemError(
+        'not_found',
+        `Run ${id} has no finished plan${round === undefined ? '' : ` for round ${round}`}.`,
+      );
+    return plan;
+  }
+}
+
+export function summarise(row: NamedRow): RunSummary {
+  return RunSummary.parse({
+    ...row,
+    stack: row.stack.name,
+    deployment: row.deployment.name,
+    rounds: row.round,
+    engine: row.engineName && { name: row.engineName, version: row.engineVersion },
+    createdAt: row.createdAt.toISOString(),
+    finishedAt: row.finishedAt?.toISOString() ?? null,
+  });
+}
+
+/** A component that was planned again counts by its last plan: the earlier one was dropped unapplied. */
+function changesIn(plans: readonly RoundPlan[]): Run['changes'] {
+  const latest = new Map(plans.flatMap(({ components }) => components).map((plan) => [plan.component, plan]));
+  return [...latest.values()].flatMap(({ component, resources }) =>
+    resources
+      .filter(({ actions }) => actions.some((action) => action !== 'no-op' && action !== 'read'))
+      .map(({ address, actions }) => ({ component, address, actions })),
+  );
+}

@@ -1,0 +1,98 @@
+import { Body, Controller, Get, Headers, Param, Post, Query, Res } from '@nestjs/common';
+import { ApiHeader } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
+import {
+  Cancellation,
+  PageQuery,
+  PlanQuery,
+  RoundPlan,
+  Run,
+  RunSummary,
+  StartRuns,
+  StartedRuns,
+  Verdict,
+  pageOf,
+  type Page,
+} from '#contracts';
+import { Requires } from '../access/access.js';
+import { Idempotent } from '../http/idempotent.js';
+import { Returns, ReturnsMedia } from '../http/returns.js';
+import { EventStreams } from './event-streams.js';
+import { RunStarter, type RunRequest } from './run-starter.js';
+import { RunViews } from './run-views.js';
+import { Verdicts } from './verdicts.js';
+
+@Controller('v1')
+export class RunsController {
+  constructor(
+    private readonly starter: RunStarter,
+    private readonly views: RunViews,
+    private readonly verdicts: Verdicts,
+    private readonly streams: EventStreams,
+  ) {}
+
+  @Post('stacks/:stack/runs')
+  @Requires('plan')
+  @Idempotent()
+  @Returns(StartedRuns, 201)
+  start(@Param('stack') stack: string, @Body({ schema: StartRuns }) request: RunRequest): Promise<StartedRuns> {
+    return this.starter.start(stack, request);
+  }
+
+  @Get('stacks/:stack/runs')
+  @Requires('read')
+  @Returns(pageOf(RunSummary))
+  list(@Param('stack') stack: string, @Query({ schema: PageQuery }) query: PageQuery): Promise<Page<RunSummary>> {
+    return this.views.list(stack, query);
+  }
+
+  @Get('runs/:run')
+  @Requires('read')
+  @Returns(Run)
+  get(@Param('run') run: string): Promise<Run> {
+    return this.views.get(run);
+  }
+
+  @Get('runs/:run/plan')
+  @Requires('read')
+  @Returns(RoundPlan)
+  plan(@Param('run') run: string, @Query({ schema: PlanQuery }) query: PlanQuery): Promise<RoundPlan> {
+    return this.views.plan(run, query.round);
+  }
+
+  @Get('runs/:run/events')
+  @Requires('read')
+  @ApiHeader({ name: 'last-event-id', required: false, description: 'Resumes after this event.' })
+  @ReturnsMedia('text/event-stream')
+  events(
+    @Param('run') run: string,
+    @Headers('last-event-id') lastEventId: string | undefined,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    return this.streams.send(run, lastEventId, reply);
+  }
+
+  @Post('runs/:run/approve')
+  @Requires('approve')
+  @Idempotent()
+  @Returns(RunSummary)
+  approve(@Param('run') run: string, @Body({ schema: Verdict }) verdict: Verdict): Promise<RunSummary> {
+    return this.verdicts.approve(run, verdict);
+  }
+
+  @Post('runs/:run/discard')
+  @Requires('approve')
+  @Idempotent()
+  @Returns(RunSummary)
+  discard(@Param('run') run: string, @Body({ schema: Verdict }) verdict: Verdict): Promise<RunSummary> {
+    return this.verdicts.discard(run, verdict);
+  }
+
+  @Post('runs/:run/cancel')
+  @Requires('approve')
+  @Idempotent()
+  @Returns(RunSummary)
+  cancel(@Param('run') run: string, @Body({ schema: Cancellation }) cancellation: Cancellation): Promise<RunSummary> {
+    return this.verdicts.cancel(run, cancellation);
+  }
+}

@@ -1,0 +1,39 @@
+import { Global, Module } from '@nestjs/common';
+import { EventStreams } from './event-streams.js';
+import { OutsideValues } from './outside-values.js';
+import { Applying } from './phases/applying.js';
+import { Planning } from './phases/planning.js';
+import { Publishing } from './phases/publishing.js';
+import { Starting } from './phases/starting.js';
+import { UnchangedComponents } from './phases/unchanged-components.js';
+import { Retention } from './retention.js';
+import { Rounds } from './rounds.js';
+import { RunEvents } from './run-events.js';
+import { RunJobs } from './run-jobs.js';
+import { RunStarter } from './run-starter.js';
+import { RunViews } from './run-views.js';
+import { RunsController } from './runs.controller.js';
+import { Scheduler } from './scheduler.js';
+import { Verdicts } from './verdicts.js';
+
+const PHASES = [Starting, Planning, Applying, Publishing, UnchangedComponents];
+
+@Global()
+@Module({
+  controllers: [RunsController],
+  providers: [
+    ...PHASES,
+    EventStreams,
+    OutsideValues,
+    Retention,
+    Rounds,
+    RunEvents,
+    RunJobs,
+    RunStarter,
+    RunViews,
+    Scheduler,
+    Verdicts,
+  ],
+  exports: [RunEvents, Scheduler],
+})
+export class RunsModule {}

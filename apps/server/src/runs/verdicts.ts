@@ -1,0 +1,65 @@
+import { Injectable } from '@nestjs/common';
+import { ProblemError, isFinal, type Cancellation, type RunSummary, type Verdict } from '#contracts';
+import type { OpenRun } from './open-run.js';
+import { Rounds } from './rounds.js';
+import { STALE, finish } from './run-lifecycle.js';
+import { summarise } from './run-views.js';
+import { Scheduler } from './scheduler.js';
+
+/** What people decide about a run. */
+@Injectable()
+export class Verdicts {
+  constructor(
+    private readonly scheduler: Scheduler,
+    private readonly rounds: Rounds,
+  ) {}
+
+  async approve(id: string, { round, comment }: Verdict): Promise<RunSummary> {
+    const summary = await this.#decide(id, async (run) => {
+      await refuseIfApproved(run, round);
+      requireAwaiting(run, round);
+      if (run.isStale) return finish(run, 'stale', STALE);
+      await this.rounds.approve(run.tx, id, run.row.round, comment);
+      run.moveTo('approved');
+    });
+    if (summary.status === 'stale') throw new ProblemError('plan_stale', STALE);
+    return summary;
+  }
+
+  discard(id: string, { round, comment }: Verdict): Promise<RunSummary> {
+    return this.#decide(id, async (run) => {
+      requireAwaiting(run, round);
+      await finish(run, 'discarded', comment);
+    });
+  }
+
+  cancel(id: string, { force, comment }: Cancellation): Promise<RunSummary> {
+    return this.#decide(id, async (run) => {
+      if (isFinal(run.status)) throw new ProblemError('run_finished', `Run ${id} has ended: it is ${run.status}.`);
+      if (run.status !== 'applying') return finish(run, 'cancelled', comment);
+      run.change({ stop: force || run.row.stop === 'kill' ? 'kill' : 'interrupt' });
+      run.explain(comment ? `Cancelled: ${comment}` : 'Cancelled during the apply.');
+    });
+  }
+
+  #decide(id: string, decide: (run: OpenRun) => Promise<void>): Promise<RunSummary> {
+    return this.scheduler.withRun(id, async (run) => {
+      await decide(run);
+      run.runsToWake.add(id);
+      return summarise(run.row);
+    });
+  }
+}
+
+async function refuseIfApproved({ tx, row, status }: OpenRun, round = row.round): Promise<void> {
+  if (status === 'stale') throw new ProblemError('plan_stale', STALE);
+  const approved = await tx.round.count({ where: { runId: row.id, number: round, approvedAt: { not: null } } });
+  if (approved > 0)
+    throw new ProblemError('plan_stale', 'This plan was approved before, and is applied only once. Start a new run.');
+}
+
+function requireAwaiting({ row, status }: OpenRun, round = row.round): void {
+  if (status === 'awaiting_approval' && round === row.round) return;
+  const why = status === 'awaiting_approval' ? `it is in round ${row.round}, not ${round}` : `it is ${status}`;
+  throw new ProblemError('not_awaiting_approval', `Run ${row.id} does not wait for that: ${why}.`);
+}

@@ -1,0 +1,95 @@
+import { Injectable } from '@nestjs/common';
+import type { Transaction } from '../database/database.js';
+import type { ComponentInstance, StateVersion } from '../database/generated/client.js';
+import { newId } from '../database/new-id.js';
+import { Sealer } from '../encryption/sealer.js';
+import { TokenGuard } from '../identity/token-guard.js';
+import { countResources, providersIn, readStateFile, type StateFile } from './state-file.js';
+
+export interface CheckedState {
+  readonly text: string;
+  readonly file: StateFile;
+  readonly scrubbed: boolean;
+}
+
+export type VersionHead = Omit<StateVersion, 'content'>;
+
+/** The versioned states of component instances. Whoever writes holds the deployment's lock. */
+@Injectable()
+export class StateStore {
+  constructor(
+    private readonly sealer: Sealer,
+    private readonly guard: TokenGuard,
+  ) {}
+
+  /** A state with a token in it is scrubbed rather than refused, since it records real resources. */
+  check(uploaded: string): CheckedState {
+    const { text, scrubbed } = this.guard.scrub(uploaded);
+    return { text, scrubbed, file: readStateFile(text) };
+  }
+
+  async read(tx: Transaction, versionId: string): Promise<string> {
+    const { content } = await tx.stateVersion.findUniqueOrThrow({
+      where: { id: versionId },
+      select: { content: true },
+    });
+    return this.sealer.open(placeOf(versionId), content).toString();
+  }
+
+  async head(tx: Transaction, { versionId }: ComponentInstance): Promise<VersionHead | undefined> {
+    return versionId
+      ? tx.stateVersion.findUniqueOrThrow({ where: { id: versionId }, omit: { content: true } })
+      : undefined;
+  }
+
+  /** Makes this the instance's state, and so every plan of the deployment stale. A checkpoint names the one it replaces. */
+  async advance(
+    tx: Transaction,
+    instance: ComponentInstance,
+    state: CheckedState,
+    { jobId, replaces }: { jobId: string | null; replaces?: string },
+  ): Promise<VersionHead> {
+    const version = await this.#write(tx, instance, state, { id: replaces, jobId, recoverable: false });
+    const providers = providersIn(state.file).map((slot) => ({ ...slot }));
+    await tx.componentInstance.update({
+      where: { id: instance.id },
+      data: { versionId: version.id, resources: version.resources, providers, present: true },
+    });
+    await tx.deployment.update({ where: { id: instance.deploymentId }, data: { revision: { increment: 1 } } });
+    return version;
+  }
+
+  /** Keeps a job's newest state beside the history, for a person to restore. */
+  async setAside(tx: Transaction, instance: ComponentInstance, state: CheckedState, jobId: string): Promise<void> {
+    const where = { instanceId: instance.id, jobId, recoverable: true };
+    const earlier = await tx.stateVersion.findFirst({ where, omit: { content: true } });
+    if (earlier && earlier.serial > state.file.serial) return;
+    await this.#write(tx, instance, state, { id: earlier?.id, jobId, recoverable: true });
+  }
+
+  #write(
+    tx: Transaction,
+    instance: ComponentInstance,
+    { text, file, scrubbed }: CheckedState,
+    { id: existing, ...origin }: { id?: string; jobId: string | null; recoverable: boolean },
+  ): Promise<VersionHead> {
+    const id = existing ?? newId('state');
+    const content = this.sealer.seal(placeOf(id), Buffer.from(text));
+    const data = {
+      ...origin,
+      lineage: file.lineage,
+      serial: file.serial,
+      resources: countResources(file),
+      scrubbed,
+      content,
+    };
+    const omit = { content: true } as const;
+    return existing
+      ? tx.stateVersion.update({ where: { id }, data, omit })
+      : tx.stateVersion.create({ data: { id, instanceId: instance.id, ...data }, omit });
+  }
+}
+
+function placeOf(id: string): string {
+  return `StateVersion.content:${id}`;
+}
