@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import path from 'node:path';
 
 const prefix = path.resolve(import.meta.dirname, '../../.tools');
@@ -12,7 +11,7 @@ export const tools = {
   moto: program('moto_server'),
   bwrap: program('bwrap'),
   dockerCompose: program('docker-compose'),
-  postgresBin: existsSync(program('postgres')) ? path.join(prefix, 'bin') : '/usr/lib/postgresql/15/bin',
+  postgresBin: path.join(prefix, 'bin'),
   providerMirror: path.join(prefix, 'plugins'),
 };
 

@@ -18,11 +18,14 @@ export const ServerSettings = z.object({
     .regex(/^[^?#@]*$/, 'must have no credentials, query or fragment')
     .overwrite((url) => url.replace(/\/+$/, ''))
     .optional(),
-  /** The master key, which wraps the keys that seal stored data. */
+  /** The master key, which wraps the keys that seal stored data. During a rotation, others follow it after commas. */
   encryptionKey: z
     .string()
     .trim()
-    .regex(/^[A-Za-z0-9+/]{43}=$/, 'must be 32 bytes in base64, as from `openssl rand -base64 32`'),
+    .regex(
+      /^[A-Za-z0-9+/]{43}=(,[A-Za-z0-9+/]{43}=)*$/,
+      'must be 32 bytes in base64, as from `openssl rand -base64 32`',
+    ),
   /** Replaces the stored admin token. Without it, one is generated at the first start and shown once. */
   adminToken: Token.optional(),
   workerToken: Token,

@@ -44,6 +44,8 @@ export const ComponentProgress = z.object({
   /** Why it is deferred or skipped. */
   reason: z.string().optional(),
   counts: ChangeCounts.optional(),
+  /** The instances that it reads or waits for, as far as they are known. */
+  dependsOn: z.array(z.string()).optional(),
 });
 export type ComponentProgress = z.infer<typeof ComponentProgress>;
 

@@ -4,3 +4,7 @@ import type { EngineRelease } from '#contracts';
 export function queueName({ pool, engine }: { pool: string; engine: EngineRelease }): string {
   return [pool, engine.name, engine.version].map(encodeURIComponent).join('/');
 }
+
+export function poolOfQueue(queue: string): string {
+  return decodeURIComponent(queue.replace(/\/.*/, ''));
+}

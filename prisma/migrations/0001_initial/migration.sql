@@ -144,7 +144,6 @@ CREATE TABLE "Stack" (
     "engine" TEXT,
     "pool" TEXT NOT NULL DEFAULT 'default',
     "applyPool" TEXT,
-    "currentConfigurationId" TEXT,
     "upstreams" TEXT[],
     "publishedOutputs" BYTEA,
     "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,

@@ -1,5 +1,6 @@
 import { ServerSettings, startServer } from '#server';
-import { DEFAULT_PORT, SERVER } from './settings/catalogue.js';
+import { SERVER } from './settings/catalogue.js';
+import { DEFAULT_PORT } from './settings/serving.js';
 import { readSettings } from './settings/read.js';
 import type { Flags } from './settings/setting.js';
 import { explainPortInUse } from './system/ports.js';

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { mapDiagnostics } from '#compiler';
 import type { Diagnostic, JobResult } from '#contracts';
 import { jobKey, type JobSpec } from '#planner';
+import { poolOfQueue } from '#queue';
 import { withExcerpt } from '#stacks';
 import { Database, type Transaction } from '../database/database.js';
 import { TokenGuard } from '../identity/token-guard.js';
@@ -14,7 +15,7 @@ import { InstanceRecords } from '../state/instance-records.js';
 import { readStateFile, type StateFile } from '../state/state-file.js';
 import { StateStore } from '../state/state-store.js';
 import { assessRisk } from './at-risk.js';
-import { leaseLost, poolOf, type HeldJob } from './job-leases.js';
+import { leaseLost, type HeldJob } from './job-leases.js';
 import { JobProgress } from './job-progress.js';
 import { JobStore, type StoredResult } from './job-store.js';
 
@@ -108,7 +109,7 @@ export class JobEndings {
     if (!ended) return false;
 
     const seconds = (finishedAt.getTime() - (job.startedAt ?? finishedAt).getTime()) / 1000;
-    this.metrics.jobFinished({ pool: poolOf(job), kind: job.kind, status, seconds });
+    this.metrics.jobFinished({ pool: poolOfQueue(job.queue), kind: job.kind, status, seconds });
     this.logger.debug({ runId: job.runId, jobId: job.id, status, seconds }, 'A job ended');
     this.scheduler.wake(job.runId);
     return true;

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Heartbeat, ProblemError, type Claim } from '#contracts';
+import { poolOfQueue } from '#queue';
 import { hashToken, matchesHash } from '../access/credentials.js';
 import { Database, type Transaction } from '../database/database.js';
 import type { Job } from '../database/generated/client.js';
@@ -46,7 +47,7 @@ export class JobLeases {
     }
     if (count > 0) {
       this.metrics.jobStarted({
-        pool: poolOf(job),
+        pool: poolOfQueue(job.queue),
         waitSeconds: (startedAt.getTime() - job.createdAt.getTime()) / 1000,
       });
       this.logger.debug({ runId: job.runId, jobId: id, workerId }, 'A job started');
@@ -92,10 +93,6 @@ export async function findJob(tx: Transaction, id: string): Promise<HeldJob | un
 
 export function leaseLost({ id }: HeldJob): ProblemError {
   return new ProblemError('lease_lost', `The lease on job ${id} has ended.`);
-}
-
-export function poolOf({ queue }: Pick<HeldJob, 'queue'>): string {
-  return decodeURIComponent(queue.replace(/\/.*/, ''));
 }
 
 export function timeLimitOf({ kind }: HeldJob, settings: Settings): number {

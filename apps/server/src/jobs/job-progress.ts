@@ -28,7 +28,10 @@ export class JobProgress {
       });
 
     const { component } = job;
-    if (resources.length === 0 || !component || job.status !== 'running') return void (await insert(this.db));
+    if (resources.length === 0 || !component || job.status !== 'running') {
+      await insert(this.db);
+      return;
+    }
     const events = (JSON.parse(text) as Piece).resources.map((event) => ({
       ...event,
       type: 'resource' as const,

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { poolOfQueue } from '#queue';
 import { Database } from '../database/database.js';
 import { liveSince } from '../workers/liveness.js';
 
@@ -67,7 +68,7 @@ export class Metrics {
 
   async #jobs(status: 'queued' | 'running'): Promise<PoolCounts> {
     const groups = await this.db.job.groupBy({ by: ['queue'], where: { status }, _count: true });
-    return groups.map(({ queue, _count }) => ({ pool: decodeURIComponent(queue.replace(/\/.*/, '')), count: _count }));
+    return groups.map(({ queue, _count }) => ({ pool: poolOfQueue(queue), count: _count }));
   }
 
   async #workers(): Promise<PoolCounts> {

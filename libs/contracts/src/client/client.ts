@@ -1,6 +1,4 @@
 import { parse as parseLosslessly } from 'lossless-json';
-import type { z } from 'zod';
-import { pageOf } from '../common.js';
 import { RoundPlan } from '../plan.js';
 import { Job, Run, RunSummary, StartedRuns } from '../run.js';
 import type { Cancellation, RunEvent, StartRuns, Verdict } from '../run.js';
@@ -8,8 +6,11 @@ import { Deployment, Outputs, Stack, StateVersion, UploadedConfiguration } from 
 import type { CreateStack, StateQuery, UpdateStack } from '../stack.js';
 import { VariableSet, type CreateVariableSet, type SetVariable, type VariableCategory } from '../variable-set.js';
 import { WorkerSummary } from '../worker.js';
+import { AccessClient } from './access-client.js';
+import { Api } from './api.js';
+import { KeysClient } from './keys-client.js';
 import { runEvents } from './run-events.js';
-import { Transport, type Call, type ClientSettings } from './transport.js';
+import type { ClientSettings } from './transport.js';
 
 interface DeploymentName {
   stack: string;
@@ -25,137 +26,122 @@ interface VariableName {
 
 /** The REST API. A refusal is thrown as a `ProblemError`, and a server out of reach as a `ConnectionError`. */
 export class StackdClient {
-  readonly #transport: Transport;
+  readonly access: AccessClient;
+  readonly keys: KeysClient;
+  readonly #api: Api;
 
   constructor(settings: ClientSettings) {
-    this.#transport = new Transport(settings);
+    this.#api = new Api(settings);
+    this.access = new AccessClient(this.#api);
+    this.keys = new KeysClient(this.#api);
   }
 
   stacks(): AsyncIterable<Stack> {
-    return this.#pages(Stack, { path: ['stacks'] });
+    return this.#api.pages(Stack, { path: ['stacks'] });
   }
 
   stack(name: string): Promise<Stack> {
-    return this.#json(Stack, { path: ['stacks', name] });
+    return this.#api.json(Stack, { path: ['stacks', name] });
   }
 
   createStack(json: CreateStack): Promise<Stack> {
-    return this.#json(Stack, { method: 'POST', path: ['stacks'], json });
+    return this.#api.json(Stack, { method: 'POST', path: ['stacks'], json });
   }
 
   updateStack(name: string, json: UpdateStack): Promise<Stack> {
-    return this.#json(Stack, { method: 'PATCH', path: ['stacks', name], json });
+    return this.#api.json(Stack, { method: 'PATCH', path: ['stacks', name], json });
   }
 
   upload(stack: string, upload: { archive: Uint8Array; directory: string }): Promise<UploadedConfiguration> {
     const path = ['stacks', stack, 'configurations'];
     const query = { directory: upload.directory };
-    return this.#json(UploadedConfiguration, { method: 'POST', path, query, gzip: upload.archive });
+    return this.#api.json(UploadedConfiguration, { method: 'POST', path, query, gzip: upload.archive });
   }
 
   startRuns(stack: string, json: StartRuns): Promise<StartedRuns> {
-    return this.#json(StartedRuns, { method: 'POST', path: ['stacks', stack, 'runs'], json });
+    return this.#api.json(StartedRuns, { method: 'POST', path: ['stacks', stack, 'runs'], json });
   }
 
   runs(stack: string): AsyncIterable<RunSummary> {
-    return this.#pages(RunSummary, { path: ['stacks', stack, 'runs'] });
+    return this.#api.pages(RunSummary, { path: ['stacks', stack, 'runs'] });
   }
 
   run(id: string): Promise<Run> {
-    return this.#json(Run, { path: ['runs', id] });
+    return this.#api.json(Run, { path: ['runs', id] });
   }
 
   approve(id: string, json: Verdict): Promise<RunSummary> {
-    return this.#json(RunSummary, { method: 'POST', path: ['runs', id, 'approve'], json });
+    return this.#api.json(RunSummary, { method: 'POST', path: ['runs', id, 'approve'], json });
   }
 
   discard(id: string, json: Verdict): Promise<RunSummary> {
-    return this.#json(RunSummary, { method: 'POST', path: ['runs', id, 'discard'], json });
+    return this.#api.json(RunSummary, { method: 'POST', path: ['runs', id, 'discard'], json });
   }
 
   cancel(id: string, json: Cancellation): Promise<RunSummary> {
-    return this.#json(RunSummary, { method: 'POST', path: ['runs', id, 'cancel'], json });
+    return this.#api.json(RunSummary, { method: 'POST', path: ['runs', id, 'cancel'], json });
   }
 
   plan(runId: string, round: number): Promise<RoundPlan> {
-    return this.#json(RoundPlan, { path: ['runs', runId, 'plan'], query: { round } });
+    return this.#api.json(RoundPlan, { path: ['runs', runId, 'plan'], query: { round } });
   }
 
   events(runId: string): AsyncIterable<RunEvent> {
-    return runEvents(this.#transport, runId);
+    return runEvents(this.#api, runId);
   }
 
   jobs(runId: string): AsyncIterable<Job> {
-    return this.#pages(Job, { path: ['runs', runId, 'jobs'] });
+    return this.#api.pages(Job, { path: ['runs', runId, 'jobs'] });
   }
 
   log(jobId: string): Promise<string> {
-    return this.#transport.text({ path: ['jobs', jobId, 'log'] });
+    return this.#api.text({ path: ['jobs', jobId, 'log'] });
   }
 
   workers(): AsyncIterable<WorkerSummary> {
-    return this.#pages(WorkerSummary, { path: ['workers'] });
+    return this.#api.pages(WorkerSummary, { path: ['workers'] });
   }
 
   deployments(stack: string): AsyncIterable<Deployment> {
-    return this.#pages(Deployment, { path: ['stacks', stack, 'deployments'] });
+    return this.#api.pages(Deployment, { path: ['stacks', stack, 'deployments'] });
   }
 
   /** Numbers come as lossless-json's `LosslessNumber`. */
   async outputs(name: DeploymentName): Promise<Outputs> {
-    return Outputs.parse(parseLosslessly(await this.#transport.text({ path: inDeployment(name, 'outputs') })));
+    return Outputs.parse(parseLosslessly(await this.#api.text({ path: inDeployment(name, 'outputs') })));
   }
 
   /** The text of a plain Terraform state file. */
   state(name: DeploymentName, query: StateQuery): Promise<string> {
-    return this.#transport.text({ path: inDeployment(name, 'state'), query });
+    return this.#api.text({ path: inDeployment(name, 'state'), query });
   }
 
   stateVersions(name: DeploymentName, component?: string): AsyncIterable<StateVersion> {
-    return this.#pages(StateVersion, { path: inDeployment(name, 'state-versions'), query: { component } });
+    return this.#api.pages(StateVersion, { path: inDeployment(name, 'state-versions'), query: { component } });
   }
 
   restoreState(name: DeploymentName, id: string): Promise<StateVersion> {
-    return this.#json(StateVersion, { method: 'POST', path: inDeployment(name, 'state-versions', id, 'restore') });
+    return this.#api.json(StateVersion, { method: 'POST', path: inDeployment(name, 'state-versions', id, 'restore') });
   }
 
   variableSets(): AsyncIterable<VariableSet> {
-    return this.#pages(VariableSet, { path: ['variable-sets'] });
+    return this.#api.pages(VariableSet, { path: ['variable-sets'] });
   }
 
   createVariableSet(json: CreateVariableSet): Promise<VariableSet> {
-    return this.#json(VariableSet, { method: 'POST', path: ['variable-sets'], json });
+    return this.#api.json(VariableSet, { method: 'POST', path: ['variable-sets'], json });
   }
 
   async deleteVariableSet(set: string): Promise<void> {
-    await this.#transport.text({ method: 'DELETE', path: ['variable-sets', set] });
+    await this.#api.text({ method: 'DELETE', path: ['variable-sets', set] });
   }
 
   async setVariable(name: VariableName, json: SetVariable): Promise<void> {
-    await this.#transport.text({ method: 'PUT', path: variablePath(name), json });
+    await this.#api.text({ method: 'PUT', path: variablePath(name), json });
   }
 
   async unsetVariable(name: VariableName): Promise<void> {
-    await this.#transport.text({ method: 'DELETE', path: variablePath(name) });
-  }
-
-  async #json<Reply>(schema: z.ZodType<Reply>, call: Call): Promise<Reply> {
-    const text = await this.#transport.text(call);
-    try {
-      return schema.parse(JSON.parse(text));
-    } catch (cause) {
-      const route = `/v1/${call.path.join('/')}`;
-      throw new Error(`The reply to ${route} is not what this release of stackd expects.`, { cause });
-    }
-  }
-
-  async *#pages<Item>(item: z.ZodType<Item>, call: Call): AsyncGenerator<Item> {
-    let cursor: string | undefined;
-    do {
-      const page = await this.#json(pageOf(item), { ...call, query: { ...call.query, cursor } });
-      yield* page.items;
-      cursor = page.nextCursor ?? undefined;
-    } while (cursor !== undefined);
+    await this.#api.text({ method: 'DELETE', path: variablePath(name) });
   }
 }
 

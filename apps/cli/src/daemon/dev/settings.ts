@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { ServerSettings } from '#server';
 import { WorkerSettings } from '#worker';
-import { DEFAULT_PORT, DEV } from '../settings/catalogue.js';
+import { DEV } from '../settings/catalogue.js';
+import { DEFAULT_PORT } from '../settings/serving.js';
 import { readSettings } from '../settings/read.js';
 import type { Flags } from '../settings/setting.js';
 import { defaultDataDirectory } from './layout.js';

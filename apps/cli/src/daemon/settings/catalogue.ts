@@ -1,6 +1,7 @@
+import { SERVING } from './serving.js';
 import type { Setting } from './setting.js';
+import { WORKING, engine, providerMirror } from './working.js';
 
-export const DEFAULT_PORT = 7420;
 export const DEFAULT_WORKER_DATA = '/var/lib/stackd';
 
 const logLevel = (usual: string): Setting => ({
@@ -12,55 +13,6 @@ const databaseUrl: Setting = { name: 'database-url', kind: 'secret', help: 'the 
 const queueUrl: Setting = { name: 'queue-url', kind: 'secret', help: 'a redis://, rediss:// or postgres:// URL' };
 const workerToken: Setting = { name: 'worker-token', kind: 'secret', help: 'the token that workers sign in with' };
 const serverUrl: Setting = { name: 'server-url', kind: 'url', help: 'where a server listens' };
-const engine: Setting = {
-  name: 'engine',
-  key: 'engines',
-  kind: 'list',
-  help: 'the path or name of terraform or tofu (default: those on PATH)',
-};
-const providerMirror: Setting = { name: 'provider-mirror', kind: 'folder', help: 'a trusted mirror of providers' };
-
-const SERVING: Setting[] = [
-  { name: 'port', kind: 'number', help: `the port to listen on; 0 for any (default: ${DEFAULT_PORT})` },
-  { name: 'public-url', kind: 'url', help: 'the issuer of identity tokens (default: the URL it listens on)' },
-  { name: 'organization', kind: 'name', help: 'the organization in identity tokens (default: default)' },
-  { name: 'plan-time-limit-seconds', kind: 'number', help: 'for a plan job and its tokens (default: 900)' },
-  { name: 'apply-time-limit-seconds', kind: 'number', help: 'for an apply job and its tokens (default: 3600)' },
-  { name: 'lease-seconds', kind: 'number', help: 'how long a silent worker keeps its job (default: 30)' },
-  { name: 'log-retention-days', kind: 'number', help: "how long jobs' logs are kept (default: 90)" },
-  {
-    name: 'source-credentials-file',
-    key: 'credentials',
-    within: 'sources',
-    kind: 'json-file',
-    help: 'credentials for module registries and git, as JSON by host',
-  },
-  {
-    name: 'default-registry',
-    within: 'sources',
-    kind: 'name',
-    help: 'for module addresses with no host (default: registry.terraform.io)',
-  },
-  { name: 'allow-local-git', within: 'sources', kind: 'switch', help: 'let git::file:// sources read this disk' },
-  {
-    name: 'source-time-limit-seconds',
-    key: 'timeLimitSeconds',
-    within: 'sources',
-    kind: 'number',
-    help: 'for fetching one module source (default: 300)',
-  },
-  { name: 'admin-token', kind: 'secret', help: 'the API token of the admin (default: generated once)' },
-];
-
-const WORKING: Setting[] = [
-  engine,
-  providerMirror,
-  { name: 'lock-file', kind: 'file', help: 'a dependency lock file that vouches for providers in every stack' },
-  { name: 'concurrency', kind: 'number', help: 'jobs at a time (default: one for each core)' },
-  { name: 'pass-env', kind: 'list', help: 'an environment variable that engines may see' },
-  { name: 'drain-seconds', kind: 'number', help: 'how long jobs may run on after SIGTERM (default: 300)' },
-  { name: 'interrupt-grace-seconds', kind: 'number', help: 'from interrupting an engine to killing it (default: 300)' },
-];
 
 export const SERVER: Setting[] = [
   { name: 'host', kind: 'name', help: 'the address to listen on (default: 127.0.0.1)' },
@@ -68,7 +20,11 @@ export const SERVER: Setting[] = [
   logLevel('info'),
   databaseUrl,
   queueUrl,
-  { name: 'encryption-key', kind: 'secret', help: 'the master key, as from: openssl rand -base64 32' },
+  {
+    name: 'encryption-key',
+    kind: 'secret',
+    help: 'the master key, as from: openssl rand -base64 32; during a rotation several, newest first, with commas',
+  },
   workerToken,
 ];
 

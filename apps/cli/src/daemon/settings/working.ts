@@ -1,0 +1,24 @@
+import type { Setting } from './setting.js';
+
+export const engine: Setting = {
+  name: 'engine',
+  key: 'engines',
+  kind: 'list',
+  help: 'the path or name of terraform or tofu (default: those on PATH)',
+};
+export const providerMirror: Setting = {
+  name: 'provider-mirror',
+  kind: 'folder',
+  help: 'a trusted mirror of providers',
+};
+
+/** What `worker` and `dev` both take. */
+export const WORKING: Setting[] = [
+  engine,
+  providerMirror,
+  { name: 'lock-file', kind: 'file', help: 'a dependency lock file that vouches for providers in every stack' },
+  { name: 'concurrency', kind: 'number', help: 'jobs at a time (default: one for each core)' },
+  { name: 'pass-env', kind: 'list', help: 'an environment variable that engines may see' },
+  { name: 'drain-seconds', kind: 'number', help: 'how long jobs may run on after SIGTERM (default: 300)' },
+  { name: 'interrupt-grace-seconds', kind: 'number', help: 'from interrupting an engine to killing it (default: 300)' },
+];

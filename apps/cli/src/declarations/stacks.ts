@@ -1,0 +1,16 @@
+import { Option, type Command } from 'commander';
+import type { Define } from './define.js';
+import { stackOption } from './options.js';
+
+export function addStackCommands(program: Command, define: Define): void {
+  const stack = program.command('stack').description('List stacks and change their settings');
+  const load = (name: keyof typeof import('../commands/stack.js')) => async () =>
+    (await import('../commands/stack.js'))[name];
+  define(stack, 'list', 'List the stacks', load('listStacks'));
+  define(stack, 'set', "Change a stack's settings, creating it if need be", load('setStack'))
+    .addOption(stackOption())
+    .addOption(new Option('--engine <name>', 'the engine to run on').choices(['terraform', 'opentofu', 'any']))
+    .option('--project <name>', 'the project in the subject of identity tokens')
+    .option('--pool <name>', 'the pool of workers')
+    .option('--apply-pool <name>', 'another pool for applies; "" for none');
+}

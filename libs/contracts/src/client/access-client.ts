@@ -1,0 +1,5 @@
+import type { Api } from './api.js';
+
+export class AccessClient {
+  constructor(readonly api: Api) {}
+}

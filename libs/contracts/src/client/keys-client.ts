@@ -1,0 +1,5 @@
+import type { Api } from './api.js';
+
+export class KeysClient {
+  constructor(readonly api: Api) {}
+}
