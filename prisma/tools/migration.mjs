@@ -1,4 +1,5 @@
 // Writes a migration for the changes to prisma/schema. It needs no database: each migration keeps the schema it led to.
+import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { parseArgs } from 'node:util';
 import { currentSchema, sqlBetween } from './schema-diff.mjs';
@@ -26,7 +27,11 @@ if (sql === undefined) {
   process.exit(1);
 }
 
+// What Prisma's schema cannot say, such as a trigger, is kept beside the migration so that --amend does not lose it.
+const handwritten = new URL(`${name}/handwritten.sql`, MIGRATIONS);
+const extra = existsSync(handwritten) ? `\n${await readFile(handwritten, 'utf8')}` : '';
+
 await mkdir(new URL(name, MIGRATIONS), { recursive: true });
-await writeFile(new URL(`${name}/migration.sql`, MIGRATIONS), `${sql.trim()}\n`);
+await writeFile(new URL(`${name}/migration.sql`, MIGRATIONS), `${sql.trim()}\n${extra}`);
 await writeFile(new URL(`${name}/schema.snapshot`, MIGRATIONS), after);
 console.log(`Wrote prisma/migrations/${name}/migration.sql. Review it, then run "npm run generate".`);

@@ -1,1 +1,69 @@
-export {};
+import { z } from 'zod';
+import { Name, Timestamp } from './common.js';
+
+/** Each role includes those before it. */
+export const Role = z.enum(['read', 'plan', 'approve', 'admin']);
+export type Role = z.infer<typeof Role>;
+
+export const Grant = z.strictObject({
+  role: Role,
+  /** Null for all stacks. */
+  stacks: z.array(Name).min(1).max(500).nullable().default(null),
+  /** Raw state and sensitive outputs, which no role includes. */
+  readSecrets: z.boolean().default(false),
+});
+export type Grant = z.infer<typeof Grant>;
+
+export const Me = z.object({
+  /** `token:NAME`, or `ISSUER:SUBJECT` for a JWT. Runs and the audit log name the caller so. */
+  actor: z.string(),
+  grants: z.array(Grant),
+  expiresAt: Timestamp.nullable(),
+});
+export type Me = z.infer<typeof Me>;
+
+const Days = z.number().int().min(1).max(3650);
+const StoredToken = z.object({ name: z.string(), createdAt: Timestamp, expiresAt: Timestamp.nullable() });
+/** The token itself, which no later call gives. */
+const Secret = { token: z.string() };
+
+export const CreateApiToken = Grant.extend({ name: Name, expiresInDays: Days.default(90) });
+export type CreateApiToken = z.input<typeof CreateApiToken>;
+
+export const ApiToken = StoredToken.extend(Grant.shape);
+export type ApiToken = z.infer<typeof ApiToken>;
+
+export const NewApiToken = ApiToken.extend(Secret);
+export type NewApiToken = z.infer<typeof NewApiToken>;
+
+/** `plan` covers evaluate jobs too. */
+export const WorkerOperation = z.enum(['plan', 'apply']);
+export type WorkerOperation = z.infer<typeof WorkerOperation>;
+
+export const CreateWorkerToken = z.strictObject({
+  name: Name,
+  pool: Name,
+  operations: z.array(WorkerOperation).min(1).max(2),
+  /** Never by default. */
+  expiresInDays: Days.optional(),
+});
+export type CreateWorkerToken = z.infer<typeof CreateWorkerToken>;
+
+export const WorkerToken = StoredToken.extend({ pool: z.string(), operations: z.array(WorkerOperation) });
+export type WorkerToken = z.infer<typeof WorkerToken>;
+
+export const NewWorkerToken = WorkerToken.extend(Secret);
+export type NewWorkerToken = z.infer<typeof NewWorkerToken>;
+
+export const EVERY_STACK = '*';
+
+/** A stack that may read a variable set or another stack's published outputs. It need not exist yet. */
+export const Reader = z.union([Name, z.literal(EVERY_STACK)], { error: 'must be a stack\'s name, or "*" for all' });
+
+export const SignInMethods = z.object({
+  /** For people: the authorization code flow with PKCE, or a device code. The ID token is then the bearer token. */
+  login: z.object({ issuer: z.string(), clientId: z.string(), scopes: z.array(z.string()) }).nullable(),
+  /** The audience to ask of each issuer whose JWTs are accepted. */
+  issuers: z.array(z.object({ issuer: z.string(), audience: z.string() })),
+});
+export type SignInMethods = z.infer<typeof SignInMethods>;

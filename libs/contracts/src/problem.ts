@@ -21,6 +21,8 @@ export const PROBLEM_STATUS = {
   invalid_configuration: 422,
   unknown_deployment: 422,
   plan_holds_token: 422,
+  speculative_configuration: 422,
+  rate_limited: 429,
   internal: 500,
   unavailable: 503,
 } as const;

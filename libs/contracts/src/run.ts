@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { EngineRelease, Timestamp } from './common.js';
+import { EngineRelease, PageQuery, Timestamp } from './common.js';
 import { Diagnostic } from './diagnostic.js';
 import { ChangeCounts } from './plan.js';
 
@@ -77,6 +77,8 @@ export const RunSummary = z.object({
   /** Also set for `destroy = true`, and for a deployment whose block was deleted. */
   destroy: z.boolean(),
   autoApprove: z.boolean(),
+  /** Who started it. Null if a change upstream did. */
+  author: z.string().nullable().default(null),
   status: RunStatus,
   /** What the run waits for, or why it ended as it did. */
   reason: z.string().nullable(),
@@ -88,7 +90,27 @@ export const RunSummary = z.object({
 });
 export type RunSummary = z.infer<typeof RunSummary>;
 
+export const RunQuery = PageQuery.extend({
+  stack: z.string().max(200).optional(),
+  deployment: z.string().max(200).optional(),
+  /** May be repeated. */
+  status: z
+    .union([RunStatus, z.array(RunStatus)], { error: `must be one of ${RunStatus.options.join(', ')}` })
+    .optional(),
+});
+export type RunQuery = z.infer<typeof RunQuery>;
+
+export const Approval = z.object({
+  round: z.number().int(),
+  /** Null if a rule approved the round, or if it changed nothing. */
+  approver: z.string().nullable(),
+  comment: z.string().nullable(),
+  approvedAt: Timestamp,
+});
+export type Approval = z.infer<typeof Approval>;
+
 export const Run = RunSummary.extend({
+  approvals: z.array(Approval).optional(),
   /** Whether any round's plan changes anything, outputs included. */
   changed: z.boolean(),
   components: z.array(ComponentProgress),

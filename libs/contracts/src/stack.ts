@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { EngineName, Name, PageQuery, Timestamp } from './common.js';
 import { Diagnostic } from './diagnostic.js';
+import { RunSummary } from './run.js';
 
 export const Stack = z.object({
   id: z.string(),
@@ -12,6 +13,12 @@ export const Stack = z.object({
   pool: z.string(),
   /** Null applies on `pool` too. */
   applyPool: z.string().nullable(),
+  /** The subject of its identity tokens names the component instance too. */
+  componentInSubject: z.boolean().default(false),
+  /** Whoever uploaded a run's configuration or started the run may not approve it, and neither may a rule. */
+  separateApprover: z.boolean().default(false),
+  /** The stacks that may read its published outputs. `*` is every stack. */
+  readers: z.array(z.string()).default([]),
   createdAt: Timestamp,
 });
 export type Stack = z.infer<typeof Stack>;
@@ -21,6 +28,8 @@ export const UpdateStack = z.strictObject({
   engine: EngineName.nullable().optional(),
   pool: Name.optional(),
   applyPool: Name.nullable().optional(),
+  componentInSubject: z.boolean().optional(),
+  separateApprover: z.boolean().optional(),
 });
 export type UpdateStack = z.infer<typeof UpdateStack>;
 
@@ -37,6 +46,9 @@ export const UploadedConfiguration = z.object({
   id: z.string(),
   stack: z.string(),
   deployments: z.array(z.string()),
+  author: z.string().nullable().default(null),
+  /** Its author could only plan, so it is never applied. */
+  speculative: z.boolean().default(false),
   /** Warnings only: an upload with errors is refused. */
   diagnostics: z.array(Diagnostic),
   createdAt: Timestamp,
@@ -48,6 +60,7 @@ export const Deployment = z.object({
   name: z.string(),
   engine: EngineName.nullable(),
   components: z.array(z.object({ address: z.string(), resources: z.number().int(), serial: z.number().int() })),
+  latestRun: RunSummary.nullable().default(null),
   createdAt: Timestamp,
 });
 export type Deployment = z.infer<typeof Deployment>;
@@ -55,7 +68,13 @@ export type Deployment = z.infer<typeof Deployment>;
 /** The shape of `terraform output -json`. Numbers are exact, so read it losslessly. */
 export const Outputs = z.record(
   z.string(),
-  z.object({ sensitive: z.boolean(), type: z.unknown(), value: z.unknown() }),
+  z.object({
+    sensitive: z.boolean(),
+    type: z.unknown(),
+    value: z.unknown(),
+    /** The value is sensitive and the caller may not read secrets, so type and value are null. */
+    withheld: z.literal(true).optional(),
+  }),
 );
 export type Outputs = z.infer<typeof Outputs>;
 

@@ -6,9 +6,26 @@ CREATE TABLE "ApiToken" (
     "id" TEXT NOT NULL,
     "name" TEXT NOT NULL,
     "hash" TEXT NOT NULL,
+    "role" TEXT NOT NULL,
+    "stacks" TEXT[],
+    "readSecrets" BOOLEAN NOT NULL,
+    "expiresAt" TIMESTAMPTZ(3),
     "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
     CONSTRAINT "ApiToken_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "WorkerToken" (
+    "id" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "hash" TEXT NOT NULL,
+    "pool" TEXT NOT NULL,
+    "operations" TEXT[],
+    "expiresAt" TIMESTAMPTZ(3),
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "WorkerToken_pkey" PRIMARY KEY ("id")
 );
 
 -- CreateTable
@@ -21,6 +38,18 @@ CREATE TABLE "IdempotentRequest" (
     "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
     CONSTRAINT "IdempotentRequest_pkey" PRIMARY KEY ("key")
+);
+
+-- CreateTable
+CREATE TABLE "AuditEvent" (
+    "id" TEXT NOT NULL,
+    "at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "actor" TEXT NOT NULL,
+    "action" TEXT NOT NULL,
+    "stack" TEXT,
+    "details" JSONB NOT NULL,
+
+    CONSTRAINT "AuditEvent_pkey" PRIMARY KEY ("id")
 );
 
 -- CreateTable
@@ -51,6 +80,7 @@ CREATE TABLE "Run" (
     "operation" TEXT NOT NULL,
     "destroy" BOOLEAN NOT NULL,
     "autoApprove" BOOLEAN NOT NULL,
+    "author" TEXT,
     "needsReview" BOOLEAN NOT NULL DEFAULT false,
     "rollout" TEXT,
     "status" TEXT NOT NULL DEFAULT 'queued',
@@ -76,6 +106,7 @@ CREATE TABLE "Round" (
     "plan" BYTEA NOT NULL,
     "schedule" BYTEA NOT NULL,
     "approvedAt" TIMESTAMPTZ(3),
+    "approver" TEXT,
     "comment" TEXT,
 
     CONSTRAINT "Round_pkey" PRIMARY KEY ("runId","number")
@@ -144,6 +175,9 @@ CREATE TABLE "Stack" (
     "engine" TEXT,
     "pool" TEXT NOT NULL DEFAULT 'default',
     "applyPool" TEXT,
+    "componentInSubject" BOOLEAN NOT NULL DEFAULT false,
+    "separateApprover" BOOLEAN NOT NULL DEFAULT false,
+    "readers" TEXT[] DEFAULT ARRAY[]::TEXT[],
     "upstreams" TEXT[],
     "publishedOutputs" BYTEA,
     "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
@@ -168,6 +202,8 @@ CREATE TABLE "Configuration" (
     "directory" TEXT NOT NULL,
     "packages" BYTEA NOT NULL,
     "deployments" TEXT[],
+    "author" TEXT,
+    "speculative" BOOLEAN NOT NULL DEFAULT false,
     "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
     CONSTRAINT "Configuration_pkey" PRIMARY KEY ("id")
@@ -224,6 +260,7 @@ CREATE TABLE "StateVersion" (
 CREATE TABLE "VariableSet" (
     "id" TEXT NOT NULL,
     "name" TEXT NOT NULL,
+    "readers" TEXT[] DEFAULT ARRAY[]::TEXT[],
     "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
     CONSTRAINT "VariableSet_pkey" PRIMARY KEY ("id")
@@ -235,6 +272,7 @@ CREATE TABLE "Variable" (
     "category" TEXT NOT NULL,
     "key" TEXT NOT NULL,
     "value" BYTEA NOT NULL,
+    "applyValue" BYTEA,
     "updatedAt" TIMESTAMPTZ(3) NOT NULL,
 
     CONSTRAINT "Variable_pkey" PRIMARY KEY ("setId","category","key")
@@ -258,13 +296,31 @@ CREATE UNIQUE INDEX "ApiToken_name_key" ON "ApiToken"("name");
 CREATE UNIQUE INDEX "ApiToken_hash_key" ON "ApiToken"("hash");
 
 -- CreateIndex
+CREATE UNIQUE INDEX "WorkerToken_name_key" ON "WorkerToken"("name");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "WorkerToken_hash_key" ON "WorkerToken"("hash");
+
+-- CreateIndex
 CREATE INDEX "IdempotentRequest_createdAt_idx" ON "IdempotentRequest"("createdAt");
+
+-- CreateIndex
+CREATE INDEX "AuditEvent_stack_id_idx" ON "AuditEvent"("stack", "id");
+
+-- CreateIndex
+CREATE INDEX "AuditEvent_actor_id_idx" ON "AuditEvent"("actor", "id");
+
+-- CreateIndex
+CREATE INDEX "AuditEvent_action_id_idx" ON "AuditEvent"("action", "id");
 
 -- CreateIndex
 CREATE INDEX "Run_stackId_id_idx" ON "Run"("stackId", "id");
 
 -- CreateIndex
 CREATE INDEX "Run_deploymentId_status_idx" ON "Run"("deploymentId", "status");
+
+-- CreateIndex
+CREATE INDEX "Run_deploymentId_id_idx" ON "Run"("deploymentId", "id");
 
 -- CreateIndex
 CREATE INDEX "Run_status_idx" ON "Run"("status");
@@ -337,3 +393,13 @@ ALTER TABLE "StateVersion" ADD CONSTRAINT "StateVersion_instanceId_fkey" FOREIGN
 
 -- AddForeignKey
 ALTER TABLE "Variable" ADD CONSTRAINT "Variable_setId_fkey" FOREIGN KEY ("setId") REFERENCES "VariableSet"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- The audit log is append-only.
+CREATE FUNCTION refuse_audit_change() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  RAISE EXCEPTION 'The audit log is append-only: % is refused.', TG_OP;
+END
+$$;
+
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON "AuditEvent"
+FOR EACH STATEMENT EXECUTE FUNCTION refuse_audit_change();

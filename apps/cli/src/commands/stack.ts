@@ -10,6 +10,8 @@ interface SetOptions {
   project?: string;
   pool?: string;
   applyPool?: string;
+  componentInSubject?: boolean;
+  separateApprover?: boolean;
 }
 
 export async function listStacks(terminal: Terminal): Promise<void> {
@@ -19,10 +21,12 @@ export async function listStacks(terminal: Terminal): Promise<void> {
 
 export async function setStack(terminal: Terminal, options: SetOptions): Promise<void> {
   const name = stackName(options);
-  const { engine, project, pool, applyPool } = options;
+  const { engine, project, pool, applyPool, componentInSubject, separateApprover } = options;
   const settings = {
     project,
     pool,
+    componentInSubject,
+    separateApprover,
     engine: engine === 'any' ? null : engine,
     applyPool: applyPool === '' ? null : applyPool,
   };
@@ -38,6 +42,16 @@ function stackTable(stacks: readonly Stack[]): string[] {
     each.engine ?? 'any',
     each.pool,
     each.applyPool ?? each.pool,
+    notesOn(each),
   ]);
-  return table(['NAME', 'PROJECT', 'ENGINE', 'POOL', 'APPLY POOL'], rows, 'There are no stacks.');
+  return table(['NAME', 'PROJECT', 'ENGINE', 'POOL', 'APPLY POOL', 'NOTE'], rows, 'There are no stacks.');
+}
+
+function notesOn({ componentInSubject, separateApprover, readers }: Stack): string {
+  const notes = [
+    componentInSubject && 'component in subject',
+    separateApprover && 'separate approver',
+    readers.length > 0 && `read by ${readers.join(', ')}`,
+  ];
+  return notes.filter(Boolean).join('; ');
 }

@@ -12,5 +12,9 @@ export function addStackCommands(program: Command, define: Define): void {
     .addOption(new Option('--engine <name>', 'the engine to run on').choices(['terraform', 'opentofu', 'any']))
     .option('--project <name>', 'the project in the subject of identity tokens')
     .option('--pool <name>', 'the pool of workers')
-    .option('--apply-pool <name>', 'another pool for applies; "" for none');
+    .option('--apply-pool <name>', 'another pool for applies; "" for none')
+    .option('--component-in-subject', 'name the component in the subject of identity tokens')
+    .option('--no-component-in-subject', 'leave it out')
+    .option('--separate-approver', 'require an approver other than the author')
+    .option('--no-separate-approver', 'let authors and rules approve');
 }

@@ -41,7 +41,7 @@ export class ApiTokens implements OnModuleInit {
   }
 
   async #insertAdminToken(token: string): Promise<boolean> {
-    const data = { id: newId('token'), name: ADMIN, hash: hashToken(token) };
+    const data = { id: newId('token'), name: ADMIN, hash: hashToken(token), role: 'admin', readSecrets: true };
     const { count } = await this.db.apiToken.createMany({ data, skipDuplicates: true });
     return count > 0;
   }

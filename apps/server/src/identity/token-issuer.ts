@@ -2,8 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Server } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
-import { Ephemeral } from '#contracts';
-import { subjectOf } from '#stacks';
+import { Ephemeral, subjectOf } from '#contracts';
 import { listeningUrl } from '../http/listening-url.js';
 import { Metrics } from '../operations/metrics.js';
 import { Settings } from '../settings.js';
@@ -14,7 +13,7 @@ import { SigningKeys } from './signing-keys.js';
 export interface TokenRequest {
   audience: string[];
   operation: 'plan' | 'apply';
-  stack: { id: string; name: string; project: string };
+  stack: { id: string; name: string; project: string; componentInSubject?: boolean };
   deployment: string;
   component: string;
   runId: string;
@@ -50,7 +49,14 @@ export class TokenIssuer {
     const now = Math.floor(Date.now() / 1000);
     return {
       iss: this.url,
-      sub: subjectOf({ organization, project: stack.project, stack: stack.name, deployment, operation }),
+      sub: subjectOf({
+        organization,
+        project: stack.project,
+        stack: stack.name,
+        deployment,
+        component: stack.componentInSubject ? component : undefined,
+        operation,
+      }),
       aud: audience.length === 1 ? audience.join() : audience,
       jti: randomUUID(),
       iat: now,

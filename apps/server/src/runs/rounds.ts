@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import type { RoundPlan } from '#contracts';
+import type { Approval, RoundPlan } from '#contracts';
 import type { Schedule } from '#planner';
+import { audit, SYSTEM } from '../audit/audit.js';
 import type { Transaction } from '../database/database.js';
 import { Sealer } from '../encryption/sealer.js';
 
@@ -39,7 +40,33 @@ export class Rounds {
     return this.sealer.openJson<Schedule>(`Round.schedule:${runId}/${number}`, schedule);
   }
 
-  async approve(tx: Transaction, runId: string, number: number, comment: string | undefined): Promise<void> {
-    await tx.round.updateMany({ where: { runId, number }, data: { approvedAt: new Date(), comment } });
+  /** With no `person`, the approver is the author if they approved in advance, and otherwise nobody. */
+  async approve(
+    tx: Transaction,
+    runId: string,
+    number: number,
+    comment: string | undefined,
+    person?: string,
+  ): Promise<void> {
+    const name = { select: { name: true } };
+    const { author, autoApprove, stack, deployment } = await tx.run.findUniqueOrThrow({
+      where: { id: runId },
+      select: { author: true, autoApprove: true, stack: name, deployment: name },
+    });
+    const approver = person ?? (autoApprove ? author : null);
+    await tx.round.updateMany({ where: { runId, number }, data: { approvedAt: new Date(), approver, comment } });
+    const details = { run: runId, deployment: deployment.name, round: number, comment };
+    await audit(tx, { actor: approver ?? SYSTEM, action: 'run.approved', stack: stack.name, details });
+  }
+
+  async approvals(tx: Transaction, runId: string): Promise<Approval[]> {
+    const rows = await tx.round.findMany({
+      where: { runId },
+      omit: { plan: true, schedule: true },
+      orderBy: { number: 'asc' },
+    });
+    return rows.flatMap(({ number: round, approver, comment, approvedAt }) =>
+      approvedAt ? [{ round, approver, comment, approvedAt: approvedAt.toISOString() }] : [],
+    );
   }
 }

@@ -36,6 +36,12 @@ export class RunViews {
     ).map(summarise);
   }
 
+  async latestOf(deploymentIds: string[]): Promise<RunSummary[]> {
+    const where = { deploymentId: { in: deploymentIds } };
+    const groups = await this.db.run.groupBy({ by: ['deploymentId'], where, _max: { id: true } });
+    return this.summaries(groups.flatMap(({ _max }) => _max.id ?? []));
+  }
+
   async get(id: string): Promise<Run> {
     const row = await this.db.run.findUnique({ where: { id }, include: NAMES });
     if (!row) throw new ProblemError('not_found', `There is no run ${id}.`);
@@ -43,6 +49,7 @@ export class RunViews {
     const plans = await this.rounds.plans(this.db, id);
     return {
       ...summarise(row),
+      approvals: await this.rounds.approvals(this.db, id),
       changed: plans.some(({ changed }) => changed),
       components,
       changes: changesIn(plans),

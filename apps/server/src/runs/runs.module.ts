@@ -34,6 +34,6 @@ const PHASES = [Starting, Planning, Applying, Publishing, UnchangedComponents];
     Scheduler,
     Verdicts,
   ],
-  exports: [RunEvents, Scheduler],
+  exports: [RunEvents, RunViews, Scheduler],
 })
 export class RunsModule {}

@@ -56,9 +56,9 @@ function folderWithinArchive(directory: string): string {
 }
 
 function present(
-  { id, deployments, createdAt }: ConfigurationRow,
+  { id, deployments, author, speculative, createdAt }: ConfigurationRow,
   stack: Stack,
   diagnostics: Diagnostic[],
 ): UploadedConfiguration {
-  return { id, stack: stack.name, deployments, diagnostics, createdAt: createdAt.toISOString() };
+  return { id, stack: stack.name, deployments, author, speculative, diagnostics, createdAt: createdAt.toISOString() };
 }

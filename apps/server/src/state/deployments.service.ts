@@ -7,6 +7,7 @@ import { formatAddress, parseAddress } from '#stacks';
 import { Database } from '../database/database.js';
 import type { Deployment as DeploymentRow } from '../database/generated/client.js';
 import { pageArguments, toPage } from '../http/paging.js';
+import { RunViews } from '../runs/run-views.js';
 import { StacksService } from '../stacks/stacks.service.js';
 import { lockDeployment } from './deployment-lock.js';
 import { InstanceRecords } from './instance-records.js';
@@ -24,6 +25,7 @@ export class DeploymentsService {
     private readonly stacks: StacksService,
     private readonly records: InstanceRecords,
     private readonly states: StateStore,
+    private readonly runs: RunViews,
   ) {}
 
   async list(stack: string, query: PageQuery): Promise<Page<Deployment>> {
@@ -41,6 +43,7 @@ export class DeploymentsService {
       select: { id: true, serial: true },
     });
     const serials = new Map<string | null, number>(versions.map(({ id, serial }) => [id, serial]));
+    const latestRuns = await this.runs.latestOf(rows.map(({ id }) => id));
     return toPage(rows, query, (row) => ({
       id: row.id,
       name: row.name,
@@ -50,6 +53,7 @@ export class DeploymentsService {
         resources,
         serial: serials.get(versionId) ?? 0,
       })),
+      latestRun: latestRuns.find(({ deployment }) => deployment === row.name) ?? null,
       createdAt: row.createdAt.toISOString(),
     }));
   }

@@ -113,12 +113,14 @@ function placeOf({ setId, category, key }: { setId: string; category: string; ke
   return `Variable.value:${setId}/${category}/${key}`;
 }
 
-function present({ id, name, variables, createdAt }: Row): VariableSet {
+function present({ id, name, variables, readers, createdAt }: Row): VariableSet {
   return {
     id,
     name,
-    variables: variables.map(({ key, category, updatedAt }) => ({
+    readers,
+    variables: variables.map(({ key, category, applyValue, updatedAt }) => ({
       key,
+      hasApplyValue: applyValue !== null,
       category: VariableCategory.parse(category),
       updatedAt: updatedAt.toISOString(),
     })),

@@ -1,7 +1,8 @@
 import { parse as parseLosslessly } from 'lossless-json';
 import { RoundPlan } from '../plan.js';
+import { Queue } from '../queue.js';
 import { Job, Run, RunSummary, StartedRuns } from '../run.js';
-import type { Cancellation, RunEvent, StartRuns, Verdict } from '../run.js';
+import type { Cancellation, RunEvent, RunStatus, StartRuns, Verdict } from '../run.js';
 import { Deployment, Outputs, Stack, StateVersion, UploadedConfiguration } from '../stack.js';
 import type { CreateStack, StateQuery, UpdateStack } from '../stack.js';
 import { VariableSet, type CreateVariableSet, type SetVariable, type VariableCategory } from '../variable-set.js';
@@ -66,6 +67,11 @@ export class StackdClient {
     return this.#api.pages(RunSummary, { path: ['stacks', stack, 'runs'] });
   }
 
+  /** Across the stacks that the caller may read. */
+  allRuns(query: { stack?: string; deployment?: string; status?: RunStatus } = {}): AsyncIterable<RunSummary> {
+    return this.#api.pages(RunSummary, { path: ['runs'], query });
+  }
+
   run(id: string): Promise<Run> {
     return this.#api.json(Run, { path: ['runs', id] });
   }
@@ -100,6 +106,10 @@ export class StackdClient {
 
   workers(): AsyncIterable<WorkerSummary> {
     return this.#api.pages(WorkerSummary, { path: ['workers'] });
+  }
+
+  queues(): AsyncIterable<Queue> {
+    return this.#api.pages(Queue, { path: ['queues'] });
   }
 
   deployments(stack: string): AsyncIterable<Deployment> {
@@ -140,8 +150,8 @@ export class StackdClient {
     await this.#api.text({ method: 'PUT', path: variablePath(name), json });
   }
 
-  async unsetVariable(name: VariableName): Promise<void> {
-    await this.#api.text({ method: 'DELETE', path: variablePath(name) });
+  async unsetVariable(name: VariableName, { forApply = false } = {}): Promise<void> {
+    await this.#api.text({ method: 'DELETE', path: variablePath(name), query: forApply ? { forApply: 'true' } : {} });
   }
 }
 

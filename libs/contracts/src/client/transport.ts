@@ -4,7 +4,8 @@ import { PROBLEM_STATUS, Problem, ProblemError, type ProblemCode } from '../prob
 
 export interface ClientSettings {
   url: string;
-  token: string;
+  /** A function is asked before each attempt, so that it can renew a token that expires. */
+  token?: string | (() => Promise<string>);
   /** Ends every call and event stream of this client. */
   signal?: AbortSignal;
 }
@@ -46,14 +47,15 @@ export class Transport {
   }
 
   #send<Result>(call: Call, read: (response: Response) => Promise<Result>): Promise<Result> {
-    const { signal } = this.#settings;
+    const { signal, token } = this.#settings;
     const url = this.#urlOf(call);
-    const init = { ...requestOf(call, this.#settings.token), signal };
+    const init = { ...requestOf(call), signal };
     const unreachable = (error: unknown): never => {
       signal?.throwIfAborted();
       throw new ConnectionError(`No answer from ${url.origin}: ${causeOf(error)}.`, { cause: error });
     };
     const attempt = async (): Promise<Result> => {
+      if (token) init.headers.set('authorization', `Bearer ${typeof token === 'string' ? token : await token()}`);
       const response = await fetch(url, init).catch(unreachable);
       if (response.status < 500) this.#hasAnswered = true;
       if (!response.ok) throw errorOf(response, await response.text().catch(unreachable));
@@ -72,6 +74,7 @@ export class Transport {
 
   #retriesFor(error: Error): number {
     const code = error instanceof ProblemError ? error.code : undefined;
+    if (code === 'rate_limited') return Infinity;
     if (code === 'internal') return QUICK_RETRIES;
     // A server that answered before is probably restarting; one that never did is probably a wrong address.
     if (code === 'unavailable' || error instanceof ConnectionError) return this.#hasAnswered ? Infinity : QUICK_RETRIES;
@@ -91,8 +94,8 @@ export class Transport {
   }
 }
 
-function requestOf({ method, headers: extra, json, gzip }: Call, token: string): RequestInit {
-  const headers = new Headers({ ...extra, authorization: `Bearer ${token}` });
+function requestOf({ method, headers: extra, json, gzip }: Call): RequestInit & { headers: Headers } {
+  const headers = new Headers(extra);
   if (method === 'POST') headers.set('idempotency-key', crypto.randomUUID());
   if (gzip) headers.set('content-type', 'application/gzip');
   if (json) headers.set('content-type', 'application/json');
@@ -103,6 +106,7 @@ function errorOf({ status, statusText, url }: Response, text: string): Error {
   const problem = problemIn(text);
   if (problem) return new ProblemError(problem.code as ProblemCode, problem.detail, problem.diagnostics);
   const detail = `${new URL(url).origin} answered ${status} ${statusText}, and not as stackd does.`;
+  if (status === PROBLEM_STATUS.rate_limited) return new ProblemError('rate_limited', detail);
   if (status < PROBLEM_STATUS.internal) return new Error(detail);
   return new ProblemError(status === PROBLEM_STATUS.internal ? 'internal' : 'unavailable', detail);
 }
