@@ -1,8 +1,8 @@
-import type { Module, ProviderSlot } from '#stacks';
+import { BUILT_IN_PROVIDER, type Module, type ProviderSlot } from '#stacks';
 import { Blocked, mapAll } from './blocked.js';
 import { addProviderBlock } from './provider-block.js';
 import { chooseProvider } from './provider-choice.js';
-import { BUILT_IN_PROVIDER, providerType } from './provider-names.js';
+import { providerType } from './provider-names.js';
 import { requireKnownConfiguration } from './provider-readiness.js';
 import type { Instance } from './scope.js';
 import type { Translator } from './translator.js';

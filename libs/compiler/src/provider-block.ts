@@ -1,4 +1,5 @@
 import { constantString, quoteString, textOf, type Block, type Body, type Expression } from '#hcl';
+import { keyName } from '#stacks';
 import { attributed, code, lines, render, type Code } from './code.js';
 import type { ProviderInstance } from './provider-choice.js';
 import type { Site } from './scope.js';
@@ -61,7 +62,7 @@ function jsonValue(translator: Translator, site: Site, value: Expression): Code 
   }
   if (value.kind === 'object') {
     const members = value.items.flatMap(({ key, value: member }) => {
-      const name = key.kind === 'variable' ? key.name : constantString(key);
+      const name = keyName(key);
       return name === undefined || /[$%]\{/.test(name) ? [] : [jsonMember(translator, site, name, member)];
     });
     if (members.length === value.items.length) return jsonList('{', members, '}');

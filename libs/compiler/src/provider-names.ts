@@ -1,8 +1,6 @@
 import type { RootModule } from '#contracts';
 import { quoteString } from '#hcl';
-import type { ProviderRequirement, ProviderSource } from '#stacks';
-
-export const BUILT_IN_PROVIDER = 'terraform.io/builtin/terraform';
+import { BUILT_IN_PROVIDER, type ProviderRequirement, type ProviderSource } from '#stacks';
 
 type Requirement = Pick<ProviderRequirement, 'source' | 'explicitHost' | 'version'>;
 

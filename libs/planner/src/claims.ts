@@ -35,7 +35,11 @@ export function claimOf(facts: Facts, address: Address, scope: Scope, fate: Fate
     claim = fate === 'live' ? { fate } : { fate, instance: instanceOf(scope, block, step.key) };
 
   const removals = scope.declarations.removed.flatMap((removed) => removalsOf(facts, address, scope, removed));
-  const exact = removals.find((removal) => removal.exact);
+  const [exact, rival] = removals.filter((removal) => removal.exact);
+  if (rival && rival.removed.from.length === exact?.removed.from.length) {
+    const detail = `More than one removed block, or instance of one, names ${formatAddress(address)}. Keep one.`;
+    throw Blocked.at(rival.removed.call.header, 'Instance is removed twice', detail);
+  }
   if (claim.fate === 'live' && exact) {
     const detail = `${formatAddress(address)} is still declared. Take it out of its block, or out of this one.`;
     throw Blocked.at(exact.removed.call.header, 'Cannot remove component instance', detail);

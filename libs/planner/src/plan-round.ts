@@ -12,6 +12,8 @@ import { heldBack, orderSteps, type PlannedStep } from './ordering.js';
 import { describeRound, outputChanges } from './round-plan.js';
 import { checkVariables, plannedStackOutputs } from './stack-outputs.js';
 
+const MAX_INSTANCES = 5000;
+
 export interface RoundInput extends Standing {
   readonly number: number;
   readonly jobs: RoundJobs;
@@ -41,6 +43,7 @@ class PlanningPass {
   readonly #plans: ComponentPlans;
   readonly #findings = new Findings();
   readonly #steps: PlannedStep[] = [];
+  readonly #dependencies = new Map<string, string[]>();
   #urgencyOf: ((component: string) => number) | undefined;
 
   constructor(
@@ -65,10 +68,16 @@ class PlanningPass {
       pending || this.#findings.failed ? ({ kind: pending ? 'pending' : 'failed' } as const) : this.#conclude(outputs);
     return {
       requests,
-      components: [...this.#findings.components.values()],
+      components: [...this.#findings.components.values()].map((progress) => this.#withDependencies(progress)),
       diagnostics: this.#findings.diagnostics,
       outcome,
     };
+  }
+
+  #withDependencies(progress: ComponentProgress): ComponentProgress {
+    const { component } = progress;
+    const dependencies = this.#dependencies.get(component) ?? this.round.stored.get(component)?.dependencies ?? [];
+    return { ...progress, dependsOn: [...dependencies] };
   }
 
   #planLive(): Set<string> {
@@ -77,11 +86,15 @@ class PlanningPass {
     for (const scope of scopes) this.#findings.try(undefined, () => checkVariables(planned, scope));
 
     const byAddress = new Map(instances.map((instance) => [formatAddress(instance.address), instance]));
-    const dependenciesOf = (component: string): string[] => {
-      const instance = byAddress.get(component);
-      const found = instance && attempt(() => this.#plans.dependencies(instance));
-      return !found || found instanceof Blocked ? [] : [...found.keys()];
-    };
+    if (instances.length > MAX_INSTANCES) {
+      this.#findings.blocked(undefined, tooMany(instances.length));
+      return new Set(byAddress.keys());
+    }
+    for (const [component, instance] of byAddress) {
+      const found = attempt(() => this.#plans.dependencies(instance));
+      if (!(found instanceof Blocked)) this.#dependencies.set(component, [...found.keys()]);
+    }
+    const dependenciesOf = (component: string): string[] => this.#dependencies.get(component) ?? [];
     const ordered = dependenciesFirst(byAddress.keys(), dependenciesOf);
     this.#urgencyOf = chainLengths(ordered, dependenciesOf);
     for (const component of ordered) {
@@ -179,6 +192,14 @@ class PlanningPass {
       plan: describeRound(number, schedule, jobs, outputs ? outputChanges(storedOutputs, outputs) : []),
     };
   }
+}
+
+function tooMany(count: number): Blocked {
+  const detail = `This deployment has ${count} component instances, and may have ${MAX_INSTANCES}. Split it into several.`;
+  return new Blocked({
+    kind: 'failed',
+    diagnostics: [{ severity: 'error', summary: 'Too many component instances', detail }],
+  });
 }
 
 function unclaimed(component: string): Blocked {

@@ -99,7 +99,9 @@ export class OpenRun {
     const { round } = this.row;
     const before = new Map(this.report.components.map((each) => [each.component, each]));
     const settled = new Set(this.report.settled);
-    for (const progress of components) {
+    // Planning finds the dependencies, and they hold for the apply.
+    const shown = components.map((each) => ({ dependsOn: before.get(each.component)?.dependsOn, ...each }));
+    for (const progress of shown) {
       const stored = JSON.parse(JSON.stringify(progress)) as ComponentProgress;
       if (!isDeepStrictEqual(before.get(progress.component), stored))
         this.events.push({ type: 'component', round, ...progress });
@@ -109,7 +111,7 @@ export class OpenRun {
     for (const progress of unlisted) {
       if (!settled.has(progress.component)) this.events.push({ type: 'component', round, ...progress, gone: true });
     }
-    this.report.components = [...unlisted.filter(({ component }) => settled.has(component)), ...components];
+    this.report.components = [...unlisted.filter(({ component }) => settled.has(component)), ...shown];
   }
 
   async save(): Promise<void> {

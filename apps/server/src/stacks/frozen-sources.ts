@@ -7,6 +7,7 @@ export interface FrozenSource {
   archiveId: string;
   name: string;
   label: string;
+  version?: string;
   subdirectory: string;
 }
 
@@ -21,10 +22,10 @@ export class FrozenSources {
     return this.#answers.size;
   }
 
-  async add({ source, archiveId, name, label, subdirectory }: FrozenSource, bytes: Uint8Array): Promise<void> {
+  async add({ source, archiveId, subdirectory, ...about }: FrozenSource, bytes: Uint8Array): Promise<void> {
     const tree = this.#trees.get(archiveId) ?? (await readArchive(bytes)).tree('.');
     this.#trees.set(archiveId, tree);
-    this.#answers.set(keyOf(source), { package: { id: archiveId, name, label, tree }, path: subdirectory });
+    this.#answers.set(keyOf(source), { package: { ...about, id: archiveId, tree }, path: subdirectory });
   }
 
   fail(source: RemoteSource, failure: string): void {

@@ -32,11 +32,11 @@ export async function readUpload(bytes: Uint8Array, directory: string, settings:
 
   async function freeze(source: RemoteSource): Promise<void> {
     try {
-      const { archive, name, label, subdirectory } = await fetchRemoteSource(source, settings);
-      const digest = createHash('sha256').update(label).update(archive).digest('hex');
+      const { archive, ...about } = await fetchRemoteSource(source, settings);
+      const digest = createHash('sha256').update(about.label).update(archive).digest('hex');
       const stored = archives.get(digest) ?? { id: newId('archive'), bytes: archive };
       archives.set(digest, stored);
-      const fetched = { source, archiveId: stored.id, name, label, subdirectory };
+      const fetched = { ...about, source, archiveId: stored.id };
       await sources.add(fetched, archive);
       frozen.push(fetched);
     } catch (error) {

@@ -20,6 +20,8 @@ export interface FetchedSource {
   readonly name: string;
   /** The package's address and version, without credentials. */
   readonly label: string;
+  /** The version that a registry chose. */
+  readonly version?: string;
   /** The source's folder within the archive: `.` for its root. */
   readonly subdirectory: string;
   /** The whole package as a .tar.gz. */
@@ -49,11 +51,12 @@ export async function fetchRemoteSource(source: RemoteSource, settings: SourceSe
     git: new GitCheckout(scratch, settings, signal),
   };
   try {
-    const { identity, label, location } = await identify(address, source, settings, fetchers.http);
+    const { identity, label, version, location } = await identify(address, source, settings, fetchers.http);
     const files = unwrap(await filesAt(location.package, [location.subdirectory, subdirectory], fetchers));
     return {
       name: nameOf(identity),
       label,
+      version,
       subdirectory: files.subdirectory,
       archive: await writeArchive(files.members),
     };
@@ -67,7 +70,7 @@ async function identify(
   { version: constraint }: RemoteSource,
   { defaultRegistry }: SourceSettings,
   http: HttpClient,
-): Promise<{ identity: string; label: string; location: ReturnType<typeof parseAddress> }> {
+): Promise<{ identity: string; label: string; version?: string; location: ReturnType<typeof parseAddress> }> {
   const itself = { package: address, subdirectory: '.' };
   if (address.kind === 'http') {
     const identity = displayUrl(address.url) + withoutDirectives(address.url).search;
@@ -81,7 +84,7 @@ async function identify(
   const { version, location } = await resolveModule(http, { host, module }, constraint);
   // Only the host as written counts, so that a change of the default registry moves no module's folder.
   const identity = address.host ? `${host}/${module}` : module;
-  return { identity, label: `${identity}@${version}`, location: parseAddress(location) };
+  return { identity, label: `${identity}@${version}`, version, location: parseAddress(location) };
 }
 
 /** Each indirection adds its own folder to the front of `folders`. */

@@ -1,0 +1,151 @@
+import { describe, expect, it } from 'vitest';
+import { collect } from '../support/cli.js';
+import { applied, approve, changesOf, settled, useDaemon } from '../support/stacks.js';
+import { engines } from '../support/tools.js';
+import { echo, output, removed, stackOf, variable } from './snippets.js';
+
+const daemon = useDaemon();
+
+const check = (condition: string, reason = 'No.') => `check {\n condition = ${condition}\n reason = "${reason}"\n}\n`;
+const withDeployments = (components: string, deployments: string, others = {}) =>
+  stackOf(components, { 'main.tfdeploy.hcl': deployments, ...others });
+const guarded = (components: string, ...rules: string[]) =>
+  withDeployments(
+    components,
+    `${rules.map((rule, index) => `deployment_auto_approve "rule${index}" {\n${rule}}\n`).join('')}
+    deployment_group "all" { auto_approve_checks = [${rules.map((_, index) => `deployment_auto_approve.rule${index}`)}] }
+    deployment "test" { deployment_group = deployment_group.all }`,
+  );
+
+describe.each(engines)('on $name', ({ name: engine }) => {
+  it.concurrent('approves by the checks of a group, and counts a forgotten resource as removed', async () => {
+    const stack = await daemon.stack({ engine });
+    const rules = [
+      check('context.plan.changes.remove == 0', 'It removes ${context.plan.changes.remove}.'),
+      check('context.plan.deployment == deployment.test && context.plan.applyable && context.success') +
+        check('context.plan.component_changes["component.a"].change == 0 && context.plan.mode == "normal"'),
+    ];
+    applied(await stack.run(guarded(echo('a') + echo('b'), ...rules)));
+    const forget = removed('component.b', 'lifecycle { destroy = false }');
+    expect(await stack.run(guarded(echo('a') + forget, ...rules))).toMatchObject({
+      status: 'awaiting_approval',
+      reason: 'Not approved automatically: It removes 1.',
+    });
+  });
+
+  it.concurrent('gives each deployment its own inputs, through locals and functions', async () => {
+    const stack = await daemon.stack({ engine });
+    const files = withDeployments(
+      variable('name') + variable('size', 'default = "small"') + output('label', '"${var.name} ${var.size}"'),
+      `locals {
+        team   = upper("shop")
+        shared = { for key in ["name"] : key => local.team }
+      }
+      deployment "dev" { inputs = local.shared }
+      deployment "prod" { inputs = merge(local.shared, { size = "large" }) }`,
+    );
+    const runs = await stack.start(files, { autoApprove: true });
+    for (const run of runs) applied(await settled(stack.client, run));
+    expect(await stack.outputs('dev')).toEqual({ label: 'SHOP small' });
+    expect(await stack.outputs('prod')).toEqual({ label: 'SHOP large' });
+  });
+});
+
+it.concurrent('approves if any one orchestrate rule passes, even beside one that cannot be evaluated', async () => {
+  const stack = await daemon.stack();
+  const files = (value: string) =>
+    withDeployments(
+      echo('a', value),
+      `orchestrate "auto_approve" "broken" {\n${check('context.plan.component_changes["component.z"].total == 0')}}
+      orchestrate "auto_approve" "adds" {\n${check('context.plan.changes.change == 0', 'It changes things.')}}
+      deployment "test" {}`,
+    );
+  applied(await stack.run(files('1')));
+  const waiting = await stack.run(files('2'));
+  expect(waiting).toMatchObject({ status: 'awaiting_approval', reason: expect.stringContaining('It changes things.') });
+  expect(waiting.diagnostics).toContainEqual(expect.objectContaining({ severity: 'warning', summary: 'Invalid index' }));
+});
+
+it.concurrent('needs no approval for a plan without changes', async () => {
+  const stack = await daemon.stack();
+  applied(await stack.apply(stackOf(echo('a'))));
+  expect(await stack.run(stackOf(echo('a')))).toMatchObject({ status: 'applied', changed: false });
+});
+
+it.concurrent('marks an import for the checks, and counts earlier rounds as replans', async () => {
+  const stack = await daemon.stack();
+  const files = withDeployments(
+    'component "a" { source = "./adopt" }\n' + echo('b', '1', 'for_each = toset([component.a.new])'),
+    `orchestrate "auto_approve" "imports" {
+      ${check('context.plan.mode == "import"', 'Mode ${context.plan.mode} after ${context.plan.replans}.')}
+    }
+    deployment "test" { import = true }`,
+    {
+      'adopt/main.tf': `
+        import {
+          to = terraform_data.old
+          id = "old"
+        }
+        resource "terraform_data" "old" {}
+        resource "terraform_data" "new" {}
+        output "new" { value = terraform_data.new.id }`,
+    },
+  );
+  expect(await stack.run(files)).toMatchObject({ rounds: 2, reason: expect.stringContaining('Mode normal after 1.') });
+});
+
+it.concurrent('destroys a deleted deployment with its last configuration, and only if a person approves', async () => {
+  const stack = await daemon.stack();
+  const always = `orchestrate "auto_approve" "always" {\n${check('true')}}\n`;
+  applied(await stack.run(withDeployments(echo('old'), `${always}deployment "gone" {}`)));
+
+  const next = withDeployments(echo('new'), `${always}deployment "test" {}`);
+  const started = await stack.start(next, { autoApprove: true });
+  const [kept, gone] = await Promise.all(started.map((run) => settled(stack.client, run)));
+  applied(kept!);
+  expect(gone).toMatchObject({ deployment: 'gone', destroy: true, status: 'awaiting_approval' });
+  expect(changesOf(applied(await approve(stack.client, gone!)))).toEqual(['component.old terraform_data.this delete']);
+  expect(await stack.start(next, { operation: 'plan' })).toMatchObject([{ deployment: 'test' }]);
+});
+
+describe.concurrent('a rollout', () => {
+  async function rollOut(settings: string, commands: string[]) {
+    const stack = await daemon.stack();
+    const deployments = commands.map(
+      (command, index) =>
+        `deployment "d${index}" {\n deployment_group = deployment_group.all\n inputs = { command = "${command}" }\n}\n`,
+    );
+    const files = withDeployments(
+      variable('command') + 'component "a" {\n source = "./run"\n inputs = { command = var.command }\n}',
+      `deployment_group "all" {\n${settings}\n}\n${deployments.join('')}`,
+      {
+        'run/main.tf':
+          'variable "command" {}\nresource "terraform_data" "this" {\n provisioner "local-exec" { command = var.command }\n}',
+      },
+    );
+    const started = await stack.start(files, { autoApprove: true });
+    const runs = await Promise.all(started.map((run) => settled(stack.client, run)));
+    const jobs = (await Promise.all(runs.map(({ id }) => collect(stack.client.jobs(id))))).flat();
+    return { runs, jobs: (kind: string) => jobs.filter((job) => job.kind === kind) };
+  }
+
+  it.each([0, 1])('stops once more than %i of its deployments have failed', async (tolerance) => {
+    const { runs, jobs } = await rollOut(`failure_tolerance = ${tolerance}`, ['false', 'false', 'false']);
+    expect(jobs('apply')).toHaveLength(tolerance + 1);
+    expect(runs.filter(({ status }) => status === 'cancelled')).toHaveLength(2 - tolerance);
+  });
+
+  it('applies one deployment at a time if it tolerates no failure', async () => {
+    const { runs, jobs } = await rollOut('failure_tolerance = 0', ['sleep 0.5', 'sleep 0.5', 'sleep 0.5']);
+    runs.forEach(applied);
+    const times = jobs('apply')
+      .sort((a, b) => a.startedAt!.localeCompare(b.startedAt!))
+      .flatMap(({ startedAt, finishedAt }) => [startedAt, finishedAt]);
+    expect(times).toEqual(times.toSorted());
+  });
+
+  it('plans a deployment only in its turn if eager_plan is off', async () => {
+    const { jobs } = await rollOut('failure_tolerance = 0\n eager_plan = "off"', ['false', 'false', 'false']);
+    expect(jobs('plan')).toHaveLength(1);
+  });
+});

@@ -1,0 +1,161 @@
+import { describe, expect, it } from 'vitest';
+import { applied, approve, changesOf, errorsOf, useDaemon } from '../support/stacks.js';
+import { engines } from '../support/tools.js';
+import { echo, output, removed, requiring, stackOf } from './snippets.js';
+
+const daemon = useDaemon();
+
+/** The provider refuses a proxy address that is no URL, which shows what it was configured with. */
+const tlsThrough = (url: string) => ({
+  components: `${requiring('tls')}
+    provider "tls" "this" {
+      config {
+        dynamic "proxy" {
+          for_each = [${url}]
+          content { url = proxy.value }
+        }
+      }
+    }
+    component "key" {
+      source    = "./key"
+      providers = { tls = provider.tls.this }
+    }
+  `,
+  files: { 'key/main.tf': 'resource "tls_private_key" "this" { algorithm = "ED25519" }' },
+});
+
+describe.each(engines)('on $name', ({ name: engine }) => {
+  it.concurrent('defers a component whose provider reads an unknown output, and asks for each round', async () => {
+    const stack = await daemon.stack({ engine });
+    const tls = tlsThrough('"http://${component.a.id}.invalid"');
+    const files = stackOf(echo('a') + tls.components + echo('after', '1', 'depends_on = [component.key]'), tls.files);
+
+    const first = await stack.run(files);
+    expect((await stack.client.plan(first.id, 1)).deferred).toEqual([
+      { component: 'component.key', reason: 'the configuration of provider.tls.this is not known until apply' },
+      { component: 'component.after', reason: 'it depends on component.key, which is deferred' },
+    ]);
+    expect(await stack.jobs(first, 'plan')).toEqual(['component.a']);
+    const second = await approve(stack.client, first);
+    expect(second).toMatchObject({ status: 'awaiting_approval', rounds: 2 });
+    expect(changesOf(applied(await approve(stack.client, second)))).toHaveLength(3);
+
+    expect(await stack.apply(files)).toMatchObject({ status: 'applied', rounds: 1, changed: false });
+    const destroyed = applied(await stack.destroy(files));
+    expect(await stack.jobs(destroyed, 'apply')).toEqual(['component.after', 'component.key', 'component.a']);
+  });
+
+  it.concurrent('reviews a chain once, and applies only what changes', async () => {
+    const stack = await daemon.stack({ engine });
+    const chain = (last: string) =>
+      stackOf(echo('a') + echo('b', 'component.a.id') + echo('c', last) + output('c', 'component.c.value'));
+    const run = applied(await approve(stack.client, await stack.run(chain('component.b.id'))));
+    expect(run.components.map(({ dependsOn }) => dependsOn)).toEqual([[], ['component.a'], ['component.b']]);
+    expect(await stack.jobs(run, 'plan')).toHaveLength(3);
+
+    const changed = applied(await stack.apply(chain('upper(component.b.id)')));
+    expect(await stack.jobs(changed, 'apply')).toEqual(['component.c']);
+    const { resources } = await stack.state('component.b');
+    expect(await stack.outputs()).toEqual({ c: resources[0].instances[0].attributes.id.toUpperCase() });
+  });
+
+  it.concurrent('plans a dependant again when an apply gives another output than was planned', async () => {
+    const stack = await daemon.stack({ engine });
+    // The provisioner rewrites the file that the output reads, between plan and the end of the apply.
+    const fickle = `
+      resource "terraform_data" "this" {
+        provisioner "local-exec" { command = "printf late > \${path.module}/word" }
+      }
+      output "word" {
+        value      = templatefile("\${path.module}/word", {})
+        depends_on = [terraform_data.this]
+      }`;
+    const components = 'component "a" { source = "./fickle" }\n' + echo('b', 'component.a.word');
+    const first = await stack.run(stackOf(components, { 'fickle/main.tf': fickle, 'fickle/word': 'early' }));
+    const second = await approve(stack.client, first);
+    expect(await stack.jobs(second, 'apply')).toEqual(['component.a']);
+    expect(second).toMatchObject({ status: 'awaiting_approval', rounds: 2 });
+  });
+});
+
+it.concurrent('stops when a round makes no progress', async () => {
+  const stack = await daemon.stack();
+  const never = { 'never/main.tf': 'output "keys" { value = toset([timestamp()]) }' };
+  const components = 'component "a" { source = "./never" }\n' + echo('b', '1', 'for_each = toset([timestamp()])');
+  const [error] = errorsOf(await stack.apply(stackOf(components, never)));
+  expect(error).toMatchObject({ summary: 'No progress is possible', detail: expect.stringContaining('component.b') });
+});
+
+it.concurrent('stops after ten rounds, and the next run goes on from there', async () => {
+  const stack = await daemon.stack();
+  const links = Array.from({ length: 10 }, (_, index) =>
+    echo(`c${index + 1}`, '1', `for_each = toset([for each in component.c${index} : each.id])`),
+  );
+  const files = stackOf(echo('c0', '1', 'for_each = toset(["first"])') + links.join(''));
+  const stopped = await stack.apply(files);
+  expect(errorsOf(stopped)).toMatchObject([{ summary: 'Too many rounds' }]);
+  expect(stopped.rounds).toBe(10);
+  expect(changesOf(applied(await stack.apply(files)))).toEqual([expect.stringContaining('component.c10[')]);
+});
+
+describe.concurrent('a chain A, B, C goes as C, B, A', () => {
+  const chain = echo('a') + echo('b', 'component.a.id') + echo('c', 'component.b.id');
+  const removals = ['a', 'b', 'c'].map((name) => removed(`component.${name}`)).join('');
+
+  it.each([
+    ['by command', (stack) => stack.destroy(stackOf(chain))],
+    [
+      'by destroy = true',
+      (stack) => stack.apply(stackOf(chain, { 'main.tfdeploy.hcl': 'deployment "test" { destroy = true }' })),
+    ],
+    ['by removed blocks', (stack) => stack.apply(stackOf(removals))],
+  ])('%s', async (_, remove) => {
+    const stack = await daemon.stack();
+    applied(await stack.apply(stackOf(chain)));
+    expect(await stack.jobs(applied(await remove(stack)), 'apply')).toEqual(['c', 'b', 'a'].map((n) => `component.${n}`));
+    expect(await stack.apply(stackOf(''))).toMatchObject({ status: 'applied', changed: false });
+  });
+
+  it('by a dependency that an unchanged plan added', async () => {
+    const stack = await daemon.stack();
+    applied(await stack.apply(stackOf(echo('a') + echo('b') + echo('c'))));
+    const ordered = echo('a') + echo('b', '"x"', 'depends_on = [component.a]');
+    expect(await stack.apply(stackOf(ordered + echo('c', '"x"', 'depends_on = [component.b]')))).toMatchObject({
+      changed: false,
+    });
+    const run = applied(await stack.apply(stackOf(removals)));
+    expect(await stack.jobs(run, 'apply')).toEqual(['component.c', 'component.b', 'component.a']);
+  });
+});
+
+describe.each(engines)('a destroy on $name', ({ name: engine }) => {
+  it.concurrent('resumes after a failure, with the inputs of the last apply', async () => {
+    const stack = await daemon.stack({ engine });
+    const withCommand = (command: string) =>
+      stackOf(echo('a') + 'component "b" {\n source = "./stubborn"\n inputs = { id = component.a.id }\n}\n' + echo('c', 'component.b.id'), {
+        'stubborn/main.tf': `
+          variable "id" { type = string }
+          resource "terraform_data" "first" {
+            input = var.id
+            provisioner "local-exec" {
+              when    = destroy
+              command = "${command}"
+            }
+          }
+          resource "terraform_data" "second" { input = terraform_data.first.id }
+          output "id" { value = terraform_data.second.id }`,
+      });
+    applied(await stack.apply(withCommand('false')));
+
+    const failed = await stack.destroy(withCommand('false'));
+    expect(Object.fromEntries(failed.components.map(({ component, status }) => [component, status]))).toEqual({
+      'component.a': 'skipped',
+      'component.b': 'failed',
+      'component.c': 'applied',
+    });
+    expect(changesOf(applied(await stack.destroy(withCommand('true'))))).toEqual([
+      'component.a terraform_data.this delete',
+      'component.b terraform_data.first delete',
+    ]);
+  });
+});
