@@ -87,11 +87,14 @@ services:
   worker:
     <<: *stackd
     command: [worker]
+    # The sandbox needs no capability, but Docker's filters forbid it to make namespaces, mounts and its own /proc.
+    # docs/sandbox.md says what else the host may need, and how to do without.
+    security_opt: ['no-new-privileges:true', 'seccomp=unconfined', 'apparmor=unconfined', 'systempaths=unconfined']
     environment:
       <<: *shared-settings
       STACKD_SERVER_URL: http://server:7420
       STACKD_DATA_DIR: /var/lib/stackd
-    # Unnamed, so that each worker has its own. It holds providers, and any state that waits for the server.
+    # Unnamed, so that each worker has its own. It holds providers, running jobs, and any state that waits for the server.
     volumes: [/var/lib/stackd]
     networks: [jobs]
     deploy: { replicas: 2 }
@@ -100,7 +103,7 @@ services:
     depends_on:
       server: { condition: service_healthy }
     healthcheck:
-      # Its engine and its queue. The server has a check of its own.
+      # Its engine, its sandbox and its queue. The server has a check of its own.
       test: [CMD, env, STACKD_SERVER_URL=, stackd, doctor]
       interval: 60s
 

@@ -13,12 +13,13 @@ export interface DevOptions extends Pick<CliOptions, 'env' | 'through' | 'progra
 
 export type Dev = Awaited<ReturnType<typeof startDev>>;
 
-/** Runs the built CLI's `dev` on a free port, with the provider mirror. */
+/** Runs the built CLI's `dev` on a free port, with the provider mirror. It fails if the sandbox does not work. */
 export async function startDev({ engine, args = [], dataDir = temporaryDirectory(), ...options }: DevOptions) {
   const flags = ['--data-dir', dataDir, '--provider-mirror', tools.providerMirror, '--postgres-bin', tools.postgresBin];
   if (engine) flags.push('--engine', typeof engine === 'string' ? engine : engine.path);
+  const env = { STACKD_SANDBOX: 'on', ...options.env };
   const launch = async (port: string) => {
-    const started = startStackd(['dev', '--port', port, ...flags, ...args], options);
+    const started = startStackd(['dev', '--port', port, ...flags, ...args], { ...options, env });
     await started.until(() => started.output().includes('stackd is ready'));
     return started;
   };

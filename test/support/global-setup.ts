@@ -1,6 +1,7 @@
-import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
+import { chmodSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { tools } from './tools.js';
 
 /** Gives the run one temporary folder, so that a test that fails halfway leaves nothing behind. */
 export default function setup() {
@@ -9,5 +10,10 @@ export default function setup() {
   // Some tests run a process as another user.
   chmodSync(directory, 0o711);
   process.env.TMPDIR = directory;
+  // Workers look for bubblewrap on PATH. It has a folder to itself, so that they find no engine beside it.
+  const programs = path.join(directory, 'bin');
+  mkdirSync(programs);
+  symlinkSync(tools.bwrap, path.join(programs, 'bwrap'));
+  process.env.PATH = `${programs}${path.delimiter}${process.env.PATH}`;
   return () => rmSync(directory, { recursive: true, force: true, maxRetries: 5 });
 }

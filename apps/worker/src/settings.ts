@@ -1,8 +1,10 @@
+import { existsSync } from 'node:fs';
 import { availableParallelism, hostname } from 'node:os';
 import { z } from 'zod';
 import { Name } from '#contracts';
 
 const Path = z.string().min(1);
+const ExistingPath = Path.refine(existsSync, { error: ({ input }) => `there is no ${String(input)}` });
 const Seconds = z.coerce.number().min(0).max(86_400);
 
 const PassedVariable = z
@@ -20,8 +22,15 @@ export const WorkerSettings = z.object({
   engines: z.array(Path).min(1),
   /** Holds the provider store, and states that wait for the server. */
   dataDir: Path,
-  /** Holds the jobs' directories. It must be the same path on the worker that plans and the one that applies. */
+  /** Holds the jobs' directories. Jobs must see it at one path on the worker that plans and the one that applies. */
   workDir: Path,
+  sandbox: z.enum(['on', 'off'], 'must be on or off').default('on'),
+  /** Where the sandbox shows the work directory, if not at its own path. Only with the sandbox on. */
+  sandboxWorkDir: Path.optional(),
+  /** Further paths that the sandbox shows, read-only. */
+  sandboxPaths: z.array(ExistingPath).default([]),
+  /** Folders that the sandbox never shows, besides the data and work directories. */
+  hiddenPaths: z.array(Path).default([]),
   providerMirror: Path.optional(),
   /** The operator's dependency lock file. */
   lockFile: Path.optional(),

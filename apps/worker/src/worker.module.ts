@@ -1,5 +1,6 @@
+import { mkdir } from 'node:fs/promises';
 import { type DynamicModule, Module } from '@nestjs/common';
-import { identifyEngine } from '#engine';
+import { identifyEngine, type InstalledEngine, Sandbox } from '#engine';
 import { JobQueue } from '#queue';
 import { WorkDirectory } from './directory/work-directory.js';
 import { Preparer } from './jobs/preparer.js';
@@ -17,7 +18,6 @@ export class WorkerModule {
       module: WorkerModule,
       providers: [
         { provide: WorkerApi, useFactory: () => new WorkerApi(settings) },
-        { provide: Preparer, useFactory: () => new Preparer(settings) },
         {
           provide: JobQueue,
           useFactory: () => JobQueue.connect(settings.queueUrl, (err) => logger.warn({ err }, 'The queue is away')),
@@ -29,9 +29,10 @@ export class WorkerModule {
         },
         {
           provide: Worker,
-          inject: [WorkerApi, JobQueue, Preparer, Outbox],
-          useFactory: async (server: WorkerApi, queue: JobQueue, preparer: Preparer, outbox: Outbox) => {
+          inject: [WorkerApi, JobQueue, Outbox],
+          useFactory: async (server: WorkerApi, queue: JobQueue, outbox: Outbox) => {
             const engines = await Promise.all(settings.engines.map(identifyEngine));
+            const preparer = new Preparer(settings, engines, await openSandbox(settings, engines));
             const workDirectory = await WorkDirectory.open(settings.workDir, outbox, logger);
             return new Worker({ settings, engines, workDirectory, preparer, outbox }, server, queue, logger);
           },
@@ -39,4 +40,13 @@ export class WorkerModule {
       ],
     };
   }
+}
+
+async function openSandbox(settings: WorkerSettings, engines: InstalledEngine[]): Promise<Sandbox | undefined> {
+  const { sandbox, sandboxPaths, dataDir, workDir, hiddenPaths } = settings;
+  if (sandbox === 'off') return undefined;
+  // Only a folder that exists can be covered.
+  for (const folder of [dataDir, workDir]) await mkdir(folder, { recursive: true, mode: 0o700 });
+  const hidden = [dataDir, workDir, ...hiddenPaths];
+  return Sandbox.open({ engines: engines.map(({ path }) => path), exposed: sandboxPaths, hidden });
 }

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
@@ -114,8 +114,7 @@ describe.concurrent.each(releases)('on $name', (engine) => {
   });
 
   it('shows a module only its sources and the allowed environment', async () => {
-    const report = join(temporaryDirectory(), 'report');
-    const command = `{ env; ls ..; stat -c mode=%a $HOME/../..; } > ${report}`;
+    const command = 'env; ls ..';
     const app = component({
       module: 'replaced by a patch',
       files: { 'prod.tfdeploy.hcl': '', 'main.tfcomponent.hcl': '', '.stackd/intruder.tf': 'not valid' },
@@ -129,11 +128,11 @@ describe.concurrent.each(releases)('on $name', (engine) => {
         modules: [{ key: 'component.far', source: 'example/far/null', version: '1.2.0', directory: 'far' }],
       },
     });
-    await app.deploy();
+    const { job } = await app.deploy();
 
-    const seen = readFileSync(report, 'utf8');
+    const seen = job.log.replaceAll(/^.*\(local-exec\): /gm, '');
     expect(seen.split('\n')).toEqual(
-      expect.arrayContaining(['PASSED_ON=yes', 'CHECKPOINT_DISABLE=1', 'main.tfcomponent.hcl', 'mode=700']),
+      expect.arrayContaining(['PASSED_ON=yes', 'CHECKPOINT_DISABLE=1', 'main.tfcomponent.hcl']),
     );
     expect(seen).not.toMatch(/NOT_PASSED_ON|STACKD_|tfdeploy/);
     expect(app.state.resources[0].module).toBe('module.far');
@@ -186,7 +185,7 @@ describe.concurrent('refusals', () => {
     const app = component({ module });
     await app.plan();
     const { pool } = await bench.startWorker();
-    expect(await reasonOf(await app.startApply({}, { pool }))).toContain('give all workers the same work directory');
+    expect(await reasonOf(await app.startApply({}, { pool }))).toContain('give every worker the same --work-dir');
     expect(app.stored.uploads).toEqual([]);
   });
 

@@ -1,10 +1,10 @@
+import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { identifyEngine } from '#engine';
-import { temporaryDirectory } from '../../../test/support/stack-files.js';
 import { tools } from '../../../test/support/tools.js';
-import { type Bench, type JobOptions, startBench } from './support/bench.js';
+import { type Bench, gates, type JobOptions, startBench } from './support/bench.js';
 import { Component, resultOf, until } from './support/component.js';
 import { fakeEngine } from './support/fake-engine.js';
 import type { StandInJob } from './support/stand-in.js';
@@ -22,7 +22,7 @@ afterAll(() => bench.stop());
 
 /** Starts an apply that runs `script`, and waits until it has printed "ready". `$GATE` appears when `open` is called. */
 async function applying(script: string, options: JobOptions = {}) {
-  const gate = join(temporaryDirectory(), 'gate');
+  const gate = join(gates, randomUUID());
   const files = { 'app/apply.sh': `GATE=${gate}\n${script}` };
   const app = new Component(
     bench,

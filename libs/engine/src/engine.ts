@@ -1,19 +1,17 @@
 import { existsSync } from 'node:fs';
 import { parse } from 'lossless-json';
 import type { Ephemeral, PlanMode } from '#contracts';
-import { engineEnvironment } from './environment.js';
-import type { EngineLayout } from './layout.js';
 import { LineSplitter } from './lines.js';
 import { offerThroughPipe } from './named-pipe.js';
 import type { JsonPlan } from './plan-json.js';
 import { type Exit, runProcess, type StopSignals } from './process.js';
 import { stringsIn } from './sensitive.js';
+import type { Site } from './site.js';
 import type { Transcript } from './transcript.js';
 
 export interface EngineOptions {
   path: string;
-  layout: EngineLayout;
-  passEnv: readonly string[];
+  site: Site;
   stop: StopSignals;
   transcript: Transcript;
 }
@@ -33,32 +31,34 @@ export class Engine {
 
   /** Writes the layout's plan file. */
   async plan(mode: Exclude<PlanMode, 'forget'>, variables: Variables): Promise<{ hasChanges: boolean }> {
-    const { planFile } = this.options.layout;
-    const flags = [...MODE_FLAGS[mode], '-detailed-exitcode', `-out=${planFile}`];
+    const { layout, inside } = this.options.site;
+    const flags = [...MODE_FLAGS[mode], '-detailed-exitcode', `-out=${inside.planFile}`];
     const exit = await this.operate('plan', flags, variables);
     // A Go program that crashes exits with the same status.
-    if (exit.code === EXIT_WITH_CHANGES && existsSync(planFile)) return { hasChanges: true };
+    if (exit.code === EXIT_WITH_CHANGES && existsSync(layout.planFile)) return { hasChanges: true };
     this.expectSuccess(exit);
     return { hasChanges: false };
   }
 
   async apply(variables: Variables): Promise<void> {
-    this.expectSuccess(await this.operate('apply', ['-backup=-', this.options.layout.planFile], variables));
+    this.expectSuccess(await this.operate('apply', ['-backup=-', this.options.site.inside.planFile], variables));
   }
 
   async show(): Promise<JsonPlan> {
     const chunks: Buffer[] = [];
-    this.expectSuccess(await this.run(['show', '-json', this.options.layout.planFile], (chunk) => chunks.push(chunk)));
+    this.expectSuccess(
+      await this.run(['show', '-json', this.options.site.inside.planFile], (chunk) => chunks.push(chunk)),
+    );
     return parse(Buffer.concat(chunks).toString()) as JsonPlan;
   }
 
   private async operate(command: string, args: string[], variables: Variables): Promise<Exit> {
-    const { layout, transcript } = this.options;
+    const { site, transcript } = this.options;
     if (variables) transcript.redactor.learn(stringsInVariables(variables));
-    using pipe = variables && (await offerThroughPipe(layout.pipe, variables));
+    using pipe = variables && (await offerThroughPipe(site.layout.pipe, variables));
 
-    const flags = ['-json', '-input=false', '-lock=false', `-state=${layout.stateFile}`];
-    if (pipe) flags.push(`-var-file=${layout.pipe}`);
+    const flags = ['-json', '-input=false', '-lock=false', `-state=${site.inside.stateFile}`];
+    if (pipe) flags.push(`-var-file=${site.inside.pipe}`);
     const stdout = new LineSplitter((line, cut) => transcript.stdout(line, cut));
     const exit = await this.run([command, ...flags, ...args], (chunk) => stdout.write(chunk));
     stdout.end();
@@ -66,13 +66,12 @@ export class Engine {
   }
 
   private async run(args: string[], onStdout: (chunk: Buffer) => void): Promise<Exit> {
-    const { path, layout, passEnv, stop, transcript } = this.options;
+    const { path, site, stop, transcript } = this.options;
     const stderr = new LineSplitter((line, cut) => transcript.stderr(line, cut));
     const exit = await runProcess({
       path,
       args,
-      directory: layout.root,
-      environment: engineEnvironment(layout, passEnv),
+      site,
       stop,
       onStdout,
       onStderr: (chunk) => stderr.write(chunk),

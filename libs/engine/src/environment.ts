@@ -1,10 +1,19 @@
 import { relative } from 'node:path';
 import type { EngineLayout } from './layout.js';
 
+export const CERTIFICATE_VARIABLES = [
+  'SSL_CERT_FILE',
+  'SSL_CERT_DIR',
+  'AWS_CA_BUNDLE',
+  'CURL_CA_BUNDLE',
+  'REQUESTS_CA_BUNDLE',
+  'NODE_EXTRA_CA_CERTS',
+];
+
 const ALLOWED = [
   /^(PATH|LANG|LANGUAGE|LC_\w+|TZ)$/,
   /^(https?|all|no)_proxy$/i,
-  /^(SSL_CERT_FILE|SSL_CERT_DIR|AWS_CA_BUNDLE|CURL_CA_BUNDLE|REQUESTS_CA_BUNDLE|NODE_EXTRA_CA_CERTS)$/,
+  new RegExp(`^(${CERTIFICATE_VARIABLES.join('|')})$`),
   // It only takes access away.
   /^AWS_EC2_METADATA_DISABLED$/,
 ];

@@ -7,6 +7,8 @@ export { makeNamedPipe, openIfRead } from './named-pipe.js';
 export { type PlanFile, readPlanFile } from './plan-file.js';
 export { changesOnlyKnownOwnOutputs, viewOfPlan } from './plan-view.js';
 export type { StopSignals } from './process.js';
+export { Sandbox, SandboxUnavailable } from './sandbox/sandbox.js';
+export { type Site, siteOf } from './site.js';
 export { sensitiveStringsOfPlan, sensitiveStringsOfState } from './sensitive.js';
 export { outputsOfState, parseCompleteState, parseState, sameRecords, type State, writeState } from './state.js';
 export { Transcript, type TranscriptSink } from './transcript.js';

@@ -13,7 +13,7 @@ export async function makeNamedPipe(path: string): Promise<void> {
 /** Opens a named pipe for writing, if some process has it open for reading. */
 export function openIfRead(path: string): number | undefined {
   try {
-    return openSync(path, constants.O_WRONLY | constants.O_NONBLOCK);
+    return openSync(path, constants.O_WRONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code === 'ENXIO' || code === 'ENOENT') return undefined;

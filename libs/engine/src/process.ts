@@ -1,7 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import type { Readable } from 'node:stream';
+import { constants } from 'node:os';
+import type { Readable, Writable } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
+import type { Site } from './site.js';
 
 export interface StopSignals {
   /** Sends one SIGINT. A second would make the engine quit without saving its state. */
@@ -13,8 +15,7 @@ export interface StopSignals {
 export interface Command {
   path: string;
   args: string[];
-  directory: string;
-  environment: Record<string, string>;
+  site: Site;
   stop: StopSignals;
   onStdout: (chunk: Buffer) => void;
   onStderr: (chunk: Buffer) => void;
@@ -25,27 +26,35 @@ export interface Exit {
   signal: NodeJS.Signals | null;
 }
 
-// The shell becomes the engine, and leaves a watchdog in its process group. Descriptor 3 ends when this process
-// does, however it dies, and the watchdog then kills the group.
-const WITH_WATCHDOG = '(read _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-';
+// The shell becomes the program, and leaves a watchdog in its process group. A line on descriptor 3 makes it interrupt
+// the program, whose id in a sandbox the worker does not know. The descriptor ends when the worker does, however it
+// dies, and the watchdog then kills the group.
+const WITH_WATCHDOG = '(read _ && { kill -s INT $$; read _; }; kill -s KILL 0) <&3 >/dev/null 2>&1 & exec "$@" 3<&-';
 
-/** A process that left the group can hold the output open for ever. */
+/** A shell reports a fatal signal as this plus its number. */
+const SIGNALLED = 128;
+
+/** Without a sandbox, a process that left the group can hold the output open for ever. */
 const OUTPUT_WAIT_MS = 2000;
 
-/** The one place where engines are started. Nothing in the engine's process group survives the call. */
+/** The one place where a job's programs are started. Nothing in the sandbox or the process group survives the call. */
 export async function runProcess(command: Command): Promise<Exit> {
   const { interrupt, kill } = command.stop;
   interrupt.throwIfAborted();
   kill.throwIfAborted();
 
-  const child = spawn('/bin/sh', ['-c', WITH_WATCHDOG, 'engine', command.path, ...command.args], {
-    cwd: command.directory,
-    env: command.environment,
+  const { sandbox, layout, environment } = command.site;
+  const [program = '', ...args] = [...(sandbox ?? []), '/bin/sh', '-c', WITH_WATCHDOG, 'job', command.path];
+  const child = spawn(program, [...args, ...command.args], {
+    // A relative entry of PATH must not find bubblewrap among the job's files.
+    cwd: sandbox ? '/' : layout.root,
+    env: environment,
     stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
     detached: true,
   });
   const outputs = Promise.all([relay(child.stdout, command.onStdout), relay(child.stderr, command.onStderr)]);
-  const sendInterrupt = (): boolean => child.kill('SIGINT');
+  const watchdog = (child.stdio[3] as Writable).on('error', () => {});
+  const sendInterrupt = (): boolean => watchdog.write('\n');
   const sendKill = (): void => killGroup(child.pid);
   interrupt.addEventListener('abort', sendInterrupt);
   kill.addEventListener('abort', sendKill);
@@ -53,12 +62,18 @@ export async function runProcess(command: Command): Promise<Exit> {
     await once(child, 'exit');
     sendKill();
     await Promise.race([outputs, setTimeout(OUTPUT_WAIT_MS, undefined, { ref: false })]);
-    return { code: child.exitCode, signal: child.signalCode };
+    const signal = child.signalCode ?? (sandbox ? signalIn(child.exitCode) : null);
+    return { code: signal ? null : child.exitCode, signal };
   } finally {
     interrupt.removeEventListener('abort', sendInterrupt);
     kill.removeEventListener('abort', sendKill);
     for (const stream of child.stdio) stream?.destroy();
   }
+}
+
+function signalIn(status: number | null): NodeJS.Signals | null {
+  const found = Object.entries(constants.signals).find(([, number]) => SIGNALLED + number === status);
+  return found ? (found[0] as NodeJS.Signals) : null;
 }
 
 function relay(stream: Readable | null, onChunk: (chunk: Buffer) => void): Promise<void> {

@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { collect, stackd } from '../../../../test/support/cli.js';
@@ -9,9 +9,10 @@ import { findLocalDaemon } from '../../src/daemon/discovery.js';
 import { postgresAccount } from '../../src/daemon/postgres/account.js';
 import { childrenOf, isAlive } from './processes.js';
 
+const gate = temporaryDirectory();
 const workerOf = (dev: Dev) => childrenOf(dev.pid).find(({ command }) => command.includes('worker-child'));
 
-/** Its apply writes `started` in `folder`, and ends when `release` appears there. */
+/** Its apply ends when `release` appears in `folder`. */
 const gatedStack = (folder: string) =>
   writeStackFiles({
     'main.tfcomponent.hcl': `
@@ -28,7 +29,7 @@ const gatedStack = (folder: string) =>
       resource "terraform_data" "gate" {
         provisioner "local-exec" {
           working_dir = ${JSON.stringify(folder)}
-          command     = "touch started; until [ -e release ]; do sleep 0.05; done"
+          command     = "until [ -e release ]; do sleep 0.05; done"
         }
       }`,
   });
@@ -41,7 +42,7 @@ describe('a running daemon', () => {
     const dataDir = temporaryDirectory();
     chmodSync(dataDir, 0o755);
     const PATH = `${path.dirname(tools.tofu)}:${process.env.PATH}`;
-    dev = await startDev({ dataDir, env: { PATH, STACKD_ADMIN_TOKEN: adminToken } });
+    dev = await startDev({ dataDir, args: ['--sandbox-path', gate], env: { PATH, STACKD_ADMIN_TOKEN: adminToken } });
   });
   afterAll(() => dev.stop());
 
@@ -101,9 +102,8 @@ describe('a running daemon', () => {
   });
 
   it('lets a running apply finish and store its state before it stops', async () => {
-    const gate = temporaryDirectory();
     const apply = dev.startCli(['apply', await gatedStack(gate), '--stack', 'gated', '--auto-approve']);
-    await apply.until(() => existsSync(path.join(gate, 'started')));
+    await apply.until(() => JSON.stringify(childrenOf(workerOf(dev)!.pid)).includes('apply'));
     const children = childrenOf(dev.pid).map(({ pid }) => pid);
     const stopped = dev.stop();
     await expect.poll(() => dev.output()).toContain('Stopping');
@@ -122,7 +122,14 @@ it('runs as an ordinary user, and never replaces a key that has gone missing', a
   const account = await postgresAccount();
   const dataDir = temporaryDirectory();
   await account.own(dataDir);
-  const dev = await startDev({ engine: tools.tofu, dataDir, through: (...command) => account.command(...command) });
+  // Bubblewrap refuses a user with capabilities, as this account is under root.
+  const args = ['--sandbox=off'];
+  const dev = await startDev({
+    engine: tools.tofu,
+    args,
+    dataDir,
+    through: (...command) => account.command(...command),
+  });
   expect(await collect(dev.client.workers())).toHaveLength(1);
   expect(await dev.stop()).toBe(0);
   expect(statSync(path.join(dataDir, 'secrets.json')).uid).not.toBe(0);

@@ -10,16 +10,26 @@ export class JobDirectory {
   /** All that modules may read and write. What a plan changes here is carried to its apply. */
   readonly sources: string;
   readonly upload: string;
+  /** The engine's own files. */
+  readonly own: string;
+  /** The job's /tmp, in a sandbox. */
+  readonly scratch: string;
   readonly layout: EngineLayout;
+  /** The same directory at the path where the job's programs see it, which is the one that plans depend on. */
+  readonly seen: JobDirectory;
 
   constructor(
     readonly path: string,
     stackDirectory: string,
+    seenAt = path,
   ) {
     this.sources = join(path, 'sources');
     this.upload = join(this.sources, NESTING);
     const root = this.within(this.upload, join(stackDirectory, ROOT_MODULE.folder));
-    this.layout = new EngineLayout(root, join(path, 'private'));
+    this.own = join(path, 'private');
+    this.scratch = join(path, 'tmp');
+    this.layout = new EngineLayout(root, this.own);
+    this.seen = seenAt === path ? this : new JobDirectory(seenAt, stackDirectory);
   }
 
   fromRoot(relativePath: string): string {

@@ -2,6 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { type ApplyTask, ROOT_MODULE } from '#contracts';
 import { outputsOfState } from '#engine';
 import { replayChanges } from '../directory/file-changes.js';
+import { makeRoomFor } from '../directory/sources.js';
 import { Checkpoints } from '../recovery/checkpoints.js';
 import { componentOutputs, fetchState, installState } from './component-state.js';
 import { ephemeralValues, type Job, type Outcome } from './job.js';
@@ -12,14 +13,14 @@ export async function apply(job: Job, task: ApplyTask): Promise<Outcome> {
   const { planFile, files, secrets } = await fetchPlan(job, task, stored);
   job.transcript.redactor.learn(secrets);
 
-  await job.prepare();
+  const engine = await job.prepare();
   await replayChanges(files, job.directory);
   await writeFile(job.directory.layout.planFile, planFile, { mode: 0o600 });
-  await writeFile(job.directory.fromRoot(ROOT_MODULE.lateFile), task.lateValues);
+  await writeFile(await makeRoomFor(job.directory, job.directory.fromRoot(ROOT_MODULE.lateFile)), task.lateValues);
 
   const checkpoints = await Checkpoints.start(job, await installState(job, task, stored));
   try {
-    await job.engine.apply(await ephemeralValues(job));
+    await engine.apply(await ephemeralValues(job));
   } finally {
     await checkpoints.finish();
   }

@@ -1,6 +1,7 @@
+import { join } from 'node:path';
 import type { Logger } from 'pino';
 import type { Assignment, UsedProvider } from '#contracts';
-import { Engine, type InstalledEngine, Transcript } from '#engine';
+import { type Engine, type InstalledEngine, Transcript } from '#engine';
 import { JobDirectory } from '../directory/job-directory.js';
 import type { WorkDirectory } from '../directory/work-directory.js';
 import type { Outbox } from '../recovery/outbox.js';
@@ -59,31 +60,16 @@ export class ClaimedJob {
     const stop = this.control.signals;
 
     await using place = await workDirectory.occupy(assignment.task.directoryName, stop.interrupt);
-    const directory = new JobDirectory(place.path, assignment.task.sources.stackDirectory);
-    const { layout } = directory;
-    const engine = new Engine({ path: this.enginePath(), layout, passEnv: settings.passEnv, stop, transcript });
-    const prepare = async (): Promise<void> => {
-      this.providers = await preparer.prepare(job);
+    const { directoryName, sources } = assignment.task;
+    const seenAt = settings.sandboxWorkDir && join(settings.sandboxWorkDir, directoryName);
+    const directory = new JobDirectory(place.path, sources.stackDirectory, seenAt);
+    const prepare = async (): Promise<Engine> => {
+      const { engine, providers } = await preparer.prepare(job);
+      this.providers = providers;
+      return engine;
     };
-    const job: Job = {
-      assignment,
-      api,
-      directory,
-      engine,
-      transcript,
-      outbox,
-      logger,
-      signal: stop.interrupt,
-      prepare,
-    };
+    const job: Job = { assignment, api, directory, transcript, outbox, logger, stop, signal: stop.interrupt, prepare };
     return await runSteps(job);
-  }
-
-  private enginePath(): string {
-    const { name, version } = this.assignment.engine;
-    const installed = this.workshop.engines.find((engine) => engine.name === name && engine.version === version);
-    if (!installed) throw new Error(`This worker does not have ${name} ${version}.`);
-    return installed.path;
   }
 
   private fail(error: unknown): Outcome | undefined {

@@ -1,10 +1,10 @@
-import { readFile } from 'node:fs/promises';
 import { readPlanFile } from '#engine';
 import { ephemeralValues, type Job, type Outcome } from './job.js';
+import { writtenPlan } from './saved-plan.js';
 
 export async function evaluate(job: Job): Promise<Outcome> {
-  await job.prepare();
-  await job.engine.plan('normal', await ephemeralValues(job));
-  const { outputs } = readPlanFile(await readFile(job.directory.layout.planFile));
+  const engine = await job.prepare();
+  await engine.plan('normal', await ephemeralValues(job));
+  const { outputs } = readPlanFile(await writtenPlan(job));
   return { outcome: 'evaluated', outputs };
 }

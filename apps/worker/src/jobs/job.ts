@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { Assignment, Ephemeral, JobResult } from '#contracts';
-import type { Engine, Transcript } from '#engine';
+import type { Engine, StopSignals, Transcript } from '#engine';
 import type { JobDirectory } from '../directory/job-directory.js';
 import type { Outbox } from '../recovery/outbox.js';
 import type { JobApi } from '../server/job-api.js';
@@ -10,14 +10,14 @@ export interface Job {
   assignment: Assignment;
   api: JobApi;
   directory: JobDirectory;
-  engine: Engine;
   transcript: Transcript;
   outbox: Outbox;
   logger: Logger;
   /** Aborted when the job is to stop. */
   signal: AbortSignal;
-  /** Fills the directory with the sources, the root module and its providers. */
-  prepare(): Promise<void>;
+  stop: StopSignals;
+  /** Fills the directory with the sources, the root module and its providers, and gives the engine that runs there. */
+  prepare(): Promise<Engine>;
 }
 
 type Bare<Result> = Result extends unknown ? Omit<Result, 'diagnostics' | 'providers'> : never;

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
 import { type PlanMode, type PlanTask, type PlanView, ROOT_MODULE } from '#contracts';
 import {
   changesOnlyKnownOwnOutputs,
+  type Engine,
   type PlanFile,
   readPlanFile,
   sameRecords,
@@ -17,7 +17,7 @@ import { hasUnknown, sameValue, type Value } from '#hcl';
 import { changesSince, snapshotOf } from '../directory/file-changes.js';
 import { componentOutputs, fetchState, installState } from './component-state.js';
 import { ephemeralValues, type Job, type Outcome } from './job.js';
-import { savePlan } from './saved-plan.js';
+import { savePlan, writtenPlan } from './saved-plan.js';
 
 interface Review {
   changed: boolean;
@@ -29,18 +29,18 @@ const NOTHING_TO_REVIEW: Review = { changed: false, view: { resources: [], drift
 
 export async function plan(job: Job, task: PlanTask, mode: Exclude<PlanMode, 'forget'>): Promise<Outcome> {
   const stored = await fetchState(job);
-  await job.prepare();
+  const engine = await job.prepare();
   await installState(job, task, stored);
   const save = task.save && mode !== 'refresh';
   const snapshot = save ? snapshotOf(job.directory) : undefined;
 
-  const { hasChanges } = await job.engine.plan(mode, await ephemeralValues(job));
-  const planFile = await readFile(job.directory.layout.planFile);
+  const { hasChanges } = await engine.plan(mode, await ephemeralValues(job));
+  const planFile = await writtenPlan(job);
   const planned = readPlanFile(planFile);
   const refreshed = planned.refreshedState();
   job.transcript.redactor.learn(sensitiveStringsOfState(refreshed));
   const worthShowing = mode !== 'refresh' && (hasChanges || planned.drifted);
-  const { changed, view, secrets } = worthShowing ? await review(job, hasChanges) : NOTHING_TO_REVIEW;
+  const { changed, view, secrets } = worthShowing ? await review(job, engine, hasChanges) : NOTHING_TO_REVIEW;
   const inputs = knownInputs(planned);
 
   if (snapshot && changed) {
@@ -51,7 +51,7 @@ export async function plan(job: Job, task: PlanTask, mode: Exclude<PlanMode, 'fo
   return { outcome: 'planned', changed, view, inputs, outputs: componentOutputs(task, planned.outputs) };
 }
 
-async function review({ engine, transcript }: Job, hasChanges: boolean): Promise<Review> {
+async function review({ transcript }: Job, engine: Engine, hasChanges: boolean): Promise<Review> {
   const json = await engine.show();
   const secrets = sensitiveStringsOfPlan(json);
   transcript.redactor.learn(secrets);

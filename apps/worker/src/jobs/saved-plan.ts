@@ -1,11 +1,18 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ApplyTask, PlanTask } from '#contracts';
 import type { State } from '#engine';
+import { readJobFile } from '../directory/job-file.js';
 import { versionOf } from '../recovery/engine-state.js';
 import { type Bundle, packBundle, unpackBundle } from './bundle.js';
 import type { Job } from './job.js';
 
 type Contents = Pick<Bundle, 'planFile' | 'files' | 'secrets'>;
+
+export async function writtenPlan({ directory }: Job): Promise<Buffer> {
+  const planFile = await readJobFile(directory.layout.planFile);
+  if (!planFile) throw new Error("The engine's plan file is gone. A program that the configuration ran replaced it.");
+  return planFile;
+}
 
 export async function savePlan(
   job: Job,
@@ -13,7 +20,7 @@ export async function savePlan(
   state: State | undefined,
   contents: Contents,
 ): Promise<void> {
-  const facts = { mode, engine: job.assignment.engine, directory: job.directory.path, state: versionOf(state) };
+  const facts = { mode, engine: job.assignment.engine, directory: job.directory.seen.path, state: versionOf(state) };
   await job.api.storeBundle(packBundle({ ...facts, ...contents }), job.signal);
 }
 
@@ -34,10 +41,10 @@ export async function fetchPlan(job: Job, task: ApplyTask, state: State | undefi
       `The plan was made by ${bundle.engine.name} ${bundle.engine.version}, not ${engine.name} ${engine.version}. Plan again.`,
     );
   }
-  if (bundle.directory !== job.directory.path) {
+  if (bundle.directory !== job.directory.seen.path) {
     throw new Error(
-      `The plan was made in ${bundle.directory}, but this worker would apply it in ${job.directory.path}. ` +
-        'A plan can depend on its path: give all workers the same work directory, and plan again.',
+      `The plan was made in ${bundle.directory}, but this worker would apply it in ${job.directory.seen.path}. ` +
+        'A plan can depend on its path: leave --work-dir unset on workers without a sandbox, or give every worker the same --work-dir, and plan again.',
     );
   }
   return bundle;

@@ -11,6 +11,9 @@ import { StandInJob, startStandIn, type Stored, WORKER_TOKEN } from './stand-in.
 export type Bench = Awaited<ReturnType<typeof startBench>>;
 export type JobOptions = Partial<Assignment & Pick<StandInJob, 'ephemeral' | 'refuse'> & { pool: string }>;
 
+/** Every job can read this folder. */
+export const gates = temporaryDirectory();
+
 /** A stand-in server and a real queue, for workers to be started on. */
 export async function startBench() {
   const [server, valkey] = await Promise.all([startStandIn(), startValkey()]);
@@ -27,6 +30,8 @@ export async function startBench() {
       dataDir: join(folder, 'data'),
       workDir: join(folder, 'work'),
       providerMirror: tools.providerMirror,
+      // Wrappers of the engine run the real one.
+      sandboxPaths: [tools.terraform, tools.tofu, gates],
       concurrency: 4,
       logLevel: 'silent',
       drainSeconds: 0,

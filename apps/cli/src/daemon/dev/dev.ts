@@ -4,6 +4,7 @@ import { startServer } from '#server';
 import { WorkerSettings } from '#worker';
 import type { Announcement } from '../discovery.js';
 import { findEngines } from '../engines.js';
+import { missingSandbox, SANDBOX_ADVICE, sandboxObstacle } from '../sandbox.js';
 import type { Flags } from '../settings/setting.js';
 import { SetupError } from '../setup-error.js';
 import { stopRequested } from '../stop-request.js';
@@ -29,6 +30,8 @@ export async function runDev(flags: Flags): Promise<void> {
   const { encryptionKey, workerToken } = secrets;
   const adminToken = settings.adminToken ?? secrets.adminToken;
   const engines = await provideEngines(settings, layout);
+  const enginePaths = engines.map(({ path }) => path);
+  const sandbox = await chooseSandbox(settings, enginePaths);
 
   const database = await startDatabase(layout, secrets.passwords, { given: settings.postgresBin, say });
   await using _database = onExit(() => database.cluster.stop());
@@ -44,9 +47,11 @@ export async function runDev(flags: Flags): Promise<void> {
     serverUrl: server.url,
     workerToken,
     queueUrl,
-    engines: engines.map(({ path }) => path),
+    engines: enginePaths,
     dataDir: layout.worker,
     workDir: layout.jobs,
+    sandbox,
+    hiddenPaths: [layout.root],
   });
   const worker = new WorkerSupervisor(workerSettings, say);
   await using _worker = onExit(() => worker.stop());
@@ -76,6 +81,16 @@ async function claimDataDirectory({ root, locks, worker, jobs }: Layout): Promis
 async function provideEngines(settings: DevSettings, layout: Layout): Promise<InstalledEngine[]> {
   const found = await findEngines(settings.engines, say);
   return found.length > 0 ? found : [await identifyEngine(await provideOpenTofu(layout.programs, say))];
+}
+
+async function chooseSandbox({ sandbox, sandboxPaths }: DevSettings, engines: string[]): Promise<'on' | 'off'> {
+  if (sandbox === 'off') return 'off';
+  const obstacle = await sandboxObstacle(engines, sandboxPaths);
+  if (obstacle === undefined) return 'on';
+  if (sandbox === 'on') throw missingSandbox(obstacle);
+  say(`Warning: there is no sandbox, so a stack's code can read your files and this daemon's keys: ${obstacle}`);
+  say(SANDBOX_ADVICE);
+  return 'off';
 }
 
 function onExit(close: () => Promise<void>): AsyncDisposable {

@@ -12,6 +12,7 @@ const DevSettings = z.object({
     engines: true,
   }).shape,
   ...ServerSettings.omit({ databaseUrl: true, queueUrl: true, encryptionKey: true, workerToken: true }).shape,
+  sandbox: WorkerSettings.shape.sandbox.unwrap().optional(),
   postgresBin: z.string().optional(),
 });
 export type DevSettings = z.infer<typeof DevSettings>;

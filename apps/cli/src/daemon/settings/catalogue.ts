@@ -1,8 +1,10 @@
 import { SERVING } from './serving.js';
 import type { Setting } from './setting.js';
-import { WORKING, engine, providerMirror } from './working.js';
+import { WORKING, engine, providerMirror, sandbox, sandboxPath } from './working.js';
 
 export const DEFAULT_WORKER_DATA = '/var/lib/stackd';
+/** Any user may make it, and it outlasts a reboot, after which a worker looks there for states. */
+export const COMMON_WORK_DIR = '/var/tmp/stackd';
 
 const logLevel = (usual: string): Setting => ({
   name: 'log-level',
@@ -33,7 +35,11 @@ export const WORKER: Setting[] = [
   { name: 'pool', kind: 'name', help: 'the pool whose jobs it takes (default: default)' },
   { name: 'worker-name', key: 'name', kind: 'name', help: "its name in lists (default: the host's name)" },
   { name: 'data-dir', kind: 'path', help: `for providers and undelivered states (default: ${DEFAULT_WORKER_DATA})` },
-  { name: 'work-dir', kind: 'path', help: 'for jobs; the same path on every worker (default: jobs in --data-dir)' },
+  {
+    name: 'work-dir',
+    kind: 'path',
+    help: `for jobs (default: jobs in --data-dir; without the sandbox, ${COMMON_WORK_DIR})`,
+  },
   ...WORKING,
   logLevel('info'),
   queueUrl,
@@ -51,6 +57,8 @@ export const DEV: Setting[] = [
 export const DOCTOR: Setting[] = [
   { ...serverUrl, help: 'the server to check (default: STACKD_URL, or a local stackd dev)' },
   engine,
+  sandbox,
+  sandboxPath,
   // A missing folder is a finding here, not a reason to refuse.
   { ...providerMirror, kind: 'path' },
   databaseUrl,

@@ -12,12 +12,26 @@ export const providerMirror: Setting = {
   help: 'a trusted mirror of providers',
 };
 
+export const sandbox: Setting = {
+  name: 'sandbox',
+  kind: 'name',
+  help: 'on or off: whether engines and providers run in bubblewrap (default: on; for dev, on where it works)',
+};
+export const sandboxPath: Setting = {
+  name: 'sandbox-path',
+  key: 'sandboxPaths',
+  kind: 'list',
+  help: 'a file or folder that the sandbox shows to every job, read-only',
+};
+
 /** What `worker` and `dev` both take. */
 export const WORKING: Setting[] = [
   engine,
   providerMirror,
   { name: 'lock-file', kind: 'file', help: 'a dependency lock file that vouches for providers in every stack' },
   { name: 'concurrency', kind: 'number', help: 'jobs at a time (default: one for each core)' },
+  sandbox,
+  sandboxPath,
   { name: 'pass-env', kind: 'list', help: 'an environment variable that engines may see' },
   { name: 'drain-seconds', kind: 'number', help: 'how long jobs may run on after SIGTERM (default: 300)' },
   { name: 'interrupt-grace-seconds', kind: 'number', help: 'from interrupting an engine to killing it (default: 300)' },

@@ -1,0 +1,17 @@
+import { engineEnvironment } from './environment.js';
+import type { EngineLayout } from './layout.js';
+
+/** Where and how the programs of one job run: its engine and its providers alike. */
+export interface Site {
+  /** The job's places as the worker finds them. */
+  layout: EngineLayout;
+  /** The same places as the programs see them. */
+  inside: EngineLayout;
+  environment: Record<string, string>;
+  /** From `Sandbox.prefix`. */
+  sandbox?: readonly string[];
+}
+
+export function siteOf(places: Omit<Site, 'environment'>, passEnv: readonly string[]): Site {
+  return { ...places, environment: engineEnvironment(places.inside, passEnv) };
+}
