@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { Sealer } from '../src/encryption/sealer.js';
 
 const [first, second] = [createSecretKey(randomBytes(32)), createSecretKey(randomBytes(32))];
-const sealer = new Sealer(new Map([[1, first]]));
+const sealer = new Sealer({ byId: new Map([[1, first]]), activeId: 1 });
 const PLACE = 'Job.spec:job-1';
 
 describe('Sealer', () => {
@@ -36,13 +36,8 @@ describe('Sealer', () => {
     }
   });
 
-  it('seals with the newest data key and opens with any', () => {
-    const later = new Sealer(
-      new Map([
-        [2, second],
-        [1, first],
-      ]),
-    );
+  it('seals with the active data key and opens with any', () => {
+    const later = new Sealer({ byId: new Map([[1, first]]).set(2, second), activeId: 2 });
     expect(later.openJson(PLACE, sealer.sealJson(PLACE, 'old'))).toBe('old');
     expect(() => sealer.open(PLACE, later.sealJson(PLACE, 'new'))).toThrow('data key 2');
   });

@@ -56,19 +56,42 @@ CREATE TABLE "AuditEvent" (
 CREATE TABLE "DataKey" (
     "id" INTEGER NOT NULL,
     "wrapped" BYTEA NOT NULL,
+    "masterKey" TEXT NOT NULL,
+    "active" BOOLEAN NOT NULL,
     "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
     CONSTRAINT "DataKey_pkey" PRIMARY KEY ("id")
 );
 
 -- CreateTable
-CREATE TABLE "KeyPair" (
-    "purpose" TEXT NOT NULL,
+CREATE TABLE "KeyHolder" (
+    "id" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "masterKeys" TEXT[],
+    "opensUpTo" INTEGER NOT NULL,
+    "sealsWith" INTEGER NOT NULL,
+    "seenAt" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "KeyHolder_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "SigningKey" (
+    "generation" INTEGER NOT NULL,
+    "privateJwk" BYTEA NOT NULL,
+    "signsFrom" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "tokensExpireAt" TIMESTAMPTZ(3),
+
+    CONSTRAINT "SigningKey_pkey" PRIMARY KEY ("generation")
+);
+
+-- CreateTable
+CREATE TABLE "RecoveryKey" (
     "generation" INTEGER NOT NULL,
     "privateJwk" BYTEA NOT NULL,
     "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
-    CONSTRAINT "KeyPair_pkey" PRIMARY KEY ("purpose","generation")
+    CONSTRAINT "RecoveryKey_pkey" PRIMARY KEY ("generation")
 );
 
 -- CreateTable

@@ -1,28 +1,39 @@
-import { createSecretKey, randomBytes, type KeyObject } from 'node:crypto';
+import { generateKeySync, type KeyObject } from 'node:crypto';
 import type { Transaction } from '../database/database.js';
-import { decrypt, encrypt } from './aes-gcm.js';
+import { MasterKeys } from './master-keys.js';
 
-export type DataKeys = ReadonlyMap<number, KeyObject>;
+export interface DataKeys {
+  readonly byId: ReadonlyMap<number, KeyObject>;
+  /** Of the key that seals whatever is new. */
+  readonly activeId: number;
+}
 
 /** Unwraps the stored data keys. Of several servers that start on an empty database, the first to insert one wins. */
 export async function loadDataKeys(db: Transaction, encryptionKey: string): Promise<DataKeys> {
-  const masterKey = createSecretKey(encryptionKey, 'base64');
-  if ((await db.dataKey.count()) === 0) {
-    const wrapped = Buffer.concat(encrypt(masterKey, placeOf(1), randomBytes(32)));
-    await db.dataKey.createMany({ data: { id: 1, wrapped }, skipDuplicates: true });
-  }
+  const masterKeys = new MasterKeys(encryptionKey);
   const rows = await db.dataKey.findMany();
-  return new Map(rows.map(({ id, wrapped }) => [id, unwrap(masterKey, id, wrapped)]));
+  if (rows.length === 0) {
+    await db.dataKey.createMany({ data: { ...masterKeys.wrap(1, newKey()), active: true }, skipDuplicates: true });
+    return loadDataKeys(db, encryptionKey);
+  }
+  return {
+    byId: new Map(rows.map((row) => [row.id, masterKeys.unwrap(row)])),
+    activeId: Math.max(...rows.filter(({ active }) => active).map(({ id }) => id)),
+  };
 }
 
-function unwrap(masterKey: KeyObject, id: number, wrapped: Uint8Array): KeyObject {
-  const key = decrypt(masterKey, placeOf(id), wrapped);
-  if (key) return createSecretKey(key);
-  throw new Error(
-    'The encryption key does not open this database. Start the server with the key that the database was created with.',
-  );
+/** Puts every data key under the first master key, and adds one that is not yet active. Gives its id. */
+export async function renewDataKeys(tx: Transaction, masterKeys: MasterKeys): Promise<number> {
+  await tx.$executeRaw`LOCK TABLE "DataKey" IN EXCLUSIVE MODE`;
+  const rows = await tx.dataKey.findMany();
+  for (const row of rows) {
+    await tx.dataKey.update({ where: { id: row.id }, data: masterKeys.wrap(row.id, masterKeys.unwrap(row)) });
+  }
+  const id = Math.max(...rows.map((row) => row.id)) + 1;
+  await tx.dataKey.create({ data: { ...masterKeys.wrap(id, newKey()), active: false } });
+  return id;
 }
 
-function placeOf(id: number): Buffer {
-  return Buffer.from(`DataKey.wrapped:${id}`);
+function newKey(): KeyObject {
+  return generateKeySync('aes', { length: 256 });
 }

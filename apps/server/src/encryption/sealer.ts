@@ -10,23 +10,29 @@ const COMPRESS_FROM_BYTES = 1024;
 const SAMPLE_BYTES = 64 * 1024;
 
 /**
- * Encrypts what is stored. A `place` names the column and the row, as in `Job.spec:job-123`, and content opens only in
- * the place that it was sealed for.
+ * Encrypts what is stored. Content opens only in the `place` that it was sealed for: the table, the column and the
+ * row's primary key, as in `Round.plan:run-123/1`. `SealedColumn` works places out by that rule.
  */
 export class Sealer {
-  readonly #keys: DataKeys;
-  readonly #newestKeyId: number;
+  #keys: DataKeys;
 
   constructor(keys: DataKeys) {
     this.#keys = keys;
-    this.#newestKeyId = Math.max(...keys.keys());
+  }
+
+  get activeKeyId(): number {
+    return this.#keys.activeId;
+  }
+
+  use(keys: DataKeys): void {
+    this.#keys = keys;
   }
 
   seal(place: string, content: Uint8Array): Buffer<ArrayBuffer> {
     const compress = isWorthCompressing(content);
     const header = Buffer.from([FORMAT, Number(compress), 0, 0, 0, 0]);
-    header.writeUInt32BE(this.#newestKeyId, 2);
-    const key = this.#key(this.#newestKeyId, place);
+    header.writeUInt32BE(this.activeKeyId, 2);
+    const key = this.#key(this.activeKeyId, place);
     return Buffer.concat([header, ...encrypt(key, binding(header, place), compress ? deflate(content) : content)]);
   }
 
@@ -50,8 +56,8 @@ export class Sealer {
   }
 
   #key(id: number, place: string): KeyObject {
-    const key = this.#keys.get(id);
-    if (!key) throw new Error(`Cannot open ${place}: data key ${id} was not in the database when this server started.`);
+    const key = this.#keys.byId.get(id);
+    if (!key) throw new Error(`Cannot open ${place}: this server has not loaded data key ${id}.`);
     return key;
   }
 }

@@ -3,7 +3,8 @@ import type { JWK } from 'jose';
 import { Open } from '../access/access.js';
 import { ReturnsMedia } from '../http/returns.js';
 import { Claims } from './claims.js';
-import { SIGNING_ALGORITHM, SigningKeys } from './signing-keys.js';
+import { SIGNING_ALGORITHM } from './signing-jwk.js';
+import { SigningKeys } from './signing-keys.js';
 import { TokenIssuer } from './token-issuer.js';
 
 const CACHING = 'public, max-age=300';
@@ -27,8 +28,8 @@ export class DiscoveryController {
   @Open()
   @Header('cache-control', CACHING)
   @ReturnsMedia('application/json')
-  keys(): { keys: readonly JWK[] } {
-    return { keys: this.signingKeys.publicJwks };
+  async keys(): Promise<{ keys: readonly JWK[] }> {
+    return { keys: await this.signingKeys.publicJwks() };
   }
 }
 

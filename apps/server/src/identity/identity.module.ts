@@ -1,6 +1,12 @@
 import { Global, Module } from '@nestjs/common';
+import { Database } from '../database/database.js';
+import { EncryptionKeys } from '../encryption/encryption-keys.js';
+import { KeyHolders } from '../encryption/key-holders.js';
+import { Resealer } from '../encryption/resealer.js';
+import { Sealer } from '../encryption/sealer.js';
 import { DiscoveryController } from './discovery.controller.js';
-import { KeyPairs } from './key-pairs.js';
+import { KeysController } from './keys.controller.js';
+import { KeysService } from './keys.service.js';
 import { RecoveryKey } from './recovery-key.js';
 import { SigningKeys } from './signing-keys.js';
 import { TokenGuard } from './token-guard.js';
@@ -8,11 +14,17 @@ import { TokenIssuer } from './token-issuer.js';
 
 @Global()
 @Module({
-  controllers: [DiscoveryController],
+  controllers: [DiscoveryController, KeysController],
   providers: [
-    KeyPairs,
-    { provide: SigningKeys, inject: [KeyPairs], useFactory: (keyPairs: KeyPairs) => SigningKeys.load(keyPairs) },
-    { provide: RecoveryKey, inject: [KeyPairs], useFactory: (keyPairs: KeyPairs) => RecoveryKey.load(keyPairs) },
+    ...[SigningKeys, RecoveryKey].map((keys) => ({
+      provide: keys,
+      inject: [Database, Sealer],
+      useFactory: (db: Database, sealer: Sealer) => keys.load(db, sealer),
+    })),
+    EncryptionKeys,
+    KeyHolders,
+    KeysService,
+    Resealer,
     TokenIssuer,
     TokenGuard,
   ],

@@ -1,38 +1,67 @@
-import { compactDecrypt, errors, type JWK } from 'jose';
+import { compactDecrypt, errors, exportJWK, generateKeyPair, type JWK } from 'jose';
 import { z } from 'zod';
 import { ProblemError, SEALING } from '#contracts';
-import type { KeyPairs } from './key-pairs.js';
+import type { Database } from '../database/database.js';
+import type { Sealer } from '../encryption/sealer.js';
 
 const PublicJwk = z.object({ kty: z.string(), crv: z.string(), x: z.string(), y: z.string() });
+const ALGORITHMS = { keyManagementAlgorithms: [SEALING.alg], contentEncryptionAlgorithms: [SEALING.enc] };
 
 /** Workers seal to this key whatever they have to keep on disk. Only a server can open it. */
 export class RecoveryKey {
-  readonly publicJwk: Record<string, string>;
-  readonly #privateJwk: JWK;
+  #publicJwk: Record<string, string> = {};
 
-  private constructor(privateJwk: JWK) {
-    this.#privateJwk = privateJwk;
-    this.publicJwk = PublicJwk.parse(privateJwk);
+  private constructor(
+    private readonly db: Database,
+    private readonly sealer: Sealer,
+  ) {}
+
+  static async load(db: Database, sealer: Sealer): Promise<RecoveryKey> {
+    const key = new RecoveryKey(db, sealer);
+    if ((await db.recoveryKey.count()) === 0) await key.#add(1);
+    await key.reload();
+    return key;
   }
 
-  static async load(keyPairs: KeyPairs): Promise<RecoveryKey> {
-    const [privateJwk] = await keyPairs.load('recovery', SEALING.alg);
-    return new RecoveryKey(privateJwk);
+  get publicJwk(): Record<string, string> {
+    return this.#publicJwk;
+  }
+
+  async reload(): Promise<void> {
+    const [newest] = await this.#privateJwks();
+    this.#publicJwk = PublicJwk.parse(newest);
+  }
+
+  /** The earlier ones stay, since a worker may come back much later with a state sealed to one. */
+  async rotate(): Promise<void> {
+    await this.#add((await this.db.recoveryKey.count()) + 1);
+    await this.reload();
   }
 
   async unseal(compactJwe: string): Promise<string> {
-    try {
-      const { plaintext } = await compactDecrypt(compactJwe, this.#privateJwk, {
-        keyManagementAlgorithms: [SEALING.alg],
-        contentEncryptionAlgorithms: [SEALING.enc],
-      });
-      return new TextDecoder().decode(plaintext);
-    } catch (error) {
-      if (!(error instanceof errors.JOSEError)) throw error;
-      throw new ProblemError(
-        'invalid_request',
-        'The sealed content is damaged, or was sealed for another installation.',
-      );
+    for (const jwk of await this.#privateJwks()) {
+      try {
+        return new TextDecoder().decode((await compactDecrypt(compactJwe, jwk, ALGORITHMS)).plaintext);
+      } catch (error) {
+        if (!(error instanceof errors.JOSEError)) throw error;
+      }
     }
+    throw new ProblemError('invalid_request', 'The sealed content is damaged, or was sealed for another installation.');
   }
+
+  async #privateJwks(): Promise<JWK[]> {
+    const rows = await this.db.recoveryKey.findMany({ orderBy: { generation: 'desc' } });
+    return rows.map((row) => this.sealer.openJson<JWK>(placeOf(row.generation), row.privateJwk));
+  }
+
+  /** Of several servers that add the same generation, the first wins. */
+  async #add(generation: number): Promise<void> {
+    const { privateKey } = await generateKeyPair(SEALING.alg, { extractable: true });
+    const privateJwk = this.sealer.sealJson(placeOf(generation), await exportJWK(privateKey));
+    await this.db.recoveryKey.createMany({ data: { generation, privateJwk }, skipDuplicates: true });
+  }
+}
+
+function placeOf(generation: number): string {
+  return `RecoveryKey.privateJwk:${generation}`;
 }

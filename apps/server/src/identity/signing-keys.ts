@@ -1,39 +1,96 @@
-import { base64url, calculateJwkThumbprint, SignJWT, type JWK, type JWTHeaderParameters, type JWTPayload } from 'jose';
-import type { KeyPairs } from './key-pairs.js';
+import type { JWK, JWTPayload } from 'jose';
+import type { RotateSigningKey, SigningKey } from '#contracts';
+import type { Database, Transaction } from '../database/database.js';
+import { Prisma, type SigningKey as Row } from '../database/generated/client.js';
+import type { Sealer } from '../encryption/sealer.js';
+import { newSigningJwk, publicPartOf, signWith, tokenStartOf, type SigningJwk } from './signing-jwk.js';
 
-/** The only algorithm that AWS, Azure, Google Cloud and Vault all accept. */
-export const SIGNING_ALGORITHM = 'RS256';
+const IN_USE = Prisma.sql`(SELECT max(generation) FROM "SigningKey" WHERE "signsFrom" <= clock_timestamp())`;
 
+/** Read from the database at each use, by its clock, so that all servers sign and publish alike. */
 export class SigningKeys {
-  readonly #privateJwk: JWK;
+  #lastPublished?: JWK[];
 
   private constructor(
-    privateJwk: JWK,
-    readonly publicJwks: readonly JWK[],
-  ) {
-    this.#privateJwk = privateJwk;
+    private readonly db: Database,
+    private readonly sealer: Sealer,
+    readonly tokenStart: string,
+  ) {}
+
+  /** Of several servers that find no key, the first to insert one wins. */
+  static async load(db: Database, sealer: Sealer): Promise<SigningKeys> {
+    if ((await db.signingKey.count()) === 0) {
+      await insert(db, sealer, { generation: 1, jwk: await newSigningJwk(), afterSeconds: 0 });
+    }
+    const keys = new SigningKeys(db, sealer, tokenStartOf(open(sealer, await db.signingKey.findFirstOrThrow())));
+    await keys.publicJwks();
+    return keys;
   }
 
-  static async load(keyPairs: KeyPairs): Promise<SigningKeys> {
-    const jwks = await keyPairs.load('signing', SIGNING_ALGORITHM);
-    const publicJwks = await Promise.all(jwks.map(publicPartOf));
-    return new SigningKeys({ ...jwks[0], kid: await calculateJwkThumbprint(jwks[0]) }, publicJwks);
+  /** Notes the token's expiry first, which keeps its key published until then. */
+  async sign(claims: JWTPayload & { exp: number }): Promise<string> {
+    const [row] = await this.db.$queryRaw<Row[]>`
+      UPDATE "SigningKey" SET "tokensExpireAt" = greatest("tokensExpireAt", to_timestamp(${claims.exp}))
+      WHERE generation = ${IN_USE} RETURNING *`;
+    if (!row) throw new Error('No signing key is in use. Add one with "stackd keys rotate signing --revoke".');
+    return signWith(open(this.sealer, row), claims);
   }
 
-  sign(claims: JWTPayload): Promise<string> {
-    return new SignJWT(claims).setProtectedHeader(headerFor(this.#privateJwk)).sign(this.#privateJwk);
+  /** Running engines still need their tokens verified while the database is away. */
+  async publicJwks(): Promise<JWK[]> {
+    try {
+      this.#lastPublished = (await this.#published(this.db)).map((row) => publicPartOf(open(this.sealer, row)));
+    } catch (error) {
+      if (!this.#lastPublished) throw error;
+    }
+    return this.#lastPublished;
   }
 
-  /** For each key, the text before the first dot of every token that it signs. */
-  get headerSegments(): string[] {
-    return this.publicJwks.map((jwk) => base64url.encode(JSON.stringify(headerFor(jwk))));
+  /** The newest first. */
+  async list(): Promise<SigningKey[]> {
+    return (await this.#published(this.db)).map((row) => ({
+      id: open(this.sealer, row).kid,
+      status: row.status,
+      signsFrom: row.signsFrom.toISOString(),
+      tokensExpireAt: row.tokensExpireAt?.toISOString() ?? null,
+    }));
+  }
+
+  /** Gives the new key's id. It also takes the place of one that is still waiting. */
+  async rotate(tx: Transaction, { afterSeconds, revoke }: Required<RotateSigningKey>): Promise<string> {
+    await tx.$executeRaw`LOCK TABLE "SigningKey" IN EXCLUSIVE MODE`;
+    const newest = await tx.signingKey.findFirstOrThrow({ orderBy: { generation: 'desc' } });
+    const kept = revoke ? [] : (await this.#published(tx)).filter(({ status }) => status !== 'waiting');
+    await tx.signingKey.deleteMany({ where: { generation: { notIn: kept.map(({ generation }) => generation) } } });
+    const jwk = await newSigningJwk(open(this.sealer, newest));
+    await insert(tx, this.sealer, { generation: newest.generation + 1, jwk, afterSeconds: revoke ? 0 : afterSeconds });
+    return jwk.kid;
+  }
+
+  #published(tx: Transaction): Promise<(Row & Pick<SigningKey, 'status'>)[]> {
+    return tx.$queryRaw`
+      SELECT k.*, CASE WHEN generation > used THEN 'waiting' WHEN generation = used THEN 'signing' ELSE 'retiring' END AS status
+      FROM "SigningKey" k, ${IN_USE} AS in_use (used)
+      WHERE generation >= used OR "tokensExpireAt" > now() ORDER BY generation DESC`;
   }
 }
 
-async function publicPartOf({ kty, n, e }: JWK): Promise<JWK> {
-  return { kty, n, e, kid: await calculateJwkThumbprint({ kty, n, e }), alg: SIGNING_ALGORITHM, use: 'sig' };
+async function insert(
+  tx: Transaction,
+  sealer: Sealer,
+  { generation, jwk, afterSeconds }: { generation: number; jwk: SigningJwk; afterSeconds: number },
+): Promise<void> {
+  await tx.$executeRaw`
+    INSERT INTO "SigningKey" (generation, "privateJwk", "signsFrom")
+    VALUES (${generation}, ${sealer.sealJson(placeOf(generation), jwk)},
+            date_trunc('milliseconds', now()) + ${afterSeconds} * interval '1s')
+    ON CONFLICT DO NOTHING`;
 }
 
-function headerFor({ kid }: JWK): JWTHeaderParameters {
-  return { alg: SIGNING_ALGORITHM, kid, typ: 'JWT' };
+function open(sealer: Sealer, { generation, privateJwk }: Row): SigningJwk {
+  return sealer.openJson<SigningJwk>(placeOf(generation), privateJwk);
+}
+
+function placeOf(generation: number): string {
+  return `SigningKey.privateJwk:${generation}`;
 }

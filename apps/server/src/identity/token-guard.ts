@@ -5,27 +5,27 @@ import { SigningKeys } from './signing-keys.js';
 /** Starts with the same letter as a token, since in base64 that letter shares a character with the byte before it. */
 const REPLACEMENT = 'ephemeral-token-removed';
 
-/** How a token's header looks in base64 when the token starts at one of the three places in a group of bytes. */
+/** How a token's first characters look in base64 when the token starts at one of the three places in a group of bytes. */
 interface Encoding {
   marker: string;
   /** Stands in for the characters from the start of the group to the marker. */
   lead: string;
 }
 
-/** Knows this installation's identity tokens by their header, so it needs no record of the tokens themselves. */
+/** Knows this installation's identity tokens by how they start, so it needs no record of the tokens themselves. */
 @Injectable()
 export class TokenGuard {
-  readonly #headers: string[];
+  readonly #start: string;
   readonly #encodings: Encoding[];
 
   constructor(keys: SigningKeys) {
-    this.#headers = keys.headerSegments;
-    this.#encodings = this.#headers.flatMap((header) => [0, 1, 2].map((offset) => encodingOf(header, offset)));
+    this.#start = keys.tokenStart;
+    this.#encodings = [0, 1, 2].map((offset) => encodingOf(this.#start, offset));
   }
 
   /** Looks inside zip and gzip archives too. Throws `too_large` for one that expands too far to be searched. */
   holdsToken(bytes: Uint8Array): boolean {
-    const markers = [...this.#headers, ...this.#encodings.map(({ marker }) => marker)];
+    const markers = [this.#start, ...this.#encodings.map(({ marker }) => marker)];
     for (const content of nestedContents(bytes)) {
       if (markers.some((marker) => content.includes(marker))) return true;
     }
@@ -45,13 +45,12 @@ export class TokenGuard {
   }
 
   #withoutPlainTokens(text: string): string {
-    return text.replace(new RegExp(`(?:${this.#headers.join('|')})(?:\\.[\\w-]+){0,2}`, 'g'), REPLACEMENT);
+    return text.replace(new RegExp(`${this.#start}[\\w-]*(?:\\.[\\w-]+){0,2}`, 'g'), REPLACEMENT);
   }
 }
 
-function encodingOf(header: string, offset: number): Encoding {
-  // Without the dot that follows it, the header's last bits would fall in a character that varies.
-  const bytes = Buffer.from(`${'\0'.repeat(offset)}${header}.`);
+function encodingOf(tokenStart: string, offset: number): Encoding {
+  const bytes = Buffer.from('\0'.repeat(offset) + tokenStart);
   const encoded = bytes.toString('base64');
   const start = Math.ceil((offset * 4) / 3);
   return { lead: encoded.slice(0, start), marker: encoded.slice(start, Math.floor((bytes.length * 4) / 3)) };

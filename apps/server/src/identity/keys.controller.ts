@@ -1,0 +1,55 @@
+import { Body, Controller, Get, Post } from '@nestjs/common';
+import { EncryptionStatus, Issuer, Keys, Resealing, RotateSigningKey, SigningKeys } from '#contracts';
+import { Requires } from '../access/access.js';
+import { SYSTEM } from '../audit/audit.js';
+import { EncryptionKeys } from '../encryption/encryption-keys.js';
+import { Resealer } from '../encryption/resealer.js';
+import { Idempotent } from '../http/idempotent.js';
+import { Returns } from '../http/returns.js';
+import { KeysService } from './keys.service.js';
+
+@Controller('v1')
+export class KeysController {
+  constructor(
+    private readonly keys: KeysService,
+    private readonly encryption: EncryptionKeys,
+    private readonly resealer: Resealer,
+  ) {}
+
+  @Get('issuer')
+  @Requires('read')
+  @Returns(Issuer)
+  issuer(): Issuer {
+    return this.keys.issuer();
+  }
+
+  @Get('keys')
+  @Requires('admin')
+  @Returns(Keys)
+  list(): Promise<Keys> {
+    return this.keys.list();
+  }
+
+  @Post('keys/signing/rotate')
+  @Requires('admin')
+  @Idempotent()
+  @Returns(SigningKeys)
+  rotateSigning(@Body({ schema: RotateSigningKey }) request: Required<RotateSigningKey>): Promise<SigningKeys> {
+    return this.keys.rotateSigning(request, SYSTEM);
+  }
+
+  @Post('keys/encryption/rotate')
+  @Requires('admin')
+  @Idempotent()
+  @Returns(EncryptionStatus)
+  rotateEncryption(): Promise<EncryptionStatus> {
+    return this.encryption.rotate(SYSTEM);
+  }
+
+  @Post('keys/encryption/reseal')
+  @Requires('admin')
+  @Returns(Resealing)
+  reseal(): Promise<Resealing> {
+    return this.resealer.resealSome();
+  }
+}

@@ -1,0 +1,36 @@
+import { Injectable } from '@nestjs/common';
+import type { Issuer, Keys, RotateSigningKey, SigningKey } from '#contracts';
+import { audit } from '../audit/audit.js';
+import { Database } from '../database/database.js';
+import { EncryptionKeys } from '../encryption/encryption-keys.js';
+import { Settings } from '../settings.js';
+import { SigningKeys } from './signing-keys.js';
+import { TokenIssuer } from './token-issuer.js';
+
+@Injectable()
+export class KeysService {
+  constructor(
+    private readonly db: Database,
+    private readonly settings: Settings,
+    private readonly tokens: TokenIssuer,
+    private readonly signing: SigningKeys,
+    private readonly encryption: EncryptionKeys,
+  ) {}
+
+  issuer(): Issuer {
+    const { organization, planTimeLimitSeconds: plan, applyTimeLimitSeconds: apply } = this.settings;
+    return { url: this.tokens.url, organization, timeLimitSeconds: { plan, apply } };
+  }
+
+  async list(): Promise<Keys> {
+    return { signing: await this.signing.list(), encryption: await this.encryption.status() };
+  }
+
+  async rotateSigning(request: Required<RotateSigningKey>, actor: string): Promise<{ signing: SigningKey[] }> {
+    await this.db.$transaction(async (tx) => {
+      const key = await this.signing.rotate(tx, request);
+      await audit(tx, { actor, action: 'signing-key.rotated', details: { key, revoke: request.revoke } });
+    });
+    return { signing: await this.signing.list() };
+  }
+}
