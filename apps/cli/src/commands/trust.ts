@@ -1,0 +1,87 @@
+import { Name, subjectOf, type Stack, type StackdClient } from '#contracts';
+import { formatAddress, parseAddress } from '#stacks';
+import { connect } from '../connect.js';
+import { CommandError, isProblem } from '../failure.js';
+import { renderDiagnostics } from '../render/diagnostics.js';
+import { chooseDeployment, type DeploymentOptions } from '../target.js';
+import type { Terminal } from '../terminal/terminal.js';
+import { aws } from '../trust/aws.js';
+import { azure } from '../trust/azure.js';
+import { gcp } from '../trust/gcp.js';
+import { roleName } from '../trust/role-name.js';
+import { trustCode, type RelyingParty, type Role, type Trust } from '../trust/trust.js';
+import { vault } from '../trust/vault.js';
+
+const PARTIES = { aws, azure, gcp, vault };
+
+interface TrustOptions extends DeploymentOptions {
+  party: keyof typeof PARTIES;
+  component?: string;
+  audience?: string;
+  rolesOnly?: boolean;
+}
+
+export async function printTrust(terminal: Terminal, options: TrustOptions): Promise<void> {
+  const party = PARTIES[options.party];
+  const trust = await describeTrust(await connect(terminal), party, options);
+  const code = trustCode(party, trust, options);
+  const diagnostics = party.warnings(trust);
+  if (terminal.json) return terminal.printJson({ ...trust, code, diagnostics });
+  terminal.printData(code);
+  terminal.warn(renderDiagnostics(diagnostics));
+}
+
+async function describeTrust(client: StackdClient, party: RelyingParty, options: TrustOptions): Promise<Trust> {
+  const names = await chooseDeployment(client, options);
+  const { stack, deployment } = names;
+  checkDeploymentName(deployment);
+  const { url, organization, timeLimitSeconds } = await client.keys.issuer();
+  const { project, componentInSubject } = await settingsOf(client, stack);
+  const component = options.component === undefined ? undefined : instanceAddress(options.component);
+  if (component && !componentInSubject) {
+    const wayOut = `Run "stackd stack set --stack ${stack} --component-in-subject", or leave out --component.`;
+    throw new CommandError(`The subjects of stack "${stack}" name no component`, wayOut);
+  }
+  if (!component && componentInSubject && !party.matchesPatterns) {
+    const reason = `The subjects of stack "${stack}" name a component, and ${party.name} matches a subject exactly.`;
+    throw new CommandError('Choose a component with --component', reason);
+  }
+
+  const role = (access: Role['access'], operation: Role['operation']): Role => ({
+    access,
+    operation,
+    name: roleName({ ...names, component, access }, party.longestName),
+    seconds: timeLimitSeconds[operation],
+    subject: subjectOf({
+      ...names,
+      organization,
+      project,
+      operation,
+      component: componentInSubject ? (component ?? 'component.*') : undefined,
+    }),
+  });
+  const audience = options.audience ?? party.audience;
+  return { issuer: url, audience, roles: [role('read', 'plan'), role('write', 'apply')] };
+}
+
+/** Trust comes before the first run, so the stack may not exist yet. It is then created with these. */
+async function settingsOf(client: StackdClient, name: string): Promise<Pick<Stack, 'project' | 'componentInSubject'>> {
+  try {
+    return await client.stack(name);
+  } catch (error) {
+    if (!isProblem(error, 'not_found')) throw error;
+    return { project: 'default', componentInSubject: false };
+  }
+}
+
+/** A "*" or ":" would widen the trust beyond one deployment. */
+function checkDeploymentName(deployment: string): void {
+  const issue = Name.safeParse(deployment).error?.issues[0];
+  if (issue) throw new CommandError(`Invalid deployment name "${deployment}"`, `A name ${issue.message}.`);
+}
+
+function instanceAddress(text: string): string {
+  const address = parseAddress(text);
+  if (address?.at(-1)?.kind === 'component') return formatAddress(address);
+  throw new CommandError(`Invalid component address ${text}`, 'Write it as component.app or \'component.app["eu"]\'.');
+}
