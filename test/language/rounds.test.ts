@@ -1,9 +1,12 @@
-import { describe, expect, it } from 'vitest';
+import { afterAll, describe, expect, it } from 'vitest';
 import { applied, approve, changesOf, errorsOf, useDaemon } from '../support/stacks.js';
 import { engines } from '../support/tools.js';
+import { startVault } from '../support/vault.js';
 import { echo, output, removed, requiring, stackOf } from './snippets.js';
 
 const daemon = useDaemon();
+const vault = await startVault();
+afterAll(() => vault.stop());
 
 /** The provider refuses a proxy address that is no URL, which shows what it was configured with. */
 const tlsThrough = (url: string) => ({
@@ -61,20 +64,27 @@ describe.each(engines)('on $name', ({ name: engine }) => {
 
   it.concurrent('plans a dependant again when an apply gives another output than was planned', async () => {
     const stack = await daemon.stack({ engine });
-    // The provisioner rewrites the file that the output reads, between plan and the end of the apply.
-    const fickle = `
-      resource "terraform_data" "this" {
-        provisioner "local-exec" { command = "printf late > \${path.module}/word" }
+    const components = `${requiring('vault')}
+      provider "vault" "this" {
+        config {
+          address = "${vault.url}"
+          token   = "${vault.env.VAULT_TOKEN}"
+        }
       }
-      output "word" {
-        value      = templatefile("\${path.module}/word", {})
-        depends_on = [terraform_data.this]
-      }`;
-    const components = 'component "a" { source = "./fickle" }\n' + echo('b', 'component.a.word');
-    const first = await stack.run(stackOf(components, { 'fickle/main.tf': fickle, 'fickle/word': 'early' }));
-    const second = await approve(stack.client, first);
-    expect(await stack.jobs(second, 'apply')).toEqual(['component.a']);
+      component "a" {
+        source    = "./mount"
+        providers = { vault = provider.vault.this }
+      }
+      ${echo('b', 'jsonencode(component.a.description)')}${output('seen', 'component.b.value')}`;
+    // The provider plans a description of null, and applies an empty one.
+    const mount = `resource "vault_mount" "this" {\n path = "${engine}"\n type = "kv"\n}
+      output "description" { value = vault_mount.this.description }`;
+
+    const second = await approve(stack.client, await stack.run(stackOf(components, { 'mount/main.tf': mount })));
     expect(second).toMatchObject({ status: 'awaiting_approval', rounds: 2 });
+    expect(await stack.jobs(second, 'apply')).toEqual(['component.a']);
+    applied(await approve(stack.client, second));
+    expect(await stack.outputs()).toEqual({ seen: '""' });
   });
 });
 
@@ -112,7 +122,9 @@ describe.concurrent('a chain A, B, C goes as C, B, A', () => {
   ])('%s', async (_, remove) => {
     const stack = await daemon.stack();
     applied(await stack.apply(stackOf(chain)));
-    expect(await stack.jobs(applied(await remove(stack)), 'apply')).toEqual(['c', 'b', 'a'].map((n) => `component.${n}`));
+    expect(await stack.jobs(applied(await remove(stack)), 'apply')).toEqual(
+      ['c', 'b', 'a'].map((n) => `component.${n}`),
+    );
     expect(await stack.apply(stackOf(''))).toMatchObject({ status: 'applied', changed: false });
   });
 
@@ -132,8 +144,12 @@ describe.each(engines)('a destroy on $name', ({ name: engine }) => {
   it.concurrent('resumes after a failure, with the inputs of the last apply', async () => {
     const stack = await daemon.stack({ engine });
     const withCommand = (command: string) =>
-      stackOf(echo('a') + 'component "b" {\n source = "./stubborn"\n inputs = { id = component.a.id }\n}\n' + echo('c', 'component.b.id'), {
-        'stubborn/main.tf': `
+      stackOf(
+        echo('a') +
+          'component "b" {\n source = "./stubborn"\n inputs = { id = component.a.id }\n}\n' +
+          echo('c', 'component.b.id'),
+        {
+          'stubborn/main.tf': `
           variable "id" { type = string }
           resource "terraform_data" "first" {
             input = var.id
@@ -144,7 +160,8 @@ describe.each(engines)('a destroy on $name', ({ name: engine }) => {
           }
           resource "terraform_data" "second" { input = terraform_data.first.id }
           output "id" { value = terraform_data.second.id }`,
-      });
+        },
+      );
     applied(await stack.apply(withCommand('false')));
 
     const failed = await stack.destroy(withCommand('false'));

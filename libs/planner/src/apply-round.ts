@@ -7,6 +7,7 @@ import { Findings } from './findings.js';
 import { chainLengths } from './graph.js';
 import { JobBoard, resultOf } from './job-board.js';
 import { isUnfinished, jobKey, type JobRecord, type RoundJobs, type Schedule, type Step } from './model.js';
+import { withNullTypes } from './null-types.js';
 import type { Decision } from './plan-round.js';
 import { OUTPUTS_TOPIC } from './stack-outputs.js';
 
@@ -97,10 +98,11 @@ class ApplyingPass {
     if (surprise) throw new Blocked({ kind: 'deferred', reason: `${surprise} gave another output than was planned` });
   }
 
-  #apply({ component, dependencies }: Step, { spec }: JobRecord): JobRecord {
+  #apply({ component, dependencies }: Step, { spec, result }: JobRecord): JobRecord {
     return this.#board.finished(jobKey('apply', component), () => {
-      if (spec.kind !== 'plan') throw new Error(`${component} has no plan`);
-      return { ...spec, kind: 'apply', dependencies, lateValues: writeLateFile(spec.compiled.uses, this.#applied) };
+      if (spec.kind !== 'plan' || result?.outcome !== 'planned') throw new Error(`${component} has no plan`);
+      const lateValues = writeLateFile(spec.compiled.uses, this.#applied);
+      return { ...spec, kind: 'apply', dependencies, lateValues, outputs: withNullTypes(spec.outputs, result.outputs) };
     });
   }
 

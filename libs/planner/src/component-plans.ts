@@ -6,6 +6,7 @@ import { formatAddress } from '#stacks';
 import { dependenciesOf } from './dependencies.js';
 import { resultOf, type JobBoard } from './job-board.js';
 import { jobKey, type JobRecord, type RunSetting, type StoredInstance } from './model.js';
+import { withNullTypes } from './null-types.js';
 
 export type PlanResult = Extract<JobResult, { outcome: 'planned' }>;
 
@@ -120,7 +121,7 @@ export class ComponentPlans {
       compiled,
       component,
       mode,
-      outputs,
+      outputs: withNullTypes(outputs, stored?.outputs),
       recordedInputs,
       save: this.run.applies && mode !== 'refresh',
     };

@@ -1,6 +1,6 @@
 import type { Compiled, PinnedValues, UpstreamUse } from '#compiler';
 import type { Deferral, JobResult, JobStatus, NamedValue, PlanMode } from '#contracts';
-import type { Value } from '#hcl';
+import type { Type, Value } from '#hcl';
 import type { Configuration, DeploymentBlock, ProviderSlot } from '#stacks';
 
 /** What holds for a whole run. */
@@ -22,11 +22,18 @@ export interface StoredInstance {
   readonly outputs?: readonly NamedValue[];
 }
 
+export interface DeclaredOutput {
+  readonly name: string;
+  readonly sensitive: boolean;
+  /** The engines forget the type of a null output, and dependants would then see it change. */
+  readonly nullType?: Type;
+}
+
 interface ComponentSpec {
   readonly compiled: Compiled;
   readonly component: string;
   readonly mode: PlanMode;
-  readonly outputs: readonly { name: string; sensitive: boolean }[];
+  readonly outputs: readonly DeclaredOutput[];
   readonly recordedInputs?: Value;
 }
 

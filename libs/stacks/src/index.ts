@@ -9,5 +9,5 @@ export { keyName } from './loading/body.js';
 export { BUILT_IN_PROVIDER, parseProviderSource } from './provider-source.js';
 export type * from './source-tree.js';
 export { providerRequirementsOf } from './stack-tree.js';
-export { checkSubjects, subjectOf } from './subject.js';
+export { checkSubjects } from './subject.js';
 export * from './target.js';

@@ -1,4 +1,4 @@
-import type { Diagnostic } from '#contracts';
+import { subjectOf, type Diagnostic } from '#contracts';
 import { referencesIn } from '#hcl';
 import { diagnosticAt } from './diagnostics.js';
 import { withExcerpt } from './excerpt.js';
@@ -9,15 +9,11 @@ interface StackNames {
   readonly organization: string;
   readonly project: string;
   readonly stack: string;
+  /** The longest address, where the subject includes the component. */
+  readonly component?: string;
 }
 
 const GOOGLE_CLOUD_LIMIT = 127;
-
-/** The `sub` claim of an identity token. */
-export function subjectOf(names: StackNames & { readonly deployment: string; readonly operation: string }): string {
-  const { organization, project, stack, deployment, operation } = names;
-  return `organization:${organization}:project:${project}:stack:${stack}:deployment:${deployment}:operation:${operation}`;
-}
 
 /** Warns of subjects that Google Cloud would refuse. Other relying parties take them, so it is no error. */
 export function checkSubjects({ deployments, texts }: Configuration, names: StackNames): Diagnostic[] {

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { checkSubjects, subjectOf } from '#stacks';
+import { subjectOf } from '#contracts';
+import { checkSubjects } from '#stacks';
 import { block, load, output, problems, variable } from './support.js';
 
 const components =

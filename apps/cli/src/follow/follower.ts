@@ -34,7 +34,8 @@ export class Follower {
 
   constructor(summary: RunSummary, around: Surroundings) {
     this.#around = around;
-    this.#run = { changed: false, components: [], changes: [], providers: [], atRisk: [], diagnostics: [], ...summary };
+    const nothingYet = { components: [], changes: [], providers: [], atRisk: [], approvals: [], diagnostics: [] };
+    this.#run = { changed: false, ...nothingYet, ...summary };
     this.progress = new RunProgress(summary, Date.now());
   }
 
@@ -117,6 +118,12 @@ export class Follower {
       const verdict = { round: plan.round };
       await (answer?.trim() === 'yes' ? client.approve(id, verdict) : client.discard(id, verdict));
     } catch (error) {
+      if (isProblem(error, 'forbidden')) {
+        return screen.print([
+          printable(error.message),
+          `The plan waits for "stackd run approve ${id}". Ctrl-C cancels it.`,
+        ]);
+      }
       // In each case the run has moved on, and its events say how.
       if (!isProblem(error, 'not_awaiting_approval', 'run_finished', 'plan_stale')) throw error;
       screen.print([...decidedElsewhere, printable(error.message)]);

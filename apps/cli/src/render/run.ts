@@ -29,7 +29,12 @@ export function renderRun(run: Run): string[] {
     ['Operation', operationOf(run)],
     ['Engine', run.engine && `${run.engine.name} ${run.engine.version}`],
     ['Providers', run.providers.map(({ source, version }) => `${source} ${version}`).join(', ')],
+    ['Started by', run.author],
     ['Created', time(run.createdAt)],
+    ...(run.approvals ?? []).map(({ round, approver, comment }) => [
+      `Approval ${round}`,
+      [approver, comment].filter(Boolean).join(': '),
+    ]),
     ['Finished', run.finishedAt && time(run.finishedAt)],
   ].flatMap(([label, value]) => (value ? [[bold(label), printable(value)]] : []));
   const components = run.components.map((each) => [

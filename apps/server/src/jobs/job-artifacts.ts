@@ -31,5 +31,5 @@ export class JobArtifacts {
 }
 
 function placeOf(jobId: string, kind: Kind): string {
-  return `JobArtifact.${kind}:${jobId}`;
+  return `JobArtifact.content:${jobId}/${kind}`;
 }

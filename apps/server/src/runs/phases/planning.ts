@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { RoundPlan } from '#contracts';
 import { checkApproval, planRound, type Schedule } from '#planner';
 import { InstanceRecords } from '../../state/instance-records.js';
+import { needsVerdict, rulesMayApprove } from '../approval-policy.js';
 import type { OpenRun } from '../open-run.js';
 import { Rounds } from '../rounds.js';
 import { RunJobs, type Jobs } from '../run-jobs.js';
@@ -41,15 +42,15 @@ export class Planning {
     jobs: Jobs,
   ): Promise<void> {
     const { tx, row, report } = run;
-    const needsVerdict = row.operation !== 'plan' && plan.changed && !row.autoApprove;
+    const undecided = needsVerdict(run, plan);
     const warnings = [...run.source.warnings, ...Object.values(report.diagnostics).flat()];
-    const verdict = needsVerdict && !row.needsReview ? checkApproval(run.setting, plan, warnings, jobs) : undefined;
+    const verdict = undecided && rulesMayApprove(run) ? checkApproval(run.setting, plan, warnings, jobs) : undefined;
     if (verdict?.kind === 'pending') return this.jobs.dispatch(run, verdict.requests, jobs);
 
     await this.rounds.save(tx, row.id, plan, schedule);
     run.events.push({ type: 'plan', round: row.round });
     if (row.operation === 'plan') return finish(run, 'planned');
-    if (!needsVerdict || verdict?.kind === 'approved') {
+    if (!undecided || verdict?.kind === 'approved') {
       await this.rounds.approve(tx, row.id, row.round, verdict?.reason);
       return run.moveTo('approved', verdict?.reason);
     }

@@ -1,0 +1,103 @@
+import { describe, expect, it } from 'vitest';
+import { collect } from '../support/cli.js';
+import { applied, approve, errorsOf, settled, type TestStack, useDaemon } from '../support/stacks.js';
+import { engines } from '../support/tools.js';
+import { echo, output, stackOf, variable } from './snippets.js';
+
+const daemon = useDaemon();
+
+describe.each(engines)('on $name', ({ name: engine }) => {
+  it.concurrent('reads a variable set afresh for each job, and its stable values once for the run', async () => {
+    const stack = await daemon.stack({ engine });
+    const id = `varset-${engine}`;
+    await stack.client.createVariableSet({ name: stack.name, id, readers: [stack.name] });
+    const set = (key: string, value: string) =>
+      stack.client.setVariable({ set: id, category: 'terraform', key }, { value });
+    await set('password', 'first password');
+    await set('licence', 'first licence');
+
+    const files = stackOf(
+      `${variable('password', 'ephemeral = true')}${variable('licence')}${output('licence', 'var.licence')}
+      component "a" {
+        source = "./login"
+        inputs = { password = var.password }
+      }`,
+      {
+        'login/main.tf': `
+          variable "password" { ephemeral = true }
+          resource "terraform_data" "this" {
+            provisioner "local-exec" {
+              command     = "test \\"$PASSWORD\\" = 'second password'"
+              environment = { PASSWORD = var.password }
+            }
+          }`,
+        'main.tfdeploy.hcl': `
+          store "varset" "keys" {
+            id       = "${id}"
+            category = "terraform"
+          }
+          deployment "test" {
+            inputs = { password = store.varset.keys.password, licence = store.varset.keys.stable.licence }
+          }`,
+      },
+    );
+    const waiting = await stack.run(files);
+    await set('password', 'second password');
+    await set('licence', 'second licence');
+    applied(await approve(stack.client, waiting));
+    expect(await stack.outputs()).toEqual({ licence: 'first licence' });
+
+    await stack.client.unsetVariable({ set: id, category: 'terraform', key: 'password' });
+    expect(errorsOf(await stack.plan(files))).toMatchObject([
+      { summary: 'Unknown variable in variable set', range: { filename: 'main.tfdeploy.hcl' } },
+    ]);
+  });
+
+  it.concurrent('starts a run downstream when a published value changes, and only then', async () => {
+    const [network, app] = [await daemon.stack({ engine }), await daemon.stack({ engine })];
+    await network.client.access.grant({ outputsOf: network.name }, app.name);
+    expect(errorsOf(await app.apply(reading(network)))).toMatchObject([
+      { summary: 'Upstream output is not published' },
+    ]);
+    applied(await network.apply(publishing('one')));
+    applied(await app.apply(reading(network)));
+    expect(await app.outputs()).toEqual({ value: 'ONE' });
+
+    applied(await network.apply(publishing('one', echo('unrelated'))));
+    expect(await collect(app.client.runs(app.name))).toHaveLength(2);
+    applied(await network.apply(publishing('two', echo('unrelated'))));
+    const [triggered] = await collect(app.client.runs(app.name));
+    applied(await approve(app.client, await settled(app.client, triggered!)));
+    expect(await app.outputs()).toEqual({ value: 'TWO' });
+  });
+});
+
+it.concurrent('refuses stacks that read each other', async () => {
+  const [first, second] = [await daemon.stack(), await daemon.stack()];
+  for (const { name } of [first, second]) await first.client.access.grant({ outputsOf: name }, '*');
+  applied(await first.apply(publishing('one')));
+  applied(await second.apply(reading(first)));
+  expect(errorsOf(await first.apply(reading(second)))).toMatchObject([
+    { summary: expect.stringMatching(/cycle/i), detail: expect.stringContaining(second.name) },
+  ]);
+});
+
+const PUBLISH = 'publish_output "value" { value = upper(deployment.test.value) }\n';
+
+function publishing(value: string, more = '') {
+  return stackOf(echo('a', `"${value}"`) + output('value', 'component.a.value') + more, {
+    'main.tfdeploy.hcl': `deployment "test" {}\n${PUBLISH}`,
+  });
+}
+
+function reading({ name }: TestStack) {
+  return stackOf(variable('value') + echo('a', 'var.value') + output('value', 'component.a.value'), {
+    'main.tfdeploy.hcl': `
+      upstream_input "other" {
+        type   = "stack"
+        source = "app.terraform.io/default/default/${name}"
+      }
+      deployment "test" { inputs = { value = upstream_input.other.value } }
+      ${PUBLISH}`,
+  });
+}
