@@ -35,7 +35,7 @@ describe.concurrent('the sandbox', () => {
 
     job.stop = ending === 'ends' ? 'interrupt' : 'kill';
     await resultOf(job, 'failed');
-    await expect.poll(isRunning).toBe(false);
+    await until(() => !isRunning());
   });
 
   it('lets workers with different work directories apply at the path of the plan', async () => {

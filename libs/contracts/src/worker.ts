@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Type } from '#hcl';
 import { EngineRelease, Timestamp } from './common.js';
 import { Diagnostic } from './diagnostic.js';
 import { PlanView } from './plan.js';
@@ -70,8 +71,8 @@ export type PlanMode = z.infer<typeof PlanMode>;
 
 const ComponentTask = TaskBase.extend({
   mode: PlanMode,
-  /** The component's outputs, so that those which state leaves out for being null can be restored. */
-  outputs: z.array(z.object({ name: z.string(), sensitive: z.boolean() })),
+  /** The component's outputs, so that those which state leaves out for being null can be restored, with their types. */
+  outputs: z.array(z.object({ name: z.string(), sensitive: z.boolean(), nullType: z.custom<Type>().optional() })),
   /** The last recorded value of the inputs output, which plain states do not have. */
   recordedInputs: ValueSchema.optional(),
 });

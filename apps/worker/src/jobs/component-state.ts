@@ -23,13 +23,14 @@ export async function installState(job: Job, task: ComponentTask, plain?: State)
   return wrapped;
 }
 
-/** The component's own outputs among the root module's, with the nulls that a state leaves out. */
+/** The component's own outputs among the root module's, with the nulls that the engine leaves out or untyped. */
 export function componentOutputs(task: ComponentTask, rootOutputs: NamedValue[]): NamedValue[] {
   if (task.mode === 'destroy') return [];
-  const outputs = rootOutputs.filter(({ name }) => !isOwnOutput(name));
-  const present = new Set(outputs.map(({ name }) => name));
-  const nulls = task.outputs
-    .filter(({ name }) => !present.has(name))
-    .map(({ name, sensitive }): NamedValue => ({ name, sensitive, value: { kind: 'null', type: 'dynamic' } }));
-  return [...outputs, ...nulls].sort((a, b) => (a.name < b.name ? -1 : 1));
+  const outputs = new Map(rootOutputs.filter(({ name }) => !isOwnOutput(name)).map((each) => [each.name, each]));
+  for (const { name, sensitive, nullType = 'dynamic' } of task.outputs) {
+    const found = outputs.get(name);
+    if (found && !(found.value.kind === 'null' && found.value.type === 'dynamic')) continue;
+    outputs.set(name, { name, sensitive: found?.sensitive ?? sensitive, value: { kind: 'null', type: nullType } });
+  }
+  return [...outputs.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
 }

@@ -1,7 +1,6 @@
-import { readFile } from 'node:fs/promises';
 import type { StateUpload } from '#contracts';
 import { type EngineLayout, parseCompleteState, type State, unwrapState, writeState } from '#engine';
-import { unlessMissing } from '../files.js';
+import { readJobFile } from '../directory/job-file.js';
 
 export type StateFiles = Pick<EngineLayout, 'stateFile' | 'erroredStateFile'>;
 export type StateVersion = Pick<State, 'lineage' | 'serial'>;
@@ -33,5 +32,5 @@ export function uploadOf(wrapped: State): StateUpload {
 }
 
 async function readComplete(file: string): Promise<State | undefined> {
-  return parseCompleteState((await unlessMissing(readFile(file, 'utf8'))) ?? '');
+  return parseCompleteState((await readJobFile(file))?.toString() ?? '');
 }
