@@ -1,9 +1,13 @@
-import { pino, type Logger as Pino } from 'pino';
+import { LRUCache } from 'lru-cache';
+import { pino, type Logger as Pino, type LoggerOptions } from 'pino';
+import { isDatabaseAway } from './database/errors.js';
 import { injectionToken } from './injection-token.js';
 import type { Settings } from './settings.js';
 
 export type Logger = Pino;
 export const Logger = injectionToken<Logger>('Logger');
+
+const REPEAT_AFTER_MS = 60_000;
 
 export function createLogger(level: Settings['logLevel']): Logger {
   return pino({
@@ -11,12 +15,35 @@ export function createLogger(level: Settings['logLevel']): Logger {
     level,
     timestamp: pino.stdTimeFunctions.isoTime,
     formatters: { level: (label) => ({ level: label }) },
-    serializers: { err: describeError },
+    serializers: { err: (described: unknown) => described },
+    hooks: calmDuringOutages(),
   });
 }
 
+/**
+ * An outage fails every request and every retry alike. So an error that is only a warning, or that the database's
+ * absence explains, is logged once a minute and without its stack.
+ */
+function calmDuringOutages(): LoggerOptions['hooks'] {
+  const told = new LRUCache<string, true>({ max: 1000, ttl: REPEAT_AFTER_MS });
+  return {
+    logMethod(args, write, level) {
+      const [facts, message] = args as unknown[];
+      if (typeof facts !== 'object' || !facts || !('err' in facts)) return write.apply(this, args);
+      const err = describeError(facts.err);
+      if (this.levels.labels[level] === 'warn' || isDatabaseAway(facts.err)) {
+        const key = `${String(message)} ${err.message}`;
+        if (told.has(key)) return;
+        told.set(key, true);
+        delete err.stack;
+      }
+      write.call(this, { ...facts, err }, String(message));
+    },
+  };
+}
+
 /** Libraries hang requests, rows and connection settings on their errors, so only these fields are logged. */
-function describeError(error: unknown): object {
+function describeError(error: unknown): { type?: string; code?: unknown; message: string; stack?: string } {
   if (!(error instanceof Error)) return { message: String(error) };
   return {
     type: error.name,

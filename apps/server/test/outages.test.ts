@@ -51,6 +51,7 @@ describe('an outage', () => {
     });
     expect(await betweenQueries.catch((error: unknown) => error)).toSatisfy(isDatabaseAway);
     expect(await inQuery).toSatisfy(isDatabaseAway);
+    await expect(server.db.$queryRaw`SELECT 1`).rejects.toSatisfy(isDatabaseAway);
     expect((await server.call('GET /v1/stacks')).body).toMatchObject({ status: 503, code: 'unavailable' });
     expect(await readiness()).toMatchObject({ status: 503, detail: 'No answer from the database.' });
     expect((await server.call('GET /healthz')).status).toBe(200);

@@ -6,11 +6,15 @@ import { PrismaClient, type Prisma } from './generated/client.js';
 /** A transaction, or the `Database` itself where none is needed. */
 export type Transaction = Prisma.TransactionClient;
 
+const TRANSACTION_LIMIT_MS = 60_000;
+
 export function connectionTo(url: string): ClientConfig {
   return {
     connectionString: url,
     application_name: 'stackd',
     connectionTimeoutMillis: 10_000,
+    // A server that freezes or is cut off within a transaction would otherwise hold its deployment's lock for hours.
+    idle_in_transaction_session_timeout: TRANSACTION_LIMIT_MS,
     keepAlive: true,
     keepAliveInitialDelayMillis: 10_000,
   };
@@ -22,7 +26,7 @@ export class Database extends PrismaClient {
     super({
       adapter: new PrismaPg({ ...connectionTo(url), max: 16 }, { onPoolError: onLoss, onConnectionError: onLoss }),
       // Prisma's 2 and 5 seconds are too short for a transaction that waits for a lock or writes a large state.
-      transactionOptions: { maxWait: 30_000, timeout: 60_000 },
+      transactionOptions: { maxWait: 30_000, timeout: TRANSACTION_LIMIT_MS },
       errorFormat: 'minimal',
     });
   }

@@ -1,13 +1,15 @@
 import { z } from 'zod';
 import { Prisma } from './generated/client.js';
 
-const DriverError = z.object({ cause: z.object({ originalCode: z.string() }) });
+const DriverError = z.object({ cause: z.object({ kind: z.string(), originalCode: z.string().default('') }) });
 const CodedError = z.object({ code: z.string() });
 
 /** Prisma's codes for a lost or exhausted connection and for a transaction that should be tried again; then Node's. */
 const PASSING_CODES = /^(P1001|P1002|P1008|P1017|P2024|P2028|P2034|P2037|ECONNREFUSED|ECONNRESET|EPIPE|ETIMEDOUT)$/;
-/** Connection exceptions, deadlock, too many connections, and a server that is stopping or starting. */
-const PASSING_SQL_STATES = /^(08...|40P01|53300|57P0.)$/;
+/** A raw query has one code for every failure, so only the driver's own word tells. */
+const PASSING_KINDS = /^(DatabaseNotReachable|ConnectionClosed|SocketTimeout)$/;
+/** Connection exceptions, an idle transaction, deadlock, too many connections, and a server that is stopping or starting. */
+const PASSING_SQL_STATES = /^(08...|25P03|40P01|53300|57P0.)$/;
 /** `pg` gives these no code. */
 const PASSING_MESSAGES = /Connection terminated|timeout exceeded when trying to connect|is not queryable/;
 
@@ -15,6 +17,7 @@ const PASSING_MESSAGES = /Connection terminated|timeout exceeded when trying to 
 export function isDatabaseAway(error: unknown): boolean {
   return (
     PASSING_CODES.test(CodedError.safeParse(error).data?.code ?? '') ||
+    PASSING_KINDS.test(causeOf(error)?.kind ?? '') ||
     PASSING_SQL_STATES.test(sqlStateOf(error)) ||
     (error instanceof Error && PASSING_MESSAGES.test(error.message))
   );
@@ -30,6 +33,10 @@ export function isUnstorableText(error: unknown): boolean {
 }
 
 function sqlStateOf(error: unknown): string {
+  return causeOf(error)?.originalCode ?? '';
+}
+
+function causeOf(error: unknown): z.infer<typeof DriverError>['cause'] | undefined {
   const source = error instanceof Prisma.PrismaClientKnownRequestError ? error.meta?.driverAdapterError : error;
-  return DriverError.safeParse(source).data?.cause.originalCode ?? '';
+  return DriverError.safeParse(source).data?.cause;
 }
