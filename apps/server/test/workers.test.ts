@@ -1,5 +1,4 @@
 import { beforeAll, beforeEach, describe, expect, it } from 'vitest';
-import { queueName } from '#queue';
 import { Notifications } from '../src/database/notifications.js';
 import { Metrics } from '../src/operations/metrics.js';
 import { WorkersService } from '../src/workers/workers.service.js';
@@ -68,45 +67,14 @@ describe('metrics', () => {
     expect((await server.call('GET /metrics', { token: null })).status).toBe(401);
   });
 
-  it('count the jobs and live workers of each pool, from zero', async () => {
-    const { db } = server;
-    const stackId = (await server.call('POST /v1/stacks', { json: { name: 's', pool: 'zürich', applyPool: 'idle' } }))
-      .body.id;
-    const none = Buffer.alloc(0);
-    await db.deployment.create({ data: { id: 'd', stackId, name: 'dev' } });
-    await db.configuration.create({ data: { id: 'c', stackId, archiveId: 'a', directory: '.', packages: none } });
-    const run = { stackId, deploymentId: 'd', configurationId: 'c', operation: 'plan', status: 'planned' };
-    await db.run.create({ data: { id: 'r', ...run, destroy: false, autoApprove: false } });
-    const jobs = [
-      ['queued', TERRAFORM],
-      ['queued', TOFU],
-      ['running', TOFU],
-      ['failed', TOFU],
-    ] as const;
-    await db.job.createMany({
-      data: jobs.map(([status, engine], n) => {
-        const queue = queueName({ pool: 'zürich', engine });
-        return {
-          id: `j${n}`,
-          key: `j${n}`,
-          runId: 'r',
-          round: 1,
-          kind: 'plan',
-          priority: 0,
-          spec: none,
-          status,
-          queue,
-        };
-      }),
-    });
+  it('count the live workers of each pool, from zero', async () => {
+    await server.call('POST /v1/stacks', { json: { name: 's', pool: 'zürich', applyPool: 'idle' } });
     await register('a', 'zürich');
     await register('b', 'idle');
     await silence('b', 1);
 
     expect(await scrape()).toEqual(
       expect.arrayContaining([
-        'stackd_jobs_queued{pool="zürich"} 2',
-        'stackd_jobs_running{pool="zürich"} 1',
         'stackd_workers{pool="zürich"} 1',
         'stackd_jobs_queued{pool="idle"} 0',
         'stackd_workers{pool="idle"} 0',

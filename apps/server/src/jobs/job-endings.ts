@@ -61,15 +61,22 @@ export class JobEndings {
 
   /** A plan is tried again. An apply never is: it may have done half its work. */
   async expire(job: HeldJob): Promise<void> {
-    this.logger.warn({ runId: job.runId, jobId: job.id, workerId: job.workerId }, 'A lease ran out');
-    if (job.kind !== 'apply' && job.attempt < MAX_ATTEMPTS && !job.stop) {
-      await this.db.$transaction(async (tx) => {
-        const data = { status: 'queued', credentialHash: null, leaseEndsAt: null };
-        const { count } = await tx.job.updateMany({ where: stillHeld(job, 'expired'), data });
-        if (count > 0) await tx.jobArtifact.deleteMany({ where: { jobId: job.id } });
-      });
-      return;
-    }
+    const retried = job.kind !== 'apply' && job.attempt < MAX_ATTEMPTS && !job.stop;
+    if (!(await (retried ? this.#requeue(job) : this.#giveUp(job)))) return;
+    this.metrics.leaseExpired({ pool: poolOfQueue(job.queue), kind: job.kind });
+    this.logger.warn({ runId: job.runId, jobId: job.id, workerId: job.workerId, retried }, 'A lease ran out');
+  }
+
+  #requeue(job: HeldJob): Promise<boolean> {
+    return this.db.$transaction(async (tx) => {
+      const data = { status: 'queued', credentialHash: null, leaseEndsAt: null };
+      const { count } = await tx.job.updateMany({ where: stillHeld(job, 'expired'), data });
+      if (count > 0) await tx.jobArtifact.deleteMany({ where: { jobId: job.id } });
+      return count > 0;
+    });
+  }
+
+  async #giveUp(job: HeldJob): Promise<boolean> {
     const detail =
       job.kind === 'apply'
         ? 'The worker stopped answering during the apply, which is never repeated. Start a new run: nothing needs unlocking.'
@@ -77,12 +84,8 @@ export class JobEndings {
     const diagnostics: Diagnostic[] = [
       { severity: 'error', summary: 'Worker lost', detail, component: job.component ?? undefined },
     ];
-    await this.#end(
-      job,
-      await this.jobs.spec(this.db, job.id),
-      { outcome: 'failed', diagnostics, providers: [] },
-      'expired',
-    );
+    const spec = await this.jobs.spec(this.db, job.id);
+    return this.#end(job, spec, { outcome: 'failed', diagnostics, providers: [] }, 'expired');
   }
 
   async #end(job: HeldJob, spec: JobSpec, result: JobResult, how: 'reported' | 'expired'): Promise<boolean> {
@@ -110,7 +113,7 @@ export class JobEndings {
 
     const seconds = (finishedAt.getTime() - (job.startedAt ?? finishedAt).getTime()) / 1000;
     this.metrics.jobFinished({ pool: poolOfQueue(job.queue), kind: job.kind, status, seconds });
-    this.logger.debug({ runId: job.runId, jobId: job.id, status, seconds }, 'A job ended');
+    this.logger.info({ runId: job.runId, jobId: job.id, kind: job.kind, status, seconds }, 'A job ended');
     this.scheduler.wake(job.runId);
     return true;
   }

@@ -16,9 +16,9 @@ const RESENT_AT_ONCE = 100;
 @Injectable()
 export class Reconciler implements OnApplicationBootstrap, BeforeApplicationShutdown {
   readonly #stopping = new AbortController();
-  #loop?: Promise<void>;
-  /** Since when this server could have heard every heartbeat. */
-  #listeningSince = Date.now();
+  #loops: Promise<void>[] = [];
+  /** The latest unbroken time in which this server could have stored every heartbeat. */
+  readonly #listening = { since: 0, until: 0 };
 
   constructor(
     private readonly db: Database,
@@ -29,43 +29,52 @@ export class Reconciler implements OnApplicationBootstrap, BeforeApplicationShut
     private readonly logger: Logger,
   ) {}
 
+  /** Each step has its own loop, so that a queue that hangs holds up neither leases nor runs. */
   onApplicationBootstrap(): void {
-    this.#loop = this.#repeat();
+    this.#loops = [
+      this.#repeat(() => this.#expireLeases(), 'Could not check the leases'),
+      this.#repeat(() => this.scheduler.wakeAll(), 'Could not look for runs to move on'),
+      this.#repeat(() => this.#refillQueues(), 'Could not refill the queue'),
+    ];
   }
 
   async beforeApplicationShutdown(): Promise<void> {
     this.#stopping.abort();
-    await this.#loop;
+    await Promise.all(this.#loops);
   }
 
-  async #repeat(): Promise<void> {
+  get #leaseMs(): number {
+    return this.settings.leaseSeconds * 1000;
+  }
+
+  async #repeat(step: () => Promise<void>, complaint: string): Promise<void> {
     const { signal } = this.#stopping;
-    const period = Math.min((this.settings.leaseSeconds * 1000) / 4, MAX_PERIOD_MS);
     while (!signal.aborted) {
-      try {
-        await this.#expireLeases();
-        await this.scheduler.wakeAll();
-        await this.#refillQueues();
-      } catch (err) {
-        this.#listeningSince = Date.now();
-        this.logger.warn({ err }, 'Could not reconcile');
-      }
-      await sleep(period, undefined, { signal }).catch(() => undefined);
+      await step().catch((err: unknown) => this.logger.warn({ err }, complaint));
+      await sleep(Math.min(this.#leaseMs / 4, MAX_PERIOD_MS), undefined, { signal }).catch(() => undefined);
     }
   }
 
   async #expireLeases(): Promise<void> {
-    const [{ started } = { started: new Date() }] = await this.db.$queryRaw<
-      { started: Date }[]
-    >`SELECT pg_postmaster_start_time() AS started`;
-    // After an outage of this server or of the database, workers get a whole lease to be heard again.
-    const since = Math.max(this.#listeningSince, started.getTime());
-    if (Date.now() < since + this.settings.leaseSeconds * 1000) return;
     const where = { status: 'running', leaseEndsAt: { lt: new Date() } };
-    for (const { id } of await this.db.job.findMany({ where, select: { id: true } })) {
-      const job = await findJob(this.db, id);
-      if (job) await this.endings.expire(job);
+    const overdue = await this.db.job.findMany({ where, select: { id: true } });
+    if (!this.#hasListenedForALease()) return;
+    for (const { id } of overdue) {
+      await findJob(this.db, id)
+        .then((job) => job && this.endings.expire(job))
+        .catch((err: unknown) => this.logger.error({ err, jobId: id }, 'Could not end a lease'));
     }
+  }
+
+  /**
+   * Call it whenever the database has answered. A long gap between calls means that this server or the database was
+   * down or frozen, which is not the workers' fault: they get a whole lease to be heard again.
+   */
+  #hasListenedForALease(): boolean {
+    const now = Date.now();
+    if (now - this.#listening.until > this.#leaseMs / 2) this.#listening.since = now;
+    this.#listening.until = now;
+    return now - this.#listening.since >= this.#leaseMs;
   }
 
   async #refillQueues(): Promise<void> {
@@ -74,9 +83,6 @@ export class Reconciler implements OnApplicationBootstrap, BeforeApplicationShut
         SELECT id, queue, priority, row_number() OVER (PARTITION BY queue ORDER BY priority, id) AS place
         FROM "Job" WHERE status = 'queued'
       ) AS ranked WHERE place <= ${RESENT_AT_ONCE}`;
-    // The queue's absence says nothing about heartbeats, which do not pass through it.
-    await Promise.all(waiting.map(({ queue, id, priority }) => this.queue.enqueue(queue, id, priority))).catch(
-      (err: unknown) => this.logger.warn({ err }, 'Could not refill the queue'),
-    );
+    await Promise.all(waiting.map(({ queue, id, priority }) => this.queue.enqueue(queue, id, priority)));
   }
 }

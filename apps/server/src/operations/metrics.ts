@@ -32,6 +32,12 @@ export class Metrics {
     labelNames: ['operation'],
     registers: [this.#registry],
   });
+  readonly #expiries = new Counter({
+    name: 'stackd_leases_expired_total',
+    help: 'Jobs whose worker went silent.',
+    labelNames: ['pool', 'kind'],
+    registers: [this.#registry],
+  });
 
   constructor(private readonly db: Database) {
     this.#gauge('stackd_jobs_queued', 'Jobs that wait for a worker.', () => this.#jobs('queued'));
@@ -45,6 +51,10 @@ export class Metrics {
 
   jobFinished({ pool, kind, status, seconds }: { pool: string; kind: string; status: string; seconds: number }): void {
     this.#durations.observe({ pool, kind, status }, seconds);
+  }
+
+  leaseExpired(labels: { pool: string; kind: string }): void {
+    this.#expiries.inc(labels);
   }
 
   tokenMinted(operation: string): void {
