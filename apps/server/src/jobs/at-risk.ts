@@ -20,16 +20,23 @@ export function assessRisk(apply: InterruptedApply): { atRisk: ResourceAtRisk[];
   const [before, after] = [objectsIn(apply.before), objectsIn(apply.after)];
   const lastEvents = new Map(journal.map((event) => [event.address, event]));
   const recorded: string[] = [];
-  const atRisk: ResourceAtRisk[] = [];
+  const unrecorded: { address: string; event?: ResourceEvent }[] = [];
 
-  for (const { address, actions, mode } of planned) {
+  for (const { address, actions, mode, deposed } of planned) {
     if (mode !== 'managed' || !actions.some((action) => ['create', 'update', 'delete'].includes(action))) continue;
     const stays = actions.some((action) => action !== 'delete');
     const event = lastEvents.get(address);
+    // The state lists these objects before and after, perhaps unchanged, so there is nothing in them to forget.
+    const harmless = deposed !== undefined || (event?.action === 'update' && event.step === 'finished');
     if (after.has(address) === stays && after.get(address) !== before.get(address)) recorded.push(address);
-    else if (event && event.step !== 'failed') atRisk.push({ component, address, step: event.step, id: event.id });
-    else if (!event && !journalIsWhole) atRisk.push({ component, address, step: 'unknown' });
+    else if (!harmless && (event || !journalIsWhole)) unrecorded.push({ address, event });
   }
+  // An engine that ends in order records what a failed change left. One that was killed may not have.
+  const endedInOrder = journalIsWhole && unrecorded.every(({ event }) => event?.step === 'failed');
+  const atRisk = (endedInOrder ? [] : unrecorded).map(({ address, event }): ResourceAtRisk => {
+    const step = event?.step === 'failed' ? 'started' : (event?.step ?? 'unknown');
+    return { component, address, step, id: event?.id };
+  });
   if (atRisk.length === 0 && journalIsWhole) return { atRisk, diagnostics: [] };
 
   const detail = [

@@ -9,7 +9,7 @@ import { lockDeployment } from '../state/deployment-lock.js';
 import { InstanceRecords } from '../state/instance-records.js';
 import { StateStore, type CheckedState } from '../state/state-store.js';
 import { JobArtifacts } from './job-artifacts.js';
-import { JobLeases, leaseLost, type HeldJob } from './job-leases.js';
+import { findJob, JobLeases, leaseLost, type HeldJob } from './job-leases.js';
 import { JobStore } from './job-store.js';
 
 type ApplySpec = Extract<JobSpec, { kind: 'apply' }>;
@@ -37,7 +37,7 @@ export class JobUploads {
         'The plan holds an identity token, so it was not stored. A provider or a program has copied the token into an attribute or a file.',
       );
     }
-    await this.artifacts.write(this.db, job.id, 'plan', bundle);
+    await this.#storeArtifact(job, 'plan', bundle);
   }
 
   async storeState(job: HeldJob, upload: StateUpload): Promise<void> {
@@ -45,14 +45,9 @@ export class JobUploads {
     const state = this.states.check(upload.state);
     if (spec.kind === 'evaluate') throw new ProblemError('forbidden', 'An evaluate job has no state.');
     if (spec.kind === 'plan') {
-      if (job.status !== 'running') throw leaseLost(job);
       // What a plan refreshed becomes the state only if its run is applied.
-      return this.artifacts.write(
-        this.db,
-        job.id,
-        'state',
-        Buffer.from(JSON.stringify({ text: state.text, scrubbed: state.scrubbed })),
-      );
+      const { text, scrubbed } = state;
+      return this.#storeArtifact(job, 'state', Buffer.from(JSON.stringify({ text, scrubbed })));
     }
     const inputs =
       upload.inputs && (JSON.parse(this.guard.scrub(JSON.stringify(upload.inputs)).text) as StateUpload['inputs']);
@@ -61,8 +56,18 @@ export class JobUploads {
   }
 
   async recover({ jobId, credential, upload }: Recovery): Promise<void> {
+    // Anything else would be taken for a wrong worker token, and be sent again for ever.
+    if (!(await findJob(this.db, jobId))) throw new ProblemError('not_found', `This database has no job ${jobId}.`);
     const job = await this.leases.held(jobId, await this.recoveryKey.unseal(credential));
     await this.storeState(job, StateUpload.parse(JSON.parse(await this.recoveryKey.unseal(upload))));
+  }
+
+  /** Under the job's lock, or a slow upload could replace the plan of a later attempt after that was reviewed. */
+  #storeArtifact(job: HeldJob, kind: 'plan' | 'state', content: Buffer): Promise<void> {
+    return this.db.$transaction(async (tx) => {
+      if (!(await lockIfRunning(tx, job))) throw leaseLost(job);
+      await this.artifacts.write(tx, job.id, kind, content);
+    });
   }
 
   /** False if the state was set aside, because it would overwrite one that this job did not start from. */
@@ -75,11 +80,11 @@ export class JobUploads {
   ): Promise<boolean> {
     await lockDeployment(tx, job.deploymentId);
     const instance = await this.records.findOrCreate(tx, job.deploymentId, spec.component);
+    if (await this.states.hasHad(tx, instance, state, job.id)) return true;
+
     const head = await this.states.head(tx, instance);
     const own = head?.jobId === job.id;
     const sameLine = !head || head.lineage === state.file.lineage;
-    if (own && sameLine && state.file.serial < head.serial) return true;
-
     const follows =
       sameLine && (own || ((head?.id ?? null) === job.baseVersionId && state.file.serial >= (head?.serial ?? 0)));
     // Another run that is applying was planned without this state, and would overwrite it in turn.
@@ -90,7 +95,9 @@ export class JobUploads {
       await this.states.setAside(tx, instance, state, job.id);
       return false;
     }
-    await this.states.advance(tx, instance, state, { jobId: job.id, replaces: own ? head.id : undefined });
+    // Once the job has ended, others may have started from its version, which must then stay as it is.
+    const replaces = own && (await lockIfRunning(tx, job)) ? head.id : undefined;
+    await this.states.advance(tx, instance, state, { jobId: job.id, replaces });
     if (spec.mode === 'normal') {
       // Until the apply has succeeded, resources may rest on the old dependencies or on the new.
       await this.records.update(tx, instance, {
@@ -100,4 +107,10 @@ export class JobUploads {
     }
     return true;
   }
+}
+
+async function lockIfRunning(tx: Transaction, { id, attempt }: HeldJob): Promise<boolean> {
+  const rows = await tx.$queryRaw<unknown[]>`
+    SELECT 1 FROM "Job" WHERE id = ${id} AND attempt = ${attempt} AND status = 'running' FOR SHARE`;
+  return rows.length > 0;
 }

@@ -59,11 +59,18 @@ export class StateStore {
     return version;
   }
 
+  /** Whether this job has stored this state before, or a later one. A worker's successor sends all that it finds. */
+  async hasHad(tx: Transaction, instance: ComponentInstance, state: CheckedState, jobId: string): Promise<boolean> {
+    const { lineage, serial } = state.file;
+    const where = { instanceId: instance.id, jobId, lineage, serial: { gte: serial } };
+    const latest = await tx.stateVersion.findFirst({ where, orderBy: { serial: 'desc' }, omit: { content: true } });
+    return latest !== null && (latest.serial > serial || (await this.read(tx, latest.id)) === state.text);
+  }
+
   /** Keeps a job's newest state beside the history, for a person to restore. */
   async setAside(tx: Transaction, instance: ComponentInstance, state: CheckedState, jobId: string): Promise<void> {
     const where = { instanceId: instance.id, jobId, recoverable: true };
     const earlier = await tx.stateVersion.findFirst({ where, omit: { content: true } });
-    if (earlier && earlier.serial > state.file.serial) return;
     await this.#write(tx, instance, state, { id: earlier?.id, jobId, recoverable: true });
   }
 
