@@ -58,10 +58,12 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   private async drain(): Promise<void> {
+    const { drainSeconds } = this.workshop.settings;
+    this.logger.info({ drainSeconds }, 'Draining: taking no more jobs');
     const deadline = setTimeout(() => {
       this.server.hurry();
       this.runner.interruptAll();
-    }, this.workshop.settings.drainSeconds * 1000);
+    }, drainSeconds * 1000);
     await this.consumer?.drain().finally(() => clearTimeout(deadline));
   }
 

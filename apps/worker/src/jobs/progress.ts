@@ -15,6 +15,7 @@ export class ProgressReporter implements TranscriptSink {
   private readonly events: ResourceEvent[] = [];
   private readonly ending = new AbortController();
   private sequence = 0;
+  private journalIsWhole = true;
   private timer: NodeJS.Timeout | undefined;
   private sending: Promise<void> | undefined;
 
@@ -33,11 +34,12 @@ export class ProgressReporter implements TranscriptSink {
     this.send();
   }
 
-  /** Sends the rest. */
+  /** Sends the rest. Throws if events are lost, since the server takes a result to mean that it has them all. */
   async finish(): Promise<void> {
     this.ending.abort();
     this.send();
     await this.sending;
+    if (!this.journalIsWhole) throw new Error('The server did not get the whole journal of resources.');
   }
 
   private send(): void {
@@ -72,7 +74,9 @@ export class ProgressReporter implements TranscriptSink {
       } catch (error) {
         const unavailable = error instanceof ServerUnavailable;
         if (unavailable && (await pause(LOG_DELAY_MS, this.ending.signal))) continue;
-        this.logger.error({ err: error, resources: [...batch.resources, ...this.events] }, 'Could not report progress');
+        const resources = [...batch.resources, ...this.events];
+        this.logger.error({ err: error, resources }, 'Could not report progress');
+        if (unavailable && resources.length > 0) this.journalIsWhole = false;
         return !unavailable;
       }
     }

@@ -26,7 +26,9 @@ export class Checkpoints {
     this.watching = repeat(POLL_MS, (ended) => this.checkpoint(ended));
   }
 
+  /** The last step before the engine starts, which it must not if the job was given up while it was being prepared. */
   static async start(job: Job, start: State | undefined): Promise<Checkpoints> {
+    await job.api.confirmLease(job.signal);
     return new Checkpoints(job, await leaveMarker(job, versionOf(start)), start);
   }
 

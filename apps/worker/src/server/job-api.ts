@@ -21,6 +21,11 @@ export class JobApi {
     return Heartbeat.parse(JSON.parse((await this.call('POST', 'heartbeat', limits)).toString()));
   }
 
+  /** As a heartbeat, but it waits for a server that is away. */
+  async confirmLease(signal: AbortSignal): Promise<void> {
+    await this.call('POST', 'heartbeat', { signal });
+  }
+
   async ephemeralValues(signal: AbortSignal): Promise<Ephemeral<string>> {
     return new Ephemeral((await this.call('POST', 'ephemeral', { signal })).toString());
   }
