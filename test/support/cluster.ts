@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import path from 'node:path';
 import { accessTo, collect, startStackd } from './cli.js';
 import { startPostgres } from './postgres.js';
 import { freePort, type TestProcess } from './process.js';
@@ -14,9 +15,10 @@ interface MemberOptions {
 interface WorkerOptions extends MemberOptions {
   /** One of `engines`. Terraform by default. */
   engine?: { path: string };
-  /** The first server by default. */
+  /** Of a server or a balancer. The first server by default. */
   serverUrl?: string;
   dataDir?: string;
+  pool?: string;
 }
 
 export type Cluster = Awaited<ReturnType<typeof startCluster>>;
@@ -30,6 +32,7 @@ export async function startCluster({ env: sharedEnv }: { env?: NodeJS.ProcessEnv
   const encryptionKey = randomBytes(32).toString('base64');
   const token = randomBytes(24).toString('hex');
   const workerToken = randomBytes(24).toString('hex');
+  // Holds a folder for each worker, as if it had a host of its own.
   const workDir = temporaryDirectory();
   const common = { STACKD_QUEUE_URL: valkey.url, STACKD_WORKER_TOKEN: workerToken, ...sharedEnv };
   const serverUrls: string[] = [];
@@ -47,6 +50,8 @@ export async function startCluster({ env: sharedEnv }: { env?: NodeJS.ProcessEnv
     members.push({ kill: async () => current?.kill() });
     await launch();
     return {
+      /** A change takes effect at the next restart. */
+      env,
       get pid() {
         return current.pid;
       },
@@ -88,17 +93,18 @@ export async function startCluster({ env: sharedEnv }: { env?: NodeJS.ProcessEnv
 
   /** Resolves once the worker has registered, so its server must be up. */
   async function startWorker(options: WorkerOptions = {}) {
-    const { args = [], env, engine, serverUrl = serverUrls[0]!, dataDir = temporaryDirectory() } = options;
+    const { args = [], env, engine, pool, serverUrl = serverUrls[0]!, dataDir = temporaryDirectory() } = options;
     const name = `worker-${++workerCount}`;
     const settings = {
       STACKD_SERVER_URL: serverUrl,
       STACKD_WORKER_NAME: name,
+      STACKD_POOL: pool,
       STACKD_ENGINE: engine?.path ?? tools.terraform,
       STACKD_PROVIDER_MIRROR: tools.providerMirror,
       STACKD_DATA_DIR: dataDir,
-      STACKD_WORK_DIR: workDir,
+      STACKD_WORK_DIR: path.join(workDir, name),
     };
-    const { client } = accessTo(serverUrl, token);
+    const { client } = accessTo(serverUrls.includes(serverUrl) ? serverUrl : serverUrls[0]!, token);
     const registered = async (since: Date) =>
       (await collect(client.workers())).some((each) => each.name === name && new Date(each.lastSeenAt) > since);
     const member = await startMember(['worker', ...args], { ...settings, ...common, ...env }, registered);

@@ -6,6 +6,7 @@ import pRetry from 'p-retry';
 import { startCluster } from '../../apps/cli/src/daemon/postgres/cluster.js';
 import { withClient } from '../../apps/cli/src/daemon/postgres/connection.js';
 import { freePort } from '../../apps/cli/src/daemon/system/ports.js';
+import { descendantsOf } from './process.js';
 import { tools } from './tools.js';
 
 export type Postgres = Awaited<ReturnType<typeof startPostgres>>;
@@ -34,6 +35,11 @@ export async function startPostgres() {
       return url.href;
     },
     kill,
+    /** To the server and each of its connections. */
+    signal(signal: NodeJS.Signals) {
+      cluster.process.kill(signal);
+      for (const pid of descendantsOf(cluster.process.pid!)) process.kill(pid, signal);
+    },
     /** Starts it again on the same port and data, after killing it if it still runs. */
     async restart() {
       await kill();

@@ -1,7 +1,10 @@
 import { spawn } from 'node:child_process';
+import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { tether } from '../../apps/cli/src/daemon/system/processes.js';
+import { childrenOf } from '../../apps/cli/test/daemon/processes.js';
 
+export { isAlive } from '../../apps/cli/test/daemon/processes.js';
 export { freePort } from '../../apps/cli/src/daemon/system/ports.js';
 
 export interface ProcessOptions {
@@ -74,4 +77,12 @@ export function startProcess(program: string, args: string[], options: ProcessOp
       throw new Error(`${program} ${args.join(' ')} did not get ready:\n${output}`);
     },
   };
+}
+
+/** Their ids. With `program`, only of those that run a program of that name. */
+export function descendantsOf(parent: number, program?: string): number[] {
+  return childrenOf(parent).flatMap(({ pid, command }) => [
+    ...(!program || path.basename(command.split('\0')[0]!) === program ? [pid] : []),
+    ...descendantsOf(pid, program),
+  ]);
 }
