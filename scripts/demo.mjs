@@ -14,6 +14,7 @@ const dataDirectory = mkdtempSync(path.join(tmpdir(), 'stackd-demo-'));
 // Settings meant for another installation must not steer the demo, least of all to that installation.
 const foreign = Object.entries(process.env).filter(([name]) => !name.startsWith('STACKD_'));
 const env = { ...Object.fromEntries(foreign), STACKD_DATA_DIR: dataDirectory };
+if (conda && process.platform === 'linux' && !onPath('bwrap')) env.PATH += path.delimiter + programsOf('bubblewrap');
 
 heading('stackd dev');
 const daemon = start(['dev', '--port', '0', ...engineFlags], 'pipe');
@@ -47,10 +48,15 @@ function heading(text) {
 /** With no flag, `stackd dev` takes the engines on PATH, or else downloads one. */
 function chooseEngine() {
   if (!conda || ['terraform', 'tofu'].some(isFitEngine)) return [];
-  const prefix = path.join(root, 'node_modules/.cache/demo-engine');
-  const packages = pinned.filter((each) => each.startsWith('opentofu='));
+  return ['--engine', path.join(programsOf('opentofu'), 'tofu')];
+}
+
+/** Installs one of the pinned packages, and gives the folder of its programs. */
+function programsOf(name) {
+  const prefix = path.join(root, 'node_modules/.cache', `demo-${name}`);
+  const packages = pinned.filter((each) => each.startsWith(`${name}=`));
   if (!isUpToDate(prefix, packages)) install(prefix, packages);
-  return ['--engine', path.join(prefix, 'bin/tofu')];
+  return path.join(prefix, 'bin');
 }
 
 function isFitEngine(name) {
