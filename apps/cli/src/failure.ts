@@ -37,7 +37,9 @@ export function diagnosticsOf(error: unknown): Diagnostic[] {
     return [errorDiagnostic('Cannot reach the server', `${error.message} ${wayOut}`)];
   }
   if (isProblem(error, 'unauthenticated')) {
-    return [errorDiagnostic('The server refused the token', 'Set STACKD_TOKEN to a token of this server.')];
+    return [
+      errorDiagnostic('The server refused the token', `${error.message} Set STACKD_TOKEN, or run "stackd login".`),
+    ];
   }
   return [errorDiagnostic(error.message, error.cause === undefined ? '' : messageOf(error.cause))];
 }

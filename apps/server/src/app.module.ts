@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { AccessModule } from './access/access.module.js';
+import { AuditModule } from './audit/audit.module.js';
 import { IdentityModule } from './identity/identity.module.js';
 import { JobsModule } from './jobs/jobs.module.js';
 import { OperationsModule } from './operations/operations.module.js';
@@ -12,6 +13,7 @@ import { WorkersModule } from './workers/workers.module.js';
 @Module({
   imports: [
     AccessModule,
+    AuditModule,
     IdentityModule,
     JobsModule,
     OperationsModule,

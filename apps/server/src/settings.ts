@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { Name } from '#contracts';
 import { SourceSettings } from '#sources';
+import { SignInSettings } from './access/sign-in-settings.js';
 import { injectionToken } from './injection-token.js';
 
 const Token = z.string().regex(/^[!-~]+$/, 'must be printable ASCII without spaces');
@@ -28,7 +29,10 @@ export const ServerSettings = z.object({
     ),
   /** Replaces the stored admin token. Without it, one is generated at the first start and shown once. */
   adminToken: Token.optional(),
-  workerToken: Token,
+  /** Good for every pool and operation. Without it, workers need tokens of their own. */
+  workerToken: Token.optional(),
+  signIn: SignInSettings.default({ issuers: [] }),
+  requestsPerSecond: Count.default(200),
   organization: Name.default('default'),
   planTimeLimitSeconds: Count.default(900),
   applyTimeLimitSeconds: Count.default(3600),

@@ -40,11 +40,6 @@ describe('access', () => {
     expect((await server.call('GET /v1/undeclared')).body.code).toBe('forbidden');
   });
 
-  it("hands a job's route its bearer token, and demands one", async () => {
-    expect((await server.call('POST /worker/v1/echo', { token: 'of-a-job' })).body.bearer).toBe('of-a-job');
-    expect((await server.call('POST /worker/v1/echo', { token: null })).status).toBe(401);
-  });
-
   it('checks the token before it reads the body', async () => {
     expect((await server.call('POST /v1/stacks', { token: null, body: '{', headers: JSON_TYPE })).status).toBe(401);
   });
@@ -65,7 +60,7 @@ describe('problems', () => {
     ['malformed JSON', 'POST /v1/stacks', { body: '{"a": hunter2', headers: JSON_TYPE }, 'invalid_request', 'JSON'],
     ['plain text', 'POST /v1/stacks', { body: 'name=a' }, 'unsupported_media_type', 'application/json'],
     ['a large body', 'POST /v1/stacks', { json: 'x'.repeat(2 ** 21) }, 'too_large', '2 MiB'],
-    ['JSON for an archive', 'PUT /worker/v1/zip', { json: {} }, 'unsupported_media_type', 'application/zip'],
+    ['JSON for an archive', 'PUT /worker/v1/probe/plan', { json: {} }, 'unsupported_media_type', 'application/zip'],
   ])('answers %s with a problem document', async (_, route, options, code, detail) => {
     const { status, headers, body } = await server.call(route, options);
     expect(headers.get('content-type')).toContain('application/problem+json');
@@ -84,12 +79,12 @@ describe('problems', () => {
 describe('bodies', () => {
   it('takes a large body from a worker', async () => {
     const options = { body: new Uint8Array(2 ** 23), headers: { 'content-type': 'application/zip' } };
-    expect((await server.call('PUT /worker/v1/zip', options)).body).toEqual({ length: 2 ** 23 });
+    expect((await server.call('PUT /worker/v1/probe/plan', options)).body).toEqual({ length: 2 ** 23 });
   });
 
   it('keeps every key of a JSON body, and ignores a byte-order mark', async () => {
     const text = '{"__proto__":"string","constructor":{"prototype":"bool"}}';
-    const { body } = await server.call('POST /worker/v1/echo', { body: `\uFEFF${text}`, headers: JSON_TYPE });
+    const { body } = await server.call('POST /v1/echo', { body: `\uFEFF${text}`, headers: JSON_TYPE });
     expect(body.text).toBe(text);
   });
 });

@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, it } from 'vitest';
-import { VariableSetsService } from '../src/variable-sets/variable-sets.service.js';
+import { Variables } from '../src/variable-sets/variables.js';
 import { useServers, type TestServer } from './support/server.js';
 
 const servers = useServers();
@@ -8,12 +8,15 @@ beforeAll(async () => {
   server = await servers.start(await servers.newSettings());
 });
 
-const create = (json: object) => server.call('POST /v1/variable-sets', { json });
+const create = (json: object) => server.call('POST /v1/variable-sets', { json: { readers: ['shop'], ...json } });
 const put = (set: string, variable: string, json: object) =>
   server.call(`PUT /v1/variable-sets/${encodeURIComponent(set)}/variables/${variable}`, { json });
 
 async function read(set: { id: string } | { name: string }, category: 'terraform' | 'env' = 'terraform') {
-  const values = await server.app.get(VariableSetsService).read(server.db, set, category);
+  const values = await server.app
+    .get(Variables)
+    .read(server.db, { variableSet: set, category }, { stack: 'shop', forApply: false });
+  if (values === 'not-granted') throw new Error(values);
   return values && Object.fromEntries([...values].map(([key, value]) => [key, value.reveal()]));
 }
 

@@ -63,7 +63,12 @@ export const Reader = z.union([Name, z.literal(EVERY_STACK)], { error: 'must be 
 export const SignInMethods = z.object({
   /** For people: the authorization code flow with PKCE, or a device code. The ID token is then the bearer token. */
   login: z.object({ issuer: z.string(), clientId: z.string(), scopes: z.array(z.string()) }).nullable(),
-  /** The audience to ask of each issuer whose JWTs are accepted. */
-  issuers: z.array(z.object({ issuer: z.string(), audience: z.string() })),
 });
 export type SignInMethods = z.infer<typeof SignInMethods>;
+
+/** Whether nobody between can read or change what is sent to this URL: it has TLS, or stays on the machine. */
+export function isPrivateChannel(url: string): boolean {
+  return (
+    URL.canParse(url) && /^(https:\/\/.*|http:\/\/(127\.0\.0\.1|localhost|\[::1\])(:\d+)?)$/.test(new URL(url).origin)
+  );
+}

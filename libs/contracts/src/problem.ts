@@ -16,6 +16,7 @@ export const PROBLEM_STATUS = {
   job_not_claimable: 409,
   lease_lost: 409,
   state_rejected: 409,
+  keys_differ: 409,
   too_large: 413,
   unsupported_media_type: 415,
   invalid_configuration: 422,

@@ -19,6 +19,13 @@ export async function output(
     throw new CommandError(`There is no output "${name}"`, known);
   }
 
+  const withheld = names.filter((each) => outputs[each]?.withheld && each === (name ?? each));
+  // A script must not take the null of a withheld output for its value.
+  if (withheld.length > 0 && (name !== undefined || terminal.json)) {
+    const wayOut = 'Use a token that has --read-secrets, or ask for another output by name.';
+    throw new CommandError(`You may not read sensitive outputs: ${someOf(withheld)}`, wayOut);
+  }
+
   const value = name === undefined ? outputs : outputs[name]?.value;
   if (terminal.json) terminal.printJsonText(stringify(value, undefined, 2) ?? 'null');
   else if (raw) terminal.printData(rawText(value));

@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander';
 import type { Define } from './define.js';
 import { stackOption } from './options.js';
+import { addReaderCommands } from './readers.js';
 
 export function addStackCommands(program: Command, define: Define): void {
   const stack = program.command('stack').description('List stacks and change their settings');
@@ -17,4 +18,5 @@ export function addStackCommands(program: Command, define: Define): void {
     .option('--no-component-in-subject', 'leave it out')
     .option('--separate-approver', 'require an approver other than the author')
     .option('--no-separate-approver', 'let authors and rules approve');
+  addReaderCommands(stack, define, 'upstream', "another's published outputs");
 }

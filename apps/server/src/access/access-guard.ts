@@ -1,31 +1,69 @@
 import { Injectable } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { ProblemError } from '#contracts';
-import { Settings } from '../settings.js';
+import { Database } from '../database/database.js';
+import { JobLeases } from '../jobs/job-leases.js';
+import type { Access } from './access.js';
 import { ApiTokens } from './api-tokens.js';
-import { bearerOf, hashToken, matchesHash } from './credentials.js';
+import type { Caller, Permission } from './caller.js';
+import { bearerOf } from './credentials.js';
+import { isJwt, JwtSignIn } from './jwt-sign-in.js';
+import { WorkerTokens } from './worker-tokens.js';
+
+type Parameters = Partial<Record<'stack' | 'run' | 'job' | 'id', string>>;
 
 /** Runs on every request as a Fastify hook: a Nest guard would run only after a stranger's body had been read. */
 @Injectable()
 export class AccessGuard {
   constructor(
-    private readonly settings: Settings,
+    private readonly db: Database,
     private readonly apiTokens: ApiTokens,
+    private readonly jwts: JwtSignIn,
+    private readonly workerTokens: WorkerTokens,
+    private readonly leases: JobLeases,
   ) {}
 
-  async admit(request: FastifyRequest): Promise<void> {
+  /** Gives the name that the request is counted under, or none if the route is open. */
+  async admit(request: FastifyRequest): Promise<string | undefined> {
     const { access } = request.routeOptions.config;
-    if (request.is404 || access === 'open') return;
+    if (request.is404 || access?.kind === 'open') return undefined;
     if (access === undefined) throw new ProblemError('forbidden', 'This route does not declare who may call it.');
 
     const token = bearerOf(request);
-    if (access === 'job-credential') return;
-    if (access === 'worker-token') {
-      if (matchesHash(token, hashToken(this.settings.workerToken))) return;
-      throw new ProblemError('unauthenticated', "The worker token is not the one in the server's settings.");
+    const parameters = request.params as Parameters;
+    if (access.kind === 'permission') {
+      request.caller = (await this.apiTokens.callerOf(token)) ?? (await this.#signIn(token));
+      await this.#authorize(request.caller, access, parameters);
+      return `caller ${request.caller.actor}`;
     }
-    if (!(await this.apiTokens.isValid(token))) {
-      throw new ProblemError('unauthenticated', 'The token is not an API token of this server.');
+    if (access.kind === 'job-credential') {
+      const job = await this.leases[access.afterLease ? 'held' : 'running'](parameters.id ?? '', token);
+      return `job ${job.id}`;
     }
+    request.workerScope = await this.workerTokens.scopeOf(token);
+    return `worker ${request.workerScope.name} ${request.ip}`;
+  }
+
+  #signIn(token: string): Promise<Caller> {
+    if (isJwt(token)) return this.jwts.callerOf(token);
+    throw new ProblemError('unauthenticated', 'The token is not an API token of this server, or it was revoked.');
+  }
+
+  async #authorize(
+    caller: Caller,
+    { permission, scope }: Extract<Access, { kind: 'permission' }>,
+    { stack, run, job }: Parameters,
+  ): Promise<void> {
+    if (caller.may(permission, stack) || (scope === 'any-stack' && caller.mayAnywhere(permission))) return;
+    if (stack !== undefined) throw caller.refusal(permission, `stack "${stack}"`);
+    if (run !== undefined) return this.#authorizeRun(caller, permission, { id: run }, run);
+    if (job !== undefined) return this.#authorizeRun(caller, permission, { jobs: { some: { id: job } } }, job);
+    throw caller.refusal(permission, scope === 'any-stack' ? 'some stack' : 'all stacks');
+  }
+
+  /** The refusal tells neither which stack it is nor whether the id exists. */
+  async #authorizeRun(caller: Caller, permission: Permission, run: object, id: string): Promise<void> {
+    const where = { ...run, stack: { name: { in: caller.stacksWith(permission) } } };
+    if ((await this.db.run.count({ where })) === 0) throw caller.refusal(permission, `the stack of ${id}`);
   }
 }

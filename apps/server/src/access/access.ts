@@ -2,40 +2,67 @@ import { applyDecorators, createParamDecorator, type ExecutionContext } from '@n
 import { RouteConfig } from '@nestjs/platform-fastify';
 import { ApiBearerAuth, ApiExcludeEndpoint, ApiExtension } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
+import type { Caller, Permission } from './caller.js';
 import { bearerOf } from './credentials.js';
+import type { WorkerScope } from './worker-tokens.js';
 
-export type Permission = 'read' | 'plan' | 'approve' | 'admin' | 'read-secrets';
+/**
+ * Where the caller needs a permission. `path`: on the stack that the `:stack`, `:run` or `:job` parameter belongs to, and
+ * on all stacks if the route has none of these. `any-stack`: on at least one, and the route shows only what is theirs.
+ */
+export type Scope = 'path' | 'any-stack';
 
 /** Who may call a route. A route that does not say is refused. */
-export type Access = Permission | 'open' | 'worker-token' | 'job-credential';
+export type Access =
+  | { kind: 'open' | 'worker-token' }
+  | { kind: 'permission'; permission: Permission; scope: Scope }
+  | { kind: 'job-credential'; afterLease: boolean };
 
 declare module 'fastify' {
   interface FastifyContextConfig {
     access?: Access;
   }
+  interface FastifyRequest {
+    caller?: Caller;
+    workerScope?: WorkerScope;
+  }
 }
 
-export function Requires(permission: Permission): MethodDecorator {
-  return applyDecorators(allow(permission), ApiBearerAuth(), ApiExtension('x-permission', permission));
+export function Requires(permission: Permission, scope: Scope = 'path'): MethodDecorator {
+  return applyDecorators(
+    allow({ kind: 'permission', permission, scope }),
+    ApiBearerAuth(),
+    ApiExtension('x-permission', permission),
+  );
 }
 
 export function Open(): MethodDecorator {
-  return allow('open');
+  return allow({ kind: 'open' });
 }
 
 export function WorkerToken(): MethodDecorator {
-  return applyDecorators(allow('worker-token'), ApiExcludeEndpoint());
+  return applyDecorators(allow({ kind: 'worker-token' }), ApiExcludeEndpoint());
 }
 
-/** The guard only demands a bearer token. The route takes it with `@Bearer()` and checks it against the job. */
-export function JobCredential(): MethodDecorator {
-  return applyDecorators(allow('job-credential'), ApiExcludeEndpoint());
+/** The credential of the job in `:id`. The lease can end while the body arrives, so the route looks at it again. */
+export function JobCredential({ afterLease = false } = {}): MethodDecorator {
+  return applyDecorators(allow({ kind: 'job-credential', afterLease }), ApiExcludeEndpoint());
 }
+
+/** The `Caller` of a route that `Requires` a permission. */
+export const CurrentCaller = createParamDecorator((_: unknown, context: ExecutionContext) => requestOf(context).caller);
+
+/** The `WorkerScope` of a route that takes a `WorkerToken`. */
+export const CurrentWorker = createParamDecorator(
+  (_: unknown, context: ExecutionContext) => requestOf(context).workerScope,
+);
 
 /** The request's bearer token, as a string. */
-export const Bearer = createParamDecorator((_: unknown, context: ExecutionContext) =>
-  bearerOf(context.switchToHttp().getRequest<FastifyRequest>()),
-);
+export const Bearer = createParamDecorator((_: unknown, context: ExecutionContext) => bearerOf(requestOf(context)));
+
+function requestOf(context: ExecutionContext): FastifyRequest {
+  return context.switchToHttp().getRequest<FastifyRequest>();
+}
 
 function allow(access: Access): MethodDecorator {
   return RouteConfig({ access });

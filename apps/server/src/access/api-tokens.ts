@@ -1,48 +1,62 @@
-import { randomBytes } from 'node:crypto';
-import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
+import type { z } from 'zod';
+import { ProblemError, Role } from '#contracts';
+import type { ApiToken, CreateApiToken, Grant, NewApiToken, Page, PageQuery } from '#contracts';
+import { audit } from '../audit/audit.js';
 import { Database } from '../database/database.js';
+import type { ApiToken as Row } from '../database/generated/client.js';
 import { newId } from '../database/new-id.js';
-import { Settings } from '../settings.js';
+import { pageArguments, toPage } from '../http/paging.js';
+import { ADMIN } from './admin-token.js';
+import { Caller } from './caller.js';
 import { hashToken } from './credentials.js';
+import { daysFromNow, explainTakenName, newToken, refuseIfExpired, timesOf, unknownToken } from './stored-tokens.js';
 
-const ADMIN = 'admin';
+export type TokenOrder = z.output<typeof CreateApiToken>;
 
-/** The only API token is the admin's, which has every permission. */
 @Injectable()
-export class ApiTokens implements OnModuleInit {
-  constructor(
-    private readonly db: Database,
-    private readonly settings: Settings,
-  ) {}
-
-  async onModuleInit(): Promise<void> {
-    const { adminToken, workerToken } = this.settings;
-    if (adminToken === workerToken) {
-      throw new Error('The admin token and the worker token are the same. Give the workers one of their own.');
-    }
-    await (adminToken === undefined ? this.#generateFirst() : this.#setAdminToken(adminToken));
-  }
+export class ApiTokens {
+  constructor(private readonly db: Database) {}
 
   /** Looks the token up by its hash, so the time taken tells nothing about a stored token. */
-  async isValid(token: string): Promise<boolean> {
-    return (await this.db.apiToken.count({ where: { hash: hashToken(token) } })) > 0;
+  async callerOf(token: string): Promise<Caller | undefined> {
+    const row = await this.db.apiToken.findUnique({ where: { hash: hashToken(token) } });
+    if (!row) return undefined;
+    refuseIfExpired(row);
+    return new Caller(`token:${row.name}`, [grantOf(row)], row.expiresAt);
   }
 
-  async #setAdminToken(token: string): Promise<void> {
-    if (await this.#insertAdminToken(token)) return;
-    await this.db.apiToken.update({ where: { name: ADMIN }, data: { hash: hashToken(token) } });
+  async list(query: PageQuery): Promise<Page<ApiToken>> {
+    return toPage(await this.db.apiToken.findMany(pageArguments(query)), query, present);
   }
 
-  async #generateFirst(): Promise<void> {
-    const token = `stackd_${randomBytes(32).toString('base64url')}`;
-    if (!(await this.#insertAdminToken(token))) return;
-    // Not through the logger, whose output is collected and kept.
-    process.stderr.write(`The admin token, shown only this once: ${token}\n`);
+  async create({ actor }: Caller, { expiresInDays, stacks, ...rest }: TokenOrder): Promise<NewApiToken> {
+    if (rest.name === ADMIN) {
+      throw new ProblemError('invalid_request', `The name "${ADMIN}" is kept for the server's first token.`);
+    }
+    const token = newToken();
+    const data = { ...rest, id: newId('token'), hash: hashToken(token), expiresAt: daysFromNow(expiresInDays) };
+    return this.db.$transaction(async (tx) => {
+      const row = await tx.apiToken
+        .create({ data: { ...data, stacks: stacks ?? [] } })
+        .catch(explainTakenName(rest.name));
+      await audit(tx, { actor, action: 'token.created', details: { ...rest, stacks, expiresAt: data.expiresAt } });
+      return { ...present(row), token };
+    });
   }
 
-  async #insertAdminToken(token: string): Promise<boolean> {
-    const data = { id: newId('token'), name: ADMIN, hash: hashToken(token), role: 'admin', readSecrets: true };
-    const { count } = await this.db.apiToken.createMany({ data, skipDuplicates: true });
-    return count > 0;
+  revoke({ actor }: Caller, name: string): Promise<void> {
+    return this.db.$transaction(async (tx) => {
+      if ((await tx.apiToken.deleteMany({ where: { name } })).count === 0) throw unknownToken(name);
+      await audit(tx, { actor, action: 'token.revoked', details: { name } });
+    });
   }
+}
+
+function grantOf({ role, stacks, readSecrets }: Row): Grant {
+  return { role: Role.parse(role), stacks: stacks.length > 0 ? stacks : null, readSecrets };
+}
+
+function present(row: Row): ApiToken {
+  return { name: row.name, ...grantOf(row), ...timesOf(row) };
 }

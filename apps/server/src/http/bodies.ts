@@ -9,7 +9,7 @@ const BINARY_TYPES = ['application/gzip', 'application/zip'] as const;
 /** The first pattern that matches a route's path gives its limit. */
 const LIMITS: [RegExp, number][] = [
   // A state of 100 MB grows when it is quoted in JSON, and again when it is sealed.
-  [/^\/worker\/v1\//, 256 * MIB],
+  [/^\/worker\/v1\/(.+\/)?(state|plan|progress|result|recoveries)$/, 256 * MIB],
   [/^\/v1\/stacks\/:\w+\/configurations$/, ARCHIVE_LIMITS.packedBytes],
 ];
 const DEFAULT_LIMIT = 2 * MIB;

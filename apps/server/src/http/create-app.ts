@@ -6,6 +6,8 @@ import type { FastifyInstance, FastifyReply } from 'fastify';
 import { ProblemError } from '#contracts';
 import { AccessGuard } from '../access/access-guard.js';
 import type { Logger } from '../logger.js';
+import { Settings } from '../settings.js';
+import { admitRequests } from './admission.js';
 import { acceptBodies } from './bodies.js';
 import { describeApi } from './openapi.js';
 import { ProblemFilter, sendProblem } from './problem.filter.js';
@@ -28,24 +30,23 @@ export async function createApp(root: DynamicModule, logger: Logger): Promise<Ne
   app.useGlobalFilters(new ProblemFilter(logger)).useGlobalPipes(new ValidationPipe());
 
   const fastify = adapter.getInstance<FastifyInstance>();
-  const guard = app.get(AccessGuard);
-  fastify.addHook('onRequest', async (request, reply) => {
-    reply.headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
-    await guard.admit(request);
-  });
+  await admitRequests(fastify, app.get(AccessGuard), app.get(Settings).requestsPerSecond);
   acceptBodies(fastify);
   logRequests(fastify, logger);
   closePromptly(fastify);
 
   let description: OpenAPIObject | undefined;
-  fastify.get('/openapi.json', { config: { access: 'open' } }, () => (description ??= describeApi(app)));
+  fastify.get('/openapi.json', { config: { access: { kind: 'open' } } }, () => (description ??= describeApi(app)));
   return app;
 }
 
 /** Reads and the workers' calls are many, so only a client's changes are logged at `info`. */
 function logRequests(fastify: FastifyInstance, logger: Logger): void {
-  fastify.addHook('onResponse', async ({ method, url }, { statusCode, elapsedTime }) => {
+  fastify.addHook('onResponse', async ({ method, url, caller }, { statusCode, elapsedTime }) => {
     const level = method !== 'GET' && url.startsWith('/v1/') ? 'info' : 'debug';
-    logger[level]({ method, path: url.split('?')[0], status: statusCode, ms: Math.round(elapsedTime) }, 'Request');
+    logger[level](
+      { method, path: url.split('?')[0], actor: caller?.actor, status: statusCode, ms: Math.round(elapsedTime) },
+      'Request',
+    );
   });
 }

@@ -11,7 +11,6 @@ import { ApiHeader } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { from, lastValueFrom, type Observable } from 'rxjs';
 import { ProblemError } from '#contracts';
-import { bearerOf } from '../access/credentials.js';
 import { IdempotentRequests } from './idempotent-requests.js';
 
 const MAX_KEY_LENGTH = 255;
@@ -35,10 +34,10 @@ class IdempotencyInterceptor implements NestInterceptor {
     if (key === '' || key.length > MAX_KEY_LENGTH) {
       throw new ProblemError('invalid_request', `Idempotency-Key must have 1 to ${MAX_KEY_LENGTH} characters.`);
     }
-    const { method, url, body } = request;
+    const { method, url, body, caller } = request;
     const identity = {
-      // Each caller has keys of its own.
-      key: digest(bearerOf(request), key),
+      // Each caller has keys of its own. Two JWTs can share a name and differ in their roles.
+      key: digest(JSON.stringify([caller?.actor, caller?.grants]), key),
       fingerprint: digest(method, url, Buffer.isBuffer(body) ? body : JSON.stringify(body ?? {})),
     };
     return from(this.requests.once(identity, () => lastValueFrom(next.handle())));

@@ -14,7 +14,7 @@ export function describeApi(app: INestApplication): OpenAPIObject {
     .setTitle('stackd')
     .setDescription(manifest.description)
     .setVersion(manifest.version)
-    .addBearerAuth({ type: 'http', bearerFormat: 'API token' })
+    .addBearerAuth({ type: 'http', bearerFormat: 'API token or JWT' })
     .addGlobalResponse({
       status: 'default',
       description: 'A problem',

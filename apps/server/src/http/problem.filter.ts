@@ -28,7 +28,7 @@ export function sendProblem(reply: FastifyReply, { code, message, diagnostics }:
   const title = STATUS_CODES[status] ?? code;
   const problem: Problem = { type: 'about:blank', title, status, code, detail: message, diagnostics };
   if (code === 'unauthenticated') reply.header('www-authenticate', 'Bearer');
-  if (code === 'unavailable') reply.header('retry-after', '1');
+  if (code === 'unavailable' || code === 'rate_limited') reply.header('retry-after', '1');
   reply.status(status).type('application/problem+json').send(JSON.stringify(problem));
 }
 

@@ -2,16 +2,18 @@ import { Injectable } from '@nestjs/common';
 import { UnsecuredJWT } from 'jose';
 import { stringify } from 'lossless-json';
 import { writtenInput, type EphemeralSource } from '#compiler';
-import { Ephemeral, ProblemError, type JobIdentity } from '#contracts';
+import { Ephemeral, ProblemError } from '#contracts';
 import { constantValue, valueToJson } from '#hcl';
 import { jobKey } from '#planner';
 import type { Configuration } from '#stacks';
+import { audit, SYSTEM, type Happening } from '../audit/audit.js';
 import { Database } from '../database/database.js';
 import type { Stack } from '../database/generated/client.js';
+import type { Claims } from '../identity/claims.js';
 import { TokenIssuer } from '../identity/token-issuer.js';
 import { Settings } from '../settings.js';
 import { ConfigurationStore } from '../stacks/configuration-store.js';
-import { VariableSetsService } from '../variable-sets/variable-sets.service.js';
+import { Variables } from '../variable-sets/variables.js';
 import { leaseLost, timeLimitOf, type HeldJob } from './job-leases.js';
 import { JobStore } from './job-store.js';
 
@@ -20,7 +22,7 @@ interface Delivery {
   readonly stack: Stack;
   readonly deployment: string;
   readonly configuration: Configuration;
-  readonly identities: JobIdentity[];
+  readonly identities: { name: string; claims: Claims }[];
 }
 
 const STAND_IN = new UnsecuredJWT({ sub: 'stand-in' }).encode();
@@ -34,7 +36,7 @@ export class EphemeralValues {
     private readonly jobs: JobStore,
     private readonly configurations: ConfigurationStore,
     private readonly issuer: TokenIssuer,
-    private readonly variableSets: VariableSetsService,
+    private readonly variables: Variables,
   ) {}
 
   /** As a .tfvars.json. */
@@ -50,12 +52,25 @@ export class EphemeralValues {
     const values: Record<string, unknown> = {};
     for (const { variable, source } of compiled.ephemeral) values[variable] = await this.#valueOf(source, delivery);
 
-    // Also the last look at the lease: nothing is handed out unless this finds the job still held.
-    const recorded = await this.db.$executeRaw`
-      UPDATE "Job" SET identities = identities || ${JSON.stringify(delivery.identities)}::jsonb
-      WHERE id = ${job.id} AND attempt = ${job.attempt} AND status = 'running'`;
-    if (recorded === 0) throw leaseLost(job);
+    await this.#record(delivery);
     return new Ephemeral(stringify(values) ?? '{}');
+  }
+
+  /** Also the last look at the lease: nothing is handed out unless this finds the job still held. */
+  #record({ job, stack, identities }: Delivery): Promise<void> {
+    const minted = identities.map(({ claims: { jti, sub, aud } }): Happening => ({
+      actor: SYSTEM,
+      action: 'identity.minted',
+      stack: stack.name,
+      details: { jti, subject: sub, audience: aud, job: job.id, run: job.runId, worker: job.workerId },
+    }));
+    return this.db.$transaction(async (tx) => {
+      const recorded = await tx.$executeRaw`
+        UPDATE "Job" SET identities = identities || ${JSON.stringify(identities)}::jsonb
+        WHERE id = ${job.id} AND attempt = ${job.attempt} AND status = 'running'`;
+      if (recorded === 0) throw leaseLost(job);
+      await audit(tx, ...minted);
+    });
   }
 
   async #valueOf(source: EphemeralSource, delivery: Delivery): Promise<unknown> {
@@ -65,7 +80,7 @@ export class EphemeralValues {
       case 'token':
         return (await this.#mint(source, delivery)).reveal();
       case 'store':
-        return this.#storeValue(source.store, source.key, delivery.configuration);
+        return this.#storeValue(source.store, source.key, delivery);
       case 'input':
         return constantInput(source.name, delivery);
     }
@@ -94,9 +109,14 @@ export class EphemeralValues {
     return token;
   }
 
-  async #storeValue(store: string, key: string, { deployments }: Configuration): Promise<unknown> {
-    const block = deployments.stores.get(store);
-    const value = block && (await this.variableSets.read(this.db, block.variableSet, block.category))?.get(key);
+  async #storeValue(store: string, key: string, { configuration, stack, job }: Delivery): Promise<unknown> {
+    const block = configuration.deployments.stores.get(store);
+    const reader = { stack: stack.name, forApply: job.kind === 'apply' };
+    const values = block && (await this.variables.read(this.db, block, reader));
+    if (values === 'not-granted') {
+      throw new ProblemError('forbidden', `The grant of store.varset.${store} was revoked after this run started.`);
+    }
+    const value = values?.get(key);
     if (!value) throw new ProblemError('not_found', `store.varset.${store}.${key} was deleted after this run started.`);
     return valueToJson(value.reveal());
   }

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Heartbeat, ProblemError, type Claim } from '#contracts';
 import { poolOfQueue } from '#queue';
 import { hashToken, matchesHash } from '../access/credentials.js';
+import { covers, type WorkerScope } from '../access/worker-tokens.js';
 import { Database, type Transaction } from '../database/database.js';
 import type { Job } from '../database/generated/client.js';
 import { Logger } from '../logger.js';
@@ -27,7 +28,8 @@ export class JobLeases {
     private readonly logger: Logger,
   ) {}
 
-  async claim(id: string, { workerId, credential }: Claim): Promise<HeldJob> {
+  async claim(id: string, { workerId, credential }: Claim, scope: WorkerScope): Promise<HeldJob> {
+    await this.#refuseOutside(scope, id);
     const credentialHash = hashToken(credential);
     const startedAt = new Date();
     const { count } = await this.db.job.updateMany({
@@ -75,6 +77,24 @@ export class JobLeases {
     const job = await this.held(id, credential);
     if (job.status !== 'running') throw leaseLost(job);
     return job;
+  }
+
+  /** For late state and logs. A job that has reported its result has nothing left to deliver. */
+  async unreported(id: string, credential: string): Promise<HeldJob> {
+    const job = await this.held(id, credential);
+    if (job.status !== 'running' && job.leaseEndsAt === null) throw leaseLost(job);
+    return job;
+  }
+
+  /** The job's row decides, so it does not matter who put its id on which queue. */
+  async #refuseOutside(scope: WorkerScope, id: string): Promise<void> {
+    const job = await this.db.job.findUnique({ where: { id }, select: { kind: true, queue: true } });
+    if (!job || covers(scope, { kind: job.kind, pool: poolOfQueue(job.queue) })) return;
+    this.logger.warn(
+      { jobId: id, kind: job.kind, queue: job.queue, workerToken: scope.name },
+      "Refused a claim outside the token's scope",
+    );
+    throw new ProblemError('job_not_claimable', `The worker token "${scope.name}" is not good for job ${id}.`);
   }
 
   #leaseEnd(): Date {

@@ -27,6 +27,6 @@ import { WorkerApiController } from './worker-api.controller.js';
     JobsService,
     Reconciler,
   ],
-  exports: [JobArtifacts, JobStore],
+  exports: [JobArtifacts, JobLeases, JobStore],
 })
 export class JobsModule {}

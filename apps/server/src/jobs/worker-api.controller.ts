@@ -1,6 +1,7 @@
 import { Body, Controller, Get, Header, HttpCode, Param, Post, Put } from '@nestjs/common';
 import { Claim, JobResult, Progress, Recovery, StateUpload, type Assignment, type Heartbeat } from '#contracts';
-import { Bearer, JobCredential, WorkerToken } from '../access/access.js';
+import { Bearer, CurrentWorker, JobCredential, WorkerToken } from '../access/access.js';
+import type { WorkerScope } from '../access/worker-tokens.js';
 import { BinaryBody } from '../http/bodies.js';
 import { EphemeralValues } from './ephemeral-values.js';
 import { JobEndings } from './job-endings.js';
@@ -31,8 +32,12 @@ export class WorkerApiController {
   @Post('jobs/:id/claim')
   @WorkerToken()
   @HttpCode(200)
-  async claim(@Param('id') id: string, @Body({ schema: Claim }) claim: Claim): Promise<Assignment> {
-    return this.inputs.assignment(await this.leases.claim(id, claim));
+  async claim(
+    @Param('id') id: string,
+    @Body({ schema: Claim }) claim: Claim,
+    @CurrentWorker() scope: WorkerScope,
+  ): Promise<Assignment> {
+    return this.inputs.assignment(await this.leases.claim(id, claim, scope));
   }
 
   @Post('jobs/:id/heartbeat')
@@ -67,14 +72,14 @@ export class WorkerApiController {
   }
 
   @Post('jobs/:id/state')
-  @JobCredential()
+  @JobCredential({ afterLease: true })
   @HttpCode(204)
   async storeState(
     @Param('id') id: string,
     @Bearer() credential: string,
     @Body({ schema: StateUpload }) upload: StateUpload,
   ): Promise<void> {
-    return this.uploads.storeState(await this.leases.held(id, credential), upload);
+    return this.uploads.storeState(await this.leases.unreported(id, credential), upload);
   }
 
   @Get('jobs/:id/plan')
@@ -95,18 +100,18 @@ export class WorkerApiController {
   }
 
   @Post('jobs/:id/progress')
-  @JobCredential()
+  @JobCredential({ afterLease: true })
   @HttpCode(204)
   async report(
     @Param('id') id: string,
     @Bearer() credential: string,
     @Body({ schema: Progress }) progress: Progress,
   ): Promise<void> {
-    return this.progress.append(await this.leases.held(id, credential), progress);
+    return this.progress.append(await this.leases.unreported(id, credential), progress);
   }
 
   @Post('jobs/:id/result')
-  @JobCredential()
+  @JobCredential({ afterLease: true })
   @HttpCode(204)
   async finish(
     @Param('id') id: string,

@@ -1,4 +1,5 @@
-import type { StartRuns } from '#contracts';
+import { ProblemError, type StartRuns } from '#contracts';
+import { audit, SYSTEM } from '../audit/audit.js';
 import type { Transaction } from '../database/database.js';
 import { newId } from '../database/new-id.js';
 import type { StoredConfiguration } from '../stacks/configuration-store.js';
@@ -10,12 +11,20 @@ export interface RunTarget {
   readonly deleted?: boolean;
 }
 
+interface Order {
+  readonly operation: StartRuns['operation'];
+  readonly autoApprove: boolean;
+  /** None if a change upstream is the cause. */
+  readonly author?: string;
+}
+
 /** Queues a run for each deployment of one stack, and gives their ids. */
 export async function createRuns(
   tx: Transaction,
   targets: readonly RunTarget[],
-  { operation, autoApprove }: { operation: StartRuns['operation']; autoApprove: boolean },
+  { operation, autoApprove, author }: Order,
 ): Promise<string[]> {
+  if (operation !== 'plan') for (const { source } of targets) refuseIfSpeculative(source);
   const names = targets.map(({ name }) => name);
   const stackId = targets[0]?.source.stackId ?? '';
   // Sorted, so that two requests that create the same deployments cannot deadlock.
@@ -39,6 +48,7 @@ export async function createRuns(
       deploymentId: ids.get(name) ?? '',
       configurationId: source.id,
       operation,
+      author,
       destroy: operation === 'destroy' || destroy || deleted,
       autoApprove: autoApprove && !deleted,
       needsReview: deleted,
@@ -46,5 +56,24 @@ export async function createRuns(
     };
   });
   await tx.run.createMany({ data });
+  const stack = await tx.stack.findUnique({ where: { id: stackId }, select: { name: true } });
+  const started = data.map((run, index) => ({
+    run: run.id,
+    deployment: names[index],
+    configuration: run.configurationId,
+    operation,
+    destroy: run.destroy,
+    autoApprove: run.autoApprove,
+  }));
+  const action = 'run.started' as const;
+  await audit(tx, ...started.map((details) => ({ actor: author ?? SYSTEM, action, stack: stack?.name, details })));
   return data.map(({ id }) => id);
+}
+
+function refuseIfSpeculative({ id, author, speculative }: StoredConfiguration): void {
+  if (!speculative) return;
+  throw new ProblemError(
+    'speculative_configuration',
+    `Configuration ${id} can only be planned, since ${author} uploaded it without the approve role. To apply these files, upload them yourself.`,
+  );
 }

@@ -3,12 +3,13 @@ import type { PinnedValues } from '#compiler';
 import type { Diagnostic } from '#contracts';
 import type { Value } from '#hcl';
 import { isReadAsStable } from '#planner';
-import { diagnosticAt, type DeploymentDeclarations, type UpstreamInputBlock } from '#stacks';
+import { diagnosticAt, type DeploymentDeclarations, type StoreBlock, type UpstreamInputBlock } from '#stacks';
+import { isReader } from '../access/readers.js';
 import type { Transaction } from '../database/database.js';
 import type { Stack } from '../database/generated/client.js';
 import { Sealer } from '../encryption/sealer.js';
 import { Settings } from '../settings.js';
-import { VariableSetsService } from '../variable-sets/variable-sets.service.js';
+import { Variables, type Values } from '../variable-sets/variables.js';
 import { openPublished } from './published-outputs.js';
 
 /** Reads what a run takes from variable sets and from upstream stacks. */
@@ -17,7 +18,7 @@ export class OutsideValues {
   constructor(
     private readonly sealer: Sealer,
     private readonly settings: Settings,
-    private readonly variableSets: VariableSetsService,
+    private readonly variables: Variables,
   ) {}
 
   async read(
@@ -29,26 +30,21 @@ export class OutsideValues {
     const diagnostics: Diagnostic[] = [];
     for (const block of declarations.upstreamInputs.values()) {
       const upstream = await tx.stack.findUnique({ where: { name: block.stack } });
-      const problem = this.#mismatch(block, upstream) ?? (await cycleThrough(tx, block, stack));
+      const problem =
+        ungrantedUpstream(block, upstream, stack) ??
+        this.#mismatch(block, upstream) ??
+        (await cycleThrough(tx, block, stack));
       if (problem) diagnostics.push(problem);
       else if (upstream) upstreams.push({ name: block.name, outputs: openPublished(this.sealer, upstream) });
     }
-    return { pinned: { stores: await this.#stores(tx, declarations), upstreams }, diagnostics };
-  }
-
-  async #stores(tx: Transaction, declarations: DeploymentDeclarations): Promise<PinnedValues['stores']> {
     const stores: PinnedValues['stores'][number][] = [];
-    for (const { name, variableSet, category } of declarations.stores.values()) {
-      const values = await this.variableSets.read(tx, variableSet, category);
-      if (!values) continue;
-      const stable = [...values].filter(([key]) => isReadAsStable(declarations, name, key));
-      stores.push({
-        name,
-        keys: [...values.keys()],
-        stable: stable.map(([key, value]): [string, Value] => [key, value.reveal()]),
-      });
+    for (const block of declarations.stores.values()) {
+      // What is pinned goes into plans, so it is never a value for applies.
+      const values = await this.variables.read(tx, block, { stack: stack.name, forApply: false });
+      if (values === 'not-granted') diagnostics.push(ungrantedSet(block, stack));
+      else if (values) stores.push(pinStore(declarations, block, values));
     }
-    return stores;
+    return { pinned: { stores, upstreams }, diagnostics };
   }
 
   #mismatch({ header, organization, project, stack }: UpstreamInputBlock, found: Stack | null): Diagnostic | undefined {
@@ -61,6 +57,40 @@ export class OutsideValues {
       'Set the server\'s organization with --organization, and the stack\'s project with "stackd stack set --project".';
     return diagnosticAt(header, summary, detail);
   }
+}
+
+function pinStore(
+  declarations: DeploymentDeclarations,
+  { name }: StoreBlock,
+  values: Values,
+): PinnedValues['stores'][number] {
+  const stable = [...values].filter(([key]) => isReadAsStable(declarations, name, key));
+  return {
+    name,
+    keys: [...values.keys()],
+    stable: stable.map(([key, value]): [string, Value] => [key, value.reveal()]),
+  };
+}
+
+function ungrantedSet({ header, variableSet }: StoreBlock, { name }: Stack): Diagnostic {
+  const set = 'id' in variableSet ? variableSet.id : variableSet.name;
+  const detail = `Stack "${name}" may not read variable set "${set}". An admin can grant it: stackd varset grant ${shellWord(set)} ${name}`;
+  return diagnosticAt(header, 'Variable set not granted', detail);
+}
+
+function ungrantedUpstream(
+  { header }: UpstreamInputBlock,
+  upstream: Stack | null,
+  { name }: Stack,
+): Diagnostic | undefined {
+  if (!upstream || upstream.name === name || isReader(upstream.readers, name)) return undefined;
+  const detail = `Stack "${name}" may not read the outputs of "${upstream.name}". An admin of that stack can grant them: stackd stack grant ${upstream.name} ${name}`;
+  return diagnosticAt(header, 'Upstream stack not granted', detail);
+}
+
+/** A set's name can be any text, and the command that quotes it gets pasted into a shell. */
+function shellWord(text: string): string {
+  return /^[\w.-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
 async function cycleThrough(tx: Transaction, block: UpstreamInputBlock, own: Stack): Promise<Diagnostic | undefined> {

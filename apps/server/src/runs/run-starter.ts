@@ -1,7 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { z } from 'zod';
 import { ProblemError, type StartRuns, type StartedRuns } from '#contracts';
+import type { Caller } from '../access/caller.js';
 import { Database } from '../database/database.js';
+import type { Stack } from '../database/generated/client.js';
 import { ConfigurationStore, type StoredConfiguration } from '../stacks/configuration-store.js';
 import { StacksService } from '../stacks/stacks.service.js';
 import { createRuns, type RunTarget } from './create-runs.js';
@@ -20,14 +22,15 @@ export class RunStarter {
     private readonly views: RunViews,
   ) {}
 
-  async start(stackName: string, request: RunRequest): Promise<StartedRuns> {
+  async start(caller: Caller, stackName: string, request: RunRequest): Promise<StartedRuns> {
     const stack = await this.stacks.byName(stackName);
+    checkRequest(caller, stack, request);
     const source = await this.configurations.load(request.configurationId);
     if (source.stackId !== stack.id)
       throw new ProblemError('not_found', `Stack "${stackName}" has no configuration ${source.id}.`);
 
     const targets = chooseTargets([...declaredIn(source), ...(await this.#deletedFrom(source))], request.deployments);
-    const ids = await this.db.$transaction((tx) => createRuns(tx, targets, request));
+    const ids = await this.db.$transaction((tx) => createRuns(tx, targets, { ...request, author: caller.actor }));
     for (const id of ids) this.scheduler.wake(id);
     return { runs: await this.views.summaries(ids) };
   }
@@ -44,6 +47,18 @@ export class RunStarter {
         targets.push({ name: row.name, source: await this.configurations.load(row.configurationId), deleted: true });
     }
     return targets;
+  }
+}
+
+function checkRequest(caller: Caller, { name, separateApprover }: Stack, { operation, autoApprove }: RunRequest): void {
+  if (operation === 'plan') return;
+  // Even with no `autoApprove`: a rule may approve the run, and one without changes needs no approval at all.
+  if (!caller.may('approve', name)) throw caller.refusal('approve', `stack "${name}"`, `To ${operation}`);
+  if (autoApprove && separateApprover) {
+    throw new ProblemError(
+      'forbidden',
+      `Stack "${name}" requires an approver other than the author. Leave out --auto-approve.`,
+    );
   }
 }
 

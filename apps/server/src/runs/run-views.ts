@@ -1,5 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import { ProblemError, RunSummary, type Page, type PageQuery, type RoundPlan, type Run } from '#contracts';
+import {
+  ProblemError,
+  RunSummary,
+  type Page,
+  type PageQuery,
+  type RoundPlan,
+  type Run,
+  type RunQuery,
+} from '#contracts';
 import { distinctDiagnostics } from '#planner';
 import { Database } from '../database/database.js';
 import type { Run as RunRow } from '../database/generated/client.js';
@@ -24,9 +32,19 @@ export class RunViews {
     private readonly rounds: Rounds,
   ) {}
 
-  async list(stack: string, query: PageQuery): Promise<Page<RunSummary>> {
+  async ofStack(stack: string, query: PageQuery): Promise<Page<RunSummary>> {
+    return this.list(query, [(await this.stacks.byName(stack)).name]);
+  }
+
+  /** Within these stacks, or within all. */
+  async list(query: RunQuery, stacks: string[] | undefined): Promise<Page<RunSummary>> {
     const page = pageArguments(query, 'desc');
-    const where = { ...page.where, stackId: (await this.stacks.byName(stack)).id };
+    const where = {
+      ...page.where,
+      stack: { name: { equals: query.stack, in: stacks } },
+      deployment: { name: query.deployment },
+      status: { in: query.status && [query.status].flat() },
+    };
     return toPage(await this.db.run.findMany({ ...page, where, include: NAMES, omit: SEALED }), query, summarise);
   }
 

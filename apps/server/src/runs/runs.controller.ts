@@ -7,6 +7,7 @@ import {
   PlanQuery,
   RoundPlan,
   Run,
+  RunQuery,
   RunSummary,
   StartRuns,
   StartedRuns,
@@ -14,7 +15,8 @@ import {
   pageOf,
   type Page,
 } from '#contracts';
-import { Requires } from '../access/access.js';
+import { CurrentCaller, Requires } from '../access/access.js';
+import type { Caller } from '../access/caller.js';
 import { Idempotent } from '../http/idempotent.js';
 import { Returns, ReturnsMedia } from '../http/returns.js';
 import { EventStreams } from './event-streams.js';
@@ -35,15 +37,26 @@ export class RunsController {
   @Requires('plan')
   @Idempotent()
   @Returns(StartedRuns, 201)
-  start(@Param('stack') stack: string, @Body({ schema: StartRuns }) request: RunRequest): Promise<StartedRuns> {
-    return this.starter.start(stack, request);
+  start(
+    @CurrentCaller() caller: Caller,
+    @Param('stack') stack: string,
+    @Body({ schema: StartRuns }) request: RunRequest,
+  ): Promise<StartedRuns> {
+    return this.starter.start(caller, stack, request);
   }
 
   @Get('stacks/:stack/runs')
   @Requires('read')
   @Returns(pageOf(RunSummary))
   list(@Param('stack') stack: string, @Query({ schema: PageQuery }) query: PageQuery): Promise<Page<RunSummary>> {
-    return this.views.list(stack, query);
+    return this.views.ofStack(stack, query);
+  }
+
+  @Get('runs')
+  @Requires('read', 'any-stack')
+  @Returns(pageOf(RunSummary))
+  listAll(@CurrentCaller() caller: Caller, @Query({ schema: RunQuery }) query: RunQuery): Promise<Page<RunSummary>> {
+    return this.views.list(query, caller.stacksWith('read'));
   }
 
   @Get('runs/:run')
@@ -76,23 +89,35 @@ export class RunsController {
   @Requires('approve')
   @Idempotent()
   @Returns(RunSummary)
-  approve(@Param('run') run: string, @Body({ schema: Verdict }) verdict: Verdict): Promise<RunSummary> {
-    return this.verdicts.approve(run, verdict);
+  approve(
+    @CurrentCaller() caller: Caller,
+    @Param('run') run: string,
+    @Body({ schema: Verdict }) verdict: Verdict,
+  ): Promise<RunSummary> {
+    return this.verdicts.approve(caller, run, verdict);
   }
 
   @Post('runs/:run/discard')
   @Requires('approve')
   @Idempotent()
   @Returns(RunSummary)
-  discard(@Param('run') run: string, @Body({ schema: Verdict }) verdict: Verdict): Promise<RunSummary> {
-    return this.verdicts.discard(run, verdict);
+  discard(
+    @CurrentCaller() caller: Caller,
+    @Param('run') run: string,
+    @Body({ schema: Verdict }) verdict: Verdict,
+  ): Promise<RunSummary> {
+    return this.verdicts.discard(caller, run, verdict);
   }
 
   @Post('runs/:run/cancel')
-  @Requires('approve')
+  @Requires('plan')
   @Idempotent()
   @Returns(RunSummary)
-  cancel(@Param('run') run: string, @Body({ schema: Cancellation }) cancellation: Cancellation): Promise<RunSummary> {
-    return this.verdicts.cancel(run, cancellation);
+  cancel(
+    @CurrentCaller() caller: Caller,
+    @Param('run') run: string,
+    @Body({ schema: Cancellation }) cancellation: Cancellation,
+  ): Promise<RunSummary> {
+    return this.verdicts.cancel(caller, run, cancellation);
   }
 }

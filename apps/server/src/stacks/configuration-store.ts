@@ -1,8 +1,10 @@
+import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { ProblemError, type Diagnostic } from '#contracts';
 import { readArchive } from '#sources';
 import { loadConfiguration, type Configuration } from '#stacks';
+import { audit } from '../audit/audit.js';
 import { Database } from '../database/database.js';
 import type { Configuration as ConfigurationRow } from '../database/generated/client.js';
 import { newId } from '../database/new-id.js';
@@ -22,6 +24,16 @@ export interface StoredConfiguration {
   stackDirectory: string;
   configuration: Configuration;
   warnings: Diagnostic[];
+  author: string | null;
+  speculative: boolean;
+}
+
+interface Upload {
+  stack: { id: string; name: string };
+  directory: string;
+  bytes: Uint8Array;
+  author: string;
+  speculative: boolean;
 }
 
 interface Entry {
@@ -53,24 +65,28 @@ export class ConfigurationStore {
   }
 
   save(
-    { stackId, directory, bytes }: { stackId: string; directory: string; bytes: Uint8Array },
+    { stack: { id: stackId, name }, directory, bytes, author, speculative }: Upload,
     { configuration, frozen, archives }: ReadUpload,
   ): Promise<ConfigurationRow> {
     const id = newId('config');
     const archiveId = newId('archive');
     const packages = this.sealer.sealJson(placeOf(id), frozen);
     const deployments = [...configuration.deployments.deployments.keys()];
+    const details = { configuration: id, sha256: createHash('sha256').update(bytes).digest('hex'), speculative };
     return this.db.$transaction(async (tx) => {
       await this.archives.write(tx, { id: archiveId, stackId }, bytes);
       for (const archive of archives) await this.archives.write(tx, { id: archive.id, stackId }, archive.bytes);
-      return tx.configuration.create({ data: { id, stackId, archiveId, directory, packages, deployments } });
+      await audit(tx, { actor: author, action: 'configuration.uploaded', stack: name, details });
+      return tx.configuration.create({
+        data: { id, stackId, archiveId, directory, packages, deployments, author, speculative },
+      });
     });
   }
 
   async #open(id: string): Promise<Entry> {
     const row = await this.db.configuration.findUnique({ where: { id } });
     if (!row) throw new ProblemError('not_found', `There is no configuration ${id}.`);
-    const { stackId, archiveId, directory: stackDirectory } = row;
+    const { stackId, archiveId, directory: stackDirectory, author, speculative } = row;
 
     const upload = await this.archives.read(archiveId);
     const archives = new Map([[archiveId, upload]]);
@@ -85,7 +101,7 @@ export class ConfigurationStore {
     const { configuration, diagnostics } = loadConfiguration({ tree, resolveRemote: sources.resolve });
     const warnings = diagnostics.filter(({ severity }) => severity === 'warning');
     const bytes = [...archives.values()].reduce((sum, { length }) => sum + length, 0);
-    return { stored: { id, stackId, archiveId, stackDirectory, configuration, warnings }, bytes };
+    return { stored: { id, stackId, archiveId, stackDirectory, configuration, warnings, author, speculative }, bytes };
   }
 }
 

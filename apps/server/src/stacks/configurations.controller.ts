@@ -1,7 +1,8 @@
 import { Controller, Get, Param, Post, Query } from '@nestjs/common';
 import { ApiBody, ApiConsumes } from '@nestjs/swagger';
 import { UploadedConfiguration, UploadQuery } from '#contracts';
-import { Requires } from '../access/access.js';
+import { CurrentCaller, Requires } from '../access/access.js';
+import type { Caller } from '../access/caller.js';
 import { BinaryBody } from '../http/bodies.js';
 import { Idempotent } from '../http/idempotent.js';
 import { Returns } from '../http/returns.js';
@@ -18,11 +19,12 @@ export class ConfigurationsController {
   @ApiBody({ description: 'A .tar.gz', schema: { type: 'string', format: 'binary' } })
   @Returns(UploadedConfiguration, 201)
   upload(
+    @CurrentCaller() caller: Caller,
     @Param('stack') stack: string,
     @Query({ schema: UploadQuery }) query: UploadQuery,
     @BinaryBody('application/gzip') archive: Buffer,
   ): Promise<UploadedConfiguration> {
-    return this.configurations.upload(stack, query, archive);
+    return this.configurations.upload(caller, stack, query, archive);
   }
 
   @Get(':id')

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import { hasErrors, ProblemError, type Diagnostic, type UploadedConfiguration, type UploadQuery } from '#contracts';
 import { checkSubjects, type Configuration } from '#stacks';
+import type { Caller } from '../access/caller.js';
 import { Database } from '../database/database.js';
 import type { Configuration as ConfigurationRow, Stack } from '../database/generated/client.js';
 import { Settings } from '../settings.js';
@@ -18,7 +19,12 @@ export class ConfigurationsService {
     private readonly store: ConfigurationStore,
   ) {}
 
-  async upload(stackName: string, query: UploadQuery, bytes: Uint8Array): Promise<UploadedConfiguration> {
+  async upload(
+    caller: Caller,
+    stackName: string,
+    query: UploadQuery,
+    bytes: Uint8Array,
+  ): Promise<UploadedConfiguration> {
     const stack = await this.stacks.byName(stackName);
     const directory = folderWithinArchive(query.directory);
     const upload = await readUpload(bytes, directory, this.settings.sources);
@@ -30,7 +36,8 @@ export class ConfigurationsService {
         diagnostics,
       );
     }
-    return present(await this.store.save({ stackId: stack.id, directory, bytes }, upload), stack, diagnostics);
+    const origin = { author: caller.actor, speculative: !caller.may('approve', stack.name) };
+    return present(await this.store.save({ stack, directory, bytes, ...origin }, upload), stack, diagnostics);
   }
 
   async get(stackName: string, id: string): Promise<UploadedConfiguration> {
@@ -41,8 +48,12 @@ export class ConfigurationsService {
     return present(row, stack, [...warnings, ...this.#checkSubjects(configuration, stack)]);
   }
 
-  #checkSubjects(configuration: Configuration, { name, project }: Stack): Diagnostic[] {
-    return checkSubjects(configuration, { organization: this.settings.organization, project, stack: name });
+  #checkSubjects(configuration: Configuration, { name, project, componentInSubject }: Stack): Diagnostic[] {
+    // Keys are known only in a run, so the longest name stands for the longest address.
+    const [longest] = [...configuration.root.components.keys()].toSorted((a, b) => b.length - a.length);
+    const component = componentInSubject && longest ? `component.${longest}` : undefined;
+    const names = { organization: this.settings.organization, project, stack: name, component };
+    return checkSubjects(configuration, names);
   }
 }
 

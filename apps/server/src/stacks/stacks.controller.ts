@@ -1,8 +1,9 @@
-import { Body, Controller, Get, Param, Patch, Post, Query } from '@nestjs/common';
-import { CreateStack, pageOf, PageQuery, Stack, UpdateStack, type Page } from '#contracts';
-import { Requires } from '../access/access.js';
+import { Body, Controller, Delete, Get, Param, Patch, Post, Put, Query } from '@nestjs/common';
+import { CreateStack, pageOf, PageQuery, Reader, Stack, UpdateStack, type Page } from '#contracts';
+import { CurrentCaller, Requires } from '../access/access.js';
+import type { Caller } from '../access/caller.js';
 import { Idempotent } from '../http/idempotent.js';
-import { Returns } from '../http/returns.js';
+import { Returns, ReturnsNothing } from '../http/returns.js';
 import { StacksService } from './stacks.service.js';
 
 @Controller('v1/stacks')
@@ -10,18 +11,18 @@ export class StacksController {
   constructor(private readonly stacks: StacksService) {}
 
   @Get()
-  @Requires('read')
+  @Requires('read', 'any-stack')
   @Returns(pageOf(Stack))
-  list(@Query({ schema: PageQuery }) query: PageQuery): Promise<Page<Stack>> {
-    return this.stacks.list(query);
+  list(@CurrentCaller() caller: Caller, @Query({ schema: PageQuery }) query: PageQuery): Promise<Page<Stack>> {
+    return this.stacks.list(caller, query);
   }
 
   @Post()
   @Requires('admin')
   @Idempotent()
   @Returns(Stack, 201)
-  create(@Body({ schema: CreateStack }) stack: CreateStack): Promise<Stack> {
-    return this.stacks.create(stack);
+  create(@CurrentCaller() caller: Caller, @Body({ schema: CreateStack }) stack: CreateStack): Promise<Stack> {
+    return this.stacks.create(caller, stack);
   }
 
   @Get(':stack')
@@ -34,7 +35,33 @@ export class StacksController {
   @Patch(':stack')
   @Requires('admin')
   @Returns(Stack)
-  update(@Param('stack') stack: string, @Body({ schema: UpdateStack }) changes: UpdateStack): Promise<Stack> {
-    return this.stacks.update(stack, changes);
+  update(
+    @CurrentCaller() caller: Caller,
+    @Param('stack') stack: string,
+    @Body({ schema: UpdateStack }) changes: UpdateStack,
+  ): Promise<Stack> {
+    return this.stacks.update(caller, stack, changes);
+  }
+
+  @Put(':stack/readers/:reader')
+  @Requires('admin')
+  @ReturnsNothing()
+  grant(
+    @CurrentCaller() caller: Caller,
+    @Param('stack') stack: string,
+    @Param('reader', { schema: Reader }) reader: string,
+  ): Promise<void> {
+    return this.stacks.changeReaders(caller, stack, reader, 'granted');
+  }
+
+  @Delete(':stack/readers/:reader')
+  @Requires('admin')
+  @ReturnsNothing()
+  revoke(
+    @CurrentCaller() caller: Caller,
+    @Param('stack') stack: string,
+    @Param('reader') reader: string,
+  ): Promise<void> {
+    return this.stacks.changeReaders(caller, stack, reader, 'revoked');
   }
 }

@@ -1,10 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { ProblemError, Stack, type CreateStack, type Page, type PageQuery, type UpdateStack } from '#contracts';
+import type { Caller } from '../access/caller.js';
+import { changeReaders, type ReaderChange } from '../access/readers.js';
+import { audit } from '../audit/audit.js';
 import { Database } from '../database/database.js';
 import { isUniqueViolation } from '../database/errors.js';
 import type { Stack as StackRow } from '../database/generated/client.js';
 import { newId } from '../database/new-id.js';
 import { pageArguments, toPage } from '../http/paging.js';
+
+/** With these a stack takes on a subject that other stacks' roles may trust, or runs its code on their workers. */
+const FAR_REACHING = ['project', 'pool', 'applyPool'] as const;
 
 @Injectable()
 export class StacksService {
@@ -20,22 +26,43 @@ export class StacksService {
     return present(await this.byName(name));
   }
 
-  async list(query: PageQuery): Promise<Page<Stack>> {
-    return toPage(await this.db.stack.findMany(pageArguments(query)), query, present);
+  async list(caller: Caller, query: PageQuery): Promise<Page<Stack>> {
+    const page = pageArguments(query);
+    const where = { ...page.where, name: { in: caller.stacksWith('read') } };
+    return toPage(await this.db.stack.findMany({ ...page, where }), query, present);
   }
 
-  async create(stack: CreateStack): Promise<Stack> {
+  async create({ actor }: Caller, { name, ...settings }: CreateStack): Promise<Stack> {
     try {
-      return present(await this.db.stack.create({ data: { id: newId('stack'), upstreams: [], ...stack } }));
+      return await this.db.$transaction(async (tx) => {
+        const row = await tx.stack.create({ data: { id: newId('stack'), upstreams: [], name, ...settings } });
+        await audit(tx, { actor, action: 'stack.created', stack: name, details: settings });
+        return present(row);
+      });
     } catch (error) {
       if (!isUniqueViolation(error)) throw error;
-      throw new ProblemError('already_exists', `There is already a stack named "${stack.name}".`);
+      throw new ProblemError('already_exists', `There is already a stack named "${name}".`);
     }
   }
 
-  async update(name: string, changes: UpdateStack): Promise<Stack> {
+  async update(caller: Caller, name: string, changes: UpdateStack): Promise<Stack> {
+    const reaching = FAR_REACHING.find((setting) => changes[setting] !== undefined);
+    if (reaching && !caller.may('admin')) throw caller.refusal('admin', 'all stacks', `Setting "${reaching}"`);
     const { id } = await this.byName(name);
-    return present(await this.db.stack.update({ where: { id }, data: changes }));
+    return this.db.$transaction(async (tx) => {
+      await audit(tx, { actor: caller.actor, action: 'stack.changed', stack: name, details: changes });
+      return present(await tx.stack.update({ where: { id }, data: changes }));
+    });
+  }
+
+  async changeReaders({ actor }: Caller, name: string, reader: string, change: ReaderChange): Promise<void> {
+    const { id } = await this.byName(name);
+    await this.db.$transaction(async (tx) => {
+      await tx.$queryRaw`SELECT 1 FROM "Stack" WHERE id = ${id} FOR NO KEY UPDATE`;
+      const { readers } = await tx.stack.findUniqueOrThrow({ where: { id }, select: { readers: true } });
+      await tx.stack.updateMany({ where: { id }, data: { readers: changeReaders(readers, reader, change) } });
+      await audit(tx, { actor, action: `outputs.${change}`, stack: name, details: { reader } });
+    });
   }
 }
 

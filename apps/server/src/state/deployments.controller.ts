@@ -9,7 +9,8 @@ import {
   pageOf,
   type Page,
 } from '#contracts';
-import { Requires } from '../access/access.js';
+import { CurrentCaller, Requires } from '../access/access.js';
+import type { Caller } from '../access/caller.js';
 import { Idempotent } from '../http/idempotent.js';
 import { Returns, ReturnsMedia } from '../http/returns.js';
 import { DeploymentsService } from './deployments.service.js';
@@ -26,11 +27,15 @@ export class DeploymentsController {
   }
 
   @Get(':deployment/outputs')
-  @Requires('read-secrets')
+  @Requires('read')
   @Header('content-type', 'application/json; charset=utf-8')
   @Returns(Outputs)
-  outputs(@Param('stack') stack: string, @Param('deployment') deployment: string): Promise<string> {
-    return this.deployments.outputs({ stack, deployment });
+  outputs(
+    @CurrentCaller() caller: Caller,
+    @Param('stack') stack: string,
+    @Param('deployment') deployment: string,
+  ): Promise<string> {
+    return this.deployments.outputs(caller, { stack, deployment });
   }
 
   @Get(':deployment/state')
@@ -38,11 +43,12 @@ export class DeploymentsController {
   @Header('content-type', 'application/json; charset=utf-8')
   @ReturnsMedia('application/json')
   state(
+    @CurrentCaller() caller: Caller,
     @Param('stack') stack: string,
     @Param('deployment') deployment: string,
     @Query({ schema: StateQuery }) query: StateQuery,
   ): Promise<string> {
-    return this.deployments.state({ stack, deployment }, query);
+    return this.deployments.state(caller, { stack, deployment }, query);
   }
 
   @Get(':deployment/state-versions')
@@ -61,10 +67,11 @@ export class DeploymentsController {
   @Idempotent()
   @Returns(StateVersion, 201)
   restore(
+    @CurrentCaller() caller: Caller,
     @Param('stack') stack: string,
     @Param('deployment') deployment: string,
     @Param('id') id: string,
   ): Promise<StateVersion> {
-    return this.deployments.restore({ stack, deployment }, id);
+    return this.deployments.restore(caller, { stack, deployment }, id);
   }
 }

@@ -4,6 +4,8 @@ import { EngineName, ProblemError } from '#contracts';
 import type { Deployment, Page, PageQuery, StateQuery, StateVersion, StateVersionQuery } from '#contracts';
 import { typeOf, valueToJson } from '#hcl';
 import { formatAddress, parseAddress } from '#stacks';
+import type { Caller } from '../access/caller.js';
+import { audit } from '../audit/audit.js';
 import { Database } from '../database/database.js';
 import type { Deployment as DeploymentRow } from '../database/generated/client.js';
 import { pageArguments, toPage } from '../http/paging.js';
@@ -17,6 +19,9 @@ export interface DeploymentName {
   stack: string;
   deployment: string;
 }
+
+/** The type goes too, since an object's type names its keys. */
+const WITHHELD = { sensitive: true, type: null, value: null, withheld: true };
 
 @Injectable()
 export class DeploymentsService {
@@ -59,22 +64,29 @@ export class DeploymentsService {
   }
 
   /** As JSON text, so that numbers stay exact. */
-  async outputs(name: DeploymentName): Promise<string> {
-    const entries = this.records
-      .stackOutputs(await this.#find(name))
-      .map(({ name: output, value, sensitive }) => [
-        output,
-        { sensitive, type: typeOf(value), value: valueToJson(value) },
-      ]);
+  async outputs(caller: Caller, { stack, deployment }: DeploymentName): Promise<string> {
+    const outputs = this.records.stackOutputs(await this.#find({ stack, deployment }));
+    const secrets = outputs.filter(({ sensitive }) => sensitive).map(({ name }) => name);
+    const reveals = secrets.length > 0 && caller.may('read-secrets', stack);
+    if (reveals)
+      await audit(this.db, { actor: caller.actor, action: 'outputs.read', stack, details: { deployment, secrets } });
+    const entries = outputs.map(({ name, value, sensitive }) => [
+      name,
+      sensitive && !reveals ? WITHHELD : { sensitive, type: typeOf(value), value: valueToJson(value) },
+    ]);
     return stringify(Object.fromEntries(entries)) ?? '{}';
   }
 
-  async state(name: DeploymentName, { component, version }: StateQuery): Promise<string> {
+  async state({ actor }: Caller, name: DeploymentName, { component, version }: StateQuery): Promise<string> {
     const where = { deploymentId: (await this.#find(name)).id, address: canonical(component) };
     const versions = { where: { id: version ?? '' }, select: { id: true } };
     const instance = await this.db.componentInstance.findFirst({ where, include: { versions } });
     const id = version === undefined ? instance?.versionId : instance?.versions[0]?.id;
-    if (id) return this.states.read(this.db, id);
+    if (id) {
+      const details = { deployment: name.deployment, component: where.address, version: id };
+      await audit(this.db, { actor, action: 'state.read', stack: name.stack, details });
+      return this.states.read(this.db, id);
+    }
     const what = version === undefined ? 'state' : `state version ${version}`;
     throw new ProblemError('not_found', `Deployment "${name.deployment}" has no ${what} for ${component}.`);
   }
@@ -95,7 +107,7 @@ export class DeploymentsService {
   }
 
   /** Stores an earlier or a recoverable version again, as the newest. */
-  async restore(name: DeploymentName, id: string): Promise<StateVersion> {
+  async restore({ actor }: Caller, name: DeploymentName, id: string): Promise<StateVersion> {
     const { id: deploymentId } = await this.#find(name);
     return this.db.$transaction(async (tx) => {
       await lockDeployment(tx, deploymentId);
@@ -104,6 +116,9 @@ export class DeploymentsService {
         throw new ProblemError('state_rejected', `Run ${activeRunId} is using the state. Wait for it, or cancel it.`);
       const instance = await tx.componentInstance.findFirst({ where: { deploymentId, versions: { some: { id } } } });
       if (!instance) throw new ProblemError('not_found', `Deployment "${name.deployment}" has no state version ${id}.`);
+
+      const details = { deployment: name.deployment, component: instance.address, version: id };
+      await audit(tx, { actor, action: 'state.restored', stack: name.stack, details });
 
       const serial = ((await this.states.head(tx, instance))?.serial ?? 0) + 1;
       const text = stringify({ ...(parse(await this.states.read(tx, id)) as object), serial }, undefined, 2) ?? '';

@@ -4,16 +4,20 @@ import {
   CreateVariableSet,
   pageOf,
   PageQuery,
+  Reader,
   SetVariable,
+  UnsetVariableQuery,
   VariableCategory,
   VariableSet,
   type Page,
 } from '#contracts';
 import { isIdentifier } from '#hcl';
-import { Requires } from '../access/access.js';
+import { CurrentCaller, Requires } from '../access/access.js';
+import type { Caller } from '../access/caller.js';
 import { Idempotent } from '../http/idempotent.js';
 import { Returns, ReturnsNothing } from '../http/returns.js';
-import { VariableSetsService, type VariableAddress } from './variable-sets.service.js';
+import { VariableSetsService } from './variable-sets.service.js';
+import { Variables, type VariableAddress } from './variables.js';
 
 const VariablePath = z.object({
   set: z.string(),
@@ -26,21 +30,27 @@ const VariablePath = z.object({
 
 @Controller('v1/variable-sets')
 export class VariableSetsController {
-  constructor(private readonly sets: VariableSetsService) {}
+  constructor(
+    private readonly sets: VariableSetsService,
+    private readonly variables: Variables,
+  ) {}
 
   @Get()
-  @Requires('read')
+  @Requires('read', 'any-stack')
   @Returns(pageOf(VariableSet))
-  list(@Query({ schema: PageQuery }) query: PageQuery): Promise<Page<VariableSet>> {
-    return this.sets.list(query);
+  list(@CurrentCaller() caller: Caller, @Query({ schema: PageQuery }) query: PageQuery): Promise<Page<VariableSet>> {
+    return this.sets.list(caller, query);
   }
 
   @Post()
   @Requires('admin')
   @Idempotent()
   @Returns(VariableSet, 201)
-  create(@Body({ schema: CreateVariableSet }) set: CreateVariableSet): Promise<VariableSet> {
-    return this.sets.create(set);
+  create(
+    @CurrentCaller() caller: Caller,
+    @Body({ schema: CreateVariableSet }) set: CreateVariableSet,
+  ): Promise<VariableSet> {
+    return this.sets.create(caller, set);
   }
 
   @Get(':set')
@@ -53,24 +63,47 @@ export class VariableSetsController {
   @Delete(':set')
   @Requires('admin')
   @ReturnsNothing()
-  delete(@Param('set') set: string): Promise<void> {
-    return this.sets.delete(set);
+  delete(@CurrentCaller() caller: Caller, @Param('set') set: string): Promise<void> {
+    return this.sets.delete(caller, set);
   }
 
   @Put(':set/variables/:category/:key')
   @Requires('admin')
   @ReturnsNothing()
   setVariable(
+    @CurrentCaller() caller: Caller,
     @Param({ schema: VariablePath }) address: VariableAddress,
     @Body({ schema: SetVariable }) variable: SetVariable,
   ): Promise<void> {
-    return this.sets.setVariable(address, variable);
+    return this.variables.set(caller, address, variable);
   }
 
   @Delete(':set/variables/:category/:key')
   @Requires('admin')
   @ReturnsNothing()
-  deleteVariable(@Param({ schema: VariablePath }) address: VariableAddress): Promise<void> {
-    return this.sets.deleteVariable(address);
+  deleteVariable(
+    @CurrentCaller() caller: Caller,
+    @Param({ schema: VariablePath }) address: VariableAddress,
+    @Query({ schema: UnsetVariableQuery }) query: UnsetVariableQuery,
+  ): Promise<void> {
+    return this.variables.unset(caller, address, query);
+  }
+
+  @Put(':set/readers/:reader')
+  @Requires('admin')
+  @ReturnsNothing()
+  grant(
+    @CurrentCaller() caller: Caller,
+    @Param('set') set: string,
+    @Param('reader', { schema: Reader }) reader: string,
+  ): Promise<void> {
+    return this.sets.changeReaders(caller, set, reader, 'granted');
+  }
+
+  @Delete(':set/readers/:reader')
+  @Requires('admin')
+  @ReturnsNothing()
+  revoke(@CurrentCaller() caller: Caller, @Param('set') set: string, @Param('reader') reader: string): Promise<void> {
+    return this.sets.changeReaders(caller, set, reader, 'revoked');
   }
 }

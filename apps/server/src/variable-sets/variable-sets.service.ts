@@ -1,29 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import {
-  Ephemeral,
-  ProblemError,
-  VariableCategory,
-  type CreateVariableSet,
-  type Page,
-  type PageQuery,
-  type SetVariable,
-  type VariableSet,
-} from '#contracts';
-import type { Value } from '#hcl';
-import { Database, type Transaction } from '../database/database.js';
+import { EVERY_STACK, ProblemError, VariableCategory } from '#contracts';
+import type { CreateVariableSet, Page, PageQuery, VariableSet } from '#contracts';
+import type { Caller } from '../access/caller.js';
+import { changeReaders, type ReaderChange } from '../access/readers.js';
+import { audit } from '../audit/audit.js';
+import { Database } from '../database/database.js';
 import { isUniqueViolation } from '../database/errors.js';
 import type { Prisma } from '../database/generated/client.js';
 import { newId } from '../database/new-id.js';
-import { Sealer } from '../encryption/sealer.js';
 import { pageArguments, toPage } from '../http/paging.js';
-import { variableValue } from './variable-value.js';
-
-export interface VariableAddress {
-  /** An id or a name. */
-  set: string;
-  category: VariableCategory;
-  key: string;
-}
 
 const WITH_KEYS = {
   variables: { omit: { value: true }, orderBy: [{ category: 'desc' }, { key: 'asc' }] },
@@ -33,20 +18,25 @@ type Row = Prisma.VariableSetGetPayload<{ include: typeof WITH_KEYS }>;
 
 @Injectable()
 export class VariableSetsService {
-  constructor(
-    private readonly db: Database,
-    private readonly sealer: Sealer,
-  ) {}
+  constructor(private readonly db: Database) {}
 
-  async list(query: PageQuery): Promise<Page<VariableSet>> {
-    return toPage(await this.db.variableSet.findMany({ ...pageArguments(query), include: WITH_KEYS }), query, present);
+  /** Whoever reads only some stacks sees the sets that are granted to those, and not who else reads them. */
+  async list(caller: Caller, query: PageQuery): Promise<Page<VariableSet>> {
+    const stacks = caller.stacksWith('read')?.concat(EVERY_STACK);
+    const page = pageArguments(query);
+    const where = { ...page.where, readers: stacks && { hasSome: stacks } };
+    return toPage(await this.db.variableSet.findMany({ ...page, where, include: WITH_KEYS }), query, (row) =>
+      present({ ...row, readers: row.readers.filter((reader) => stacks?.includes(reader) ?? true) }),
+    );
   }
 
-  async create({ id, name }: CreateVariableSet): Promise<VariableSet> {
+  async create({ actor }: Caller, { id, name, readers = [] }: CreateVariableSet): Promise<VariableSet> {
+    const data = { id: id ?? newId('varset'), name, readers: [...new Set(readers)] };
     try {
-      return present(
-        await this.db.variableSet.create({ data: { id: id ?? newId('varset'), name }, include: WITH_KEYS }),
-      );
+      return await this.db.$transaction(async (tx) => {
+        await audit(tx, { actor, action: 'varset.created', details: { set: name, id: data.id, readers } });
+        return present(await tx.variableSet.create({ data, include: WITH_KEYS }));
+      });
     } catch (error) {
       if (!isUniqueViolation(error)) throw error;
       throw new ProblemError(
@@ -60,42 +50,22 @@ export class VariableSetsService {
     return present(await this.#find(set));
   }
 
-  async delete(set: string): Promise<void> {
-    const { id } = await this.#find(set);
-    await this.db.variableSet.deleteMany({ where: { id } });
-  }
-
-  async setVariable({ set, category, key }: VariableAddress, variable: SetVariable): Promise<void> {
-    const address = { setId: (await this.#find(set)).id, category, key };
-    const value = this.sealer.sealJson(placeOf(address), variableValue(variable, category));
-    await this.db.variable.upsert({
-      where: { setId_category_key: address },
-      create: { ...address, value },
-      update: { value },
+  async delete({ actor }: Caller, set: string): Promise<void> {
+    const { id, name } = await this.#find(set);
+    await this.db.$transaction(async (tx) => {
+      await tx.variableSet.deleteMany({ where: { id } });
+      await audit(tx, { actor, action: 'varset.deleted', details: { set: name, id } });
     });
   }
 
-  async deleteVariable({ set, category, key }: VariableAddress): Promise<void> {
-    const { id: setId, name } = await this.#find(set);
-    const { count } = await this.db.variable.deleteMany({ where: { setId, category, key } });
-    if (count === 0)
-      throw new ProblemError('not_found', `Variable set "${name}" has no ${category} variable "${key}".`);
-  }
-
-  /** The values by key, or undefined if there is no such set. */
-  async read(
-    db: Transaction,
-    set: { id: string } | { name: string },
-    category: VariableCategory,
-  ): Promise<Map<string, Ephemeral<Value>> | undefined> {
-    const row = await db.variableSet.findUnique({ where: set, include: { variables: { where: { category } } } });
-    if (!row) return undefined;
-    return new Map(
-      row.variables.map((variable) => [
-        variable.key,
-        new Ephemeral(this.sealer.openJson<Value>(placeOf(variable), variable.value)),
-      ]),
-    );
+  async changeReaders({ actor }: Caller, set: string, reader: string, change: ReaderChange): Promise<void> {
+    const { id, name } = await this.#find(set);
+    await this.db.$transaction(async (tx) => {
+      await tx.$queryRaw`SELECT 1 FROM "VariableSet" WHERE id = ${id} FOR NO KEY UPDATE`;
+      const { readers } = await tx.variableSet.findUniqueOrThrow({ where: { id } });
+      await tx.variableSet.updateMany({ where: { id }, data: { readers: changeReaders(readers, reader, change) } });
+      await audit(tx, { actor, action: `varset.${change}`, details: { set: name, reader } });
+    });
   }
 
   async #find(set: string): Promise<Row> {
@@ -107,10 +77,6 @@ export class VariableSetsService {
     if (!row) throw new ProblemError('not_found', `There is no variable set with the id or name "${set}".`);
     return row;
   }
-}
-
-function placeOf({ setId, category, key }: { setId: string; category: string; key: string }): string {
-  return `Variable.value:${setId}/${category}/${key}`;
 }
 
 function present({ id, name, variables, readers, createdAt }: Row): VariableSet {

@@ -1,12 +1,17 @@
 import { Body, Controller, Delete, Get, Param, Put, Query } from '@nestjs/common';
-import { pageOf, PageQuery, Registration, WorkerSummary, type Page } from '#contracts';
-import { Requires, WorkerToken } from '../access/access.js';
+import { pageOf, PageQuery, Queue, Registration, WorkerSummary, type Page } from '#contracts';
+import { CurrentWorker, Requires, WorkerToken } from '../access/access.js';
+import type { WorkerScope } from '../access/worker-tokens.js';
 import { Returns, ReturnsNothing } from '../http/returns.js';
+import { Queues } from './queues.js';
 import { WorkersService } from './workers.service.js';
 
 @Controller()
 export class WorkersController {
-  constructor(private readonly workers: WorkersService) {}
+  constructor(
+    private readonly workers: WorkersService,
+    private readonly queues: Queues,
+  ) {}
 
   @Get('v1/workers')
   @Requires('read')
@@ -15,17 +20,28 @@ export class WorkersController {
     return this.workers.list(query);
   }
 
+  @Get('v1/queues')
+  @Requires('read')
+  @Returns(pageOf(Queue))
+  listQueues(@Query({ schema: PageQuery }) query: PageQuery): Promise<Page<Queue>> {
+    return this.queues.list(query);
+  }
+
   @Put('worker/v1/workers/:id')
   @WorkerToken()
   @ReturnsNothing()
-  register(@Param('id') id: string, @Body({ schema: Registration }) registration: Registration): Promise<void> {
-    return this.workers.register(id, registration);
+  register(
+    @CurrentWorker() scope: WorkerScope,
+    @Param('id') id: string,
+    @Body({ schema: Registration }) registration: Registration,
+  ): Promise<void> {
+    return this.workers.register(scope, id, registration);
   }
 
   @Delete('worker/v1/workers/:id')
   @WorkerToken()
   @ReturnsNothing()
-  signOff(@Param('id') id: string): Promise<void> {
-    return this.workers.signOff(id);
+  signOff(@CurrentWorker() scope: WorkerScope, @Param('id') id: string): Promise<void> {
+    return this.workers.signOff(scope, id);
   }
 }

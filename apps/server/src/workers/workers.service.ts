@@ -1,6 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import { Registration, type EngineRelease, type Page, type PageQuery, type WorkerSummary } from '#contracts';
+import {
+  ProblemError,
+  Registration,
+  type EngineRelease,
+  type Page,
+  type PageQuery,
+  type WorkerSummary,
+} from '#contracts';
+import type { WorkerScope } from '../access/worker-tokens.js';
 import { Database, type Transaction } from '../database/database.js';
 import type { Worker } from '../database/generated/client.js';
 import { Notifications } from '../database/notifications.js';
@@ -19,9 +27,11 @@ export class WorkersService {
     private readonly logger: Logger,
   ) {}
 
-  async register(id: string, registration: Registration): Promise<void> {
+  async register(scope: WorkerScope, id: string, registration: Registration): Promise<void> {
+    refuseOtherPool(scope, registration.pool);
     const isNews = await this.db.$transaction(async (tx) => {
       const known = await tx.worker.findUnique({ where: { id, lastSeenAt: { gt: liveSince() } } });
+      if (known) refuseOtherPool(scope, known.pool);
       const data = { ...registration, lastSeenAt: new Date() };
       await tx.worker.upsert({ where: { id }, create: { id, ...data }, update: data });
       if (known && isDeepStrictEqual(Registration.parse(known), registration)) return false;
@@ -33,8 +43,8 @@ export class WorkersService {
     await this.db.worker.deleteMany({ where: { lastSeenAt: { lt: listedSince() } } });
   }
 
-  async signOff(id: string): Promise<void> {
-    await this.db.worker.deleteMany({ where: { id } });
+  async signOff({ pool }: WorkerScope, id: string): Promise<void> {
+    await this.db.worker.deleteMany({ where: { id, pool } });
   }
 
   async list(query: PageQuery): Promise<Page<WorkerSummary>> {
@@ -52,6 +62,14 @@ export class WorkersService {
     const engines = rows.flatMap((row) => Registration.parse(row).engines);
     return [...new Map(engines.map((engine) => [`${engine.name} ${engine.version}`, engine])).values()];
   }
+}
+
+function refuseOtherPool({ name, pool }: WorkerScope, wanted: string): void {
+  if (pool === undefined || pool === wanted) return;
+  throw new ProblemError(
+    'forbidden',
+    `The worker token "${name}" is for pool "${pool}", not "${wanted}". Start the worker with --pool ${pool}.`,
+  );
 }
 
 function present(row: Worker): WorkerSummary {

@@ -1,7 +1,7 @@
 import { Body, Controller, Get, Module, Post, Put, Sse } from '@nestjs/common';
 import { NEVER, startWith } from 'rxjs';
 import { z } from 'zod';
-import { Bearer, JobCredential, Requires } from '../../src/access/access.js';
+import { Requires } from '../../src/access/access.js';
 import { AppModule } from '../../src/app.module.js';
 import { BinaryBody } from '../../src/http/bodies.js';
 import { Idempotent } from '../../src/http/idempotent.js';
@@ -29,14 +29,14 @@ export class ProbeController {
     return NEVER.pipe(startWith({ data: 'first' }));
   }
 
-  @Post('worker/v1/echo')
-  @JobCredential()
-  echo(@Bearer() bearer: string, @Body({ schema: z.custom() }) body: unknown) {
-    return { bearer, text: JSON.stringify(body) };
+  @Post('v1/echo')
+  @Requires('admin')
+  echo(@Body({ schema: z.custom() }) body: unknown) {
+    return { text: JSON.stringify(body) };
   }
 
-  @Put('worker/v1/zip')
-  @JobCredential()
+  @Put('worker/v1/probe/plan')
+  @Requires('admin')
   zip(@BinaryBody('application/zip') bytes: Buffer) {
     return { length: bytes.length };
   }

@@ -45,6 +45,7 @@ export function useServers() {
         port: 0,
         encryptionKey,
         logLevel: 'silent',
+        requestsPerSecond: 100_000,
         ...tokens,
         ...overrides,
       };

@@ -32,5 +32,12 @@ export const SERVING: Setting[] = [
     kind: 'number',
     help: 'for fetching one module source (default: 300)',
   },
+  {
+    name: 'sign-in-file',
+    key: 'signIn',
+    kind: 'json-file',
+    help: 'the OIDC issuers whose JWTs sign in, and their roles',
+  },
+  { name: 'requests-per-second', kind: 'number', help: 'the limit for each caller (default: 200)' },
   { name: 'admin-token', kind: 'secret', help: 'the API token of the admin (default: generated once)' },
 ];

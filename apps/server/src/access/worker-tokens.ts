@@ -1,0 +1,73 @@
+import { Injectable } from '@nestjs/common';
+import { ProblemError, WorkerOperation } from '#contracts';
+import type { CreateWorkerToken, NewWorkerToken, Page, PageQuery, WorkerToken } from '#contracts';
+import { audit } from '../audit/audit.js';
+import { Database } from '../database/database.js';
+import type { WorkerToken as Row } from '../database/generated/client.js';
+import { newId } from '../database/new-id.js';
+import { pageArguments, toPage } from '../http/paging.js';
+import { Settings } from '../settings.js';
+import type { Caller } from './caller.js';
+import { hashToken, matchesHash } from './credentials.js';
+import { daysFromNow, explainTakenName, newToken, refuseIfExpired, timesOf, unknownToken } from './stored-tokens.js';
+
+/** The jobs that a worker token is good for. */
+export interface WorkerScope {
+  name: string;
+  /** Undefined for all pools. */
+  pool?: string;
+  operations: readonly WorkerOperation[];
+}
+
+const EVERYTHING: WorkerScope = { name: 'STACKD_WORKER_TOKEN', operations: WorkerOperation.options };
+
+export function covers({ pool, operations }: WorkerScope, job: { pool: string; kind: string }): boolean {
+  return job.pool === (pool ?? job.pool) && operations.includes(job.kind === 'apply' ? 'apply' : 'plan');
+}
+
+@Injectable()
+export class WorkerTokens {
+  constructor(
+    private readonly db: Database,
+    private readonly settings: Settings,
+  ) {}
+
+  async scopeOf(token: string): Promise<WorkerScope> {
+    const { workerToken } = this.settings;
+    if (workerToken !== undefined && matchesHash(token, hashToken(workerToken))) return EVERYTHING;
+    const row = await this.db.workerToken.findUnique({ where: { hash: hashToken(token) } });
+    if (!row) {
+      const detail =
+        'The worker token is not the one in the server\'s settings, nor one from "stackd worker-token create".';
+      throw new ProblemError('unauthenticated', detail);
+    }
+    refuseIfExpired(row);
+    return present(row);
+  }
+
+  async list(query: PageQuery): Promise<Page<WorkerToken>> {
+    return toPage(await this.db.workerToken.findMany(pageArguments(query)), query, present);
+  }
+
+  create({ actor }: Caller, { expiresInDays, ...scope }: CreateWorkerToken): Promise<NewWorkerToken> {
+    const token = newToken();
+    const details = { ...scope, expiresAt: daysFromNow(expiresInDays) };
+    const data = { ...details, id: newId('token'), hash: hashToken(token) };
+    return this.db.$transaction(async (tx) => {
+      const row = await tx.workerToken.create({ data }).catch(explainTakenName(scope.name));
+      await audit(tx, { actor, action: 'worker-token.created', details });
+      return { ...present(row), token };
+    });
+  }
+
+  revoke({ actor }: Caller, name: string): Promise<void> {
+    return this.db.$transaction(async (tx) => {
+      if ((await tx.workerToken.deleteMany({ where: { name } })).count === 0) throw unknownToken(name);
+      await audit(tx, { actor, action: 'worker-token.revoked', details: { name } });
+    });
+  }
+}
+
+function present(row: Row): WorkerToken {
+  return { name: row.name, pool: row.pool, operations: WorkerOperation.array().parse(row.operations), ...timesOf(row) };
+}
