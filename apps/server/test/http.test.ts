@@ -60,7 +60,13 @@ describe('problems', () => {
     ['malformed JSON', 'POST /v1/stacks', { body: '{"a": hunter2', headers: JSON_TYPE }, 'invalid_request', 'JSON'],
     ['plain text', 'POST /v1/stacks', { body: 'name=a' }, 'unsupported_media_type', 'application/json'],
     ['a large body', 'POST /v1/stacks', { json: 'x'.repeat(2 ** 21) }, 'too_large', '2 MiB'],
-    ['JSON for an archive', 'PUT /worker/v1/probe/plan', { json: {} }, 'unsupported_media_type', 'application/zip'],
+    [
+      'JSON for an archive',
+      'PUT /worker/v1/probe/plan',
+      { json: {}, token: WORKER_TOKEN },
+      'unsupported_media_type',
+      'application/zip',
+    ],
   ])('answers %s with a problem document', async (_, route, options, code, detail) => {
     const { status, headers, body } = await server.call(route, options);
     expect(headers.get('content-type')).toContain('application/problem+json');
@@ -78,13 +84,21 @@ describe('problems', () => {
 
 describe('bodies', () => {
   it('takes a large body from a worker', async () => {
-    const options = { body: new Uint8Array(2 ** 23), headers: { 'content-type': 'application/zip' } };
+    const options = {
+      token: WORKER_TOKEN,
+      body: new Uint8Array(2 ** 23),
+      headers: { 'content-type': 'application/zip' },
+    };
     expect((await server.call('PUT /worker/v1/probe/plan', options)).body).toEqual({ length: 2 ** 23 });
   });
 
   it('keeps every key of a JSON body, and ignores a byte-order mark', async () => {
     const text = '{"__proto__":"string","constructor":{"prototype":"bool"}}';
-    const { body } = await server.call('POST /v1/echo', { body: `\uFEFF${text}`, headers: JSON_TYPE });
+    const { body } = await server.call('POST /worker/v1/echo', {
+      token: WORKER_TOKEN,
+      body: `\uFEFF${text}`,
+      headers: JSON_TYPE,
+    });
     expect(body.text).toBe(text);
   });
 });

@@ -38,7 +38,9 @@ describe('variable sets', () => {
       await server.call('GET /v1/variable-sets'),
       await server.call('GET /v1/variable-sets/secret'),
     ];
-    expect(answers[2]!.body.variables).toEqual([{ key: 'PASSWORD', category: 'env', updatedAt: expect.any(String) }]);
+    expect(answers[2]!.body.variables).toEqual([
+      { key: 'PASSWORD', hasApplyValue: false, category: 'env', updatedAt: expect.any(String) },
+    ]);
     expect(JSON.stringify(answers)).not.toContain('hunter2');
     const row = await server.db.variable.findFirstOrThrow({ where: { key: 'PASSWORD' } });
     expect(Buffer.from(row.value).includes('hunter2')).toBe(false);

@@ -9,6 +9,9 @@ const stack = (name: string) => ({
   engine: null,
   pool: 'default',
   applyPool: null,
+  componentInSubject: false,
+  separateApprover: false,
+  readers: [],
   createdAt: '2026-01-01T00:00:00Z',
 });
 const status = (status: string) => ({ type: 'run', status, round: 1, reason: null });

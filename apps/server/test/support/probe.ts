@@ -1,7 +1,7 @@
 import { Body, Controller, Get, Module, Post, Put, Sse } from '@nestjs/common';
 import { NEVER, startWith } from 'rxjs';
 import { z } from 'zod';
-import { Requires } from '../../src/access/access.js';
+import { Requires, WorkerToken } from '../../src/access/access.js';
 import { AppModule } from '../../src/app.module.js';
 import { BinaryBody } from '../../src/http/bodies.js';
 import { Idempotent } from '../../src/http/idempotent.js';
@@ -29,14 +29,14 @@ export class ProbeController {
     return NEVER.pipe(startWith({ data: 'first' }));
   }
 
-  @Post('v1/echo')
-  @Requires('admin')
+  @Post('worker/v1/echo')
+  @WorkerToken()
   echo(@Body({ schema: z.custom() }) body: unknown) {
     return { text: JSON.stringify(body) };
   }
 
   @Put('worker/v1/probe/plan')
-  @Requires('admin')
+  @WorkerToken()
   zip(@BinaryBody('application/zip') bytes: Buffer) {
     return { length: bytes.length };
   }
