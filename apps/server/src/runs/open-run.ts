@@ -28,6 +28,8 @@ export class OpenRun {
   /** To be queued, and to be woken, once the transaction has committed. */
   readonly newJobs: { id: string; queue: string; priority: number }[] = [];
   readonly runsToWake = new Set<string>();
+  /** How many of its jobs were found waiting for a worker. */
+  backlog = 0;
   readonly #changes: RunChanges = {};
   readonly #reportAsFound: string;
 

@@ -31,6 +31,7 @@ export class RunJobs {
   /** Creates the jobs requested, and says so if what is waiting has no worker to go to. */
   async dispatch(run: OpenRun, requests: readonly JobRequest[], existing: Jobs): Promise<void> {
     const queued = [...existing.values()].filter(({ status }) => status === 'queued');
+    run.backlog = queued.length;
     if (requests.length > 0) await this.#create(run, requests, queued.length);
     const stuck = requests.length === 0 && ![...existing.values()].some(({ status }) => status === 'running');
     run.explain(stuck && queued[0] ? await this.#missingWorker(run, queued[0].spec.kind) : null);

@@ -11,6 +11,7 @@ import { ConfigurationStore } from '../stacks/configuration-store.js';
 import { lockDeployment } from '../state/deployment-lock.js';
 import { WORKERS_CHANNEL } from '../workers/workers.service.js';
 import { OpenRun } from './open-run.js';
+import { Pacer } from './pacer.js';
 import { Applying } from './phases/applying.js';
 import { Planning } from './phases/planning.js';
 import { Starting } from './phases/starting.js';
@@ -31,6 +32,7 @@ export class Scheduler implements OnModuleInit, BeforeApplicationShutdown {
   readonly #woken = new Set<string>();
   readonly #passes = new Map<string, Promise<void>>();
   readonly #failures = new Map<string, number>();
+  readonly #pacer = new Pacer((runId) => this.wake(runId));
   #stopping = false;
 
   constructor(
@@ -60,6 +62,10 @@ export class Scheduler implements OnModuleInit, BeforeApplicationShutdown {
     if (this.#stopping) return;
     this.#woken.add(runId);
     if (!this.#passes.has(runId)) this.#passes.set(runId, this.#passWhileWoken(runId));
+  }
+
+  jobEnded(runId: string): void {
+    this.#pacer.jobEnded(runId);
   }
 
   async wakeAll(): Promise<void> {
@@ -101,21 +107,27 @@ export class Scheduler implements OnModuleInit, BeforeApplicationShutdown {
 
   async #passWhileWoken(runId: string): Promise<void> {
     do {
-      await this.#limit(() => this.#pass(runId));
+      await this.#limit(() => this.#pacer.around(runId, () => this.#pass(runId)));
     } while (this.#woken.has(runId) && !this.#stopping);
     this.#passes.delete(runId);
   }
 
-  async #pass(runId: string): Promise<void> {
+  /** Gives the run's backlog. */
+  async #pass(runId: string): Promise<number> {
     this.#woken.delete(runId);
-    if (this.#stopping) return;
+    if (this.#stopping) return 0;
     const failures = this.#failures.get(runId) ?? 0;
     try {
-      await this.withRun(runId, (run) => (failures < FAILURES_BEFORE_GIVING_UP ? this.#advance(run) : giveUp(run)));
+      const backlog = await this.withRun(runId, async (run) => {
+        await (failures < FAILURES_BEFORE_GIVING_UP ? this.#advance(run) : giveUp(run));
+        return run.backlog;
+      });
       this.#failures.delete(runId);
+      return backlog;
     } catch (err) {
       this.logger.error({ err, runId }, 'Could not move a run on');
       if (!isDatabaseAway(err)) this.#failures.set(runId, failures + 1);
+      return 0;
     }
   }
 
