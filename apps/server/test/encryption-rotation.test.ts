@@ -35,7 +35,7 @@ describe('rotating the encryption key', () => {
 
     for (const server of [old, first]) {
       const { status, body } = await rotate(server);
-      expect([status, body.detail]).toEqual([400, expect.stringContaining(`has ${fingerprint(oldKey)}`)]);
+      expect([status, body.detail]).toEqual([409, expect.stringContaining(`has ${fingerprint(oldKey)}`)]);
     }
     await old.close();
     expect((await rotate(first)).body).toMatchObject({ masterKey: fingerprint(key), dataKey: 2, remaining: 3 });

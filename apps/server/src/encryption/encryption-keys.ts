@@ -56,7 +56,7 @@ export class EncryptionKeys {
     if (servers.every(({ masterKeys }) => masterKeys[0] === fingerprint)) return;
     const held = servers.map(({ name, masterKeys }) => `${name} has ${masterKeys.join(',')}`).join('; ');
     throw new ProblemError(
-      'invalid_request',
+      'keys_differ',
       `The servers do not all have the same encryption key first: ${held}. Nothing was changed. ` +
         'Restart each with the new key before the old one, then try again.',
     );

@@ -1,7 +1,7 @@
 import { Body, Controller, Get, Post } from '@nestjs/common';
 import { EncryptionStatus, Issuer, Keys, Resealing, RotateSigningKey, SigningKeys } from '#contracts';
-import { Requires } from '../access/access.js';
-import { SYSTEM } from '../audit/audit.js';
+import { CurrentCaller, Requires } from '../access/access.js';
+import type { Caller } from '../access/caller.js';
 import { EncryptionKeys } from '../encryption/encryption-keys.js';
 import { Resealer } from '../encryption/resealer.js';
 import { Idempotent } from '../http/idempotent.js';
@@ -17,7 +17,7 @@ export class KeysController {
   ) {}
 
   @Get('issuer')
-  @Requires('read')
+  @Requires('read', 'any-stack')
   @Returns(Issuer)
   issuer(): Issuer {
     return this.keys.issuer();
@@ -34,16 +34,19 @@ export class KeysController {
   @Requires('admin')
   @Idempotent()
   @Returns(SigningKeys)
-  rotateSigning(@Body({ schema: RotateSigningKey }) request: Required<RotateSigningKey>): Promise<SigningKeys> {
-    return this.keys.rotateSigning(request, SYSTEM);
+  rotateSigning(
+    @Body({ schema: RotateSigningKey }) request: Required<RotateSigningKey>,
+    @CurrentCaller() caller: Caller,
+  ): Promise<SigningKeys> {
+    return this.keys.rotateSigning(request, caller.actor);
   }
 
   @Post('keys/encryption/rotate')
   @Requires('admin')
   @Idempotent()
   @Returns(EncryptionStatus)
-  rotateEncryption(): Promise<EncryptionStatus> {
-    return this.encryption.rotate(SYSTEM);
+  rotateEncryption(@CurrentCaller() caller: Caller): Promise<EncryptionStatus> {
+    return this.encryption.rotate(caller.actor);
   }
 
   @Post('keys/encryption/reseal')
