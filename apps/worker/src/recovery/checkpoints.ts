@@ -16,6 +16,7 @@ export class Checkpoints {
   private readonly watching: AsyncDisposable;
   private stored: State | undefined;
   private lastSeen = '';
+  private failing = false;
 
   private constructor(
     private readonly job: Job,
@@ -59,8 +60,10 @@ export class Checkpoints {
       if (!state || state === this.stored) return;
       await this.job.api.storeCheckpoint(uploadOf(state));
       this.stored = state;
+      this.failing = false;
     } catch (error) {
-      this.job.logger.warn({ err: error }, 'Could not store a checkpoint of the state');
+      if (!this.failing) this.job.logger.warn({ err: error }, 'Could not store a checkpoint of the state');
+      this.failing = true;
       await pause(error instanceof ServerUnavailable ? RETRY_MS : 10 * RETRY_MS, ended);
     }
   }
