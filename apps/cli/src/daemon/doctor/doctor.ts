@@ -8,6 +8,7 @@ import { readSettings } from '../settings/read.js';
 import type { Flags } from '../settings/setting.js';
 import type { Finding } from './finding.js';
 import { checkDatabase, checkEngines, checkMirror, checkQueue } from './local-checks.js';
+import { checkSandbox } from './sandbox-check.js';
 import { checkServer } from './server-checks.js';
 
 const Token = z.string().regex(/^[!-~]+$/, 'must be printable ASCII without spaces');
@@ -16,6 +17,8 @@ const DoctorSettings = z
   .object({
     serverUrl: z.string().regex(/^https?:\/\/[^@]+$/, 'must be an http:// or https:// URL with no user name'),
     engines: z.array(z.string()),
+    sandbox: z.enum(['on', 'off']),
+    sandboxPaths: z.array(z.string()),
     providerMirror: z.string(),
     databaseUrl: z.url({ protocol: /^postgres(ql)?$/, error: 'must be a postgres:// URL' }),
     queueUrl: z.string(),
@@ -38,6 +41,7 @@ export async function runDoctor(flags: Flags): Promise<void> {
     checkDatabase(settings.databaseUrl),
     checkQueue(settings.queueUrl),
     checkEngines(settings.engines, isWorker),
+    checkSandbox(settings, isWorker),
     checkMirror(settings.providerMirror),
     checkServer(server?.url, server?.token),
   ]).then((each) => each.flat());

@@ -1,6 +1,6 @@
-import { examine, type Finding, skipped } from './doctor/finding.js';
-import { findEngines } from './engines.js';
-import { SANDBOX_ADVICE, sandboxObstacle } from './sandbox.js';
+import { examine, type Finding, skipped } from './finding.js';
+import { findEngines } from '../engines.js';
+import { SANDBOX_ADVICE, sandboxObstacle } from '../sandbox.js';
 
 interface Settings {
   sandbox?: 'on' | 'off';
