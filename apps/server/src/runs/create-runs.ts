@@ -1,4 +1,4 @@
-import { ProblemError, type StartRuns } from '#contracts';
+import type { StartRuns } from '#contracts';
 import { audit, SYSTEM } from '../audit/audit.js';
 import type { Transaction } from '../database/database.js';
 import { newId } from '../database/new-id.js';
@@ -24,7 +24,6 @@ export async function createRuns(
   targets: readonly RunTarget[],
   { operation, autoApprove, author }: Order,
 ): Promise<string[]> {
-  if (operation !== 'plan') for (const { source } of targets) refuseIfSpeculative(source);
   const names = targets.map(({ name }) => name);
   const stackId = targets[0]?.source.stackId ?? '';
   // Sorted, so that two requests that create the same deployments cannot deadlock.
@@ -68,12 +67,4 @@ export async function createRuns(
   const action = 'run.started' as const;
   await audit(tx, ...started.map((details) => ({ actor: author ?? SYSTEM, action, stack: stack?.name, details })));
   return data.map(({ id }) => id);
-}
-
-function refuseIfSpeculative({ id, author, speculative }: StoredConfiguration): void {
-  if (!speculative) return;
-  throw new ProblemError(
-    'speculative_configuration',
-    `Configuration ${id} can only be planned, since ${author} uploaded it without the approve role. To apply these files, upload them yourself.`,
-  );
 }

@@ -28,6 +28,7 @@ export class RunStarter {
     const source = await this.configurations.load(request.configurationId);
     if (source.stackId !== stack.id)
       throw new ProblemError('not_found', `Stack "${stackName}" has no configuration ${source.id}.`);
+    if (request.operation !== 'plan') refuseIfSpeculative(source);
 
     const targets = chooseTargets([...declaredIn(source), ...(await this.#deletedFrom(source))], request.deployments);
     const ids = await this.db.$transaction((tx) => createRuns(tx, targets, { ...request, author: caller.actor }));
@@ -60,6 +61,15 @@ function checkRequest(caller: Caller, { name, separateApprover }: Stack, { opera
       `Stack "${name}" requires an approver other than the author. Leave out --auto-approve.`,
     );
   }
+}
+
+/** Every other run takes a configuration that was applied before, so this is the only way in. */
+function refuseIfSpeculative({ id, author, speculative }: StoredConfiguration): void {
+  if (!speculative) return;
+  throw new ProblemError(
+    'speculative_configuration',
+    `Configuration ${id} can only be planned, since ${author} uploaded it without the approve role. To apply these files, upload them yourself.`,
+  );
 }
 
 function declaredIn(source: StoredConfiguration): RunTarget[] {

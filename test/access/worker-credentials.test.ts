@@ -1,0 +1,108 @@
+import { randomBytes } from 'node:crypto';
+import { decodeJwt } from 'jose';
+import { describe, expect, it, vi } from 'vitest';
+import type { Job, WorkerOperation } from '#contracts';
+import { JobQueue, queueName } from '#queue';
+import { collect } from '../support/cli.js';
+import { useDaemon, type TestStack } from '../support/stacks.js';
+import { stackWithIdentity, uniqueName } from './support.js';
+
+const daemon = useDaemon();
+const FAILED = { outcome: 'failed', diagnostics: [], providers: [] };
+
+async function call(token: string, route: string, json: object = {}) {
+  const [method, path] = route.split(' ');
+  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+  const response = await fetch(`${daemon.dev.url}/worker/v1/${path}`, { method, headers, body: JSON.stringify(json) });
+  return { status: response.status, ...JSON.parse((await response.text()) || '{}') };
+}
+
+/** A worker that the test plays by hand. */
+async function worker(pool: string, operation: WorkerOperation) {
+  const { client } = daemon.dev;
+  const { name, token } = await client.access.createWorkerToken({
+    name: uniqueName('worker'),
+    pool,
+    operations: [operation],
+  });
+  const { engines } = (await collect(client.workers()))[0]!;
+  return {
+    token,
+    register: (as = pool, id = name) => call(token, `PUT workers/${id}`, { name, pool: as, engines }),
+    async claim({ id }: Job) {
+      const credential = randomBytes(32).toString('hex');
+      return { credential, ...(await call(token, `POST jobs/${id}/claim`, { workerId: name, credential })) };
+    },
+  };
+}
+
+/** Starts an apply whose component is given a token and a secret, and gives its job of this kind once it is queued. */
+async function queuedJob(stack: TestStack, kind: string) {
+  const { name: set } = await stack.client.createVariableSet({ name: uniqueName('set'), readers: [stack.name] });
+  const secret = { set, category: 'terraform', key: 'secret' } as const;
+  await stack.client.setVariable(secret, { value: 'for-reading' });
+  await stack.client.setVariable(secret, { value: 'for-writing', forApply: true });
+  const [run] = await stack.start(stackWithIdentity(set), { autoApprove: true });
+  return vi.waitUntil(async () => (await collect(stack.client.jobs(run!.id))).find((job) => job.kind === kind), {
+    timeout: 100_000,
+  });
+}
+
+async function secretsOf({ id }: Job, credential: string, body?: object) {
+  const { status, code, ...values } = await call(credential, `POST jobs/${id}/ephemeral`, body);
+  if (code) return code;
+  const texts = Object.values<string>(values);
+  const operation = decodeJwt(texts.find((text) => text.startsWith('eyJ'))!)['terraform_operation'];
+  return [operation, texts.find((text) => text.startsWith('for-'))];
+}
+
+describe.concurrent('an apply token', () => {
+  it('goes to the running apply job alone: not to a plan job, a finished job, a plan-only token or another pool', async () => {
+    const pool = uniqueName('pool');
+    const [planner, applier, foreigner] = await Promise.all([
+      worker(pool, 'plan'),
+      worker(pool, 'apply'),
+      worker('pool', 'apply'),
+    ]);
+    await planner.register();
+    const [plan, apply] = await Promise.all([
+      queuedJob(await daemon.stack({ pool }), 'plan'),
+      queuedJob(await daemon.stack({ applyPool: pool }), 'apply'),
+    ]);
+    const queues = await collect(daemon.dev.client.queues());
+    expect(queues).toContainEqual({ pool, queued: 2, running: 0, workers: expect.any(Number) });
+
+    expect((await applier.claim(plan)).code).toBe('job_not_claimable');
+    const planning = await planner.claim(plan);
+    const asked = { operation: 'apply', kind: 'apply' };
+    expect(await secretsOf(plan, planning.credential, asked)).toEqual(['plan', 'for-reading']);
+    expect(await secretsOf(apply, planning.credential)).toBe('unauthenticated');
+
+    for (const each of [planner, foreigner]) {
+      const { code, credential } = await each.claim(apply);
+      expect(code).toBe('job_not_claimable');
+      expect(await secretsOf(apply, credential)).toBe('unauthenticated');
+      expect(await secretsOf(apply, each.token)).toBe('unauthenticated');
+    }
+
+    const { credential } = await applier.claim(apply);
+    expect(await secretsOf(apply, credential)).toEqual(['apply', 'for-writing']);
+    expect(await secretsOf(apply, planning.credential)).toBe('unauthenticated');
+    expect((await call(credential, `POST jobs/${apply.id}/result`, FAILED)).status).toBe(204);
+    expect(await secretsOf(apply, credential)).toBe('lease_lost');
+    expect((await call(credential, `POST jobs/${apply.id}/state`, { state: '{}' })).code).toBe('lease_lost');
+    expect((await applier.claim(apply)).code).toBe('job_not_claimable');
+  });
+});
+
+describe.concurrent("a pool's worker token", () => {
+  it("neither joins another pool nor removes that pool's workers", async () => {
+    const { client } = daemon.dev;
+    const own = await worker('own', 'plan');
+    const { id } = (await collect(client.workers())).find(({ pool }) => pool === 'default')!;
+    expect((await own.register('default')).detail).toContain('--pool own');
+    expect((await own.register('own', id)).code).toBe('forbidden');
+    await call(own.token, `DELETE workers/${id}`);
+    expect(await collect(client.workers())).toContainEqual(expect.objectContaining({ id, pool: 'default' }));
+  });
+});
