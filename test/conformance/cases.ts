@@ -28,7 +28,10 @@ export async function runCase(name: string, stack: TestStack) {
     const running = step.destroy ? stack.destroy(folder) : stack.apply(folder);
     if (step.expect.error) {
       const errors = await refusal(running);
-      expect(errors.filter((error) => isExpected(error, step, folder)), JSON.stringify(errors)).not.toEqual([]);
+      expect(
+        errors.filter((error) => isExpected(error, step, folder)),
+        JSON.stringify(errors),
+      ).not.toEqual([]);
       continue;
     }
     const run = applied(await running);

@@ -63,7 +63,9 @@ it.concurrent('approves if any one orchestrate rule passes, even beside one that
   applied(await stack.run(files('1')));
   const waiting = await stack.run(files('2'));
   expect(waiting).toMatchObject({ status: 'awaiting_approval', reason: expect.stringContaining('It changes things.') });
-  expect(waiting.diagnostics).toContainEqual(expect.objectContaining({ severity: 'warning', summary: 'Invalid index' }));
+  expect(waiting.diagnostics).toContainEqual(
+    expect.objectContaining({ severity: 'warning', summary: 'Invalid index' }),
+  );
 });
 
 it.concurrent('needs no approval for a plan without changes', async () => {

@@ -22,7 +22,8 @@ const regions = (keys: string[], more = '') =>
           inputs   = { name = "\${var.name}-\${each.key}" }
         }
         ${output('names', '[for zone in stack.zone : zone.name]', 'list(string)')}`,
-      'region/zone/main.tfcomponent.hcl': variable('name') + echo('app', 'var.name') + output('name', 'component.app.value'),
+      'region/zone/main.tfcomponent.hcl':
+        variable('name') + echo('app', 'var.name') + output('name', 'component.app.value'),
       'region/zone/echo/main.tf': ECHO,
     },
   );

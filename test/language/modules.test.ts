@@ -137,10 +137,11 @@ describe.each(engines)('on $name', ({ name: engine }) => {
     const stack = await daemon.stack({ engine });
     const module = 'variable "value" { default = [] }\nresource "terraform_data" "this" {\n input = var.value[1]\n}';
     const run = await stack.plan(only(module, `locals {\n  bad = tonumber("x")\n}\n${echo('b', 'local.bad')}`));
-    expect(errorsOf(run).map(({ range }) => `${range?.filename}:${range?.start.line}`).sort()).toEqual([
-      'a/main.tf:3',
-      'main.tfcomponent.hcl:3',
-    ]);
+    expect(
+      errorsOf(run)
+        .map(({ range }) => `${range?.filename}:${range?.start.line}`)
+        .sort(),
+    ).toEqual(['a/main.tf:3', 'main.tfcomponent.hcl:3']);
     expect(JSON.stringify(run.diagnostics)).not.toMatch(/module\.component|stackd_|value_\d|typed_\d/);
   });
 });

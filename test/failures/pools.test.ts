@@ -1,0 +1,72 @@
+import { describe, expect, it } from 'vitest';
+import { gate, startCloud } from '../support/cloud.js';
+import { component, componentUsing, DrivenStack, oneComponent, until } from '../support/runs.js';
+import { tools } from '../support/tools.js';
+import { inOwnPool, logLines, useInstallation, withEngineScript } from './installation.js';
+
+const here = useInstallation({ STACKD_LEASE_SECONDS: '8' });
+
+const kindsRunBy = (worker: { output(): string }) =>
+  logLines(worker.output()).flatMap(({ msg, kind }) => (msg === 'Job started' ? [kind] : []));
+
+const OTHER_RELEASE = `${tools.terraform} "$@" | sed 's/"terraform_version": *"[^"]*"/"terraform_version":"1.99.0"/'`;
+
+const ZIPPED_AT_PLAN = {
+  ...oneComponent(`
+    data "local_command" "zip" {
+      command   = "sh"
+      arguments = ["-c", "echo made at plan > \${path.module}/code.zip"]
+    }
+    resource "terraform_data" "function" {
+      input      = abspath("\${path.module}/code.zip")
+      depends_on = [data.local_command.zip]
+      provisioner "local-exec" { command = "cat \${self.input}" }
+    }`),
+  'main.tfcomponent.hcl': componentUsing('local'),
+};
+
+describe.concurrent('pools', () => {
+  it('plan and apply apart with one engine version and the same files, and say which worker is missing', async () => {
+    const stack = await DrivenStack.create(
+      here.server.client,
+      { name: 'split', pool: 'r', applyPool: 'w' },
+      ZIPPED_AT_PLAN,
+    );
+    const id = await stack.start({ autoApprove: false });
+    const reason = () => until(async () => (await stack.client.run(id)).reason);
+    expect(await reason()).toBe('Waiting for workers in pools "r" and "w" with one version of an engine.');
+
+    const planner = await here.cluster.startWorker({ pool: 'r' });
+    const { engine } = await stack.reach(id, 'awaiting_approval');
+    const unfit = await here.cluster.startWorker({ pool: 'w', ...(await withEngineScript(OTHER_RELEASE)) });
+    await stack.client.approve(id, {});
+    expect(await reason()).toBe(`Waiting for a worker in pool "w" with Terraform ${engine!.version}.`);
+
+    const applier = await here.cluster.startWorker({ pool: 'w' });
+    await stack.reach(id, 'applied');
+    expect([planner, unfit, applier].map(kindsRunBy)).toEqual([['plan'], [], ['apply']]);
+    expect(await stack.log(id)).toContain('(local-exec): made at plan');
+  });
+
+  it('let a small run pass the backlog of a large one', async () => {
+    const { open, opened } = gate();
+    const cloud = await startCloud(() => opened);
+    const names = Array.from({ length: 10 }, (_, n) => `c${n}`);
+    const large = await DrivenStack.create(here.server.client, inOwnPool('large'), {
+      ...oneComponent(cloud.resource('large')),
+      'main.tfcomponent.hcl': names.map((name) => component(name)).join(''),
+    });
+    const settings = { name: 'small', pool: large.name };
+    const small = await DrivenStack.create(here.server.client, settings, oneComponent(cloud.resource('small')));
+    await here.cluster.startWorker({ pool: large.name, args: ['--concurrency', '1'] });
+    const largeRun = await large.start();
+    await until(() => cloud.marks.length > 0);
+    const smallRun = await small.start();
+    await small.reach(smallRun, 'planning');
+    open();
+
+    await small.reach(smallRun, 'applied');
+    expect(cloud.labels().indexOf('small')).toBeLessThan(names.length / 2);
+    await large.client.cancel(largeRun, {});
+  });
+});
