@@ -5,6 +5,7 @@ import { Name } from '#contracts';
 
 const Path = z.string().min(1);
 const ExistingPath = Path.refine(existsSync, { error: ({ input }) => `there is no ${String(input)}` });
+const Switch = z.enum(['on', 'off'], 'must be on or off');
 const Seconds = z.coerce.number().min(0).max(86_400);
 
 const PassedVariable = z
@@ -24,13 +25,14 @@ export const WorkerSettings = z.object({
   dataDir: Path,
   /** Holds the jobs' directories. Jobs must see it at one path on the worker that plans and the one that applies. */
   workDir: Path,
-  sandbox: z.enum(['on', 'off'], 'must be on or off').default('on'),
+  sandbox: Switch.default('on'),
   /** Where the sandbox shows the work directory, if not at its own path. Only with the sandbox on. */
   sandboxWorkDir: Path.optional(),
   /** Further paths that the sandbox shows, read-only. */
   sandboxPaths: z.array(ExistingPath).default([]),
   /** Folders that the sandbox never shows, besides the data and work directories. */
   hiddenPaths: z.array(Path).default([]),
+  gateway: Switch.default('off'),
   providerMirror: Path.optional(),
   /** The operator's dependency lock file. */
   lockFile: Path.optional(),

@@ -9,9 +9,18 @@ import { stringsIn } from './sensitive.js';
 import type { Site } from './site.js';
 import type { Transcript } from './transcript.js';
 
+/** Runs providers in the engine's stead. */
+export interface ProviderHost {
+  /** They tell the engine where the providers are. */
+  readonly variables: Record<string, string>;
+  endProcesses(atOnce: boolean): Promise<void>;
+  close(): void;
+}
+
 export interface EngineOptions {
   path: string;
   site: Site;
+  providers?: ProviderHost;
   stop: StopSignals;
   transcript: Transcript;
 }
@@ -26,7 +35,7 @@ const MODE_FLAGS = { normal: [], destroy: ['-destroy'], refresh: ['-refresh-only
 const EXIT_WITH_CHANGES = 2;
 
 /** Runs the engine's commands in one prepared directory. */
-export class Engine {
+export class Engine implements Disposable {
   constructor(private readonly options: EngineOptions) {}
 
   /** Writes the layout's plan file. */
@@ -52,6 +61,10 @@ export class Engine {
     return parse(Buffer.concat(chunks).toString()) as JsonPlan;
   }
 
+  [Symbol.dispose](): void {
+    this.options.providers?.close();
+  }
+
   private async operate(command: string, args: string[], variables: Variables): Promise<Exit> {
     const { site, transcript } = this.options;
     if (variables) transcript.redactor.learn(stringsInVariables(variables));
@@ -66,16 +79,17 @@ export class Engine {
   }
 
   private async run(args: string[], onStdout: (chunk: Buffer) => void): Promise<Exit> {
-    const { path, site, stop, transcript } = this.options;
+    const { path, site, providers, stop, transcript } = this.options;
     const stderr = new LineSplitter((line, cut) => transcript.stderr(line, cut));
     const exit = await runProcess({
       path,
       args,
       site,
+      variables: providers?.variables,
       stop,
       onStdout,
       onStderr: (chunk) => stderr.write(chunk),
-    });
+    }).finally(() => providers?.endProcesses(stop.kill.aborted));
     stderr.end();
     return exit;
   }

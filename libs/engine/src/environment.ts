@@ -18,12 +18,16 @@ const ALLOWED = [
   /^AWS_EC2_METADATA_DISABLED$/,
 ];
 
-export function engineEnvironment(layout: EngineLayout, passEnv: readonly string[]): Record<string, string> {
+export function inheritedEnvironment(passEnv: readonly string[]): Record<string, string> {
   const inherited = Object.entries(process.env).filter(
     ([name]) => passEnv.includes(name) || ALLOWED.some((pattern) => pattern.test(name)),
   );
+  return Object.fromEntries(inherited) as Record<string, string>;
+}
+
+export function engineEnvironment(layout: EngineLayout, passEnv: readonly string[]): Record<string, string> {
   return {
-    ...Object.fromEntries(inherited),
+    ...inheritedEnvironment(passEnv),
     HOME: layout.home,
     TMPDIR: layout.temporary,
     // Providers listen on a Unix socket, whose path must be far shorter than a job's directory can be.

@@ -1,12 +1,14 @@
 export { isOwnOutput } from './addresses.js';
-export { Engine, EngineFailure } from './engine.js';
+export { Engine, EngineFailure, type ProviderHost } from './engine.js';
+export { inheritedEnvironment } from './environment.js';
 export { emptiedState, viewOfForgetting } from './forget.js';
 export { identifyEngine, type InstalledEngine } from './identify.js';
 export { EngineLayout } from './layout.js';
+export { LineSplitter } from './lines.js';
 export { makeNamedPipe, openIfRead } from './named-pipe.js';
 export { type PlanFile, readPlanFile } from './plan-file.js';
 export { changesOnlyKnownOwnOutputs, viewOfPlan } from './plan-view.js';
-export type { StopSignals } from './process.js';
+export { type Exit, OWN_PID, runProcess, type StopSignals } from './process.js';
 export { Sandbox, SandboxUnavailable } from './sandbox/sandbox.js';
 export { type Site, siteOf } from './site.js';
 export { sensitiveStringsOfPlan, sensitiveStringsOfState } from './sensitive.js';

@@ -12,10 +12,14 @@ export interface StopSignals {
   kill: AbortSignal;
 }
 
+export const OWN_PID = '<own pid>';
+
 export interface Command {
   path: string;
   args: string[];
   site: Site;
+  /** Further variables, which hold no secret. `OWN_PID` in a value becomes the program's process id. */
+  variables?: Record<string, string>;
   stop: StopSignals;
   onStdout: (chunk: Buffer) => void;
   onStderr: (chunk: Buffer) => void;
@@ -44,7 +48,8 @@ export async function runProcess(command: Command): Promise<Exit> {
   kill.throwIfAborted();
 
   const { sandbox, layout, environment } = command.site;
-  const [program = '', ...args] = [...(sandbox ?? []), '/bin/sh', '-c', WITH_WATCHDOG, 'job', command.path];
+  const script = `${exportsOf(command.variables)}${WITH_WATCHDOG}`;
+  const [program = '', ...args] = [...(sandbox ?? []), '/bin/sh', '-c', script, 'job', command.path];
   const child = spawn(program, [...args, ...command.args], {
     // A relative entry of PATH must not find bubblewrap among the job's files.
     cwd: sandbox ? '/' : layout.root,
@@ -69,6 +74,13 @@ export async function runProcess(command: Command): Promise<Exit> {
     kill.removeEventListener('abort', sendKill);
     for (const stream of child.stdio) stream?.destroy();
   }
+}
+
+function exportsOf(variables: Record<string, string> = {}): string {
+  const quoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+  return Object.entries(variables)
+    .map(([name, value]) => `export ${name}=${value.split(OWN_PID).map(quoted).join('$$')}; `)
+    .join('');
 }
 
 function signalIn(status: number | null): NodeJS.Signals | null {

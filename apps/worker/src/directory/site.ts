@@ -1,18 +1,26 @@
 import { type Sandbox, type Site, siteOf } from '#engine';
+import type { ProvidedProvider, SocketFolder } from '#providers';
 import type { JobDirectory } from './job-directory.js';
+
+/** What is the same for all of a worker's jobs. */
+export interface Confinement {
+  sandbox: Sandbox | undefined;
+  passEnv: readonly string[];
+}
 
 /** Only folders within the job's directory are writable: at its top lies the marker, which the worker trusts. */
 export function siteFor(
   { layout, seen, sources, own, scratch }: JobDirectory,
-  packages: readonly string[],
-  { sandbox, passEnv }: { sandbox: Sandbox | undefined; passEnv: readonly string[] },
+  { providers, sockets }: { providers: readonly ProvidedProvider[]; sockets?: SocketFolder },
+  { sandbox, passEnv }: Confinement,
 ): Site {
   const prefix = sandbox?.prefix(
     [
       { kind: 'write', source: sources, at: seen.sources },
       { kind: 'write', source: own, at: seen.own },
       { kind: 'write', source: scratch, at: '/tmp' },
-      ...packages.map((at) => ({ kind: 'read', source: at, at }) as const),
+      ...(sockets ? [{ kind: 'write', source: sockets.shared, at: sockets.shared } as const] : []),
+      ...providers.map(({ directory }) => ({ kind: 'read', source: directory, at: directory }) as const),
     ],
     seen.layout.root,
   );

@@ -10,10 +10,10 @@ import { fetchPlan } from './saved-plan.js';
 
 export async function apply(job: Job, task: ApplyTask): Promise<Outcome> {
   const stored = await fetchState(job);
-  const { planFile, files, secrets } = await fetchPlan(job, task, stored);
+  const { planFile, files, secrets, gateway } = await fetchPlan(job, task, stored);
   job.transcript.redactor.learn(secrets);
 
-  const engine = await job.prepare();
+  using engine = await job.prepare({ state: stored, gateway });
   await replayChanges(files, job.directory);
   await writeFile(job.directory.layout.planFile, planFile, { mode: 0o600 });
   await writeFile(await makeRoomFor(job.directory, job.directory.fromRoot(ROOT_MODULE.lateFile)), task.lateValues);

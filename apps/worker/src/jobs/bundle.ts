@@ -7,6 +7,7 @@ const Manifest = z.object({
   format: z.literal(1),
   mode: PlanMode,
   engine: EngineRelease,
+  gateway: z.boolean(),
   /** The absolute path of the job's directory. */
   directory: z.string(),
   /** Which version of the state was planned from. */

@@ -12,7 +12,7 @@ import { JobControl } from './control.js';
 import { evaluate } from './evaluate.js';
 import { diagnosticsOfFailure, isWorthRetrying } from './failure.js';
 import { applyForgetting, planForgetting } from './forget.js';
-import type { Job, Outcome } from './job.js';
+import type { Job, Needs, Outcome } from './job.js';
 import { plan } from './plan.js';
 import type { Preparer } from './preparer.js';
 import { ProgressReporter } from './progress.js';
@@ -63,12 +63,24 @@ export class ClaimedJob {
     const { directoryName, sources } = assignment.task;
     const seenAt = settings.sandboxWorkDir && join(settings.sandboxWorkDir, directoryName);
     const directory = new JobDirectory(place.path, sources.stackDirectory, seenAt);
-    const prepare = async (): Promise<Engine> => {
-      const { engine, providers } = await preparer.prepare(job);
+    const prepare = async (needs: Needs = {}): Promise<Engine> => {
+      const { engine, providers } = await preparer.prepare(job, needs);
       this.providers = providers;
       return engine;
     };
-    const job: Job = { assignment, api, directory, transcript, outbox, logger, stop, signal: stop.interrupt, prepare };
+    const gateway = settings.gateway === 'on';
+    const job: Job = {
+      assignment,
+      api,
+      directory,
+      transcript,
+      outbox,
+      logger,
+      stop,
+      gateway,
+      signal: stop.interrupt,
+      prepare,
+    };
     return await runSteps(job);
   }
 

@@ -3,7 +3,7 @@ import { ephemeralValues, type Job, type Outcome } from './job.js';
 import { writtenPlan } from './saved-plan.js';
 
 export async function evaluate(job: Job): Promise<Outcome> {
-  const engine = await job.prepare();
+  using engine = await job.prepare();
   await engine.plan('normal', await ephemeralValues(job));
   const { outputs } = readPlanFile(await writtenPlan(job));
   return { outcome: 'evaluated', outputs };

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { Assignment, Ephemeral, JobResult } from '#contracts';
-import type { Engine, StopSignals, Transcript } from '#engine';
+import type { Engine, State, StopSignals, Transcript } from '#engine';
 import type { JobDirectory } from '../directory/job-directory.js';
 import type { Outbox } from '../recovery/outbox.js';
 import type { JobApi } from '../server/job-api.js';
@@ -16,8 +16,16 @@ export interface Job {
   /** Aborted when the job is to stop. */
   signal: AbortSignal;
   stop: StopSignals;
+  /** Whether this worker plans through the provider gateway. */
+  gateway: boolean;
   /** Fills the directory with the sources, the root module and its providers, and gives the engine that runs there. */
-  prepare(): Promise<Engine>;
+  prepare(needs?: Needs): Promise<Engine>;
+}
+
+export interface Needs {
+  /** The state that the engine will be given. */
+  state?: State;
+  gateway?: boolean;
 }
 
 type Bare<Result> = Result extends unknown ? Omit<Result, 'diagnostics' | 'providers'> : never;

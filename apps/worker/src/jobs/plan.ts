@@ -29,7 +29,7 @@ const NOTHING_TO_REVIEW: Review = { changed: false, view: { resources: [], drift
 
 export async function plan(job: Job, task: PlanTask, mode: Exclude<PlanMode, 'forget'>): Promise<Outcome> {
   const stored = await fetchState(job);
-  const engine = await job.prepare();
+  using engine = await job.prepare({ state: stored });
   await installState(job, task, stored);
   const save = task.save && mode !== 'refresh';
   const snapshot = save ? snapshotOf(job.directory) : undefined;

@@ -2,34 +2,49 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { type EngineRelease, UsedProvider } from '#contracts';
-import { Engine, type InstalledEngine, type Sandbox } from '#engine';
-import { linkProviders, ProviderStore } from '#providers';
-import { siteFor } from '../directory/site.js';
+import { Engine, type InstalledEngine, type Sandbox, type Site } from '#engine';
+import {
+  Gateway,
+  linkProviders,
+  type ProvidedProvider,
+  ProviderStore,
+  type SchemaCache,
+  type ServedProvider,
+  SocketFolder,
+} from '#providers';
+import { type Confinement, siteFor } from '../directory/site.js';
 import { layOutSources } from '../directory/sources.js';
 import type { WorkerSettings } from '../settings.js';
-import type { Job } from './job.js';
+import type { Job, Needs } from './job.js';
+import { openSchemaCache, servableProviders } from './provider-serving.js';
 
 const ARCHIVE_CACHE_BYTES = 128 * 1024 * 1024;
 
 /** Fills job directories, from caches that all jobs share. */
 export class Preparer {
   private readonly providers: ProviderStore;
+  private readonly confinement: Confinement;
+  private readonly schemas: SchemaCache;
   private readonly archives = new LRUCache<string, Uint8Array>({
     maxSize: ARCHIVE_CACHE_BYTES,
     sizeCalculation: ({ length }) => Math.max(length, 1),
   });
 
   constructor(
-    private readonly settings: WorkerSettings,
+    { dataDir, providerMirror, lockFile, passEnv }: WorkerSettings,
     private readonly engines: InstalledEngine[],
-    private readonly sandbox: Sandbox | undefined,
+    sandbox: Sandbox | undefined,
   ) {
-    const { dataDir, providerMirror, lockFile } = settings;
     const directory = join(dataDir, 'providers');
     this.providers = new ProviderStore({ directory, mirror: providerMirror, operatorLockFile: lockFile });
+    this.confinement = { sandbox, passEnv };
+    this.schemas = openSchemaCache(join(directory, 'schemas'), this.confinement);
   }
 
-  async prepare(job: Job): Promise<{ engine: Engine; providers: UsedProvider[] }> {
+  async prepare(
+    job: Job,
+    { state, gateway = job.gateway }: Needs,
+  ): Promise<{ engine: Engine; providers: UsedProvider[] }> {
     const { task, engine } = job.assignment;
     const path = this.pathOf(engine);
     const provided = await this.providers.provide({
@@ -43,12 +58,24 @@ export class Preparer {
     await linkProviders(provided, { rootDirectory: root, dataDirectory: data });
     await mkdir(job.directory.scratch);
 
-    const packages = provided.map(({ directory }) => directory);
-    const site = siteFor(job.directory, packages, { sandbox: this.sandbox, passEnv: this.settings.passEnv });
+    const served = gateway ? await servableProviders(job, { provided, state }, this.schemas) : [];
+    const { stop, transcript } = job;
     return {
-      engine: new Engine({ path, site, stop: job.stop, transcript: job.transcript }),
+      engine: new Engine({ path, stop, transcript, ...(await this.surround(job, provided, served)) }),
       providers: provided.map((provider) => UsedProvider.parse(provider)),
     };
+  }
+
+  private async surround(
+    { directory, transcript }: Job,
+    providers: ProvidedProvider[],
+    served: ServedProvider[],
+  ): Promise<{ site: Site; providers?: Gateway }> {
+    if (served.length === 0) return { site: siteFor(directory, { providers }, this.confinement) };
+    const sockets = new SocketFolder();
+    const site = siteFor(directory, { providers, sockets }, this.confinement);
+    const log = (line: string): void => transcript.stderr(line, false);
+    return { site, providers: await Gateway.open(served, { site, sockets, log }) };
   }
 
   private pathOf({ name, version }: EngineRelease): string {

@@ -21,11 +21,11 @@ export async function savePlan(
   contents: Contents,
 ): Promise<void> {
   const facts = { mode, engine: job.assignment.engine, directory: job.directory.seen.path, state: versionOf(state) };
-  await job.api.storeBundle(packBundle({ ...facts, ...contents }), job.signal);
+  await job.api.storeBundle(packBundle({ ...facts, gateway: job.gateway, ...contents }), job.signal);
 }
 
 /** Refuses a plan that was made under other conditions than this job has. */
-export async function fetchPlan(job: Job, task: ApplyTask, state: State | undefined): Promise<Contents> {
+export async function fetchPlan(job: Job, task: ApplyTask, state: State | undefined): Promise<Bundle> {
   const bundle = unpackBundle(await job.api.bundle(job.signal));
   const { engine } = job.assignment;
   if (bundle.mode !== task.mode) {

@@ -9,6 +9,7 @@ import { VariableSet, type CreateVariableSet, type SetVariable, type VariableCat
 import { WorkerSummary } from '../worker.js';
 import { AccessClient } from './access-client.js';
 import { Api } from './api.js';
+import { IntegrationsClient } from './integrations-client.js';
 import { KeysClient } from './keys-client.js';
 import { runEvents } from './run-events.js';
 import type { ClientSettings } from './transport.js';
@@ -28,12 +29,14 @@ interface VariableName {
 /** The REST API. A refusal is thrown as a `ProblemError`, and a server out of reach as a `ConnectionError`. */
 export class StackdClient {
   readonly access: AccessClient;
+  readonly integrations: IntegrationsClient;
   readonly keys: KeysClient;
   readonly #api: Api;
 
   constructor(settings: ClientSettings) {
     this.#api = new Api(settings);
     this.access = new AccessClient(this.#api);
+    this.integrations = new IntegrationsClient(this.#api);
     this.keys = new KeysClient(this.#api);
   }
 

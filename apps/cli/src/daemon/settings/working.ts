@@ -32,6 +32,7 @@ export const WORKING: Setting[] = [
   { name: 'concurrency', kind: 'number', help: 'jobs at a time (default: one for each core)' },
   sandbox,
   sandboxPath,
+  { name: 'gateway', kind: 'name', help: 'on or off: whether plans use the provider gateway (default: on)' },
   { name: 'pass-env', kind: 'list', help: 'an environment variable that engines may see' },
   { name: 'drain-seconds', kind: 'number', help: 'how long jobs may run on after SIGTERM (default: 300)' },
   { name: 'interrupt-grace-seconds', kind: 'number', help: 'from interrupting an engine to killing it (default: 300)' },

@@ -1,0 +1,58 @@
+import path from 'node:path';
+import { OWN_PID, type ProviderHost } from '#engine';
+import type { ProvidedProvider } from '../provider-store.js';
+import { Endpoint } from './endpoint.js';
+import type { Surroundings } from './provider-process.js';
+import type { Answers } from './schema.js';
+
+export interface ServedProvider {
+  provider: ProvidedProvider;
+  answers: Answers;
+}
+
+/** Answers one job's schema calls from the cache, and relays its other calls to providers that it starts on need. */
+export class Gateway implements ProviderHost {
+  private constructor(
+    private readonly endpoints: Endpoint[],
+    private readonly surroundings: Surroundings,
+  ) {}
+
+  /** The gateway removes the folder of sockets when it is closed. */
+  static async open(served: readonly ServedProvider[], surroundings: Surroundings): Promise<Gateway> {
+    const endpoints = served.map(({ provider, answers }, index) => {
+      return new Endpoint(provider, answers, path.join(surroundings.sockets.shared, `g${index}`), surroundings);
+    });
+    const gateway = new Gateway(endpoints, surroundings);
+    try {
+      for (const endpoint of endpoints) await endpoint.listen();
+      return gateway;
+    } catch (error) {
+      gateway.close();
+      throw error;
+    }
+  }
+
+  get variables(): Record<string, string> {
+    const entries = this.endpoints.map(({ provider, answers, socket }) => [
+      provider.address,
+      // With `Test` the engine does not try to end that process. It watches it, so it must be one that it can see.
+      {
+        Protocol: 'grpc',
+        ProtocolVersion: answers.protocol,
+        Pid: OWN_PID,
+        Test: true,
+        Addr: { Network: 'unix', String: socket },
+      },
+    ]);
+    return { TF_REATTACH_PROVIDERS: JSON.stringify(Object.fromEntries(entries)).replaceAll(`"${OWN_PID}"`, OWN_PID) };
+  }
+
+  async endProcesses(atOnce: boolean): Promise<void> {
+    await Promise.all(this.endpoints.map((endpoint) => endpoint.endProcesses(atOnce)));
+  }
+
+  close(): void {
+    for (const endpoint of this.endpoints) endpoint.close();
+    this.surroundings.sockets[Symbol.dispose]();
+  }
+}

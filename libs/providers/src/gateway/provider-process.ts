@@ -1,0 +1,103 @@
+import { type ClientHttp2Session, connect } from 'node:http2';
+import { createConnection } from 'node:net';
+import { type Exit, LineSplitter, runProcess, type Site } from '#engine';
+import type { ProvidedProvider } from '../provider-store.js';
+import { SESSION_OPTIONS, startCall } from './grpc.js';
+import { HANDSHAKE_VARIABLES, parseHandshake, PLUGIN, type Protocol } from './protocol.js';
+import { ProviderOutput } from './provider-output.js';
+import type { SocketFolder } from './socket-folder.js';
+
+/** The engines' own patience. */
+const START_LIMIT_MS = 60_000;
+const SHUTDOWN_LIMIT_MS = 2000;
+
+/** Where a provider runs, and who hears of its crash. */
+export interface Surroundings {
+  site: Site;
+  sockets: SocketFolder;
+  log(line: string): void;
+}
+
+export interface Connected {
+  session: ClientHttp2Session;
+  protocol: Protocol;
+}
+
+/** One process of a provider, started as an engine would start it. */
+export class ProviderProcess {
+  /** Rejects with the reason if the provider does not start. */
+  readonly connected: Promise<Connected>;
+  readonly #killing = new AbortController();
+  readonly #output = new ProviderOutput();
+  readonly #ended: Promise<unknown>;
+  #session: ClientHttp2Session | undefined;
+  #dismissed = false;
+
+  constructor(
+    private readonly provider: ProvidedProvider,
+    private readonly surroundings: Surroundings,
+  ) {
+    let exited!: Promise<Exit>;
+    const firstLine = new Promise<string>((resolve) => (exited = this.#run(resolve)));
+    const limit = setTimeout(() => this.kill(), START_LIMIT_MS);
+    const failed = exited.then((exit) => Promise.reject(new Error(this.#output.reasonForNotStarting(exit))));
+    this.connected = Promise.race([firstLine, failed])
+      .then((line) => this.#connect(line))
+      .finally(() => clearTimeout(limit));
+    this.#ended = Promise.allSettled([this.connected, exited.then((exit) => this.#afterExit(exit))]);
+  }
+
+  /** Asks first, since a provider may have something to clear up. */
+  async end(): Promise<void> {
+    if (this.#session && !this.#session.destroyed && !this.#session.closed) {
+      this.#dismissed = true;
+      startCall(this.#session, PLUGIN.shutdown).on('error', ignore).resume();
+    } else if (!this.#session) {
+      this.kill();
+    }
+    const limit = setTimeout(() => this.kill(), SHUTDOWN_LIMIT_MS);
+    await this.#ended;
+    clearTimeout(limit);
+  }
+
+  kill(): void {
+    this.#dismissed = true;
+    this.#killing.abort();
+  }
+
+  #run(onLine: (line: string) => void): Promise<Exit> {
+    const { site, sockets } = this.surroundings;
+    const stdout = new LineSplitter(onLine);
+    const environment = { ...site.environment, ...HANDSHAKE_VARIABLES, PLUGIN_UNIX_SOCKET_DIR: sockets.shared };
+    return runProcess({
+      path: this.provider.executable,
+      args: [],
+      site: { ...site, environment },
+      // An interrupted engine stops its providers with a call.
+      stop: { interrupt: new AbortController().signal, kill: this.#killing.signal },
+      onStdout: (chunk) => stdout.write(chunk),
+      onStderr: (chunk) => this.#output.stderr.write(chunk),
+    }).finally(() => this.#output.stderr.end());
+  }
+
+  #connect(line: string): Connected {
+    const handshake = parseHandshake(line);
+    if (!handshake) throw new Error('It does not speak plugin protocol 5 or 6 over a Unix socket.');
+    const socket = this.surroundings.sockets.take(handshake.socket);
+    const options = { ...SESSION_OPTIONS, createConnection: () => createConnection(socket) };
+    const session = (this.#session = connect('http://localhost', options).on('error', ignore));
+    // What a provider prints while it serves goes to this stream, and it blocks if nobody reads.
+    startCall(session, PLUGIN.output).on('error', ignore).resume();
+    return { session, protocol: handshake.protocol };
+  }
+
+  #afterExit(exit: Exit): void {
+    this.#session?.destroy();
+    if (this.#dismissed) return;
+    const { source, version } = this.provider;
+    for (const line of this.#output.crashReport(`${source} ${version}`, exit)) this.surroundings.log(line);
+  }
+}
+
+/** The provider's exit tells what went wrong. */
+function ignore(): void {}

@@ -1,0 +1,75 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { deserialize, serialize } from 'node:v8';
+import { LRUCache } from 'lru-cache';
+import type { ProvidedProvider } from '../provider-store.js';
+import { call, STATUS } from './grpc.js';
+import { PROTOCOLS } from './protocol.js';
+import { ProviderProcess, type Surroundings } from './provider-process.js';
+import { type Answers, ProviderSchema } from './schema.js';
+
+const SCHEMAS_IN_MEMORY = 16;
+const ANSWER_LIMIT_MS = 120_000;
+
+export interface SchemaCacheOptions {
+  directory: string;
+  /** What every job's environment has. A provider's schema can depend on it: a variable makes an argument optional. */
+  environment: Record<string, string>;
+  /** Lends a place that holds nothing of any job, so that no job has a say in what later jobs are told. */
+  inNeutralPlace<Result>(provider: ProvidedProvider, work: (place: Surroundings) => Promise<Result>): Promise<Result>;
+}
+
+/** Each package's schema, asked for once and kept on disk. */
+export class SchemaCache {
+  readonly #schemas = new LRUCache<string, Promise<ProviderSchema>>({ max: SCHEMAS_IN_MEMORY });
+
+  constructor(private readonly options: SchemaCacheOptions) {}
+
+  /** Rejects if the provider gives no clean answer. The next call then asks again. */
+  schemaOf(provider: ProvidedProvider): Promise<ProviderSchema> {
+    let schema = this.#schemas.get(provider.hash);
+    if (!schema) {
+      this.#schemas.set(provider.hash, (schema = this.#load(provider)));
+      schema.catch(() => this.#schemas.delete(provider.hash));
+    }
+    return schema;
+  }
+
+  async #load(provider: ProvidedProvider): Promise<ProviderSchema> {
+    const { directory, environment } = this.options;
+    const key = JSON.stringify([provider.hash, Object.entries(environment).sort()]);
+    const file = path.join(directory, createHash('sha256').update(key).digest('hex'));
+    try {
+      return new ProviderSchema(deserialize(await readFile(file)) as Answers);
+    } catch {
+      // The file only saves work, so a damaged one counts as none.
+    }
+
+    const answers = await this.options.inNeutralPlace(provider, (place) => ask(new ProviderProcess(provider, place)));
+    const schema = new ProviderSchema(answers);
+    if (!schema.isClean) throw new Error('The provider reports a problem with its schema.');
+    const draft = `${file}.${randomUUID()}`;
+    await mkdir(directory, { recursive: true });
+    await writeFile(draft, serialize(answers), { flush: true });
+    await rename(draft, file);
+    return schema;
+  }
+}
+
+async function ask(process: ProviderProcess): Promise<Answers> {
+  const limit = setTimeout(() => process.kill(), ANSWER_LIMIT_MS);
+  try {
+    const { session, protocol } = await process.connected;
+    const schema = await call(session, PROTOCOLS[protocol].schema);
+    const identities = await call(session, PROTOCOLS[protocol].identities);
+    const hasIdentities = identities.status !== STATUS.unimplemented;
+    if (schema.status !== STATUS.ok || (hasIdentities && identities.status !== STATUS.ok)) {
+      throw new Error('The provider did not give its schema.');
+    }
+    return { protocol, schema: schema.message, identities: hasIdentities ? identities.message : undefined };
+  } finally {
+    clearTimeout(limit);
+    await process.end();
+  }
+}
