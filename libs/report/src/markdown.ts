@@ -1,0 +1,106 @@
+import type { ComponentPlan, Diagnostic, ResourceChange, RoundPlan, Run } from '#contracts';
+import { renderDiagnostics } from './diagnostics.js';
+import { codeBlock, codeSpan, link } from './markup.js';
+import { componentLines, countsText, deferredLines, outputLines } from './plan.js';
+import { paragraphs, plural } from './text.js';
+
+/** The most characters that a comment may have. */
+export const COMMENT_LIMITS = { github: 65_536, gitlab: 1_000_000 } as const;
+
+export interface ReportedRun {
+  run: Pick<Run, 'deployment' | 'status' | 'reason' | 'diagnostics'>;
+  plan?: RoundPlan;
+  /** Where the whole run can be read. */
+  url?: string;
+}
+
+export interface Report {
+  stack: string;
+  runs: readonly ReportedRun[];
+  /** Of the configuration, rather than of one run. */
+  diagnostics?: readonly Diagnostic[];
+  /** Markdown for under the heading. It is trusted, so users' text in it must go through `codeSpan`. */
+  note?: string;
+}
+
+/** Gives its Markdown in at most this many characters. */
+type Section = (room: number) => string;
+
+const BREAK = '\n\n';
+
+/** Plans as Markdown of at most `limit` characters. What has to be cut is counted, and destroys are cut last. */
+export function renderMarkdown({ stack, runs, diagnostics = [], note }: Report, limit = Infinity): string {
+  const placed = runs.flatMap(({ run }) => run.diagnostics.map((each) => ({ ...each, deployment: run.deployment })));
+  const all = [...diagnostics, ...placed];
+  const ofSeverity = (severity: Diagnostic['severity']): string[] =>
+    renderDiagnostics(all.filter((each) => each.severity === severity));
+  const [errors, warnings] = [ofSeverity('error'), ofSeverity('warning')];
+
+  const head = [`### Plan for stack ${codeSpan(stack)}`, note, overview(runs, limit / 2)].filter(Boolean).join(BREAK);
+  const sections: Section[] = [
+    (room) => codeBlock('text', errors, room),
+    ...runs.map(planSection),
+    (room) => folded('Warnings', (inner) => codeBlock('text', warnings, inner), room),
+  ];
+  return `${[head, ...shareRoom(sections, limit - head.length - 1)].join(BREAK)}\n`;
+}
+
+function overview(runs: readonly ReportedRun[], room: number): string {
+  if (runs.length === 0) return '';
+  let used = 0;
+  const rows = runs
+    .map(({ run, plan, url }) => [
+      link(codeSpan(run.deployment), url),
+      run.status.replace('_', ' ') + (run.reason ? `: ${codeSpan(run.reason)}` : ''),
+      plan ? changesText(plan) : '',
+    ])
+    .map((cells) => `| ${cells.map((cell) => cell.replace(/\\?\|/g, '\\|')).join(' | ')} |`)
+    .filter((row) => (used += row.length + 1) <= room);
+  const rest = rows.length < runs.length ? [`| and ${runs.length - rows.length} more | | |`] : [];
+  return ['| Deployment | Status | Changes |', '| --- | --- | --- |', ...rows, ...rest].join('\n');
+}
+
+function changesText({ changed, counts, deferred }: RoundPlan): string {
+  const text = changed ? countsText(counts).replace(/[1-9]\d* to destroy/, '**$&**') : 'No changes';
+  return deferred.length > 0 ? `${text}; ${plural(deferred.length, 'component')} deferred` : text;
+}
+
+function planSection({ run, plan }: ReportedRun): Section {
+  if (!plan) return () => '';
+  const components = plan.components
+    .filter(({ changed, drift }) => changed || drift.length > 0)
+    .map((each): ComponentPlan => ({ ...each, resources: firstThose(destroys, each.resources) }));
+  const lines = paragraphs([
+    ...firstThose(({ resources }) => resources.some(destroys), components).map(componentLines),
+    deferredLines(plan.deferred),
+    outputLines('Changes to stack outputs:', plan.outputs),
+  ]);
+  const name = run.deployment.replace(/[^\p{L}\p{N}_.-]/gu, (character) => `&#${character.codePointAt(0)};`);
+  return (room) => folded(`Changes to <code>${name}</code>`, (inner) => codeBlock('diff', lines, inner), room);
+}
+
+function destroys({ actions }: ResourceChange): boolean {
+  return actions.includes('delete');
+}
+
+function firstThose<Item>(isFirst: (item: Item) => boolean, items: readonly Item[]): Item[] {
+  return items.toSorted((a, b) => Number(isFirst(b)) - Number(isFirst(a)));
+}
+
+function folded(summary: string, content: Section, room: number): string {
+  const enclose = (body: string): string => [`<details><summary>${summary}</summary>`, body, '</details>'].join(BREAK);
+  const body = content(room - enclose('').length);
+  return body && enclose(body);
+}
+
+/** Each section gets an equal share, and what a short one leaves goes to the longer ones. */
+function shareRoom(sections: readonly Section[], room: number): string[] {
+  const parts = sections.map((section) => ({ section, text: section(Infinity) })).filter(({ text }) => text !== '');
+  let left = room - parts.length * BREAK.length;
+  for (const [index, part] of parts.toSorted((a, b) => a.text.length - b.text.length).entries()) {
+    const share = left / (parts.length - index);
+    if (part.text.length > share) part.text = part.section(share);
+    left -= part.text.length;
+  }
+  return parts.map(({ text }) => text).filter(Boolean);
+}

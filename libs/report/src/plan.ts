@@ -1,0 +1,60 @@
+import type { ChangeCounts, ComponentPlan, Deferral, OutputChange, RoundPlan } from '#contracts';
+import { entryLines } from './diff.js';
+import { printable } from './printable.js';
+import { renderDrift, renderResource } from './resource.js';
+import { bold, cyan, dim, green, indent, paragraphs, plural } from './text.js';
+
+const MODE_NOTES: Record<ComponentPlan['mode'], string> = {
+  normal: '',
+  destroy: ' will be destroyed',
+  forget: ' will be forgotten, and its resources left as they are',
+};
+
+export function renderPlan(plan: RoundPlan, deployment: string): string[] {
+  const shown = plan.components.filter(({ changed, drift }) => changed || drift.length > 0);
+  const unchanged = plan.components.length - shown.length;
+  const round = plan.round > 1 || plan.deferred.length > 0 ? `, round ${plan.round}` : '';
+  return paragraphs([
+    [bold(`Plan for deployment ${printable(deployment)}${round}`)],
+    ...shown.map(componentLines),
+    unchanged > 0 && shown.length > 0 ? [dim(`(${plural(unchanged, 'unchanged component')} hidden)`)] : [],
+    deferredLines(plan.deferred),
+    outputLines('Changes to stack outputs:', plan.outputs),
+    [planSummary(plan)],
+  ]);
+}
+
+export function planSummary({ changed, counts, deferred }: RoundPlan): string {
+  const later = deferred.length > 0 ? ` ${plural(deferred.length, 'component')} deferred.` : '';
+  if (changed) return `${bold('Plan:')} ${countsText(counts)}.${later}`;
+  return later ? `No changes in this round.${later}` : bold(green('No changes.'));
+}
+
+export function countsText(counts: ChangeCounts): string {
+  const ifAny = (verb: 'import' | 'move' | 'forget'): string[] => (counts[verb] ? [`${counts[verb]} to ${verb}`] : []);
+  const always = [`${counts.add} to add`, `${counts.change} to change`, `${counts.remove} to destroy`];
+  return [...ifAny('import'), ...always, ...ifAny('move'), ...ifAny('forget')].join(', ');
+}
+
+export function componentLines({ component, mode, resources, drift, outputs }: ComponentPlan): string[] {
+  return paragraphs([
+    [bold(cyan(`── ${printable(component)}`)) + MODE_NOTES[mode]],
+    drift.length > 0 ? ['  Changed outside stackd since the last apply:'] : [],
+    ...drift.map(renderDrift),
+    drift.length > 0 && resources.length > 0 ? ['  Planned:'] : [],
+    ...resources.map(renderResource),
+    // Beside changes to resources, a component's outputs would only repeat them.
+    resources.length === 0 ? indent(outputLines('Changes to its outputs:', outputs), 2) : [],
+  ]);
+}
+
+export function deferredLines(deferred: readonly Deferral[]): string[] {
+  if (deferred.length === 0) return [];
+  const lines = deferred.map(({ component, reason }) => `  ${bold(printable(component))}: ${printable(reason)}`);
+  return ['Deferred to the next round:', ...lines];
+}
+
+export function outputLines(title: string, outputs: readonly OutputChange[]): string[] {
+  if (outputs.length === 0) return [];
+  return [title, ...indent(entryLines(outputs.map(({ name, diff }) => ({ key: name, diff }))), 2)];
+}

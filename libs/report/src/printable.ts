@@ -1,0 +1,30 @@
+// Bidirectional overrides are no control characters, but they too can make a line read as something else.
+const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
+
+/** Text from a user or a server as one line that cannot drive a terminal. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, escaped);
+}
+
+/** The same for text of several lines, whose tabs are kept. */
+export function printableLines(text: string): string[] {
+  return text.split(/\r?\n/).map(printableWithTabs);
+}
+
+export function printableWithTabs(line: string): string {
+  return line.split('\t').map(printable).join('\t');
+}
+
+/** The same JSON value: outside its strings, JSON has no control characters but white space. */
+export function printableJson(json: string): string {
+  return json.replace(UNPRINTABLE, (character) => (character in SHORT_ESCAPES ? character : escaped(character)));
+}
+
+export function quoted(text: string): string {
+  return printable(JSON.stringify(text));
+}
+
+function escaped(character: string): string {
+  return SHORT_ESCAPES[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}

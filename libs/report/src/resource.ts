@@ -1,0 +1,67 @@
+import type { ResourceChange } from '#contracts';
+import { attributeLines } from './diff.js';
+import { printable, quoted } from './printable.js';
+import { bold, cyan, green, indent, red, yellow } from './text.js';
+
+/** By the engine's list of actions. Each symbol is three columns wide. */
+const ACTIONS: Record<string, { symbol: string; fate: string }> = {
+  create: { symbol: green('  +'), fate: 'will be created' },
+  read: { symbol: cyan(' <='), fate: 'will be read during apply' },
+  update: { symbol: yellow('  ~'), fate: 'will be updated in-place' },
+  delete: { symbol: red('  -'), fate: `will be ${red('destroyed')}` },
+  'delete,create': { symbol: `${red('-')}/${green('+')}`, fate: `must be ${red('replaced')}` },
+  'create,delete': { symbol: `${green('+')}/${red('-')}`, fate: `must be ${red('replaced')}, the new one first` },
+  forget: { symbol: red('  .'), fate: 'will be forgotten, but not destroyed' },
+  'create,forget': { symbol: `${green('+')}/${red('.')}`, fate: 'will be created anew, and the old one forgotten' },
+  'forget,create': { symbol: `${red('.')}/${green('+')}`, fate: 'will be forgotten, and created anew' },
+};
+
+const REASONS: Record<string, string> = {
+  replace_because_tainted: 'because it is tainted',
+  replace_because_cannot_update: 'because an attribute cannot be changed in place',
+  replace_by_request: 'as requested',
+  replace_by_triggers: 'because of a change in replace_triggered_by',
+  delete_because_no_resource_config: 'because it is not in the configuration',
+  delete_because_no_module: 'because its module is not in the configuration',
+  delete_because_wrong_repetition: 'because its key does not fit the use of count or for_each',
+  delete_because_count_index: 'because its index is out of range for count',
+  delete_because_each_key: 'because its key is not in for_each',
+  delete_because_no_move_target: 'because it was moved to an address that is not in the configuration',
+  read_because_config_unknown: 'because its configuration has values that are not known yet',
+  read_because_dependency_pending: 'because it depends on something with pending changes',
+  read_because_check_nested: 'because a check block needs it',
+};
+
+export function renderResource(change: ResourceChange): string[] {
+  const { actions, reason, movedFrom, importing } = change;
+  const action = ACTIONS[actions.join()];
+  const moved = movedFrom && `from ${printable(movedFrom)}`;
+  const idleFate = importing ? 'will be imported' : moved ? `has moved ${moved}` : printable(actions.join(', '));
+  const notes = [
+    reason && (REASONS[reason] ?? printable(reason.replaceAll('_', ' '))),
+    moved && (action || importing) && `moved ${moved}`,
+    importing?.id === undefined ? importing && action && 'imported first' : `imported from ${quoted(importing.id)}`,
+  ];
+  return [
+    `  # ${subjectOf(change)} ${action?.fate ?? idleFate}`,
+    ...notes.flatMap((note) => (note ? [`  # (${note})`] : [])),
+    ...blockLines(change, action?.symbol),
+  ];
+}
+
+export function renderDrift(change: ResourceChange): string[] {
+  const fate = change.actions.includes('delete') ? 'has been deleted' : 'has changed';
+  return [`  # ${subjectOf(change)} ${fate}`, ...blockLines(change, ACTIONS[change.actions.join()]?.symbol)];
+}
+
+function subjectOf({ address, deposed }: ResourceChange): string {
+  return bold(printable(deposed ? `${address} (deposed object ${deposed})` : address));
+}
+
+function blockLines({ mode, type, name, diff, importing, actions }: ResourceChange, symbol = '   '): string[] {
+  const opening = `${symbol} ${mode === 'data' ? 'data' : 'resource'} ${quoted(type)} ${quoted(name)} {`;
+  // Listing a forgotten object's attributes as removed would suggest that they are destroyed.
+  const isForgotten = actions.join() === 'forget' && diff.action !== 'no-op';
+  const lines = isForgotten ? [] : attributeLines(diff, importing !== undefined);
+  return lines.length === 0 ? [`${opening}}`] : [opening, ...indent(lines, 6), '    }'];
+}
