@@ -114,7 +114,7 @@ export class JobEndings {
     const seconds = (finishedAt.getTime() - (job.startedAt ?? finishedAt).getTime()) / 1000;
     this.metrics.jobFinished({ pool: poolOfQueue(job.queue), kind: job.kind, status, seconds });
     this.logger.info({ runId: job.runId, jobId: job.id, kind: job.kind, status, seconds }, 'A job ended');
-    this.scheduler.wake(job.runId);
+    this.scheduler.jobEnded(job.runId);
     return true;
   }
 
