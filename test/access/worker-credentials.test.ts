@@ -4,7 +4,7 @@ import { describe, expect, it, vi } from 'vitest';
 import type { Job, WorkerOperation } from '#contracts';
 import { JobQueue, queueName } from '#queue';
 import { collect } from '../support/cli.js';
-import { useDaemon, type TestStack } from '../support/stacks.js';
+import { useDaemon } from '../support/stacks.js';
 import { stackWithIdentity, uniqueName } from './support.js';
 
 const daemon = useDaemon();
@@ -37,7 +37,8 @@ async function worker(pool: string, operation: WorkerOperation) {
 }
 
 /** Starts an apply whose component is given a token and a secret, and gives its job of this kind once it is queued. */
-async function queuedJob(stack: TestStack, kind: string) {
+async function queuedJob(pools: { pool?: string; applyPool?: string }, kind: string) {
+  const stack = await daemon.stack(pools);
   const { name: set } = await stack.client.createVariableSet({ name: uniqueName('set'), readers: [stack.name] });
   const secret = { set, category: 'terraform', key: 'secret' } as const;
   await stack.client.setVariable(secret, { value: 'for-reading' });
@@ -49,7 +50,7 @@ async function queuedJob(stack: TestStack, kind: string) {
 }
 
 async function secretsOf({ id }: Job, credential: string, body?: object) {
-  const { status, code, ...values } = await call(credential, `POST jobs/${id}/ephemeral`, body);
+  const { status: _status, code, ...values } = await call(credential, `POST jobs/${id}/ephemeral`, body);
   if (code) return code;
   const texts = Object.values<string>(values);
   const operation = decodeJwt(texts.find((text) => text.startsWith('eyJ'))!)['terraform_operation'];
@@ -64,11 +65,8 @@ describe.concurrent('an apply token', () => {
       worker(pool, 'apply'),
       worker('pool', 'apply'),
     ]);
-    await planner.register();
-    const [plan, apply] = await Promise.all([
-      queuedJob(await daemon.stack({ pool }), 'plan'),
-      queuedJob(await daemon.stack({ applyPool: pool }), 'apply'),
-    ]);
+    await Promise.all([planner, applier, foreigner].map((each) => each.register()));
+    const [plan, apply] = await Promise.all([queuedJob({ pool }, 'plan'), queuedJob({ applyPool: pool }, 'apply')]);
     const queues = await collect(daemon.dev.client.queues());
     expect(queues).toContainEqual({ pool, queued: 2, running: 0, workers: expect.any(Number) });
 
@@ -92,6 +90,26 @@ describe.concurrent('an apply token', () => {
     expect(await secretsOf(apply, credential)).toBe('lease_lost');
     expect((await call(credential, `POST jobs/${apply.id}/state`, { state: '{}' })).code).toBe('lease_lost');
     expect((await applier.claim(apply)).code).toBe('job_not_claimable');
+  });
+});
+
+describe.concurrent('a forged queue message', () => {
+  it("gets no job onto another pool's worker, even one whose token is good for all pools", async ({
+    onTestFinished,
+  }) => {
+    const { client } = daemon.dev;
+    const pool = uniqueName('pool');
+    await (await worker(pool, 'apply')).register();
+    const job = await queuedJob({ applyPool: pool }, 'apply');
+
+    const queue = JobQueue.connect(await daemon.dev.databaseUrl('stackd_queue'));
+    onTestFinished(() => queue.close());
+    const { engines } = (await collect(client.workers())).find((each) => each.pool === 'default')!;
+    for (const engine of engines) {
+      for (const id of ['no-such-job', job.id]) await queue.enqueue(queueName({ pool: 'default', engine }), id, 0);
+    }
+    await expect.poll(() => daemon.dev.output()).toMatch(new RegExp(`${job.id}.*Refused the claim`));
+    expect(await collect(client.jobs(job.runId))).toContainEqual(job);
   });
 });
 

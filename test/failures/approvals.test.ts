@@ -34,7 +34,7 @@ describe.concurrent('a plan', () => {
         ),
       ),
     );
-    expect(answers.sort()).toEqual(['approved', ...Array(19).fill('plan_stale')]);
+    expect(answers.sort((a, b) => a.localeCompare(b))).toEqual(['approved', ...Array(19).fill('plan_stale')]);
     await stack.reach(id, 'applied');
     await expect(stack.client.approve(id, {})).rejects.toMatchObject({ code: 'plan_stale' });
     expect(stack.cloud.labels()).toEqual(['quick', 'slow']);

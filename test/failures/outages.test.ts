@@ -119,7 +119,9 @@ describe.concurrent('an outage', () => {
 
   it('of stackd dev, by kill -9 during an apply, is mended by starting it again', async ({ onTestFinished }) => {
     const dev = await startDev({ engine: tools.terraform, args: ['--lease-seconds', String(LEASE_SECONDS)] });
-    onTestFinished(async () => void (await dev.stop()));
+    onTestFinished(async () => {
+      await dev.stop();
+    });
     const stack = await gatedStack(dev.client, { name: 'local' });
     const id = await stack.startAndHold();
     await until(() => stack.recorded().catch(() => false));

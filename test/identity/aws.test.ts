@@ -28,7 +28,7 @@ beforeAll(async () => {
   await applyTrust(dev, folder, admin, ['aws', '--deployment', 'dev']);
   succeeded(await dev.cli(['apply', '--auto-approve'], { cwd: folder }));
 }, 300_000);
-afterAll(() => Promise.all([dev?.stop(), sts?.stop(), moto?.stop()]));
+afterAll(() => Promise.all([dev, sts, moto].map(async (each) => each?.stop())));
 
 describe('the AWS example, with the roles that stackd trust printed', () => {
   it('assumes the read role at plan and the write role at apply', () => {

@@ -51,7 +51,7 @@ describe.each([
 
   it('plans as the read role and applies as the write role, with one token for each job', () => {
     const logins = [...new Map(shop.logins.map(({ jwt, role }) => [jwt, role]))].map(([jwt, role]) => {
-      const claims = decodeJwt(jwt);
+      const claims = decodeJwt<Record<string, string>>(jwt);
       return `${claims.terraform_operation} ${claims.terraform_component} as ${role}`;
     });
     expect(logins).toEqual([

@@ -13,7 +13,7 @@ const guarded = (components: string, ...rules: string[]) =>
   withDeployments(
     components,
     `${rules.map((rule, index) => `deployment_auto_approve "rule${index}" {\n${rule}}\n`).join('')}
-    deployment_group "all" { auto_approve_checks = [${rules.map((_, index) => `deployment_auto_approve.rule${index}`)}] }
+    deployment_group "all" { auto_approve_checks = [${rules.map((_, index) => `deployment_auto_approve.rule${index}`).join()}] }
     deployment "test" { deployment_group = deployment_group.all }`,
   );
 
@@ -143,7 +143,7 @@ describe.concurrent('a rollout', () => {
     const times = jobs('apply')
       .sort((a, b) => a.startedAt!.localeCompare(b.startedAt!))
       .flatMap(({ startedAt, finishedAt }) => [startedAt, finishedAt]);
-    expect(times).toEqual(times.toSorted());
+    expect(times).toEqual(times.toSorted((a, b) => Date.parse(a!) - Date.parse(b!)));
   });
 
   it('plans a deployment only in its turn if eager_plan is off', async () => {

@@ -12,7 +12,7 @@ const withProviders = (types: string[], module: string, components = '') =>
     `${requiring(...types)}${types.map((type) => `provider "${type}" "this" {}\n`).join('')}
     component "a" {
       source    = "./a"
-      providers = { ${types.map((type) => `${type} = provider.${type}.this`)} }
+      providers = { ${types.map((type) => `${type} = provider.${type}.this`).join()} }
     }
     ${components}`,
     { 'a/main.tf': module },

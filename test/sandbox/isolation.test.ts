@@ -25,7 +25,9 @@ describe.concurrent.each(CASES)('a plan $title', ({ sandbox, engine, through }) 
     const home = await writeStackFiles({ credentials: 'in-the-home-folder' });
     const env = { STACKD_SANDBOX: sandbox, HOME: home, NODE_TEST_SECRET: 'in-the-environment' };
     const dev = await startDev({ engine, through, dataDir, env, args: ['--sandbox-path', shown, '--concurrency=2'] });
-    onTestFinished(async () => void (await dev.kill()));
+    onTestFinished(async () => {
+      await dev.kill();
+    });
     const apply = async (stack: string, module: string) =>
       dev.cli(['apply', await stackOf(module), '--stack', stack, '--auto-approve', '--json']);
 

@@ -62,7 +62,7 @@ export async function startCluster({ env: sharedEnv }: { env?: NodeJS.ProcessEnv
       stop: () => current.stop(),
       kill: () => current.kill(),
       /** Kills it if it still runs, and starts it again with the same settings. */
-      async restart() {
+      restart: async () => {
         await current.kill();
         earlierOutput += current.output();
         await launch();

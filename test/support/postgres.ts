@@ -41,7 +41,7 @@ export async function startPostgres() {
       for (const pid of descendantsOf(cluster.process.pid!)) process.kill(pid, signal);
     },
     /** Starts it again on the same port and data, after killing it if it still runs. */
-    async restart() {
+    restart: async () => {
       await kill();
       // An outgoing connection may have been given the port for a moment.
       cluster = await pRetry(() => startCluster(options), { retries: 3, minTimeout: 200 });

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer, request, type IncomingMessage } from 'node:http';
+import { createServer, request, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 
@@ -17,7 +17,7 @@ type Observer = (
 
 /** A loopback server in front of another, for tests that need to see what a provider sends. */
 export async function startRelay(target: string, observe: Observer) {
-  const server = createServer(async (incoming, outgoing) => {
+  const relay = async (incoming: IncomingMessage, outgoing: ServerResponse) => {
     const sent = await buffer(incoming);
     const forward = async () => {
       const { method, headers } = incoming;
@@ -32,7 +32,8 @@ export async function startRelay(target: string, observe: Observer) {
     } catch (error) {
       outgoing.writeHead(400).end(String(error));
     }
-  });
+  };
+  const server = createServer((incoming, outgoing) => void relay(incoming, outgoing));
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
   return {

@@ -20,7 +20,7 @@ describe('a subject', () => {
   });
 
   it('differs for any two keys, and takes no separator or wildcard from one', () => {
-    const key = fc.string({ unit: fc.constantFrom(...'a~3:*?/."\\${}é\n'), maxLength: 4 });
+    const key = fc.string({ unit: fc.constantFrom(...'a~3:*?/."\\${}é\n'.split('')), maxLength: 4 });
     const property = fc.property(key, key, (one, other) => {
       expect(withKey(one) === withKey(other)).toBe(one === other);
       expect(withKey(one).slice(START.length)).toMatch(/^:component:app\.[\w.~-]*:operation:plan$/);

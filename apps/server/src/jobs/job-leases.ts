@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { Heartbeat, ProblemError, type Claim } from '#contracts';
-import { poolOfQueue } from '#queue';
+import { Heartbeat, ProblemError, type Claim, type Registration } from '#contracts';
+import { poolOfQueue, queueName } from '#queue';
 import { hashToken, matchesHash } from '../access/credentials.js';
 import { covers, type WorkerScope } from '../access/worker-tokens.js';
 import { Database, type Transaction } from '../database/database.js';
-import type { Job } from '../database/generated/client.js';
+import { Prisma, type Job } from '../database/generated/client.js';
 import { Logger } from '../logger.js';
 import { Metrics } from '../operations/metrics.js';
 import { Settings } from '../settings.js';
@@ -18,6 +18,11 @@ export interface HeldJob extends Omit<Job, 'spec' | 'result' | 'identities'> {
   readonly stop: string | null;
 }
 
+const HELD_JOB = Prisma.sql`
+  j.id, j."runId", j.round, j.key, j.kind, j.component, j.status, j.queue, j.priority, j.attempt, j."workerId",
+  j."credentialHash", j."leaseEndsAt", j."baseVersionId", j."createdAt", j."startedAt", j."finishedAt",
+  r."deploymentId", r."configurationId", r."engineName", r."engineVersion", r.stop`;
+
 /** Who holds which job. A job's status is the fence: once it is not `running`, its holder can change nothing. */
 @Injectable()
 export class JobLeases {
@@ -29,25 +34,19 @@ export class JobLeases {
   ) {}
 
   async claim(id: string, { workerId, credential }: Claim, scope: WorkerScope): Promise<HeldJob> {
-    await this.#refuseOutside(scope, id);
+    await this.#refuseIfUnfit(id, workerId, scope);
     const credentialHash = hashToken(credential);
     const startedAt = new Date();
-    const { count } = await this.db.job.updateMany({
-      where: { id, status: 'queued' },
-      data: {
-        status: 'running',
-        attempt: { increment: 1 },
-        workerId,
-        credentialHash,
-        startedAt,
-        leaseEndsAt: this.#leaseEnd(),
-      },
-    });
-    const job = await findJob(this.db, id);
+    const [started] = await this.db.$queryRaw<HeldJob[]>`
+      UPDATE "Job" j SET status = 'running', attempt = attempt + 1, "workerId" = ${workerId},
+        "credentialHash" = ${credentialHash}, "startedAt" = ${startedAt}, "leaseEndsAt" = ${this.#leaseEnd()}
+      FROM "Run" r WHERE r.id = j."runId" AND j.id = ${id} AND j.status = 'queued' RETURNING ${HELD_JOB}`;
+    // A worker repeats a claim whose answer it did not get.
+    const job = started ?? (await findJob(this.db, id));
     if (job?.status !== 'running' || job.credentialHash !== credentialHash) {
       throw new ProblemError('job_not_claimable', `Job ${id} is not waiting for a worker.`);
     }
-    if (count > 0) {
+    if (started) {
       this.metrics.jobStarted({
         pool: poolOfQueue(job.queue),
         waitSeconds: (startedAt.getTime() - job.createdAt.getTime()) / 1000,
@@ -87,14 +86,20 @@ export class JobLeases {
   }
 
   /** The job's row decides, so it does not matter who put its id on which queue. */
-  async #refuseOutside(scope: WorkerScope, id: string): Promise<void> {
-    const job = await this.db.job.findUnique({ where: { id }, select: { kind: true, queue: true } });
-    if (!job || covers(scope, { kind: job.kind, pool: poolOfQueue(job.queue) })) return;
+  async #refuseIfUnfit(id: string, workerId: string, scope: WorkerScope): Promise<void> {
+    const [found] = await this.db.$queryRaw<(Registration & { kind: string; queue: string })[]>`
+      SELECT j.kind, j.queue, w.name, w.pool, w.engines FROM "Job" j, "Worker" w WHERE j.id = ${id} AND w.id = ${workerId}`;
+    if (!found) throw new ProblemError('job_not_claimable', `There is no job ${id}, or no worker ${workerId}.`);
+    const { kind, queue, pool, engines } = found;
+    if (covers(scope, { kind, pool }) && engines.some((engine) => queueName({ pool, engine }) === queue)) return;
     this.logger.warn(
-      { jobId: id, kind: job.kind, queue: job.queue, workerToken: scope.name },
-      "Refused a claim outside the token's scope",
+      { jobId: id, kind, queue, workerId, workerToken: scope.name },
+      'Refused the claim of an unfit worker',
     );
-    throw new ProblemError('job_not_claimable', `The worker token "${scope.name}" is not good for job ${id}.`);
+    throw new ProblemError(
+      'job_not_claimable',
+      `Job ${id} is not for this worker, or not for the token "${scope.name}".`,
+    );
   }
 
   #leaseEnd(): Date {
@@ -104,10 +109,7 @@ export class JobLeases {
 
 export async function findJob(tx: Transaction, id: string): Promise<HeldJob | undefined> {
   const [job] = await tx.$queryRaw<HeldJob[]>`
-    SELECT j.id, j."runId", j.round, j.key, j.kind, j.component, j.status, j.queue, j.priority, j.attempt, j."workerId",
-           j."credentialHash", j."leaseEndsAt", j."baseVersionId", j."createdAt", j."startedAt", j."finishedAt",
-           r."deploymentId", r."configurationId", r."engineName", r."engineVersion", r.stop
-    FROM "Job" j JOIN "Run" r ON r.id = j."runId" WHERE j.id = ${id}`;
+    SELECT ${HELD_JOB} FROM "Job" j JOIN "Run" r ON r.id = j."runId" WHERE j.id = ${id}`;
   return job;
 }
 
