@@ -32,7 +32,7 @@ export const WorkerSettings = z.object({
   sandboxPaths: z.array(ExistingPath).default([]),
   /** Folders that the sandbox never shows, besides the data and work directories. */
   hiddenPaths: z.array(Path).default([]),
-  gateway: Switch.default('off'),
+  gateway: Switch.default('on'),
   providerMirror: Path.optional(),
   /** The operator's dependency lock file. */
   lockFile: Path.optional(),
