@@ -17,6 +17,7 @@ export const PROBLEM_STATUS = {
   lease_lost: 409,
   state_rejected: 409,
   keys_differ: 409,
+  deployment_locked: 409,
   too_large: 413,
   unsupported_media_type: 415,
   invalid_configuration: 422,

@@ -11,8 +11,22 @@ export const StartRuns = z.strictObject({
   deployments: z.array(z.string().max(200)).min(1).max(500).optional(),
   /** Approves every round in advance. */
   autoApprove: z.boolean().default(false),
+  /** Changes no resource: only brings states and outputs up to date with what exists. */
+  refreshOnly: z.boolean().default(false),
+  /** Resources to replace although they have not changed, such as `component.app.aws_instance.web[0]`. */
+  replace: z.array(z.string().max(4000)).max(100).default([]),
 });
 export type StartRuns = z.input<typeof StartRuns>;
+
+export const CheckDrift = z.strictObject({
+  /** By default, all that have been applied. */
+  deployments: StartRuns.shape.deployments,
+});
+export type CheckDrift = z.infer<typeof CheckDrift>;
+
+/** A `drift` check is a `plan` run that only refreshes. A `push` is an `apply` run that only stores a state. */
+export const RunMode = z.enum(['normal', 'refresh-only', 'drift', 'push']);
+export type RunMode = z.infer<typeof RunMode>;
 
 const ACTIVE_STATUSES = ['queued', 'planning', 'awaiting_approval', 'approved', 'applying'] as const;
 const FINAL_STATUSES = ['planned', 'applied', 'failed', 'discarded', 'stale', 'cancelled'] as const;
@@ -74,10 +88,14 @@ export const RunSummary = z.object({
   deployment: z.string(),
   configurationId: z.string(),
   operation: StartRuns.shape.operation,
+  mode: RunMode.default('normal'),
+  replace: z.array(z.string()).default([]),
+  /** A drift check or a refresh-only run found resources changed outside stackd. Its plan lists them as `drift`. */
+  drifted: z.boolean().default(false),
   /** Also set for `destroy = true`, and for a deployment whose block was deleted. */
   destroy: z.boolean(),
   autoApprove: z.boolean(),
-  /** Who started it. Null if a change upstream did. */
+  /** Who started it. Null if a change upstream or the schedule of drift checks did. */
   author: z.string().nullable().default(null),
   status: RunStatus,
   /** What the run waits for, or why it ended as it did. */
@@ -110,7 +128,7 @@ export const Approval = z.object({
 export type Approval = z.infer<typeof Approval>;
 
 export const Run = RunSummary.extend({
-  approvals: z.array(Approval).optional(),
+  approvals: z.array(Approval).default([]),
   /** Whether any round's plan changes anything, outputs included. */
   changed: z.boolean(),
   components: z.array(ComponentProgress),

@@ -3,6 +3,8 @@ import { EngineName, Name, PageQuery, Timestamp } from './common.js';
 import { Diagnostic } from './diagnostic.js';
 import { RunSummary } from './run.js';
 
+const YEAR_SECONDS = 365 * 24 * 3600;
+
 export const Stack = z.object({
   id: z.string(),
   name: z.string(),
@@ -17,6 +19,8 @@ export const Stack = z.object({
   componentInSubject: z.boolean().default(false),
   /** Whoever uploaded a run's configuration or started the run may not approve it, and neither may a rule. */
   separateApprover: z.boolean().default(false),
+  /** Seconds between scheduled drift checks. Null schedules none. */
+  driftInterval: z.number().int().nullable().default(null),
   /** The stacks that may read its published outputs. `*` is every stack. */
   readers: z.array(z.string()).default([]),
   createdAt: Timestamp,
@@ -30,6 +34,7 @@ export const UpdateStack = z.strictObject({
   applyPool: Name.nullable().optional(),
   componentInSubject: z.boolean().optional(),
   separateApprover: z.boolean().optional(),
+  driftInterval: z.number().int().min(1).max(YEAR_SECONDS).nullable().optional(),
 });
 export type UpdateStack = z.infer<typeof UpdateStack>;
 
@@ -55,12 +60,32 @@ export const UploadedConfiguration = z.object({
 });
 export type UploadedConfiguration = z.infer<typeof UploadedConfiguration>;
 
+export const LockDeployment = z.strictObject({ reason: z.string().trim().min(1).max(2000) });
+export type LockDeployment = z.infer<typeof LockDeployment>;
+
+export const DeploymentLock = z.object({ reason: z.string(), lockedBy: z.string(), lockedAt: Timestamp });
+export type DeploymentLock = z.infer<typeof DeploymentLock>;
+
+/** The last drift check that came to an end. */
+export const DriftStatus = z.object({
+  runId: z.string(),
+  checkedAt: Timestamp,
+  /** `resolved`: it found drift, and a later run has been applied. `failed`: it could not tell. */
+  status: z.enum(['none', 'drifted', 'resolved', 'failed']),
+});
+export type DriftStatus = z.infer<typeof DriftStatus>;
+
 export const Deployment = z.object({
   id: z.string(),
   name: z.string(),
   engine: EngineName.nullable(),
   components: z.array(z.object({ address: z.string(), resources: z.number().int(), serial: z.number().int() })),
+  /** Drift checks aside. */
   latestRun: RunSummary.nullable().default(null),
+  /** Oldest first. */
+  awaitingApproval: z.array(RunSummary).default([]),
+  lock: DeploymentLock.nullable().default(null),
+  drift: DriftStatus.nullable().default(null),
   createdAt: Timestamp,
 });
 export type Deployment = z.infer<typeof Deployment>;
@@ -84,6 +109,19 @@ export const StateQuery = z.object({
   version: z.string().max(100).optional(),
 });
 export type StateQuery = z.infer<typeof StateQuery>;
+
+export const PushState = z.strictObject({
+  /** Says which module and providers the state belongs to. */
+  configurationId: z.string().max(100),
+  component: z.string().max(4000),
+  /** The text of a plain Terraform state file. */
+  state: z.string(),
+  /** Adopts only this child module's part, such as `module.network`. */
+  module: z.string().max(4000).optional(),
+  /** Replaces a state of another lineage or of a higher serial. */
+  force: z.boolean().default(false),
+});
+export type PushState = z.input<typeof PushState>;
 
 export const StateVersionQuery = PageQuery.extend({ component: z.string().max(4000).optional() });
 export type StateVersionQuery = z.infer<typeof StateVersionQuery>;

@@ -31,7 +31,7 @@ export function renderRun(run: Run): string[] {
     ['Providers', run.providers.map(({ source, version }) => `${source} ${version}`).join(', ')],
     ['Started by', run.author],
     ['Created', time(run.createdAt)],
-    ...(run.approvals ?? []).map(({ round, approver, comment }) => [
+    ...run.approvals.map(({ round, approver, comment }) => [
       `Approval ${round}`,
       [approver, comment].filter(Boolean).join(': '),
     ]),

@@ -30,10 +30,15 @@ export class RunStarter {
       throw new ProblemError('not_found', `Stack "${stackName}" has no configuration ${source.id}.`);
     if (request.operation !== 'plan') refuseIfSpeculative(source);
 
-    const targets = chooseTargets([...declaredIn(source), ...(await this.#deletedFrom(source))], request.deployments);
+    const targets = chooseTargets(await this.targetsOf(source), request.deployments);
     const ids = await this.db.$transaction((tx) => createRuns(tx, targets, { ...request, author: caller.actor }));
     for (const id of ids) this.scheduler.wake(id);
     return { runs: await this.views.summaries(ids) };
+  }
+
+  /** The deployments that the configuration declares, and those that it has deleted. */
+  async targetsOf(source: StoredConfiguration): Promise<RunTarget[]> {
+    return [...declaredIn(source), ...(await this.#deletedFrom(source))];
   }
 
   async #deletedFrom({ stackId, configuration }: StoredConfiguration): Promise<RunTarget[]> {

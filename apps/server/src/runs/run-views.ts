@@ -18,7 +18,7 @@ import { Rounds } from './rounds.js';
 import { openReport } from './run-report.js';
 
 const NAMES = { stack: { select: { name: true } }, deployment: { select: { name: true } } } as const;
-const SEALED = { report: true, pinned: true } as const;
+const SEALED = { report: true, pinned: true, pushed: true } as const;
 
 type NamedRow = Omit<RunRow, keyof typeof SEALED> & { stack: { name: string }; deployment: { name: string } };
 
@@ -55,13 +55,18 @@ export class RunViews {
   }
 
   async latestOf(deploymentIds: string[]): Promise<RunSummary[]> {
-    const where = { deploymentId: { in: deploymentIds } };
+    const where = { deploymentId: { in: deploymentIds }, mode: { not: 'drift' } };
     const groups = await this.db.run.groupBy({ by: ['deploymentId'], where, _max: { id: true } });
     return this.summaries(groups.flatMap(({ _max }) => _max.id ?? []));
   }
 
+  async awaitingApproval(deploymentIds: string[]): Promise<RunSummary[]> {
+    const where = { deploymentId: { in: deploymentIds }, status: 'awaiting_approval' };
+    return (await this.db.run.findMany({ where, include: NAMES, omit: SEALED, orderBy: { id: 'asc' } })).map(summarise);
+  }
+
   async get(id: string): Promise<Run> {
-    const row = await this.db.run.findUnique({ where: { id }, include: NAMES });
+    const row = await this.db.run.findUnique({ where: { id }, include: NAMES, omit: { pushed: true } });
     if (!row) throw new ProblemError('not_found', `There is no run ${id}.`);
     const { components, diagnostics, providers, atRisk } = openReport(this.sealer, row);
     const plans = await this.rounds.plans(this.db, id);

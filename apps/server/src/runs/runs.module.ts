@@ -34,6 +34,6 @@ const PHASES = [Starting, Planning, Applying, Publishing, UnchangedComponents];
     Scheduler,
     Verdicts,
   ],
-  exports: [RunEvents, RunViews, Scheduler],
+  exports: [RunEvents, RunStarter, RunViews, Scheduler],
 })
 export class RunsModule {}

@@ -1,6 +1,7 @@
-import { Controller, Get, Header, Param, Post, Query } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Header, Param, Post, Put, Query } from '@nestjs/common';
 import {
   Deployment,
+  LockDeployment,
   Outputs,
   PageQuery,
   StateQuery,
@@ -13,17 +14,53 @@ import { CurrentCaller, Requires } from '../access/access.js';
 import type { Caller } from '../access/caller.js';
 import { Idempotent } from '../http/idempotent.js';
 import { Returns, ReturnsMedia } from '../http/returns.js';
+import { DeploymentViews } from './deployment-views.js';
 import { DeploymentsService } from './deployments.service.js';
+import { Locks } from './locks.js';
 
 @Controller('v1/stacks/:stack/deployments')
 export class DeploymentsController {
-  constructor(private readonly deployments: DeploymentsService) {}
+  constructor(
+    private readonly deployments: DeploymentsService,
+    private readonly views: DeploymentViews,
+    private readonly locks: Locks,
+  ) {}
 
   @Get()
   @Requires('read')
   @Returns(pageOf(Deployment))
   list(@Param('stack') stack: string, @Query({ schema: PageQuery }) query: PageQuery): Promise<Page<Deployment>> {
-    return this.deployments.list(stack, query);
+    return this.views.list(stack, query);
+  }
+
+  @Get(':deployment')
+  @Requires('read')
+  @Returns(Deployment)
+  get(@Param('stack') stack: string, @Param('deployment') deployment: string): Promise<Deployment> {
+    return this.views.get({ stack, deployment });
+  }
+
+  @Put(':deployment/lock')
+  @Requires('approve')
+  @Returns(Deployment)
+  lock(
+    @CurrentCaller() caller: Caller,
+    @Param('stack') stack: string,
+    @Param('deployment') deployment: string,
+    @Body({ schema: LockDeployment }) { reason }: LockDeployment,
+  ): Promise<Deployment> {
+    return this.locks.lock(caller, { stack, deployment }, reason);
+  }
+
+  @Delete(':deployment/lock')
+  @Requires('approve')
+  @Returns(Deployment)
+  unlock(
+    @CurrentCaller() caller: Caller,
+    @Param('stack') stack: string,
+    @Param('deployment') deployment: string,
+  ): Promise<Deployment> {
+    return this.locks.unlock(caller, { stack, deployment });
   }
 
   @Get(':deployment/outputs')

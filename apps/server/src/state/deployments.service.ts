@@ -1,24 +1,17 @@
 import { Injectable } from '@nestjs/common';
 import { parse, stringify } from 'lossless-json';
-import { EngineName, ProblemError } from '#contracts';
-import type { Deployment, Page, PageQuery, StateQuery, StateVersion, StateVersionQuery } from '#contracts';
+import { ProblemError } from '#contracts';
+import type { Page, StateQuery, StateVersion, StateVersionQuery } from '#contracts';
 import { typeOf, valueToJson } from '#hcl';
 import { formatAddress, parseAddress } from '#stacks';
 import type { Caller } from '../access/caller.js';
 import { audit } from '../audit/audit.js';
 import { Database } from '../database/database.js';
-import type { Deployment as DeploymentRow } from '../database/generated/client.js';
 import { pageArguments, toPage } from '../http/paging.js';
-import { RunViews } from '../runs/run-views.js';
-import { StacksService } from '../stacks/stacks.service.js';
 import { lockDeployment } from './deployment-lock.js';
+import { DeploymentViews, type DeploymentName } from './deployment-views.js';
 import { InstanceRecords } from './instance-records.js';
 import { StateStore, type VersionHead } from './state-store.js';
-
-export interface DeploymentName {
-  stack: string;
-  deployment: string;
-}
 
 /** The type goes too, since an object's type names its keys. */
 const WITHHELD = { sensitive: true, type: null, value: null, withheld: true };
@@ -27,45 +20,14 @@ const WITHHELD = { sensitive: true, type: null, value: null, withheld: true };
 export class DeploymentsService {
   constructor(
     private readonly db: Database,
-    private readonly stacks: StacksService,
+    private readonly deployments: DeploymentViews,
     private readonly records: InstanceRecords,
     private readonly states: StateStore,
-    private readonly runs: RunViews,
   ) {}
-
-  async list(stack: string, query: PageQuery): Promise<Page<Deployment>> {
-    const page = pageArguments(query);
-    const instances = {
-      where: { present: true },
-      select: { address: true, resources: true, versionId: true },
-      orderBy: { address: 'asc' },
-    } as const;
-    const where = { ...page.where, stackId: (await this.stacks.byName(stack)).id };
-    const rows = await this.db.deployment.findMany({ ...page, where, include: { instances } });
-    const heads = rows.flatMap((row) => row.instances.flatMap(({ versionId }) => versionId ?? []));
-    const versions = await this.db.stateVersion.findMany({
-      where: { id: { in: heads } },
-      select: { id: true, serial: true },
-    });
-    const serials = new Map<string | null, number>(versions.map(({ id, serial }) => [id, serial]));
-    const latestRuns = await this.runs.latestOf(rows.map(({ id }) => id));
-    return toPage(rows, query, (row) => ({
-      id: row.id,
-      name: row.name,
-      engine: EngineName.nullable().parse(row.engine),
-      components: row.instances.map(({ address, resources, versionId }) => ({
-        address,
-        resources,
-        serial: serials.get(versionId) ?? 0,
-      })),
-      latestRun: latestRuns.find(({ deployment }) => deployment === row.name) ?? null,
-      createdAt: row.createdAt.toISOString(),
-    }));
-  }
 
   /** As JSON text, so that numbers stay exact. */
   async outputs(caller: Caller, { stack, deployment }: DeploymentName): Promise<string> {
-    const outputs = this.records.stackOutputs(await this.#find({ stack, deployment }));
+    const outputs = this.records.stackOutputs(await this.deployments.find({ stack, deployment }));
     const secrets = outputs.filter(({ sensitive }) => sensitive).map(({ name }) => name);
     const reveals = secrets.length > 0 && caller.may('read-secrets', stack);
     if (reveals)
@@ -78,7 +40,7 @@ export class DeploymentsService {
   }
 
   async state({ actor }: Caller, name: DeploymentName, { component, version }: StateQuery): Promise<string> {
-    const where = { deploymentId: (await this.#find(name)).id, address: canonical(component) };
+    const where = { deploymentId: (await this.deployments.find(name)).id, address: canonical(component) };
     const versions = { where: { id: version ?? '' }, select: { id: true } };
     const instance = await this.db.componentInstance.findFirst({ where, include: { versions } });
     const id = version === undefined ? instance?.versionId : instance?.versions[0]?.id;
@@ -94,7 +56,7 @@ export class DeploymentsService {
   async versions(name: DeploymentName, query: StateVersionQuery): Promise<Page<StateVersion>> {
     const page = pageArguments(query, 'desc');
     const instance = {
-      deploymentId: (await this.#find(name)).id,
+      deploymentId: (await this.deployments.find(name)).id,
       address: query.component && canonical(query.component),
     };
     const rows = await this.db.stateVersion.findMany({
@@ -108,7 +70,7 @@ export class DeploymentsService {
 
   /** Stores an earlier or a recoverable version again, as the newest. */
   async restore({ actor }: Caller, name: DeploymentName, id: string): Promise<StateVersion> {
-    const { id: deploymentId } = await this.#find(name);
+    const { id: deploymentId } = await this.deployments.find(name);
     return this.db.$transaction(async (tx) => {
       await lockDeployment(tx, deploymentId);
       const { activeRunId } = await tx.deployment.findUniqueOrThrow({ where: { id: deploymentId } });
@@ -127,13 +89,6 @@ export class DeploymentsService {
         instance.address,
       );
     });
-  }
-
-  async #find({ stack, deployment }: DeploymentName): Promise<DeploymentRow> {
-    const { id: stackId } = await this.stacks.byName(stack);
-    const row = await this.db.deployment.findUnique({ where: { stackId_name: { stackId, name: deployment } } });
-    if (!row) throw new ProblemError('not_found', `Stack "${stack}" has no deployment named "${deployment}".`);
-    return row;
   }
 }
 

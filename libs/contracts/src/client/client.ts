@@ -2,9 +2,9 @@ import { parse as parseLosslessly } from 'lossless-json';
 import { RoundPlan } from '../plan.js';
 import { Queue } from '../queue.js';
 import { Job, Run, RunSummary, StartedRuns } from '../run.js';
-import type { Cancellation, RunEvent, RunStatus, StartRuns, Verdict } from '../run.js';
+import type { Cancellation, CheckDrift, RunEvent, RunStatus, StartRuns, Verdict } from '../run.js';
 import { Deployment, Outputs, Stack, StateVersion, UploadedConfiguration } from '../stack.js';
-import type { CreateStack, StateQuery, UpdateStack } from '../stack.js';
+import type { CreateStack, LockDeployment, PushState, StateQuery, UpdateStack } from '../stack.js';
 import { VariableSet, type CreateVariableSet, type SetVariable, type VariableCategory } from '../variable-set.js';
 import { WorkerSummary } from '../worker.js';
 import { AccessClient } from './access-client.js';
@@ -66,6 +66,11 @@ export class StackdClient {
     return this.#api.json(StartedRuns, { method: 'POST', path: ['stacks', stack, 'runs'], json });
   }
 
+  /** Starts a drift check of each deployment, on the configuration that it last applied. */
+  checkDrift(stack: string, json: CheckDrift = {}): Promise<StartedRuns> {
+    return this.#api.json(StartedRuns, { method: 'POST', path: ['stacks', stack, 'drift-checks'], json });
+  }
+
   runs(stack: string): AsyncIterable<RunSummary> {
     return this.#api.pages(RunSummary, { path: ['stacks', stack, 'runs'] });
   }
@@ -119,6 +124,18 @@ export class StackdClient {
     return this.#api.pages(Deployment, { path: ['stacks', stack, 'deployments'] });
   }
 
+  deployment(name: DeploymentName): Promise<Deployment> {
+    return this.#api.json(Deployment, { path: inDeployment(name) });
+  }
+
+  lock(name: DeploymentName, json: LockDeployment): Promise<Deployment> {
+    return this.#api.json(Deployment, { method: 'PUT', path: inDeployment(name, 'lock'), json });
+  }
+
+  unlock(name: DeploymentName): Promise<Deployment> {
+    return this.#api.json(Deployment, { method: 'DELETE', path: inDeployment(name, 'lock') });
+  }
+
   /** Numbers come as lossless-json's `LosslessNumber`. */
   async outputs(name: DeploymentName): Promise<Outputs> {
     return Outputs.parse(parseLosslessly(await this.#api.text({ path: inDeployment(name, 'outputs') })));
@@ -127,6 +144,11 @@ export class StackdClient {
   /** The text of a plain Terraform state file. */
   state(name: DeploymentName, query: StateQuery): Promise<string> {
     return this.#api.text({ path: inDeployment(name, 'state'), query });
+  }
+
+  /** Starts the run that upgrades the state and stores it. */
+  pushState(name: DeploymentName, json: PushState): Promise<RunSummary> {
+    return this.#api.json(RunSummary, { method: 'POST', path: inDeployment(name, 'state'), json });
   }
 
   stateVersions(name: DeploymentName, component?: string): AsyncIterable<StateVersion> {
