@@ -108,6 +108,8 @@ export const Assignment = z.object({
   /** The server's public JWK, for sealing what the worker has to keep on disk. */
   sealingKey: z.record(z.string(), z.string()),
   task: Task,
+  /** The plain state that the job starts from, if there is one. */
+  state: z.string().optional(),
 });
 export type Assignment = z.infer<typeof Assignment>;
 
@@ -147,6 +149,8 @@ const ResultBase = z.object({
   /** Redacted, with filenames as the engine gave them: relative to the root module's folder. */
   diagnostics: z.array(Diagnostic),
   providers: z.array(UsedProvider),
+  /** The last of the job's progress, which saves it a call. */
+  progress: Progress.optional(),
 });
 
 export const JobResult = z.discriminatedUnion('outcome', [

@@ -47,9 +47,10 @@ export class JobEndings {
     private readonly logger: Logger,
   ) {}
 
-  async report(job: HeldJob, reported: JobResult): Promise<void> {
+  async report(job: HeldJob, { progress, ...reported }: JobResult): Promise<void> {
     // A worker repeats a result whose answer it did not get.
     if (job.status !== 'running' && job.leaseEndsAt === null) return;
+    if (progress) await this.progress.append(job, progress);
     const spec = await this.jobs.spec(this.db, job.id);
     const { texts } = (await this.configurations.load(job.configurationId)).configuration;
     const result = JSON.parse(this.guard.scrub(JSON.stringify(reported)).text) as JobResult;

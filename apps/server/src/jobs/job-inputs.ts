@@ -34,6 +34,7 @@ export class JobInputs {
       leaseSeconds: this.settings.leaseSeconds,
       sealingKey: this.recoveryKey.publicJwk,
       task: await this.#task(job),
+      state: job.baseVersionId ? await this.states.read(this.db, job.baseVersionId) : undefined,
     };
   }
 

@@ -5,7 +5,7 @@ import type { FastifyReply } from 'fastify';
 import { ProblemError, isFinal } from '#contracts';
 import { Database } from '../database/database.js';
 import { Logger } from '../logger.js';
-import { RunEvents } from './run-events.js';
+import { READ_AT_ONCE, RunEvents } from './run-events.js';
 
 /** Proxies close a stream that says nothing for long. */
 const KEEP_ALIVE_MS = 15_000;
@@ -62,7 +62,7 @@ export class EventStreams {
             await once(response, 'drain', closed);
           if (event.type === 'run' && isFinal(event.status)) return;
         }
-        if (batch.length === 0) await news;
+        if (batch.length < READ_AT_ONCE) await news;
       }
     } finally {
       clearInterval(keepAlive);

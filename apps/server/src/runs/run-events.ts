@@ -5,7 +5,7 @@ import { Notifications } from '../database/notifications.js';
 import { Sealer } from '../encryption/sealer.js';
 
 const CHANNEL = 'run-events';
-const READ_AT_ONCE = 500;
+export const READ_AT_ONCE = 500;
 
 /** Each run's events, numbered from 1 without gaps. */
 @Injectable()
