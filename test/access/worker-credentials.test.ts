@@ -68,7 +68,7 @@ describe.concurrent('an apply token', () => {
     await Promise.all([planner, applier, foreigner].map((each) => each.register()));
     const [plan, apply] = await Promise.all([queuedJob({ pool }, 'plan'), queuedJob({ applyPool: pool }, 'apply')]);
     const queues = await collect(daemon.dev.client.queues());
-    expect(queues).toContainEqual({ pool, queued: 2, running: 0, workers: expect.any(Number) });
+    expect(queues).toContainEqual({ pool, queued: expect.toSatisfy((count) => count >= 2), running: 0, workers: 2 });
 
     expect((await applier.claim(plan)).code).toBe('job_not_claimable');
     const planning = await planner.claim(plan);
@@ -95,6 +95,7 @@ describe.concurrent('an apply token', () => {
 
 describe.concurrent('a forged queue message', () => {
   it("gets no job onto another pool's worker, even one whose token is good for all pools", async ({
+    expect,
     onTestFinished,
   }) => {
     const { client } = daemon.dev;

@@ -75,10 +75,10 @@ describe.each(engines)('on $name', ({ name: engine }) => {
         source    = "./mount"
         providers = { vault = provider.vault.this }
       }
-      ${echo('b', 'jsonencode(component.a.description)')}${output('seen', 'component.b.value')}`;
-    // The provider plans a description of null, and applies an empty one.
+      ${echo('b', 'jsonencode(component.a.mount.description)')}${output('seen', 'component.b.value')}`;
+    // The provider plans a description of null, and applies an empty one. An output that is wholly known would stay as planned.
     const mount = `resource "vault_mount" "this" {\n path = "${engine}"\n type = "kv"\n}
-      output "description" { value = vault_mount.this.description }`;
+      output "mount" { value = vault_mount.this }`;
 
     const second = await approve(stack.client, await stack.run(stackOf(components, { 'mount/main.tf': mount })));
     expect(second).toMatchObject({ status: 'awaiting_approval', rounds: 2 });

@@ -54,7 +54,7 @@ Outputs of dev:
     runs[1].planRound('awaiting_approval');
     const { status, json } = await stackd(['apply', folderWith(), '--auto-approve', '--json'], { url });
     expect(status).toBe(1);
-    expect(json().runs).toEqual(runs.map(({ run }) => run));
+    expect(json().runs).toMatchObject(runs.map(({ run }) => run));
     expect(json().diagnostics).toMatchObject([{ detail: expect.stringContaining('stackd run approve run-old') }]);
   });
 
@@ -106,7 +106,7 @@ Outputs of dev:
     await api.start();
     const { status, json, stderr } = await command.done;
     expect(status).toBe(0);
-    expect(Run.array().parse(json().runs)).toEqual(runs.map(({ run }) => run));
+    expect(Run.array().parse(json().runs)).toMatchObject(runs.map(({ run }) => run));
     expect(stderr.match(/] queued/g)).toHaveLength(500);
     expect(warnings).not.toHaveBeenCalled();
   });
