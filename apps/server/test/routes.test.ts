@@ -124,6 +124,7 @@ describe('every route', () => {
 describe('the routes of the OpenAPI document', () => {
   function entitledTo(route: (typeof documented)[number]) {
     const { permission, url } = route;
+    if (accessOf(route).kind === 'signed-body') return [];
     if (!permission) return Object.keys(tokens);
     const anyStack = accessOf(route).scope === 'any-stack';
     const own = anyStack || /:(stack|run|job)\b/.test(url);
@@ -144,10 +145,11 @@ describe('the routes of the OpenAPI document', () => {
     const changing = documented.filter(
       ({ method, permission }) => method !== 'GET' && !['approve', 'admin'].includes(permission!),
     );
-    expect(changing.map((route) => `${route.permission}: ${nameOf(route)}`).sort()).toEqual([
+    expect(changing.map((route) => `${route.permission ?? accessOf(route).kind}: ${nameOf(route)}`).sort()).toEqual([
       'plan: POST /v1/runs/:run/cancel',
       'plan: POST /v1/stacks/:stack/configurations',
       'plan: POST /v1/stacks/:stack/runs',
+      'signed-body: POST /v1/git/hooks/:hook',
     ]);
   });
 

@@ -5,6 +5,7 @@ export { zipEntries } from './archive/zip.js';
 export { discoverService } from './remote/discovery.js';
 export { fetchRemoteSource, type FetchedSource } from './remote/fetch-remote-source.js';
 export { HttpClient, jsonOf } from './remote/http-client.js';
+export { packCommit, type PackedCommit } from './remote/pack-commit.js';
 export { SourceCredentials, SourceSettings } from './settings.js';
 export { directoryTree } from './upload/directory-tree.js';
 export { packUpload, type Upload } from './upload/pack-upload.js';

@@ -53,6 +53,51 @@ CREATE TABLE "AuditEvent" (
 );
 
 -- CreateTable
+CREATE TABLE "GitConnection" (
+    "id" TEXT NOT NULL,
+    "stackId" TEXT NOT NULL,
+    "host" TEXT NOT NULL,
+    "repository" TEXT NOT NULL,
+    "apiUrl" TEXT NOT NULL,
+    "hook" TEXT NOT NULL,
+    "branch" TEXT NOT NULL,
+    "directory" TEXT NOT NULL,
+    "pullRequests" BOOLEAN NOT NULL,
+    "allowForks" BOOLEAN NOT NULL,
+    "autoApprove" BOOLEAN NOT NULL,
+    "token" BYTEA NOT NULL,
+    "secret" BYTEA NOT NULL,
+    "pausedUntil" TIMESTAMPTZ(3),
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "GitConnection_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "GitCommit" (
+    "id" TEXT NOT NULL,
+    "sequence" SERIAL NOT NULL,
+    "connectionId" TEXT NOT NULL,
+    "pullRequest" INTEGER NOT NULL,
+    "sha" TEXT NOT NULL,
+    "ref" TEXT NOT NULL,
+    "outcome" TEXT NOT NULL,
+    "digest" TEXT,
+    "paths" TEXT[],
+    "diagnostics" BYTEA,
+    "runIds" TEXT[],
+    "superseded" TEXT,
+    "again" BOOLEAN NOT NULL DEFAULT false,
+    "lastStatus" TEXT,
+    "commentId" TEXT,
+    "commentHash" TEXT,
+    "settled" BOOLEAN NOT NULL DEFAULT false,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "GitCommit_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
 CREATE TABLE "DataKey" (
     "id" INTEGER NOT NULL,
     "wrapped" BYTEA NOT NULL,
@@ -92,6 +137,20 @@ CREATE TABLE "RecoveryKey" (
     "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
     CONSTRAINT "RecoveryKey_pkey" PRIMARY KEY ("generation")
+);
+
+-- CreateTable
+CREATE TABLE "OutboxTask" (
+    "kind" TEXT NOT NULL,
+    "subject" TEXT NOT NULL,
+    "requests" INTEGER NOT NULL DEFAULT 1,
+    "dueAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "failures" INTEGER NOT NULL DEFAULT 0,
+    "lastError" TEXT,
+    "lease" TEXT,
+    "leaseEndsAt" TIMESTAMPTZ(3),
+
+    CONSTRAINT "OutboxTask_pkey" PRIMARY KEY ("kind","subject")
 );
 
 -- CreateTable
@@ -311,6 +370,37 @@ CREATE TABLE "Variable" (
 );
 
 -- CreateTable
+CREATE TABLE "Webhook" (
+    "id" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "url" BYTEA NOT NULL,
+    "origin" TEXT NOT NULL,
+    "secret" BYTEA NOT NULL,
+    "events" TEXT[],
+    "stacks" TEXT[],
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "Webhook_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "WebhookDelivery" (
+    "id" TEXT NOT NULL,
+    "webhookId" TEXT NOT NULL,
+    "event" TEXT NOT NULL,
+    "runId" TEXT,
+    "round" INTEGER NOT NULL DEFAULT 0,
+    "body" TEXT NOT NULL,
+    "status" TEXT NOT NULL DEFAULT 'pending',
+    "attempts" INTEGER NOT NULL DEFAULT 0,
+    "lastResult" TEXT,
+    "lastAttemptAt" TIMESTAMPTZ(3),
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "WebhookDelivery_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
 CREATE TABLE "Worker" (
     "id" TEXT NOT NULL,
     "name" TEXT NOT NULL,
@@ -344,6 +434,18 @@ CREATE INDEX "AuditEvent_actor_id_idx" ON "AuditEvent"("actor", "id");
 
 -- CreateIndex
 CREATE INDEX "AuditEvent_action_id_idx" ON "AuditEvent"("action", "id");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "GitConnection_stackId_key" ON "GitConnection"("stackId");
+
+-- CreateIndex
+CREATE INDEX "GitConnection_hook_idx" ON "GitConnection"("hook");
+
+-- CreateIndex
+CREATE INDEX "GitCommit_connectionId_pullRequest_sequence_idx" ON "GitCommit"("connectionId", "pullRequest", "sequence");
+
+-- CreateIndex
+CREATE INDEX "GitCommit_runIds_idx" ON "GitCommit" USING GIN ("runIds");
 
 -- CreateIndex
 CREATE INDEX "Run_stackId_id_idx" ON "Run"("stackId", "id");
@@ -383,6 +485,18 @@ CREATE INDEX "StateVersion_instanceId_idx" ON "StateVersion"("instanceId");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "VariableSet_name_key" ON "VariableSet"("name");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Webhook_name_key" ON "Webhook"("name");
+
+-- CreateIndex
+CREATE INDEX "WebhookDelivery_webhookId_id_idx" ON "WebhookDelivery"("webhookId", "id");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "WebhookDelivery_webhookId_runId_round_event_key" ON "WebhookDelivery"("webhookId", "runId", "round", "event");
+
+-- AddForeignKey
+ALTER TABLE "GitCommit" ADD CONSTRAINT "GitCommit_connectionId_fkey" FOREIGN KEY ("connectionId") REFERENCES "GitConnection"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "Run" ADD CONSTRAINT "Run_stackId_fkey" FOREIGN KEY ("stackId") REFERENCES "Stack"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
@@ -425,6 +539,9 @@ ALTER TABLE "StateVersion" ADD CONSTRAINT "StateVersion_instanceId_fkey" FOREIGN
 
 -- AddForeignKey
 ALTER TABLE "Variable" ADD CONSTRAINT "Variable_setId_fkey" FOREIGN KEY ("setId") REFERENCES "VariableSet"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "WebhookDelivery" ADD CONSTRAINT "WebhookDelivery_webhookId_fkey" FOREIGN KEY ("webhookId") REFERENCES "Webhook"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- The audit log is append-only.
 CREATE FUNCTION refuse_audit_change() RETURNS trigger LANGUAGE plpgsql AS $$

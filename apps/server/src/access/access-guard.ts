@@ -28,6 +28,7 @@ export class AccessGuard {
     const { access } = request.routeOptions.config;
     if (request.is404 || access?.kind === 'open') return undefined;
     if (access === undefined) throw new ProblemError('forbidden', 'This route does not declare who may call it.');
+    if (access.kind === 'signed-body') return `sender ${request.ip}`;
 
     const token = bearerOf(request);
     const parameters = request.params as Parameters;

@@ -14,7 +14,7 @@ export type Scope = 'path' | 'any-stack';
 
 /** Who may call a route. A route that does not say is refused. */
 export type Access =
-  | { kind: 'open' | 'worker-token' }
+  | { kind: 'open' | 'worker-token' | 'signed-body' }
   | { kind: 'permission'; permission: Permission; scope: Scope }
   | { kind: 'job-credential'; afterLease: boolean };
 
@@ -38,6 +38,11 @@ export function Requires(permission: Permission, scope: Scope = 'path'): MethodD
 
 export function Open(): MethodDecorator {
   return allow({ kind: 'open' });
+}
+
+/** The route gets its JSON body as a Buffer, and must check the signature before it does anything else. */
+export function SignedBody(): MethodDecorator {
+  return allow({ kind: 'signed-body' });
 }
 
 export function WorkerToken(): MethodDecorator {

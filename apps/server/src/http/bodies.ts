@@ -11,6 +11,7 @@ const LIMITS: [RegExp, number][] = [
   // A state of 100 MB grows when it is quoted in JSON, and again when it is sealed.
   [/^\/worker\/v1\/(.+\/)?(state|plan|progress|result|recoveries)$/, 256 * MIB],
   [/^\/v1\/stacks\/:\w+\/configurations$/, ARCHIVE_LIMITS.packedBytes],
+  [/^\/v1\/git\/hooks\//, 5 * MIB],
 ];
 const DEFAULT_LIMIT = 2 * MIB;
 
@@ -20,21 +21,24 @@ export function acceptBodies(fastify: FastifyInstance): void {
   });
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser([...BINARY_TYPES], { parseAs: 'buffer' }, async (_: unknown, body: Buffer) => body);
-  fastify.addContentTypeParser('application/json', { parseAs: 'buffer' }, async (_: unknown, body: Buffer) =>
-    parseJson(body),
+  fastify.addContentTypeParser(
+    'application/json',
+    { parseAs: 'buffer' },
+    async (request: FastifyRequest, body: Buffer) =>
+      request.routeOptions.config.access?.kind === 'signed-body' ? body : parseJson(body),
   );
 }
 
 /** The body as a Buffer, if it has this media type. */
 export const BinaryBody = createParamDecorator(
-  (mediaType: (typeof BINARY_TYPES)[number], context: ExecutionContext) => {
+  (mediaType: (typeof BINARY_TYPES)[number] | 'application/json', context: ExecutionContext) => {
     const { body, headers } = context.switchToHttp().getRequest<FastifyRequest>();
     if (Buffer.isBuffer(body) && headers['content-type']?.toLowerCase().startsWith(mediaType)) return body;
     throw new ProblemError('unsupported_media_type', `Send the body as ${mediaType}.`);
   },
 );
 
-function parseJson(body: Buffer): unknown {
+export function parseJson(body: Buffer): unknown {
   if (body.length === 0) return undefined;
   try {
     return JSON.parse(new TextDecoder().decode(body));

@@ -7,9 +7,14 @@ import { Sealer } from '../encryption/sealer.js';
 const CHANNEL = 'run-events';
 export const READ_AT_ONCE = 500;
 
+export type StatusEvent = Extract<RunEvent, { type: 'run' }>;
+type StatusObserver = (tx: Transaction, runId: string, event: StatusEvent) => Promise<void>;
+
 /** Each run's events, numbered from 1 without gaps. */
 @Injectable()
 export class RunEvents {
+  readonly #observers: StatusObserver[] = [];
+
   constructor(
     private readonly db: Database,
     private readonly sealer: Sealer,
@@ -30,6 +35,14 @@ export class RunEvents {
     });
     await tx.runEvent.createMany({ data });
     await this.notifications.notify(tx, `${CHANNEL} ${runId}`, '');
+    // Statuses that a run passes through within one transaction were never true for anyone else.
+    const status = events.findLast((event) => event.type === 'run');
+    if (status) for (const observer of this.#observers) await observer(tx, runId, status);
+  }
+
+  /** The observer is called within the transaction that changes a run's status, after the run's row is written. */
+  observeStatus(observer: StatusObserver): void {
+    this.#observers.push(observer);
   }
 
   async after(runId: string, sequence: number): Promise<{ sequence: number; event: RunEvent }[]> {

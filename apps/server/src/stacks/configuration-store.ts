@@ -28,7 +28,7 @@ export interface StoredConfiguration {
   speculative: boolean;
 }
 
-interface Upload {
+export interface Upload {
   stack: { id: string; name: string };
   directory: string;
   bytes: Uint8Array;

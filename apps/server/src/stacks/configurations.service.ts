@@ -6,7 +6,7 @@ import type { Caller } from '../access/caller.js';
 import { Database } from '../database/database.js';
 import type { Configuration as ConfigurationRow, Stack } from '../database/generated/client.js';
 import { Settings } from '../settings.js';
-import { ConfigurationStore } from './configuration-store.js';
+import { ConfigurationStore, type Upload } from './configuration-store.js';
 import { readUpload } from './read-upload.js';
 import { StacksService } from './stacks.service.js';
 
@@ -27,6 +27,16 @@ export class ConfigurationsService {
   ): Promise<UploadedConfiguration> {
     const stack = await this.stacks.byName(stackName);
     const directory = folderWithinArchive(query.directory);
+    return this.admit(stack, {
+      directory,
+      bytes,
+      author: caller.actor,
+      speculative: !caller.may('approve', stack.name),
+    });
+  }
+
+  /** Stores a configuration, unless it has errors. */
+  async admit(stack: Stack, { directory, bytes, ...origin }: Omit<Upload, 'stack'>): Promise<UploadedConfiguration> {
     const upload = await readUpload(bytes, directory, this.settings.sources);
     const diagnostics = [...upload.diagnostics, ...this.#checkSubjects(upload.configuration, stack)];
     if (hasErrors(diagnostics)) {
@@ -36,7 +46,6 @@ export class ConfigurationsService {
         diagnostics,
       );
     }
-    const origin = { author: caller.actor, speculative: !caller.may('approve', stack.name) };
     return present(await this.store.save({ stack, directory, bytes, ...origin }, upload), stack, diagnostics);
   }
 

@@ -10,6 +10,6 @@ import { StacksService } from './stacks.service.js';
 @Module({
   controllers: [StacksController, ConfigurationsController],
   providers: [StacksService, ConfigurationsService, ConfigurationStore, ArchiveStore],
-  exports: [StacksService, ConfigurationStore, ArchiveStore],
+  exports: [StacksService, ConfigurationsService, ConfigurationStore, ArchiveStore],
 })
 export class StacksModule {}

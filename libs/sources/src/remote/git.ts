@@ -1,4 +1,4 @@
-import { readFileSync, readlinkSync } from 'node:fs';
+import { readFileSync, readlinkSync, realpathSync, unlinkSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
 import path, { posix } from 'node:path';
 import { linkLeavesRoot } from '../archive/entry.js';
@@ -14,6 +14,13 @@ const MODES = { executable: '100755', link: '120000', submodule: '160000' };
 
 type Git = (...args: string[]) => Promise<string>;
 
+interface Place {
+  folder: string;
+  /** The folder's path within the outermost repository. */
+  prefix: string;
+  origin: Repository;
+}
+
 /** Checks a commit out under `scratch`, with its submodules. The members can be read for as long as that folder lasts. */
 export class GitCheckout {
   readonly #allowance = new Allowance();
@@ -24,8 +31,21 @@ export class GitCheckout {
     private readonly signal: AbortSignal,
   ) {}
 
-  async members(repository: Repository, ref = 'HEAD', prefix = '.'): Promise<Member[]> {
-    const folder = await mkdtemp(path.join(this.scratch, 'git-'));
+  async members(repository: Repository, ref = 'HEAD'): Promise<Member[]> {
+    return (await this.workingCopy(repository, ref)).members;
+  }
+
+  /** Submodules are found relative to `origin`, so that they can be kept from the repository's own credentials. */
+  async workingCopy(
+    repository: Repository,
+    ref: string,
+    origin = repository,
+  ): Promise<{ folder: string; members: Member[] }> {
+    const folder = realpathSync(await mkdtemp(path.join(this.scratch, 'git-')));
+    return { folder, members: await this.#checkOut(repository, ref, { folder, prefix: '.', origin }) };
+  }
+
+  async #checkOut(repository: Repository, ref: string, { folder, prefix, origin }: Place): Promise<Member[]> {
     const git = this.#gitFor(repository, folder);
     await git('init', '--quiet', '--template=');
     const commit = await this.#fetch(repository, ref, folder).catch(async (error: Error) => {
@@ -41,12 +61,14 @@ export class GitCheckout {
     for (const { mode, object, size, name } of entries) {
       const [file, place] = [path.join(folder, name), posix.join(prefix, name)];
       if (mode === MODES.submodule) {
-        const submodule = await submoduleAt(name, repository, commit, git);
-        if (submodule) members.push(await this.members(submodule, object, place));
+        const submodule = await submoduleAt(name, origin, commit, git);
+        if (!submodule || realpathSync(file) !== file) continue;
+        members.push(await this.#checkOut(submodule, object, { folder: file, prefix: place, origin: submodule }));
       } else if (mode === MODES.link) {
         // It would lead nowhere in a job, and whoever uses the repository may be unable to remove it.
         const target = readlinkSync(file);
-        if (!linkLeavesRoot(place, target)) members.push([{ kind: 'link', path: place, target }]);
+        if (linkLeavesRoot(place, target)) unlinkSync(file);
+        else members.push([{ kind: 'link', path: place, target }]);
       } else {
         const read = (): Buffer => readFileSync(file);
         members.push([{ kind: 'file', path: place, mode: mode === MODES.executable ? 0o755 : 0o644, size, read }]);

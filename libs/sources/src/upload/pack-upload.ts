@@ -12,7 +12,7 @@ export interface Upload {
 }
 
 /** Packs a stack's folder and the folders that its local sources reach. Throws a ProblemError if it cannot. */
-export async function packUpload(directory: string): Promise<Upload> {
+export async function packUpload(directory: string, onRead?: (folderOrFile: string) => void): Promise<Upload> {
   const copy = new WorkingCopy(directory);
   const sources = await sourcesReached(copy);
   const root = sources.map((source) => copy.summitOf(source)).reduce((a, b) => (contains(a, b) ? a : b));
@@ -23,7 +23,10 @@ export async function packUpload(directory: string): Promise<Upload> {
     for (const folder of sources.map((source) => path.join(copy.stackFolder, source, '/')).sort()) {
       if (packed !== undefined && folder.startsWith(packed)) continue;
       packed = folder;
-      yield* membersOf(copy, root, path.resolve(folder), new Map());
+      for (const member of membersOf(copy, root, path.resolve(folder), new Map())) {
+        onRead?.(path.join(root, member.path));
+        yield member;
+      }
     }
   }
   return { archive: await writeArchive(members()), directory: path.relative(root, copy.stackFolder) || '.' };
