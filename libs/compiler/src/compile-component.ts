@@ -37,7 +37,7 @@ export function compileComponent(facts: Facts, request: ComponentRequest): Compi
   const translator = new Translator(program, facts, PURPOSE);
   const inputs = mapAll(module.variables.values(), (variable) => {
     const input =
-      mode === 'normal'
+      mode === 'normal' || mode === 'adopt'
         ? declaredInput(translator, instance, variable)
         : inputOrRecorded(translator, request, variable);
     return input ? [{ variable, ...input }] : [];

@@ -22,6 +22,8 @@ export const PROBLEM_STATUS = {
   unsupported_media_type: 415,
   invalid_configuration: 422,
   unknown_deployment: 422,
+  unknown_resource: 422,
+  invalid_state: 422,
   plan_holds_token: 422,
   speculative_configuration: 422,
   rate_limited: 429,

@@ -111,6 +111,8 @@ export type RunSummary = z.infer<typeof RunSummary>;
 export const RunQuery = PageQuery.extend({
   stack: z.string().max(200).optional(),
   deployment: z.string().max(200).optional(),
+  /** `false` leaves them out. */
+  driftChecks: z.enum(['true', 'false']).optional(),
   /** May be repeated. */
   status: z
     .union([RunStatus, z.array(RunStatus)], { error: `must be one of ${RunStatus.options.join(', ')}` })

@@ -34,7 +34,7 @@ export const UpdateStack = z.strictObject({
   applyPool: Name.nullable().optional(),
   componentInSubject: z.boolean().optional(),
   separateApprover: z.boolean().optional(),
-  driftInterval: z.number().int().min(1).max(YEAR_SECONDS).nullable().optional(),
+  driftInterval: z.number().int().min(5).max(YEAR_SECONDS).nullable().optional(),
 });
 export type UpdateStack = z.infer<typeof UpdateStack>;
 
@@ -102,6 +102,12 @@ export const Outputs = z.record(
   }),
 );
 export type Outputs = z.infer<typeof Outputs>;
+
+export const OutputsQuery = z.object({
+  /** `false` withholds sensitive values even from a caller who may read them, and so leaves no audit event. */
+  secrets: z.enum(['true', 'false']).default('true'),
+});
+export type OutputsQuery = z.infer<typeof OutputsQuery>;
 
 export const StateQuery = z.object({
   component: z.string().max(4000),

@@ -65,8 +65,11 @@ const TaskBase = z.object({
   directoryName: z.string().regex(/^[\w-]+$/),
 });
 
-/** `refresh` only re-reads the outputs and is never applied. `forget` empties the state without an engine. */
-export const PlanMode = z.enum(['normal', 'destroy', 'refresh', 'forget']);
+/**
+ * `forget` empties the state without an engine. The last three get no apply: `refresh` only re-reads the outputs,
+ * `refresh-only` also tells what drifted and gives the refreshed state, and `adopt` gives a pushed state as upgraded.
+ */
+export const PlanMode = z.enum(['normal', 'destroy', 'forget', 'refresh', 'refresh-only', 'adopt']);
 export type PlanMode = z.infer<typeof PlanMode>;
 
 const ComponentTask = TaskBase.extend({
@@ -84,6 +87,8 @@ export const PlanTask = ComponentTask.extend({
   kind: z.literal('plan'),
   /** False if the plan will never be applied, so that neither its bundle nor its refreshed state is wanted. */
   save: z.boolean(),
+  /** Resources to replace, by their addresses within the component's module. */
+  replace: z.array(z.string()).readonly().optional(),
 });
 export type PlanTask = z.infer<typeof PlanTask>;
 

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { parse } from 'lossless-json';
 import type { Ephemeral, PlanMode } from '#contracts';
+import { wrapAddress } from './addresses.js';
 import { LineSplitter } from './lines.js';
 import { offerThroughPipe } from './named-pipe.js';
 import type { JsonPlan } from './plan-json.js';
@@ -31,7 +32,14 @@ type Variables = Ephemeral<string> | undefined;
 /** The transcript has the reasons. */
 export class EngineFailure extends Error {}
 
-const MODE_FLAGS = { normal: [], destroy: ['-destroy'], refresh: ['-refresh-only'] };
+const REFRESH_ONLY = ['-refresh-only'];
+const MODE_FLAGS = {
+  normal: [],
+  destroy: ['-destroy'],
+  refresh: REFRESH_ONLY,
+  'refresh-only': REFRESH_ONLY,
+  adopt: REFRESH_ONLY,
+};
 const EXIT_WITH_CHANGES = 2;
 
 /** Runs the engine's commands in one prepared directory. */
@@ -39,9 +47,14 @@ export class Engine implements Disposable {
   constructor(private readonly options: EngineOptions) {}
 
   /** Writes the layout's plan file. */
-  async plan(mode: Exclude<PlanMode, 'forget'>, variables: Variables): Promise<{ hasChanges: boolean }> {
+  async plan(
+    mode: Exclude<PlanMode, 'forget'>,
+    variables: Variables,
+    replace: readonly string[] = [],
+  ): Promise<{ hasChanges: boolean }> {
     const { layout, inside } = this.options.site;
-    const flags = [...MODE_FLAGS[mode], '-detailed-exitcode', `-out=${inside.planFile}`];
+    const replacements = replace.map((address) => `-replace=${wrapAddress(address)}`);
+    const flags = [...MODE_FLAGS[mode], ...replacements, '-detailed-exitcode', `-out=${inside.planFile}`];
     const exit = await this.operate('plan', flags, variables);
     // A Go program that crashes exits with the same status.
     if (exit.code === EXIT_WITH_CHANGES && existsSync(layout.planFile)) return { hasChanges: true };

@@ -30,6 +30,8 @@ export interface PlanFile {
   drifted: boolean;
   /** The state as the plan refreshed it, still wrapped. */
   refreshedState(): State;
+  /** The state as the providers upgraded it to their schemas, before they read anything. Still wrapped. */
+  upgradedState(): State;
 }
 
 export function readPlanFile(archive: Uint8Array): PlanFile {
@@ -45,6 +47,7 @@ export function readPlanFile(archive: Uint8Array): PlanFile {
     outputs: outputs.sort((a, b) => (a.name < b.name ? -1 : 1)),
     drifted: plan.drift.length > 0,
     refreshedState: () => parseState(member(archive, 'tfstate').toString()),
+    upgradedState: () => parseState(member(archive, 'tfstate-prev').toString()),
   };
 }
 

@@ -1,6 +1,7 @@
 import type { PlanView, ResourceChange } from '#contracts';
 import { diffOutput, diffResource, type MaskedJson } from '#diff';
 import { isOwnOutput, plainAddress } from './addresses.js';
+import { onlyFillsBlanks } from './blanks.js';
 import type { JsonChange, JsonModule, JsonPlan, JsonResourceChange } from './plan-json.js';
 import { MIN_SECRET_LENGTH } from './secret-forms.js';
 import { sensitiveStringsOfChange } from './sensitive.js';
@@ -8,12 +9,13 @@ import { sensitiveStringsOfChange } from './sensitive.js';
 export function viewOfPlan(plan: JsonPlan): PlanView {
   const root = plan.configuration?.root_module;
   return {
-    resources: (plan.resource_changes ?? [])
+    // A refresh-only plan has no changes, and lists its moves as drift.
+    resources: (plan.resource_changes ?? movesIn(plan.resource_drift ?? []))
       .filter((resource) => resource.mode !== 'ephemeral')
       .filter((resource) => acts(resource.change) || movedFrom(resource) || resource.change.importing)
       .map((resource) => viewOfResource(resource, writeOnlyArguments(resource, root))),
     drift: (plan.resource_drift ?? [])
-      .filter(({ change }) => acts(change))
+      .filter(({ change }) => acts(change) && !onlyFillsBlanks(change))
       .map((resource) => viewOfResource(resource, [])),
     outputs: Object.entries(plan.output_changes ?? {})
       .filter(([name, change]) => acts(change) && !isOwnOutput(name))
@@ -76,6 +78,10 @@ function writeOnlyArguments(resource: JsonResourceChange, root: JsonModule | und
     ({ mode, type, name }) => mode === resource.mode && type === resource.type && name === resource.name,
   );
   return unset.filter((name) => block?.expressions?.[name] !== undefined);
+}
+
+function movesIn(drift: JsonResourceChange[]): JsonResourceChange[] {
+  return drift.filter(movedFrom).map((each) => ({ ...each, change: { actions: ['no-op'] } }));
 }
 
 function movedFrom({ address, previous_address: previous }: JsonResourceChange): string | undefined {

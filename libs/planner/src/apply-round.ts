@@ -77,7 +77,7 @@ class ApplyingPass {
     const counts = countChanges(plan.result.view.resources);
     this.#findings.components.set(component, {
       component,
-      status: action === 'apply' ? progress : 'unchanged',
+      status: plan.result.changed ? progress : 'unchanged',
       counts,
     });
   }
@@ -106,7 +106,8 @@ class ApplyingPass {
     });
   }
 
-  #stackOutputs(): NamedValue[] {
+  #stackOutputs(): readonly NamedValue[] {
+    if (this.schedule.outputs) return this.schedule.outputs;
     const planned = [...this.jobs.values()].find(
       ({ spec }) => spec.kind === 'evaluate' && spec.questions[0]?.startsWith(OUTPUTS_TOPIC),
     );

@@ -2,7 +2,7 @@ import { Blocked, attempt, compileComponent, mapAll } from '#compiler';
 import type { Facts, Instance, UpstreamOutputs } from '#compiler';
 import type { JobResult, NamedValue, PlanMode } from '#contracts';
 import { hasUnknown } from '#hcl';
-import { formatAddress } from '#stacks';
+import { formatAddress, type ProviderSlot } from '#stacks';
 import { dependenciesOf } from './dependencies.js';
 import { resultOf, type JobBoard } from './job-board.js';
 import { jobKey, type JobRecord, type RunSetting, type StoredInstance } from './model.js';
@@ -14,6 +14,10 @@ export interface Standing {
   readonly stored: ReadonlyMap<string, StoredInstance>;
   /** The instances that earlier rounds of this run brought up to date. They are not planned again. */
   readonly settled: ReadonlySet<string>;
+  /** By component: the resources to replace. */
+  readonly replace?: ReadonlyMap<string, readonly string[]>;
+  /** Refreshing is what the run is for, and not only a way to read outputs. */
+  readonly refreshOnly?: boolean;
 }
 
 export const PLANNED_TOPIC = 'planned';
@@ -61,6 +65,26 @@ export class ComponentPlans {
     );
   }
 
+  refreshed(instance: Instance): PlanResult {
+    const [purpose, mode] = this.standing.refreshOnly
+      ? (['plan', 'refresh-only'] as const)
+      : (['refresh', 'refresh'] as const);
+    const key = jobKey(purpose, formatAddress(instance.address));
+    return resultOf(
+      this.board.finished(key, () => this.#describe(this.current, instance, mode)),
+      'planned',
+    );
+  }
+
+  /** Has the providers upgrade a pushed state, whose resources belong to these provider configurations. */
+  adopted(instance: Instance, providers: readonly ProviderSlot[]): PlanResult {
+    const job = this.board.finished(jobKey('plan', formatAddress(instance.address)), () =>
+      this.#describe(this.planned, instance, 'adopt', providers),
+    );
+    deferIfOnlyUnknown(job);
+    return resultOf(job, 'planned');
+  }
+
   /** Undefined for a settled instance. What blocks it blocks its dependants, in other words. */
   #upstream(instance: Instance): PlanResult | undefined {
     const component = formatAddress(instance.address);
@@ -93,12 +117,7 @@ export class ComponentPlans {
         const detail = `Destroying needs the outputs of ${component}, which has not been applied.`;
         throw Blocked.at(instance.block.header, 'Component has no outputs', detail);
       }
-      const refresh = attempt(() => {
-        const job = this.board.finished(jobKey('refresh', component), () =>
-          this.#describe(this.current, instance, 'refresh'),
-        );
-        return resultOf(job, 'planned');
-      });
+      const refresh = attempt(() => this.refreshed(instance));
       if (!(refresh instanceof Blocked)) return refresh.outputs.map((output) => freshOrStored(output, stored));
       // A half-destroyed component may no longer evaluate, but its dependants must still be able to go.
       if (refresh.obstacle.kind === 'waiting' || !this.run.destroy || !stored.outputs) throw refresh;
@@ -106,14 +125,14 @@ export class ComponentPlans {
     });
   }
 
-  #describe(facts: Facts, instance: Instance, mode: PlanMode): JobRecord['spec'] {
+  #describe(facts: Facts, instance: Instance, mode: PlanMode, providers?: readonly ProviderSlot[]): JobRecord['spec'] {
     const component = formatAddress(instance.address);
     const stored = this.standing.stored.get(component);
     const recordedInputs = stored?.inputs;
     const { outputs, ...compiled } = compileComponent(facts, {
       instance,
       mode,
-      stateProviders: stored?.providers ?? [],
+      stateProviders: providers ?? stored?.providers ?? [],
       recordedInputs,
     });
     return {
@@ -124,6 +143,7 @@ export class ComponentPlans {
       outputs: withNullTypes(outputs, stored?.outputs),
       recordedInputs,
       save: this.run.applies && mode !== 'refresh',
+      replace: mode === 'normal' ? this.standing.replace?.get(component) : undefined,
     };
   }
 

@@ -1,5 +1,8 @@
 import { Blocked, attempt } from '#compiler';
-import type { ComponentProgress, Diagnostic } from '#contracts';
+import { countChanges, type ComponentProgress, type Diagnostic } from '#contracts';
+import type { PlanResult } from './component-plans.js';
+import type { JobBoard } from './job-board.js';
+import { jobKey } from './model.js';
 
 /** What one pass over a round has to tell. */
 export class Findings {
@@ -22,6 +25,20 @@ export class Findings {
     if (!(result instanceof Blocked)) return result;
     this.blocked(component, result);
     return undefined;
+  }
+
+  /** As `try`, for a component's plan, whose progress it notes. */
+  track(component: string, board: JobBoard, work: () => PlanResult): PlanResult | undefined {
+    const { components } = this;
+    const plan = this.try(component, work);
+    if (plan) {
+      this.report(plan.diagnostics);
+      const counts = countChanges(plan.view.resources);
+      components.set(component, { component, status: plan.changed ? 'planned' : 'unchanged', counts });
+    } else if (components.get(component)?.status === 'waiting' && board.has(jobKey('plan', component))) {
+      components.set(component, { component, status: 'planning' });
+    }
+    return plan;
   }
 
   blocked(component: string | undefined, { obstacle }: Blocked): void {

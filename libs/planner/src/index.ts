@@ -1,8 +1,12 @@
+export { adoptionRound, type Adoption } from './adoption-round.js';
 export { applyRound, type ApplyingDecision } from './apply-round.js';
 export { checkApproval } from './approval.js';
 export { distinctDiagnostics } from './findings.js';
 export { dependenciesFirst } from './graph.js';
 export * from './model.js';
-export { planRound, type PlanningDecision } from './plan-round.js';
+export { planRound, type PlanningDecision, type RoundInput } from './plan-round.js';
 export { publishOutputs } from './publishing.js';
+export { refreshRound } from './refresh-round.js';
+export { replacementsByComponent } from './replacements.js';
+export { canonicalAddress, parseResourceAddress } from './resource-address.js';
 export { isReadAsStable } from './stable-keys.js';

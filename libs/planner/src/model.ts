@@ -39,7 +39,7 @@ interface ComponentSpec {
 
 export type JobSpec =
   | { readonly kind: 'evaluate'; readonly compiled: Compiled; readonly questions: readonly string[] }
-  | (ComponentSpec & { readonly kind: 'plan'; readonly save: boolean })
+  | (ComponentSpec & { readonly kind: 'plan'; readonly save: boolean; readonly replace?: readonly string[] })
   | (ComponentSpec & { readonly kind: 'apply'; readonly lateValues: string; readonly dependencies: readonly string[] });
 
 export interface JobRequest {
@@ -77,6 +77,8 @@ export interface Schedule {
   readonly deferred: readonly Deferral[];
   /** The planned outputs that chose instances, inputs or providers. */
   readonly decisive: readonly UpstreamUse[];
+  /** The stack's outputs, if the round settled them when it was planned. */
+  readonly outputs?: readonly NamedValue[];
 }
 
 export function jobKey(purpose: 'plan' | 'refresh' | 'apply', component: string): string {

@@ -1,5 +1,5 @@
 import { Blocked, attempt, rootScope, type Instance } from '#compiler';
-import { countChanges, type ComponentProgress, type Diagnostic, type NamedValue, type RoundPlan } from '#contracts';
+import { type ComponentProgress, type Diagnostic, type NamedValue, type RoundPlan } from '#contracts';
 import { formatAddress, parseAddress } from '#stacks';
 import { claimOf } from './claims.js';
 import { ComponentPlans, PLANNED_TOPIC, type PlanResult, type Standing } from './component-plans.js';
@@ -7,8 +7,9 @@ import { Findings } from './findings.js';
 import { chainLengths, dependenciesFirst } from './graph.js';
 import { expand } from './instances.js';
 import { JobBoard } from './job-board.js';
-import { isUnfinished, jobKey, type JobRequest, type RoundJobs, type RunSetting, type Schedule } from './model.js';
+import { isUnfinished, type JobRequest, type RoundJobs, type RunSetting, type Schedule } from './model.js';
 import { heldBack, orderSteps, type PlannedStep } from './ordering.js';
+import { requireReplaced } from './replacements.js';
 import { describeRound, outputChanges } from './round-plan.js';
 import { checkVariables, plannedStackOutputs } from './stack-outputs.js';
 
@@ -140,19 +141,7 @@ class PlanningPass {
   }
 
   #track(component: string, work: () => PlanResult): PlanResult | undefined {
-    const { components } = this.#findings;
-    const plan = this.#findings.try(component, work);
-    if (plan) {
-      this.#findings.report(plan.diagnostics);
-      components.set(component, {
-        component,
-        status: plan.changed ? 'planned' : 'unchanged',
-        counts: countChanges(plan.view.resources),
-      });
-    } else if (components.get(component)?.status === 'waiting' && this.#board.has(jobKey('plan', component))) {
-      components.set(component, { component, status: 'planning' });
-    }
-    return plan;
+    return this.#findings.track(component, this.#board, () => requireReplaced(component, work(), this.round.replace));
   }
 
   #conclude(outputs: readonly NamedValue[] | undefined): PlanningDecision['outcome'] {

@@ -5,14 +5,15 @@ import { jobKey, type RoundJobs, type Schedule } from './model.js';
 /** The view of a round that people approve. */
 export function describeRound(
   round: number,
-  { steps, deferred }: Schedule,
+  { steps, deferred }: Pick<Schedule, 'steps' | 'deferred'>,
   jobs: RoundJobs,
   outputs: OutputChange[],
 ): RoundPlan {
   const components = steps.flatMap(({ component }): ComponentPlan[] => {
     const { spec, result } = jobs.get(jobKey('plan', component)) ?? {};
-    if (spec?.kind !== 'plan' || spec.mode === 'refresh' || result?.outcome !== 'planned') return [];
-    return [{ component, mode: spec.mode, changed: result.changed, ...result.view }];
+    if (spec?.kind !== 'plan' || result?.outcome !== 'planned') return [];
+    const mode = spec.mode === 'destroy' || spec.mode === 'forget' ? spec.mode : 'normal';
+    return [{ component, mode, changed: result.changed, ...result.view }];
   });
   return {
     round,

@@ -1,6 +1,7 @@
-import { mapAll, outputValue, readNamedValues, rootScope, variableValue, writeNamedValues } from '#compiler';
+import { Blocked, mapAll, outputValue, readNamedValues, rootScope, variableValue, writeNamedValues } from '#compiler';
 import type { Facts, Scope } from '#compiler';
 import type { NamedValue } from '#contracts';
+import { hasUnknown } from '#hcl';
 import { formatAddress } from '#stacks';
 import type { Standing } from './component-plans.js';
 import type { JobBoard } from './job-board.js';
@@ -33,6 +34,14 @@ export function plannedStackOutputs(planned: Facts, { stored, settled }: Standin
       ),
   });
   return readNamedValues(answer);
+}
+
+/** For a round that applies nothing, and so cannot learn later what is unknown now. */
+export function knownStackOutputs(facts: Facts, standing: Standing, board: JobBoard): NamedValue[] {
+  const outputs = plannedStackOutputs(facts, standing, board);
+  const unknown = outputs.find(({ value }) => hasUnknown(value));
+  if (unknown) throw new Blocked({ kind: 'deferred', reason: `output "${unknown.name}" is not known until apply` });
+  return outputs;
 }
 
 /** Has the engine check the variables that no component may read: all of the root's, and others' validation rules. */

@@ -10,7 +10,10 @@ export function needsVerdict({ row, source }: OpenRun, plan: RoundPlan): boolean
   return plan.changed || (isNew && source.configuration.deployments.publishOutputs.size > 0);
 }
 
-/** The author writes the configuration's rules, so they cannot stand in for a second person. */
+/**
+ * The author writes the configuration's rules, so they cannot stand in for a second person. Nor can they
+ * judge a refresh, whose counts are all zero even if it forgets every resource.
+ */
 export function rulesMayApprove({ row }: OpenRun): boolean {
-  return !row.needsReview && !row.stack.separateApprover;
+  return row.mode === 'normal' && !row.needsReview && !row.stack.separateApprover;
 }

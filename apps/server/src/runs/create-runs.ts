@@ -1,4 +1,4 @@
-import type { StartRuns } from '#contracts';
+import type { RunMode, StartRuns } from '#contracts';
 import { audit, SYSTEM } from '../audit/audit.js';
 import type { Transaction } from '../database/database.js';
 import { newId } from '../database/new-id.js';
@@ -9,12 +9,14 @@ export interface RunTarget {
   readonly source: StoredConfiguration;
   /** The newest configuration has no such block, and `source` is the last that had. */
   readonly deleted?: boolean;
+  readonly replace?: string[];
 }
 
 interface Order {
   readonly operation: StartRuns['operation'];
+  readonly mode?: RunMode;
   readonly autoApprove: boolean;
-  /** None if a change upstream is the cause. */
+  /** None if a change upstream or a schedule is the cause. */
   readonly author?: string;
 }
 
@@ -22,7 +24,7 @@ interface Order {
 export async function createRuns(
   tx: Transaction,
   targets: readonly RunTarget[],
-  { operation, autoApprove, author }: Order,
+  { operation, mode = 'normal', autoApprove, author }: Order,
 ): Promise<string[]> {
   const names = targets.map(({ name }) => name);
   const stackId = targets[0]?.source.stackId ?? '';
@@ -38,17 +40,19 @@ export async function createRuns(
   const ids = new Map(rows.map(({ id, name }) => [name, id]));
 
   const batch = newId('rollout');
-  const data = targets.map(({ name, source, deleted = false }) => {
+  const data = targets.map(({ name, source, deleted = false, replace = [] }) => {
     const { group, destroy = false } = source.configuration.deployments.deployments.get(name) ?? {};
-    const limited = operation !== 'plan' && !deleted && group?.failureTolerance !== undefined;
+    const limited = operation !== 'plan' && mode === 'normal' && !deleted && group?.failureTolerance !== undefined;
     return {
       id: newId('run'),
       stackId,
       deploymentId: ids.get(name) ?? '',
       configurationId: source.id,
       operation,
+      mode,
+      replace,
       author,
-      destroy: operation === 'destroy' || destroy || deleted,
+      destroy: mode === 'normal' && (operation === 'destroy' || destroy || deleted),
       autoApprove: autoApprove && !deleted,
       needsReview: deleted,
       rollout: limited ? `${batch} ${group.name}` : null,
@@ -61,6 +65,8 @@ export async function createRuns(
     deployment: names[index],
     configuration: run.configurationId,
     operation,
+    mode: mode === 'normal' ? undefined : mode,
+    replace: run.replace.length > 0 ? run.replace : undefined,
     destroy: run.destroy,
     autoApprove: run.autoApprove,
   }));

@@ -1,9 +1,26 @@
 import type { RunStatus } from '#contracts';
+import type { Transaction } from '../database/database.js';
+import { describeLock } from '../state/lock-status.js';
 import type { OpenRun } from './open-run.js';
 
 export const UNFINISHED_RUN = { finishedAt: null } as const;
 
 export const STALE = 'The state changed after this plan was made. Start a new run.';
+
+export async function unfinishedRuns(tx: Transaction, deploymentId: string): Promise<string[]> {
+  const where = { ...UNFINISHED_RUN, deploymentId };
+  return (await tx.run.findMany({ where, select: { id: true }, orderBy: { id: 'asc' } })).map(({ id }) => id);
+}
+
+/** Holds back a run that would change the state. It lets go of the deployment meanwhile, so that plans go on. */
+export async function waitForUnlock(run: OpenRun): Promise<boolean> {
+  const { id, operation, deployment } = run.row;
+  const locked = operation === 'plan' ? undefined : describeLock(deployment);
+  if (!locked) return false;
+  run.explain(locked);
+  if (deployment.activeRunId === id) await releaseDeployment(run);
+  return true;
+}
 
 /** Makes this the only run that may change the deployment's state. False, with the reason told, if another is. */
 export async function takeDeployment(run: OpenRun): Promise<boolean> {
@@ -37,6 +54,7 @@ export async function finish(run: OpenRun, status: RunStatus, reason: string | n
   await cancelIdleJobs(run);
   // A plan that can no longer be applied is only a liability.
   await tx.jobArtifact.deleteMany({ where: { job: { runId: row.id } } });
+  if (row.pushed) await tx.run.updateMany({ where: { id: row.id }, data: { pushed: null } });
   await releaseDeployment(run);
 }
 

@@ -6,7 +6,9 @@ import { Database } from '../database/database.js';
 import type { Stack } from '../database/generated/client.js';
 import { ConfigurationStore, type StoredConfiguration } from '../stacks/configuration-store.js';
 import { StacksService } from '../stacks/stacks.service.js';
+import { refuseIfLocked } from '../state/lock-status.js';
 import { createRuns, type RunTarget } from './create-runs.js';
+import { Replacements } from './replacements.js';
 import { RunViews } from './run-views.js';
 import { Scheduler } from './scheduler.js';
 
@@ -20,18 +22,31 @@ export class RunStarter {
     private readonly configurations: ConfigurationStore,
     private readonly scheduler: Scheduler,
     private readonly views: RunViews,
+    private readonly replacements: Replacements,
   ) {}
 
   async start(caller: Caller, stackName: string, request: RunRequest): Promise<StartedRuns> {
     const stack = await this.stacks.byName(stackName);
+    checkCombination(request);
     checkRequest(caller, stack, request);
-    const source = await this.configurations.load(request.configurationId);
-    if (source.stackId !== stack.id)
-      throw new ProblemError('not_found', `Stack "${stackName}" has no configuration ${source.id}.`);
-    if (request.operation !== 'plan') refuseIfSpeculative(source);
+    const { operation, refreshOnly, replace, autoApprove } = request;
+    const source = await this.configurationFor(stack, request.configurationId, operation);
 
-    const targets = chooseTargets(await this.targetsOf(source), request.deployments);
-    const ids = await this.db.$transaction((tx) => createRuns(tx, targets, { ...request, author: caller.actor }));
+    // A deployment whose block was deleted can only be destroyed.
+    const candidates = refreshOnly || replace.length > 0 ? declaredIn(source) : await this.targetsOf(source);
+    const chosen = chooseTargets(candidates, request.deployments);
+    if (operation !== 'plan') await this.#refuseLocked(stack, chosen);
+    const targets: RunTarget[] = [];
+    for (const target of chosen)
+      targets.push({ ...target, replace: replace.length > 0 ? await this.replacements.resolve(target, replace) : [] });
+
+    const order = {
+      operation,
+      mode: refreshOnly ? 'refresh-only' : 'normal',
+      autoApprove,
+      author: caller.actor,
+    } as const;
+    const ids = await this.db.$transaction((tx) => createRuns(tx, targets, order));
     for (const id of ids) this.scheduler.wake(id);
     return { runs: await this.views.summaries(ids) };
   }
@@ -39,6 +54,21 @@ export class RunStarter {
   /** The deployments that the configuration declares, and those that it has deleted. */
   async targetsOf(source: StoredConfiguration): Promise<RunTarget[]> {
     return [...declaredIn(source), ...(await this.#deletedFrom(source))];
+  }
+
+  async configurationFor(stack: Stack, id: string, operation: RunRequest['operation']): Promise<StoredConfiguration> {
+    const source = await this.configurations.load(id);
+    if (source.stackId !== stack.id)
+      throw new ProblemError('not_found', `Stack "${stack.name}" has no configuration ${id}.`);
+    if (operation !== 'plan') refuseIfSpeculative(source);
+    return source;
+  }
+
+  /** Whoever asks is told at once. A run that nobody asked for waits for the lock instead. */
+  async #refuseLocked({ id: stackId }: Stack, targets: readonly RunTarget[]): Promise<void> {
+    const name = { in: targets.map((target) => target.name) };
+    const locked = await this.db.deployment.findFirst({ where: { stackId, name, lockedAt: { not: null } } });
+    if (locked) refuseIfLocked(locked);
   }
 
   async #deletedFrom({ stackId, configuration }: StoredConfiguration): Promise<RunTarget[]> {
@@ -54,6 +84,15 @@ export class RunStarter {
     }
     return targets;
   }
+}
+
+function checkCombination({ operation, refreshOnly, replace }: RunRequest): void {
+  const asked = [
+    operation === 'destroy' && 'destroy',
+    refreshOnly && 'only refresh',
+    replace.length > 0 && 'replace',
+  ].filter(Boolean);
+  if (asked.length > 1) throw new ProblemError('invalid_request', `One run cannot both ${asked[0]} and ${asked[1]}.`);
 }
 
 function checkRequest(caller: Caller, { name, separateApprover }: Stack, { operation, autoApprove }: RunRequest): void {
@@ -77,11 +116,11 @@ function refuseIfSpeculative({ id, author, speculative }: StoredConfiguration): 
   );
 }
 
-function declaredIn(source: StoredConfiguration): RunTarget[] {
+export function declaredIn(source: StoredConfiguration): RunTarget[] {
   return [...source.configuration.deployments.deployments.keys()].map((name) => ({ name, source }));
 }
 
-function chooseTargets(all: RunTarget[], names: readonly string[] | undefined): RunTarget[] {
+export function chooseTargets(all: RunTarget[], names: readonly string[] | undefined): RunTarget[] {
   if (all.length === 0) {
     throw new ProblemError(
       'unknown_deployment',

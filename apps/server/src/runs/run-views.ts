@@ -43,9 +43,14 @@ export class RunViews {
       ...page.where,
       stack: { name: { equals: query.stack, in: stacks } },
       deployment: { name: query.deployment },
+      mode: { not: query.driftChecks === 'false' ? 'drift' : undefined },
       status: { in: query.status && [query.status].flat() },
     };
     return toPage(await this.db.run.findMany({ ...page, where, include: NAMES, omit: SEALED }), query, summarise);
+  }
+
+  async summary(id: string): Promise<RunSummary> {
+    return summarise(await this.db.run.findUniqueOrThrow({ where: { id }, include: NAMES, omit: SEALED }));
   }
 
   async summaries(ids: string[]): Promise<RunSummary[]> {

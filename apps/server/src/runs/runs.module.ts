@@ -1,11 +1,13 @@
 import { Global, Module } from '@nestjs/common';
 import { EventStreams } from './event-streams.js';
 import { OutsideValues } from './outside-values.js';
+import { Adopting } from './phases/adopting.js';
 import { Applying } from './phases/applying.js';
 import { Planning } from './phases/planning.js';
 import { Publishing } from './phases/publishing.js';
 import { Starting } from './phases/starting.js';
 import { UnchangedComponents } from './phases/unchanged-components.js';
+import { Replacements } from './replacements.js';
 import { Retention } from './retention.js';
 import { Rounds } from './rounds.js';
 import { RunEvents } from './run-events.js';
@@ -16,7 +18,7 @@ import { RunsController } from './runs.controller.js';
 import { Scheduler } from './scheduler.js';
 import { Verdicts } from './verdicts.js';
 
-const PHASES = [Starting, Planning, Applying, Publishing, UnchangedComponents];
+const PHASES = [Starting, Planning, Adopting, Applying, Publishing, UnchangedComponents];
 
 @Global()
 @Module({
@@ -25,6 +27,7 @@ const PHASES = [Starting, Planning, Applying, Publishing, UnchangedComponents];
     ...PHASES,
     EventStreams,
     OutsideValues,
+    Replacements,
     Retention,
     Rounds,
     RunEvents,

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { ProblemError, isFinal, type Cancellation, type RunSummary, type Verdict } from '#contracts';
 import type { Caller } from '../access/caller.js';
 import { audit } from '../audit/audit.js';
+import { refuseIfLocked } from '../state/lock-status.js';
 import type { OpenRun } from './open-run.js';
 import { Rounds } from './rounds.js';
 import { STALE, finish } from './run-lifecycle.js';
@@ -21,6 +22,7 @@ export class Verdicts {
       await refuseIfApproved(run, round);
       requireAwaiting(run, round);
       refuseIfAuthor(run, actor);
+      refuseIfLocked(run.row.deployment);
       if (run.isStale) return finish(run, 'stale', STALE);
       await this.rounds.approve(run.tx, id, run.row.round, comment, actor);
       run.moveTo('approved');

@@ -3,7 +3,10 @@ import {
   Deployment,
   LockDeployment,
   Outputs,
+  OutputsQuery,
   PageQuery,
+  PushState,
+  RunSummary,
   StateQuery,
   StateVersion,
   StateVersionQuery,
@@ -17,6 +20,7 @@ import { Returns, ReturnsMedia } from '../http/returns.js';
 import { DeploymentViews } from './deployment-views.js';
 import { DeploymentsService } from './deployments.service.js';
 import { Locks } from './locks.js';
+import { Pushes, type PushRequest } from './pushes.js';
 
 @Controller('v1/stacks/:stack/deployments')
 export class DeploymentsController {
@@ -24,6 +28,7 @@ export class DeploymentsController {
     private readonly deployments: DeploymentsService,
     private readonly views: DeploymentViews,
     private readonly locks: Locks,
+    private readonly pushes: Pushes,
   ) {}
 
   @Get()
@@ -71,8 +76,9 @@ export class DeploymentsController {
     @CurrentCaller() caller: Caller,
     @Param('stack') stack: string,
     @Param('deployment') deployment: string,
+    @Query({ schema: OutputsQuery }) query: OutputsQuery,
   ): Promise<string> {
-    return this.deployments.outputs(caller, { stack, deployment });
+    return this.deployments.outputs(caller, { stack, deployment }, query);
   }
 
   @Get(':deployment/state')
@@ -86,6 +92,19 @@ export class DeploymentsController {
     @Query({ schema: StateQuery }) query: StateQuery,
   ): Promise<string> {
     return this.deployments.state(caller, { stack, deployment }, query);
+  }
+
+  @Post(':deployment/state')
+  @Requires('admin')
+  @Idempotent()
+  @Returns(RunSummary, 201)
+  push(
+    @CurrentCaller() caller: Caller,
+    @Param('stack') stack: string,
+    @Param('deployment') deployment: string,
+    @Body({ schema: PushState }) request: PushRequest,
+  ): Promise<RunSummary> {
+    return this.pushes.start(caller, { stack, deployment }, request);
   }
 
   @Get(':deployment/state-versions')

@@ -1,16 +1,20 @@
 import { Injectable } from '@nestjs/common';
-import { parse, stringify } from 'lossless-json';
+import { stringify } from 'lossless-json';
 import { ProblemError } from '#contracts';
-import type { Page, StateQuery, StateVersion, StateVersionQuery } from '#contracts';
+import type { OutputsQuery, Page, StateQuery, StateVersion, StateVersionQuery } from '#contracts';
 import { typeOf, valueToJson } from '#hcl';
-import { formatAddress, parseAddress } from '#stacks';
 import type { Caller } from '../access/caller.js';
 import { audit } from '../audit/audit.js';
 import { Database } from '../database/database.js';
 import { pageArguments, toPage } from '../http/paging.js';
+import { unfinishedRuns } from '../runs/run-lifecycle.js';
+import { Scheduler } from '../runs/scheduler.js';
+import { canonicalComponent } from './component-address.js';
 import { lockDeployment } from './deployment-lock.js';
 import { DeploymentViews, type DeploymentName } from './deployment-views.js';
 import { InstanceRecords } from './instance-records.js';
+import { refuseIfLocked } from './lock-status.js';
+import { withSerial } from './pushed-state.js';
 import { StateStore, type VersionHead } from './state-store.js';
 
 /** The type goes too, since an object's type names its keys. */
@@ -23,13 +27,14 @@ export class DeploymentsService {
     private readonly deployments: DeploymentViews,
     private readonly records: InstanceRecords,
     private readonly states: StateStore,
+    private readonly scheduler: Scheduler,
   ) {}
 
   /** As JSON text, so that numbers stay exact. */
-  async outputs(caller: Caller, { stack, deployment }: DeploymentName): Promise<string> {
+  async outputs(caller: Caller, { stack, deployment }: DeploymentName, query: OutputsQuery): Promise<string> {
     const outputs = this.records.stackOutputs(await this.deployments.find({ stack, deployment }));
     const secrets = outputs.filter(({ sensitive }) => sensitive).map(({ name }) => name);
-    const reveals = secrets.length > 0 && caller.may('read-secrets', stack);
+    const reveals = secrets.length > 0 && query.secrets === 'true' && caller.may('read-secrets', stack);
     if (reveals)
       await audit(this.db, { actor: caller.actor, action: 'outputs.read', stack, details: { deployment, secrets } });
     const entries = outputs.map(({ name, value, sensitive }) => [
@@ -40,7 +45,7 @@ export class DeploymentsService {
   }
 
   async state({ actor }: Caller, name: DeploymentName, { component, version }: StateQuery): Promise<string> {
-    const where = { deploymentId: (await this.deployments.find(name)).id, address: canonical(component) };
+    const where = { deploymentId: (await this.deployments.find(name)).id, address: canonicalComponent(component) };
     const versions = { where: { id: version ?? '' }, select: { id: true } };
     const instance = await this.db.componentInstance.findFirst({ where, include: { versions } });
     const id = version === undefined ? instance?.versionId : instance?.versions[0]?.id;
@@ -57,7 +62,7 @@ export class DeploymentsService {
     const page = pageArguments(query, 'desc');
     const instance = {
       deploymentId: (await this.deployments.find(name)).id,
-      address: query.component && canonical(query.component),
+      address: query.component && canonicalComponent(query.component),
     };
     const rows = await this.db.stateVersion.findMany({
       ...page,
@@ -71,9 +76,11 @@ export class DeploymentsService {
   /** Stores an earlier or a recoverable version again, as the newest. */
   async restore({ actor }: Caller, name: DeploymentName, id: string): Promise<StateVersion> {
     const { id: deploymentId } = await this.deployments.find(name);
-    return this.db.$transaction(async (tx) => {
+    const restored = await this.db.$transaction(async (tx) => {
       await lockDeployment(tx, deploymentId);
-      const { activeRunId } = await tx.deployment.findUniqueOrThrow({ where: { id: deploymentId } });
+      const deployment = await tx.deployment.findUniqueOrThrow({ where: { id: deploymentId } });
+      refuseIfLocked(deployment);
+      const { activeRunId } = deployment;
       if (activeRunId)
         throw new ProblemError('state_rejected', `Run ${activeRunId} is using the state. Wait for it, or cancel it.`);
       const instance = await tx.componentInstance.findFirst({ where: { deploymentId, versions: { some: { id } } } });
@@ -83,22 +90,16 @@ export class DeploymentsService {
       await audit(tx, { actor, action: 'state.restored', stack: name.stack, details });
 
       const serial = ((await this.states.head(tx, instance))?.serial ?? 0) + 1;
-      const text = stringify({ ...(parse(await this.states.read(tx, id)) as object), serial }, undefined, 2) ?? '';
+      const text = withSerial(await this.states.read(tx, id), serial);
       return present(
         await this.states.advance(tx, instance, this.states.check(text), { jobId: null }),
         instance.address,
       );
     });
+    // Those that wait for approval then say that they are stale.
+    for (const runId of await unfinishedRuns(this.db, deploymentId)) this.scheduler.wake(runId);
+    return restored;
   }
-}
-
-function canonical(component: string): string {
-  const address = parseAddress(component);
-  if (address) return formatAddress(address);
-  throw new ProblemError(
-    'invalid_request',
-    `${component} is not an address, such as component.app or stack.region["eu"].component.app.`,
-  );
 }
 
 function present(

@@ -3,7 +3,7 @@ import type { Deployment } from '#contracts';
 import type { Caller } from '../access/caller.js';
 import { audit } from '../audit/audit.js';
 import { Database } from '../database/database.js';
-import { UNFINISHED_RUN } from '../runs/run-lifecycle.js';
+import { unfinishedRuns } from '../runs/run-lifecycle.js';
 import { Scheduler } from '../runs/scheduler.js';
 import { lockDeployment } from './deployment-lock.js';
 import { DeploymentViews, type DeploymentName } from './deployment-views.js';
@@ -33,7 +33,7 @@ export class Locks {
       const details = { deployment: name.deployment, reason };
       await audit(tx, { actor, action: 'deployment.locked', stack: name.stack, details });
     });
-    return this.deployments.get(name);
+    return this.#changed(id, name);
   }
 
   async unlock({ actor }: Caller, name: DeploymentName): Promise<Deployment> {
@@ -46,9 +46,11 @@ export class Locks {
       const details = { deployment: name.deployment, ...lock };
       await audit(tx, { actor, action: 'deployment.unlocked', stack: name.stack, details });
     });
-    const where = { ...UNFINISHED_RUN, deploymentId: id };
-    for (const run of await this.db.run.findMany({ where, select: { id: true }, orderBy: { id: 'asc' } }))
-      this.scheduler.wake(run.id);
+    return this.#changed(id, name);
+  }
+
+  async #changed(id: string, name: DeploymentName): Promise<Deployment> {
+    for (const runId of await unfinishedRuns(this.db, id)) this.scheduler.wake(runId);
     return this.deployments.get(name);
   }
 }

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { ProblemError } from '#contracts';
 import type { Transaction } from '../database/database.js';
 import type { ComponentInstance, StateVersion } from '../database/generated/client.js';
 import { newId } from '../database/new-id.js';
@@ -10,6 +11,14 @@ export interface CheckedState {
   readonly text: string;
   readonly file: StateFile;
   readonly scrubbed: boolean;
+}
+
+/** A state on its way in, which no provider has upgraded yet. */
+export interface Push {
+  readonly component: string;
+  readonly state: string;
+  readonly module?: string;
+  readonly force: boolean;
 }
 
 export type VersionHead = Omit<StateVersion, 'content'>;
@@ -72,6 +81,20 @@ export class StateStore {
     const where = { instanceId: instance.id, jobId, recoverable: true };
     const earlier = await tx.stateVersion.findFirst({ where, omit: { content: true } });
     await this.#write(tx, instance, state, { id: earlier?.id, jobId, recoverable: true });
+  }
+
+  /** Kept with its run, and only until that ends. */
+  async holdPush(tx: Transaction, runId: string, push: Push): Promise<void> {
+    await tx.run.updateMany({
+      where: { id: runId },
+      data: { pushed: this.sealer.sealJson(`Run.pushed:${runId}`, push) },
+    });
+  }
+
+  async pushOf(tx: Transaction, runId: string): Promise<Push> {
+    const { pushed } = await tx.run.findUniqueOrThrow({ where: { id: runId }, select: { pushed: true } });
+    if (!pushed) throw new ProblemError('run_finished', `Run ${runId} has ended, and its pushed state is gone.`);
+    return this.sealer.openJson<Push>(`Run.pushed:${runId}`, pushed);
   }
 
   #write(

@@ -17,6 +17,7 @@ import { hasUnknown, sameValue, type Value } from '#hcl';
 import { changesSince, snapshotOf } from '../directory/file-changes.js';
 import { componentOutputs, fetchState, installState } from './component-state.js';
 import { ephemeralValues, type Job, type Outcome } from './job.js';
+import { reviewOfRefresh, storeAdopted, withOutputsOf } from './refreshing.js';
 import { savePlan, writtenPlan } from './saved-plan.js';
 
 interface Review {
@@ -32,23 +33,32 @@ export async function plan(job: Job, task: PlanTask, mode: Exclude<PlanMode, 'fo
   using engine = await job.prepare({ state: stored });
   await installState(job, task, stored);
   const save = task.save && mode !== 'refresh';
-  const snapshot = save ? snapshotOf(job.directory) : undefined;
+  const snapshot = save && (mode === 'normal' || mode === 'destroy') ? snapshotOf(job.directory) : undefined;
 
-  const { hasChanges } = await engine.plan(mode, await ephemeralValues(job));
+  const { hasChanges } = await engine.plan(mode, await ephemeralValues(job), task.replace);
   const planFile = await writtenPlan(job);
   const planned = readPlanFile(planFile);
   const refreshed = planned.refreshedState();
   job.transcript.redactor.learn(sensitiveStringsOfState(refreshed));
-  const worthShowing = mode !== 'refresh' && (hasChanges || planned.drifted);
+  const worthShowing = mode !== 'refresh' && mode !== 'adopt' && (hasChanges || planned.drifted);
   const { changed, view, secrets } = worthShowing ? await review(job, engine, hasChanges) : NOTHING_TO_REVIEW;
   const inputs = knownInputs(planned);
+  const outputs = componentOutputs(task, planned.outputs);
 
-  if (snapshot && changed) {
+  if (mode === 'refresh-only') {
+    const unknown = outputs.filter(({ value }) => hasUnknown(value)).map(({ name }) => name);
+    if (save && stored)
+      await keepRefreshedState(job, task, { stored, refreshed: withOutputsOf(stored, unknown, refreshed) });
+    return { outcome: 'planned', ...reviewOfRefresh(view, unknown), outputs };
+  }
+  if (mode === 'adopt') {
+    await storeAdopted(job, stored, planned);
+  } else if (snapshot && changed) {
     await savePlan(job, task, stored, { planFile, secrets, files: await changesSince(snapshot, job.directory) });
   } else if (save) {
     await keepRefreshedState(job, task, { stored, refreshed, inputs });
   }
-  return { outcome: 'planned', changed, view, inputs, outputs: componentOutputs(task, planned.outputs) };
+  return { outcome: 'planned', changed, view, inputs, outputs };
 }
 
 async function review({ transcript }: Job, engine: Engine, hasChanges: boolean): Promise<Review> {

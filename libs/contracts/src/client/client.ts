@@ -2,7 +2,7 @@ import { parse as parseLosslessly } from 'lossless-json';
 import { RoundPlan } from '../plan.js';
 import { Queue } from '../queue.js';
 import { Job, Run, RunSummary, StartedRuns } from '../run.js';
-import type { Cancellation, CheckDrift, RunEvent, RunStatus, StartRuns, Verdict } from '../run.js';
+import type { Cancellation, CheckDrift, RunEvent, RunQuery, RunStatus, StartRuns, Verdict } from '../run.js';
 import { Deployment, Outputs, Stack, StateVersion, UploadedConfiguration } from '../stack.js';
 import type { CreateStack, LockDeployment, PushState, StateQuery, UpdateStack } from '../stack.js';
 import { VariableSet, type CreateVariableSet, type SetVariable, type VariableCategory } from '../variable-set.js';
@@ -18,6 +18,8 @@ interface DeploymentName {
   stack: string;
   deployment: string;
 }
+
+type RunFilter = Pick<RunQuery, 'stack' | 'deployment' | 'driftChecks'> & { status?: RunStatus };
 
 interface VariableName {
   /** The set's id or name. */
@@ -76,7 +78,7 @@ export class StackdClient {
   }
 
   /** Across the stacks that the caller may read. */
-  allRuns(query: { stack?: string; deployment?: string; status?: RunStatus } = {}): AsyncIterable<RunSummary> {
+  allRuns(query: RunFilter = {}): AsyncIterable<RunSummary> {
     return this.#api.pages(RunSummary, { path: ['runs'], query });
   }
 
@@ -137,8 +139,9 @@ export class StackdClient {
   }
 
   /** Numbers come as lossless-json's `LosslessNumber`. */
-  async outputs(name: DeploymentName): Promise<Outputs> {
-    return Outputs.parse(parseLosslessly(await this.#api.text({ path: inDeployment(name, 'outputs') })));
+  async outputs(name: DeploymentName, { secrets = true } = {}): Promise<Outputs> {
+    const query = secrets ? {} : { secrets: 'false' };
+    return Outputs.parse(parseLosslessly(await this.#api.text({ path: inDeployment(name, 'outputs'), query })));
   }
 
   /** The text of a plain Terraform state file. */

@@ -1,12 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import type { RoundPlan } from '#contracts';
-import { checkApproval, planRound, type Schedule } from '#planner';
+import { RunMode, type RoundPlan } from '#contracts';
+import { checkApproval, planRound, refreshRound, replacementsByComponent, type Schedule } from '#planner';
 import { InstanceRecords } from '../../state/instance-records.js';
 import { needsVerdict, rulesMayApprove } from '../approval-policy.js';
 import type { OpenRun } from '../open-run.js';
 import { Rounds } from '../rounds.js';
 import { RunJobs, type Jobs } from '../run-jobs.js';
 import { STALE, cancelIdleJobs, finish, releaseDeployment } from '../run-lifecycle.js';
+import { Adopting } from './adopting.js';
 
 /** From `planning` to a plan that is final, approved or waiting for a person. */
 @Injectable()
@@ -15,6 +16,7 @@ export class Planning {
     private readonly jobs: RunJobs,
     private readonly records: InstanceRecords,
     private readonly rounds: Rounds,
+    private readonly adopting: Adopting,
   ) {}
 
   async advance(run: OpenRun): Promise<void> {
@@ -22,13 +24,18 @@ export class Planning {
     if (run.isStale) return row.round === 1 ? startOver(run) : finish(run, 'stale', STALE);
 
     const jobs = await this.jobs.load(run);
-    const { requests, components, diagnostics, outcome } = planRound(run.setting, {
+    const round = {
       number: row.round,
       jobs,
       stored: await this.records.present(tx, row.deploymentId),
       settled: new Set(report.settled),
       storedOutputs: this.records.stackOutputs(row.deployment),
-    });
+      replace: replacementsByComponent(row.replace),
+    };
+    const mode = RunMode.parse(row.mode);
+    if (mode === 'push') return this.adopting.advance(run, round, jobs);
+    const { requests, components, diagnostics, outcome } =
+      mode === 'normal' ? planRound(run.setting, round) : refreshRound(run.setting, round, mode);
     run.show(components);
     run.note(`plan ${row.round}`, diagnostics);
     if (outcome.kind === 'planned') return this.#conclude(run, outcome, jobs);
@@ -48,6 +55,7 @@ export class Planning {
     if (verdict?.kind === 'pending') return this.jobs.dispatch(run, verdict.requests, jobs);
 
     await this.rounds.save(tx, row.id, plan, schedule);
+    if (row.mode !== 'normal' && plan.components.some(({ drift }) => drift.length > 0)) await markDrifted(run);
     run.events.push({ type: 'plan', round: row.round });
     if (row.operation === 'plan') return finish(run, 'planned');
     if (!undecided || verdict?.kind === 'approved') {
@@ -64,6 +72,11 @@ export class Planning {
     // A review can take days, and must hold up no other run.
     await releaseDeployment(run);
   }
+}
+
+async function markDrifted({ tx, row }: OpenRun): Promise<void> {
+  row.drifted = true;
+  await tx.run.updateMany({ where: { id: row.id }, data: { drifted: true } });
 }
 
 /** Nobody has seen the plan yet, so it is made again on the new state. Its jobs stay on record, outside any round. */

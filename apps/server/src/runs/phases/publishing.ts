@@ -25,7 +25,7 @@ export class Publishing {
     const upstreams = [
       ...new Set([...source.configuration.deployments.upstreamInputs.values()].map(({ stack }) => stack)),
     ];
-    if (row.destroy || isDeepStrictEqual(upstreams, row.stack.upstreams)) return;
+    if (row.destroy || row.mode !== 'normal' || isDeepStrictEqual(upstreams, row.stack.upstreams)) return;
     await tx.stack.updateMany({ where: { id: row.stackId }, data: { upstreams } });
   }
 

@@ -1,12 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { hasErrors, type EngineRelease } from '#contracts';
+import type { Prisma } from '../../database/generated/client.js';
 import { WorkersService } from '../../workers/workers.service.js';
 import { ENGINE_TITLES, chooseEngine } from '../engine-choice.js';
-import type { OpenRun } from '../open-run.js';
+import type { OpenRun, RunRow } from '../open-run.js';
 import { OutsideValues } from '../outside-values.js';
 import { stopIfRolloutFailed, waitForTurn } from '../rollout.js';
 import { poolFor } from '../run-jobs.js';
-import { finish, takeDeployment, waitForDeployment } from '../run-lifecycle.js';
+import { finish, takeDeployment, waitForDeployment, waitForUnlock } from '../run-lifecycle.js';
 
 /** From `queued` to `planning`. */
 @Injectable()
@@ -18,7 +19,7 @@ export class Starting {
 
   async advance(run: OpenRun): Promise<void> {
     const { tx, row, source } = run;
-    if (waitForDeployment(run) || (await this.#waitForEarlierRun(run))) return;
+    if ((await waitForUnlock(run)) || waitForDeployment(run) || (await this.#waitForEarlierRun(run))) return;
     if ((await stopIfRolloutFailed(run)) || (await waitForTurn(run, 'plan'))) return;
 
     const wishes = { stack: row.stack, lastUsed: row.deployment.engine, version: source.configuration.engineVersion };
@@ -54,9 +55,8 @@ export class Starting {
 
   /** Runs start in the order in which they were asked for, or an older configuration could be applied last. */
   async #waitForEarlierRun(run: OpenRun): Promise<boolean> {
-    const { id, deploymentId } = run.row;
     const earlier = await run.tx.run.findFirst({
-      where: { deploymentId, status: 'queued', id: { lt: id } },
+      where: { ...inLineWith(run.row), id: { lt: run.row.id } },
       select: { id: true },
     });
     if (earlier) run.explain(`Waiting for run ${earlier.id}, which was started earlier.`);
@@ -64,10 +64,15 @@ export class Starting {
   }
 
   async #wakeLaterRuns({ tx, row, runsToWake }: OpenRun): Promise<void> {
-    const where = { deploymentId: row.deploymentId, status: 'queued', id: { gt: row.id } };
+    const where = { ...inLineWith(row), id: { gt: row.id } };
     const next = await tx.run.findFirst({ where, select: { id: true }, orderBy: { id: 'asc' } });
     if (next) runsToWake.add(next.id);
   }
+}
+
+/** While the deployment is locked, plans pass the runs that wait for the lock. */
+function inLineWith({ deploymentId, deployment }: RunRow): Prisma.RunWhereInput {
+  return { deploymentId, status: 'queued', operation: deployment.lockedAt ? 'plan' : undefined };
 }
 
 function describeWait(run: OpenRun): string {

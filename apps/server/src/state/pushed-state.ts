@@ -1,0 +1,83 @@
+import { createHash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import { parse, stringify } from 'lossless-json';
+import { ProblemError } from '#contracts';
+import { canonicalAddress } from '#planner';
+import { parseStateFile } from './state-file.js';
+
+interface Resource {
+  module?: string;
+  mode: string;
+  provider?: string;
+  instances: { dependencies?: string[] }[];
+}
+
+interface LosslessState {
+  lineage: string;
+  resources?: Resource[];
+}
+
+/** Leaves only managed resources. No provider upgrades outputs or data sources, and the first plan reads them anew. */
+export function adoptableState(file: string, module: string | undefined): string {
+  const text = file.replace(/^\uFEFF/, '');
+  const state = readPushed(text);
+  const managed = managedIn(state);
+  const { lineage, resources } = module === undefined ? { ...state, resources: managed } : partOf(state, module);
+  return write({ ...state, lineage, resources, outputs: {}, check_results: null });
+}
+
+export function withSerial(text: string, serial: number): string {
+  return write({ ...(parse(text) as object), serial });
+}
+
+export function sameResources(a: string, b: string): boolean {
+  const [first, second] = [a, b].map((text) => managedIn(parse(text) as LosslessState));
+  return isDeepStrictEqual(first, second);
+}
+
+function readPushed(text: string): LosslessState {
+  const { error } = parseStateFile(text);
+  if (error) throw new ProblemError('invalid_state', error);
+  // Of a repeated key, the last counts, as it does for the engines.
+  return parse(text, undefined, { onDuplicateKey: ({ newValue }) => newValue }) as LosslessState;
+}
+
+function managedIn({ resources = [] }: LosslessState): Resource[] {
+  return resources.filter(({ mode }) => mode === 'managed');
+}
+
+/** What one instance of a child module would have in its state if it were the root. */
+function partOf(state: LosslessState, module: string): Required<LosslessState> {
+  const wanted = canonicalAddress(module) ?? module;
+  const modules = [...new Set(managedIn(state).flatMap((each) => each.module ?? []))];
+  const relative = new Map(modules.map((each) => [each, within(wanted, canonicalAddress(each) ?? each)]));
+  // Dependencies and provider configurations name a module's block, without keys.
+  const block = wanted.replace(/\[(?:\d+|"(?:[^"\\]|\\.)*")\]/g, '');
+  const resources = managedIn(state).flatMap(({ module: own, ...resource }): Resource[] => {
+    const rest = relative.get(own ?? '');
+    if (rest === undefined) return [];
+    const provider = resource.provider && (within(block, resource.provider) ?? resource.provider);
+    const instances = resource.instances.map(({ dependencies, ...instance }) => ({
+      ...instance,
+      dependencies: dependencies?.flatMap((address) => within(block, address) ?? []),
+    }));
+    return [{ module: rest || undefined, ...resource, provider, instances }];
+  });
+  if (resources.length > 0) return { lineage: lineageOfPart(state.lineage, wanted), resources };
+  const known = modules.length > 0 ? `It has: ${modules.slice(0, 20).join(', ')}.` : 'It has no child modules.';
+  throw new ProblemError('invalid_state', `The state has no resources in ${module}. ${known}`);
+}
+
+function within(module: string, address: string): string | undefined {
+  return address === module ? '' : address.startsWith(`${module}.`) ? address.slice(module.length + 1) : undefined;
+}
+
+/** The same at every push, but not the root's own: pulled out again, the part must not pass for the whole. */
+function lineageOfPart(lineage: string, module: string): string {
+  const hash = createHash('sha256').update(`${lineage} ${module}`).digest('hex');
+  return hash.replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, '$1-$2-$3-$4-$5');
+}
+
+function write(state: object): string {
+  return `${stringify(state, undefined, 2)}\n`;
+}

@@ -1,0 +1,26 @@
+import { Blocked } from '#compiler';
+import type { PlanResult, Standing } from './component-plans.js';
+import { canonicalAddress, parseResourceAddress } from './resource-address.js';
+
+/** Takes addresses that name their components. */
+export function replacementsByComponent(addresses: readonly string[]): Map<string, string[]> {
+  const grouped = new Map<string, string[]>();
+  for (const { component = '', resource } of addresses.flatMap((address) => parseResourceAddress(address) ?? []))
+    grouped.set(component, [...(grouped.get(component) ?? []), resource]);
+  return grouped;
+}
+
+/** The engines pass over an address that the configuration no longer has, and the run would look like a repair. */
+export function requireReplaced(component: string, plan: PlanResult, replace: Standing['replace']): PlanResult {
+  const wanted = replace?.get(component);
+  if (!wanted) return plan;
+  const created = plan.view.resources.filter(({ actions }) => actions.includes('create'));
+  const addresses = new Set(created.map(({ address }) => canonicalAddress(address)));
+  const missed = wanted.find((address) => !addresses.has(address));
+  if (missed === undefined) return plan;
+  const detail = `${missed} of ${component} is in the state, but this configuration destroys it, moves it or forgets it. Leave out --replace, or apply that change first.`;
+  throw new Blocked({
+    kind: 'failed',
+    diagnostics: [{ severity: 'error', summary: 'Nothing to replace', detail, component }],
+  });
+}
