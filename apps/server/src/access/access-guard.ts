@@ -38,8 +38,8 @@ export class AccessGuard {
       return `caller ${request.caller.actor}`;
     }
     if (access.kind === 'job-credential') {
-      const job = await this.leases[access.afterLease ? 'held' : 'running'](parameters.id ?? '', token);
-      return `job ${job.id}`;
+      request.job = await this.leases[access.afterLease ? 'held' : 'running'](parameters.id ?? '', token);
+      return `job ${request.job.id}`;
     }
     request.workerScope = await this.workerTokens.scopeOf(token);
     return `worker ${request.workerScope.name} ${request.ip}`;

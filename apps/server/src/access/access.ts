@@ -2,6 +2,7 @@ import { applyDecorators, createParamDecorator, type ExecutionContext } from '@n
 import { RouteConfig } from '@nestjs/platform-fastify';
 import { ApiBearerAuth, ApiExcludeEndpoint, ApiExtension } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
+import type { HeldJob } from '../jobs/job-leases.js';
 import type { Caller, Permission } from './caller.js';
 import { bearerOf } from './credentials.js';
 import type { WorkerScope } from './worker-tokens.js';
@@ -25,6 +26,7 @@ declare module 'fastify' {
   interface FastifyRequest {
     caller?: Caller;
     workerScope?: WorkerScope;
+    job?: HeldJob;
   }
 }
 
@@ -49,7 +51,7 @@ export function WorkerToken(): MethodDecorator {
   return applyDecorators(allow({ kind: 'worker-token' }), ApiExcludeEndpoint());
 }
 
-/** The credential of the job in `:id`. The lease can end while the body arrives, so the route looks at it again. */
+/** The credential of the job in `:id`. */
 export function JobCredential({ afterLease = false } = {}): MethodDecorator {
   return applyDecorators(allow({ kind: 'job-credential', afterLease }), ApiExcludeEndpoint());
 }
@@ -61,6 +63,9 @@ export const CurrentCaller = createParamDecorator((_: unknown, context: Executio
 export const CurrentWorker = createParamDecorator(
   (_: unknown, context: ExecutionContext) => requestOf(context).workerScope,
 );
+
+/** The job of a route that takes a `JobCredential`, as it was before the body arrived. Its lease may have ended since. */
+export const CurrentJob = createParamDecorator((_: unknown, context: ExecutionContext) => requestOf(context).job);
 
 /** The request's bearer token, as a string. */
 export const Bearer = createParamDecorator((_: unknown, context: ExecutionContext) => bearerOf(requestOf(context)));

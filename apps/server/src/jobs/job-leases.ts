@@ -56,13 +56,11 @@ export class JobLeases {
     return job;
   }
 
-  async heartbeat(id: string, credential: string): Promise<Heartbeat> {
-    const { stop, attempt } = await this.running(id, credential);
-    await this.db.job.updateMany({
-      where: { id, attempt, status: 'running' },
-      data: { leaseEndsAt: this.#leaseEnd() },
-    });
-    return Heartbeat.parse({ stop });
+  async heartbeat(job: HeldJob): Promise<Heartbeat> {
+    const renewed = await this.db.$executeRaw`
+      UPDATE "Job" SET "leaseEndsAt" = ${this.#leaseEnd()} WHERE id = ${job.id} AND attempt = ${job.attempt} AND status = 'running'`;
+    if (renewed === 0) throw leaseLost(job);
+    return Heartbeat.parse({ stop: job.stop });
   }
 
   /** The job that this credential last held, whether or not its lease has ended. */
@@ -75,13 +73,6 @@ export class JobLeases {
   async running(id: string, credential: string): Promise<HeldJob> {
     const job = await this.held(id, credential);
     if (job.status !== 'running') throw leaseLost(job);
-    return job;
-  }
-
-  /** For late state and logs. A job that has reported its result has nothing left to deliver. */
-  async unreported(id: string, credential: string): Promise<HeldJob> {
-    const job = await this.held(id, credential);
-    if (job.status !== 'running' && job.leaseEndsAt === null) throw leaseLost(job);
     return job;
   }
 
@@ -110,6 +101,12 @@ export class JobLeases {
 export async function findJob(tx: Transaction, id: string): Promise<HeldJob | undefined> {
   const [job] = await tx.$queryRaw<HeldJob[]>`
     SELECT ${HELD_JOB} FROM "Job" j JOIN "Run" r ON r.id = j."runId" WHERE j.id = ${id}`;
+  return job;
+}
+
+/** For late state and logs. A job that has reported its result has nothing left to deliver. */
+export function unreported(job: HeldJob): HeldJob {
+  if (job.status !== 'running' && job.leaseEndsAt === null) throw leaseLost(job);
   return job;
 }
 

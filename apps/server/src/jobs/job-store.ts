@@ -22,7 +22,9 @@ export class JobStore {
   constructor(private readonly sealer: Sealer) {}
 
   sealSpec(id: string, spec: JobSpec): Buffer<ArrayBuffer> {
-    return this.sealer.sealJson(`Job.spec:${id}`, spec);
+    const json = Buffer.from(JSON.stringify(spec));
+    this.#keep(`Job.spec:${id}`, json);
+    return this.sealer.seal(`Job.spec:${id}`, json);
   }
 
   sealResult(id: string, result: StoredResult): Buffer<ArrayBuffer> {
@@ -69,6 +71,12 @@ export class JobStore {
     );
   }
 
+  #keep(place: string, json: Buffer): object {
+    const content = JSON.parse(json.toString()) as object;
+    this.#opened.set(place, content, { size: json.length });
+    return content;
+  }
+
   async #column<Content extends object>(
     tx: Transaction,
     column: 'spec' | 'result',
@@ -81,10 +89,7 @@ export class JobStore {
     for (const row of missing.length > 0 ? await tx.job.findMany({ where: { id: { in: missing } }, select }) : []) {
       const sealed = row[column];
       if (!sealed) continue;
-      const json = this.sealer.open(place(row.id), sealed);
-      const content = JSON.parse(json.toString()) as object;
-      this.#opened.set(place(row.id), content, { size: json.length });
-      found.set(row.id, content);
+      found.set(row.id, this.#keep(place(row.id), this.sealer.open(place(row.id), sealed)));
     }
     return ids.map((id) => found.get(id) as Content | undefined);
   }

@@ -1,12 +1,12 @@
-import { Body, Controller, Get, Header, HttpCode, Param, Post, Put } from '@nestjs/common';
+import { Body, Controller, Get, HttpCode, Param, Post, Put } from '@nestjs/common';
 import { Claim, JobResult, Progress, Recovery, StateUpload, type Assignment, type Heartbeat } from '#contracts';
-import { Bearer, CurrentWorker, JobCredential, WorkerToken } from '../access/access.js';
+import { Bearer, CurrentJob, CurrentWorker, JobCredential, WorkerToken } from '../access/access.js';
 import type { WorkerScope } from '../access/worker-tokens.js';
 import { BinaryBody } from '../http/bodies.js';
 import { EphemeralValues } from './ephemeral-values.js';
 import { JobEndings } from './job-endings.js';
 import { JobInputs } from './job-inputs.js';
-import { JobLeases } from './job-leases.js';
+import { JobLeases, unreported, type HeldJob } from './job-leases.js';
 import { JobProgress } from './job-progress.js';
 import { JobUploads } from './job-uploads.js';
 
@@ -43,32 +43,28 @@ export class WorkerApiController {
   @Post('jobs/:id/heartbeat')
   @JobCredential()
   @HttpCode(200)
-  heartbeat(@Param('id') id: string, @Bearer() credential: string): Promise<Heartbeat> {
-    return this.leases.heartbeat(id, credential);
+  heartbeat(@CurrentJob() job: HeldJob): Promise<Heartbeat> {
+    return this.leases.heartbeat(job);
   }
 
+  /** Looks at the lease again, or a request that was held open could get a token after it. */
   @Post('jobs/:id/ephemeral')
   @JobCredential()
   @HttpCode(200)
-  @Header('cache-control', 'no-store')
   async ephemeral(@Param('id') id: string, @Bearer() credential: string): Promise<string> {
     return (await this.ephemeralValues.deliver(await this.leases.running(id, credential))).reveal();
   }
 
   @Get('jobs/:id/archives/:archiveId')
   @JobCredential()
-  async archive(
-    @Param('id') id: string,
-    @Param('archiveId') archiveId: string,
-    @Bearer() credential: string,
-  ): Promise<Buffer> {
-    return this.inputs.archive(await this.leases.running(id, credential), archiveId);
+  archive(@CurrentJob() job: HeldJob, @Param('archiveId') archiveId: string): Promise<Buffer> {
+    return this.inputs.archive(job, archiveId);
   }
 
   @Get('jobs/:id/state')
   @JobCredential()
-  async state(@Param('id') id: string, @Bearer() credential: string): Promise<string> {
-    return this.inputs.state(await this.leases.running(id, credential));
+  state(@CurrentJob() job: HeldJob): Promise<string> {
+    return this.inputs.state(job);
   }
 
   @Post('jobs/:id/state')
@@ -79,45 +75,33 @@ export class WorkerApiController {
     @Bearer() credential: string,
     @Body({ schema: StateUpload }) upload: StateUpload,
   ): Promise<void> {
-    return this.uploads.storeState(await this.leases.unreported(id, credential), upload);
+    return this.uploads.storeState(unreported(await this.leases.held(id, credential)), upload);
   }
 
   @Get('jobs/:id/plan')
   @JobCredential()
-  async plan(@Param('id') id: string, @Bearer() credential: string): Promise<Buffer> {
-    return this.inputs.savedPlan(await this.leases.running(id, credential));
+  plan(@CurrentJob() job: HeldJob): Promise<Buffer> {
+    return this.inputs.savedPlan(job);
   }
 
   @Put('jobs/:id/plan')
   @JobCredential()
   @HttpCode(204)
-  async storePlan(
-    @Param('id') id: string,
-    @Bearer() credential: string,
-    @BinaryBody('application/zip') bundle: Buffer,
-  ): Promise<void> {
-    return this.uploads.storePlan(await this.leases.running(id, credential), bundle);
+  storePlan(@CurrentJob() job: HeldJob, @BinaryBody('application/zip') bundle: Buffer): Promise<void> {
+    return this.uploads.storePlan(job, bundle);
   }
 
   @Post('jobs/:id/progress')
   @JobCredential({ afterLease: true })
   @HttpCode(204)
-  async report(
-    @Param('id') id: string,
-    @Bearer() credential: string,
-    @Body({ schema: Progress }) progress: Progress,
-  ): Promise<void> {
-    return this.progress.append(await this.leases.unreported(id, credential), progress);
+  report(@CurrentJob() job: HeldJob, @Body({ schema: Progress }) progress: Progress): Promise<void> {
+    return this.progress.append(unreported(job), progress);
   }
 
   @Post('jobs/:id/result')
   @JobCredential({ afterLease: true })
   @HttpCode(204)
-  async finish(
-    @Param('id') id: string,
-    @Bearer() credential: string,
-    @Body({ schema: JobResult }) result: JobResult,
-  ): Promise<void> {
-    return this.endings.report(await this.leases.held(id, credential), result);
+  finish(@CurrentJob() job: HeldJob, @Body({ schema: JobResult }) result: JobResult): Promise<void> {
+    return this.endings.report(job, result);
   }
 }

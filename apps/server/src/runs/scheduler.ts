@@ -1,4 +1,5 @@
 import { Injectable, type BeforeApplicationShutdown, type OnModuleInit } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { ProblemError, isFinal } from '#contracts';
 import { JobQueue } from '#queue';
@@ -10,7 +11,7 @@ import { Logger } from '../logger.js';
 import { ConfigurationStore } from '../stacks/configuration-store.js';
 import { lockDeployment } from '../state/deployment-lock.js';
 import { WORKERS_CHANNEL } from '../workers/workers.service.js';
-import { OpenRun } from './open-run.js';
+import { OpenRun, type RunRow } from './open-run.js';
 import { Pacer } from './pacer.js';
 import { Applying } from './phases/applying.js';
 import { Planning } from './phases/planning.js';
@@ -25,6 +26,9 @@ const PASSES_AT_ONCE = 4;
 /** A pass that keeps failing for another reason than an outage has met a bug, which must not leave its run stuck. */
 const FAILURES_BEFORE_GIVING_UP = 3;
 
+/** What a run's locks are chosen by. It never changes. */
+const FIXED_PARTS = { deploymentId: true, configurationId: true, rollout: true } as const;
+
 /** Moves runs on. Each pass is one transaction, which any server may make at any time. */
 @Injectable()
 export class Scheduler implements OnModuleInit, BeforeApplicationShutdown {
@@ -33,6 +37,11 @@ export class Scheduler implements OnModuleInit, BeforeApplicationShutdown {
   readonly #passes = new Map<string, Promise<void>>();
   readonly #failures = new Map<string, number>();
   readonly #pacer = new Pacer((runId) => this.wake(runId));
+  readonly #fixedParts = new LRUCache<string, Pick<RunRow, keyof typeof FIXED_PARTS>>({
+    max: 1000,
+    fetchMethod: async (id) => (await this.db.run.findUnique({ where: { id }, select: FIXED_PARTS })) ?? undefined,
+    ignoreFetchAbort: true,
+  });
   #stopping = false;
 
   constructor(
@@ -76,10 +85,7 @@ export class Scheduler implements OnModuleInit, BeforeApplicationShutdown {
 
   /** Opens a run under its locks, and after the commit queues its new jobs and wakes whom it asked for. */
   async withRun<Result>(id: string, work: (run: OpenRun) => Promise<Result>): Promise<Result> {
-    const fixed = await this.db.run.findUnique({
-      where: { id },
-      select: { deploymentId: true, configurationId: true, rollout: true },
-    });
+    const fixed = await this.#fixedParts.fetch(id);
     if (!fixed) throw new ProblemError('not_found', `There is no run ${id}.`);
     const source = await this.configurations.load(fixed.configurationId);
 
