@@ -9,6 +9,7 @@ const stack = (name: string) => ({
   engine: null,
   pool: 'default',
   applyPool: null,
+  driftInterval: null,
   componentInSubject: false,
   separateApprover: false,
   readers: [],

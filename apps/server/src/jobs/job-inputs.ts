@@ -34,7 +34,7 @@ export class JobInputs {
       leaseSeconds: this.settings.leaseSeconds,
       sealingKey: this.recoveryKey.publicJwk,
       task: await this.#task(job),
-      state: job.baseVersionId ? await this.states.read(this.db, job.baseVersionId) : undefined,
+      state: (await this.state(job)) || undefined,
     };
   }
 
@@ -46,7 +46,9 @@ export class JobInputs {
     return Buffer.from(await this.archives.read(archiveId));
   }
 
-  async state({ baseVersionId }: HeldJob): Promise<string> {
+  async state({ id, runId, baseVersionId }: HeldJob): Promise<string> {
+    const spec = await this.jobs.spec(this.db, id);
+    if (spec.kind === 'plan' && spec.mode === 'adopt') return (await this.states.pushOf(this.db, runId)).state;
     return baseVersionId ? this.states.read(this.db, baseVersionId) : '';
   }
 
@@ -71,7 +73,7 @@ export class JobInputs {
     // The same in every run, or a module that stores its absolute path would never be unchanged.
     const directoryName = createHash('sha256').update(`${job.deploymentId} ${component}`).digest('hex').slice(0, 24);
     const task = { ...common, directoryName, mode, recordedInputs, outputs: [...spec.outputs] };
-    if (spec.kind === 'plan') return { ...task, kind: spec.kind, save: spec.save };
+    if (spec.kind === 'plan') return { ...task, kind: spec.kind, save: spec.save, replace: spec.replace };
     const plan = await this.jobs.byKey(this.db, job, jobKey('plan', component));
     return { ...task, kind: spec.kind, lateValues: spec.lateValues, providers: plan.result?.providers ?? [] };
   }

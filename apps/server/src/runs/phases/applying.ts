@@ -7,7 +7,7 @@ import type { OpenRun } from '../open-run.js';
 import { stopIfRolloutFailed, waitForTurn } from '../rollout.js';
 import { Rounds } from '../rounds.js';
 import { RunJobs, type Jobs } from '../run-jobs.js';
-import { STALE, cancelIdleJobs, finish, takeDeployment, waitForDeployment } from '../run-lifecycle.js';
+import { STALE, cancelIdleJobs, finish, takeDeployment, waitForDeployment, waitForUnlock } from '../run-lifecycle.js';
 import { Publishing } from './publishing.js';
 import { UnchangedComponents } from './unchanged-components.js';
 
@@ -27,12 +27,13 @@ export class Applying {
   async begin(run: OpenRun): Promise<void> {
     const { tx, row } = run;
     if (run.isStale) return finish(run, 'stale', STALE);
+    if (await waitForUnlock(run)) return;
     if (waitForDeployment(run) || (await stopIfRolloutFailed(run)) || (await waitForTurn(run, 'apply'))) return;
 
     await takeDeployment(run);
     await tx.deployment.updateMany({
       where: { id: row.deploymentId },
-      data: { engine: row.engineName, configurationId: row.configurationId },
+      data: { engine: row.engineName, configurationId: row.mode === 'normal' ? row.configurationId : undefined },
     });
     await this.publishing.subscribe(run);
     await this.unchanged.keep(run, await this.rounds.schedule(tx, row.id, row.round), await this.jobs.load(run));
