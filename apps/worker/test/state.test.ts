@@ -1,9 +1,7 @@
 import { execFileSync } from 'node:child_process';
-import { rmSync } from 'node:fs';
-import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { identifyEngine } from '#engine';
-import { temporaryDirectory, writeStackFiles } from '../../../test/support/stack-files.js';
+import { writeStackFiles } from '../../../test/support/stack-files.js';
 import { engines } from '../../../test/support/tools.js';
 import { type Bench, startBench } from './support/bench.js';
 import { Component, type Definition, inputsOutput } from './support/component.js';
@@ -74,13 +72,12 @@ describe.concurrent.each(releases)('on $name', (engine) => {
   });
 
   it('reports drift without changes, also in a state that the other engine wrote', async () => {
-    const filename = join(temporaryDirectory(), 'file');
+    // The file is gone with the apply's directory.
     const app = component({
       providers: ['local'],
-      module: `resource "local_file" "f" {\n count = 1\n filename = "${filename}"\n content = "x"\n}`,
+      module: `resource "local_file" "f" {\n count = 1\n filename = "file"\n content = "x"\n}`,
     });
     await app.deploy();
-    rmSync(filename);
     app.engine = releases.find((other) => other !== engine)!;
     app.definition.module = app.definition.module.replace('count = 1', 'count = 0');
 

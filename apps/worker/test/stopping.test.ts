@@ -167,7 +167,7 @@ describe('job directories', () => {
     const { app, job, open } = await applying('echo ready; await $GATE; test -f main.tf');
     const waiting = await app.startPlan({}, { pool: other.pool, leaseSeconds: 0.6 });
     await afterSomeBeats(waiting);
-    expect(waiting.calls).not.toContain('GET state');
+    expect(waiting.calls).not.toContain('GET archives');
     open();
     await resultOf(job, 'applied');
     await resultOf(waiting, 'planned');

@@ -18,6 +18,12 @@ const ALLOWED = [
   /^AWS_EC2_METADATA_DISABLED$/,
 ];
 
+/**
+ * Engines and providers are short-lived Go programs, which spend up to half their time collecting garbage. This lets a
+ * heap grow further between collections, but only while it is small.
+ */
+const GO_RUNTIME = { GOGC: '400', GOMEMLIMIT: '1GiB' };
+
 export function inheritedEnvironment(passEnv: readonly string[]): Record<string, string> {
   const inherited = Object.entries(process.env).filter(
     ([name]) => passEnv.includes(name) || ALLOWED.some((pattern) => pattern.test(name)),
@@ -27,6 +33,7 @@ export function inheritedEnvironment(passEnv: readonly string[]): Record<string,
 
 export function engineEnvironment(layout: EngineLayout, passEnv: readonly string[]): Record<string, string> {
   return {
+    ...GO_RUNTIME,
     ...inheritedEnvironment(passEnv),
     HOME: layout.home,
     TMPDIR: layout.temporary,

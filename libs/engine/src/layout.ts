@@ -1,4 +1,4 @@
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RootModule } from '#contracts';
 
@@ -29,17 +29,15 @@ export class EngineLayout {
   }
 
   /** Does what `init` would do for modules that are in place already. */
-  async prepare(modules: RootModule['modules']): Promise<void> {
+  prepare(modules: RootModule['modules']): void {
     const manifestFolder = join(this.data, 'modules');
-    await Promise.all(
-      [this.root, this.home, this.temporary, manifestFolder].map((folder) => mkdir(folder, { recursive: true })),
-    );
+    for (const folder of [this.root, this.home, this.temporary, manifestFolder]) mkdirSync(folder, { recursive: true });
     const entries = [ROOT, ...modules].map(({ key, source, version, directory }) => ({
       Key: key,
       Source: source,
       Version: version,
       Dir: directory,
     }));
-    await writeFile(join(manifestFolder, 'modules.json'), JSON.stringify({ Modules: entries }));
+    writeFileSync(join(manifestFolder, 'modules.json'), JSON.stringify({ Modules: entries }));
   }
 }

@@ -49,7 +49,7 @@ export async function runProcess(command: Command): Promise<Exit> {
 
   const { sandbox, layout, environment } = command.site;
   const script = `${exportsOf(command.variables)}${WITH_WATCHDOG}`;
-  const [program = '', ...args] = [...(sandbox ?? []), '/bin/sh', '-c', script, 'job', command.path];
+  const [program, ...args] = [...(sandbox ?? []), '/bin/sh', '-c', script, 'job', command.path];
   const child = spawn(program, [...args, ...command.args], {
     // A relative entry of PATH must not find bubblewrap among the job's files.
     cwd: sandbox ? '/' : layout.root,

@@ -15,7 +15,7 @@ function program(script: string) {
 async function fake(script: string) {
   const folder = temporaryDirectory();
   const layout = new EngineLayout(join(folder, 'root'), join(folder, 'private'));
-  await layout.prepare([]);
+  layout.prepare([]);
   const heard = { log: '', events: [] as ResourceEvent[] };
   const transcript = new Transcript({
     log: (text) => (heard.log += text),

@@ -30,10 +30,10 @@ describe.concurrent.each(engines)('the view of a plan by $name', ({ name, path }
   async function prepare(text: string, providers: string[] = []) {
     const root = await writeStackFiles({ 'main.tf': ROOT, 'app/main.tf': text });
     const layout = new EngineLayout(root, temporaryDirectory());
-    await layout.prepare([{ key: 'component', source: './app', directory: 'app' }]);
+    layout.prepare([{ key: 'component', source: './app', directory: 'app' }]);
     const store = new ProviderStore({ directory: temporaryDirectory(), mirror: tools.providerMirror });
     const requirements = providers.map((source) => ({ source, constraints: [] }));
-    await linkProviders(await store.provide({ engine: name, requirements }), {
+    linkProviders(await store.provide({ engine: name, requirements }), {
       rootDirectory: root,
       dataDirectory: layout.data,
     });

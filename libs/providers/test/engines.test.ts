@@ -25,10 +25,10 @@ describe.each(engines)('$name', ({ name: engine, path: program }) => {
     const [planning, applying] = [folderWith({ 'main.tf': main }), folderWith({ 'main.tf': main })];
 
     const provided = await store.provide(request);
-    await linkProviders(provided, { rootDirectory: planning, dataDirectory: path.join(planning, 'data') });
+    linkProviders(provided, { rootDirectory: planning, dataDirectory: path.join(planning, 'data') });
     await run(planning, 'plan', `-out=${applying}/plan`);
     const exact = await store.provide({ ...request, exact: provided });
-    await linkProviders(exact, { rootDirectory: applying, dataDirectory: path.join(applying, 'data') });
+    linkProviders(exact, { rootDirectory: applying, dataDirectory: path.join(applying, 'data') });
     expect(await run(applying, 'apply', '-no-color', 'plan')).toContain('1 added');
   });
 

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, readdir, rename, rm, rmdir } from 'node:fs/promises';
+import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hasCode, unlessMissing } from '../files.js';
 import type { Presence } from './presence.js';
@@ -14,20 +15,20 @@ export class Locks {
     private readonly presence: Presence,
   ) {}
 
-  async tryLock(name: string): Promise<AsyncDisposable | undefined> {
+  tryLock(name: string): Disposable | undefined {
     const lock = join(this.folder, name);
-    for (const owner of (await unlessMissing(readdir(lock))) ?? []) {
+    for (const owner of existsSync(lock) ? (unless(['ENOENT'], () => readdirSync(lock)) ?? []) : []) {
       if (this.presence.isAlive(owner)) return undefined;
-      await unlessMissing(rmdir(join(lock, owner)));
+      unless(['ENOENT'], () => rmdirSync(join(lock, owner)));
     }
 
     const draft = join(this.folder, `.${randomUUID()}`);
-    await mkdir(join(draft, this.presence.id), { recursive: true, mode: 0o700 });
+    mkdirSync(join(draft, this.presence.id), { recursive: true, mode: 0o700 });
     try {
-      await rename(draft, lock);
-      return { [Symbol.asyncDispose]: () => this.release(lock) };
+      renameSync(draft, lock);
+      return { [Symbol.dispose]: () => this.release(lock) };
     } catch (error) {
-      await rm(draft, { recursive: true });
+      rmSync(draft, { recursive: true });
       if (hasCode(error, 'ENOTEMPTY', 'EEXIST')) return undefined;
       throw error;
     }
@@ -38,10 +39,18 @@ export class Locks {
     return ((await unlessMissing(readdir(this.folder))) ?? []).filter((name) => !name.startsWith('.'));
   }
 
-  private async release(lock: string): Promise<void> {
-    await rmdir(join(lock, this.presence.id));
-    await rmdir(lock).catch((error: unknown) => {
-      if (!hasCode(error, 'ENOTEMPTY', 'EEXIST', 'ENOENT')) throw error;
-    });
+  private release(lock: string): void {
+    rmdirSync(join(lock, this.presence.id));
+    unless(['ENOTEMPTY', 'EEXIST', 'ENOENT'], () => rmdirSync(lock));
+  }
+}
+
+/** For errors that only mean that another worker was quicker. */
+function unless<Result>(codes: string[], act: () => Result): Result | undefined {
+  try {
+    return act();
+  } catch (error) {
+    if (hasCode(error, ...codes)) return undefined;
+    throw error;
   }
 }

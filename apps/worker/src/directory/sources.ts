@@ -1,4 +1,4 @@
-import { mkdir, realpath, rm, writeFile } from 'node:fs/promises';
+import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, sep } from 'node:path';
 import type { Task } from '#contracts';
 import { extractArchive } from '#sources';
@@ -18,21 +18,21 @@ export async function layOutSources(
   await removeTree(directory.layout.root);
 
   for (const { directory: place } of rootModule.modules) directory.fromRoot(place);
-  await directory.layout.prepare(rootModule.modules);
+  directory.layout.prepare(rootModule.modules);
   for (const { archiveId, directory: place } of rootModule.packages) {
     await extractArchive(await archiveOf(archiveId), directory.fromRoot(place));
   }
   for (const { path, text } of rootModule.files) {
-    await writeFile(await makeRoomFor(directory, directory.fromRoot(path)), text);
+    writeFileSync(await makeRoomFor(directory, directory.fromRoot(path)), text);
   }
 }
 
 /** Removes the file that is there, so that a link is replaced and not written through. */
 export async function makeRoomFor(directory: JobDirectory, path: string): Promise<string> {
-  await mkdir(dirname(path), { recursive: true });
-  if (!`${await realpath(dirname(path))}${sep}`.startsWith(directory.sources + sep)) {
+  mkdirSync(dirname(path), { recursive: true });
+  if (!`${realpathSync.native(dirname(path))}${sep}`.startsWith(directory.sources + sep)) {
     throw new Error(`The path ${JSON.stringify(path)} leads out of the job's directory through a link.`);
   }
-  await rm(path, { recursive: true, force: true });
+  await removeTree(path);
   return path;
 }

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { mkdir, readdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
@@ -37,9 +37,9 @@ export class WorkDirectory {
     const path = join(this.path, name);
     try {
       await this.clear(name);
-      await mkdir(path, { mode: 0o700 });
+      mkdirSync(path, { mode: 0o700 });
     } catch (error) {
-      await lock[Symbol.asyncDispose]();
+      lock[Symbol.dispose]();
       throw error;
     }
     return { path, [Symbol.asyncDispose]: () => this.vacate(name, lock) };
@@ -49,7 +49,7 @@ export class WorkDirectory {
   async sweep(): Promise<void> {
     const marked = (await readdir(this.path)).filter((name) => existsSync(markerFileIn(join(this.path, name))));
     for (const name of new Set([...marked, ...(await this.locks.names())])) {
-      const lock = await this.locks.tryLock(name);
+      const lock = this.locks.tryLock(name);
       if (lock) await this.vacate(name, lock);
     }
     await this.presence.forgetTheDead();
@@ -59,19 +59,19 @@ export class WorkDirectory {
     return this.presence.withdraw();
   }
 
-  private async waitForLock(name: string, signal: AbortSignal): Promise<AsyncDisposable> {
+  private async waitForLock(name: string, signal: AbortSignal): Promise<Disposable> {
     for (;;) {
       signal.throwIfAborted();
-      const lock = await this.locks.tryLock(name);
+      const lock = this.locks.tryLock(name);
       if (lock) return lock;
       await pause(LOCK_POLL_MS, signal);
     }
   }
 
   /** A failure here must not turn a job that succeeded into one that failed. */
-  private async vacate(name: string, lock: AsyncDisposable): Promise<void> {
+  private async vacate(name: string, lock: Disposable): Promise<void> {
     try {
-      await using _lock = lock;
+      using _lock = lock;
       await this.clear(name);
     } catch (error) {
       this.logger.error({ err: error, directory: name }, 'Could not clear a job directory');
@@ -80,7 +80,7 @@ export class WorkDirectory {
 
   private async clear(name: string): Promise<void> {
     const path = join(this.path, name);
-    await salvageState(path, this.outbox);
+    if (existsSync(markerFileIn(path))) await salvageState(path, this.outbox);
     await removeTree(path);
   }
 }

@@ -1,4 +1,4 @@
-import { writeFile } from 'node:fs/promises';
+import { writeFileSync } from 'node:fs';
 import { type ApplyTask, ROOT_MODULE } from '#contracts';
 import { outputsOfState } from '#engine';
 import { replayChanges } from '../directory/file-changes.js';
@@ -10,13 +10,13 @@ import { fetchPlan } from './saved-plan.js';
 
 export async function apply(job: Job, task: ApplyTask): Promise<Outcome> {
   const stored = await fetchState(job);
-  const { planFile, files, secrets, gateway } = await fetchPlan(job, task, stored);
+  const { planFile, files, secrets, served } = await fetchPlan(job, task, stored);
   job.transcript.redactor.learn(secrets);
 
-  using engine = await job.prepare({ state: stored, gateway });
+  using engine = await job.prepare({ state: stored, served });
   await replayChanges(files, job.directory);
-  await writeFile(job.directory.layout.planFile, planFile, { mode: 0o600 });
-  await writeFile(await makeRoomFor(job.directory, job.directory.fromRoot(ROOT_MODULE.lateFile)), task.lateValues);
+  writeFileSync(job.directory.layout.planFile, planFile, { mode: 0o600 });
+  writeFileSync(await makeRoomFor(job.directory, job.directory.fromRoot(ROOT_MODULE.lateFile)), task.lateValues);
 
   const checkpoints = await Checkpoints.start(job, await installState(job, task, stored));
   try {

@@ -7,7 +7,8 @@ const Manifest = z.object({
   format: z.literal(1),
   mode: PlanMode,
   engine: EngineRelease,
-  gateway: z.boolean(),
+  /** The addresses of the providers that the gateway served. */
+  served: z.array(z.string()).default([]),
   /** The absolute path of the job's directory. */
   directory: z.string(),
   /** Which version of the state was planned from. */

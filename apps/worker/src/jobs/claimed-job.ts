@@ -49,8 +49,12 @@ export class ClaimedJob {
     this.logger.info('Job started');
     const outcome = await this.perform().catch((error: unknown) => this.fail(error));
     const diagnostics = this.transcript.finish();
-    await this.progress.finish();
-    if (outcome) await this.api.result({ ...outcome, diagnostics, providers: this.providers });
+    if (outcome) {
+      const progress = await this.progress.finishButForLast();
+      await this.api.result({ ...outcome, diagnostics, providers: this.providers, progress });
+    } else {
+      await this.progress.finish();
+    }
     this.logger.info({ outcome: outcome?.outcome ?? 'left for another attempt' }, 'Job ended');
   }
 
@@ -64,11 +68,11 @@ export class ClaimedJob {
     const seenAt = settings.sandboxWorkDir && join(settings.sandboxWorkDir, directoryName);
     const directory = new JobDirectory(place.path, sources.stackDirectory, seenAt);
     const prepare = async (needs: Needs = {}): Promise<Engine> => {
-      const { engine, providers } = await preparer.prepare(job, needs);
+      const { engine, providers, served } = await preparer.prepare(job, needs);
       this.providers = providers;
+      job.served = served;
       return engine;
     };
-    const gateway = settings.gateway === 'on';
     const job: Job = {
       assignment,
       api,
@@ -77,7 +81,7 @@ export class ClaimedJob {
       outbox,
       logger,
       stop,
-      gateway,
+      served: [],
       signal: stop.interrupt,
       prepare,
     };

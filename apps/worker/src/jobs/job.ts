@@ -16,8 +16,8 @@ export interface Job {
   /** Aborted when the job is to stop. */
   signal: AbortSignal;
   stop: StopSignals;
-  /** Whether this worker plans through the provider gateway. */
-  gateway: boolean;
+  /** The addresses of the providers that the gateway serves, once the job is prepared. */
+  served: string[];
   /** Fills the directory with the sources, the root module and its providers, and gives the engine that runs there. */
   prepare(needs?: Needs): Promise<Engine>;
 }
@@ -25,7 +25,8 @@ export interface Job {
 export interface Needs {
   /** The state that the engine will be given. */
   state?: State;
-  gateway?: boolean;
+  /** For an apply: the providers that the gateway served to its plan, whatever this worker's setting. */
+  served?: string[];
 }
 
 type Bare<Result> = Result extends unknown ? Omit<Result, 'diagnostics' | 'providers'> : never;

@@ -1,50 +1,36 @@
-import { mkdir } from 'node:fs/promises';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { type EngineRelease, UsedProvider } from '#contracts';
-import { Engine, type InstalledEngine, type Sandbox, type Site } from '#engine';
-import {
-  Gateway,
-  linkProviders,
-  type ProvidedProvider,
-  ProviderStore,
-  type SchemaCache,
-  type ServedProvider,
-  SocketFolder,
-} from '#providers';
-import { type Confinement, siteFor } from '../directory/site.js';
+import { Engine, type InstalledEngine, type Sandbox } from '#engine';
+import { linkProviders, ProviderStore } from '#providers';
 import { layOutSources } from '../directory/sources.js';
 import type { WorkerSettings } from '../settings.js';
 import type { Job, Needs } from './job.js';
-import { openSchemaCache, servableProviders } from './provider-serving.js';
+import { ProviderServing } from './provider-serving.js';
 
 const ARCHIVE_CACHE_BYTES = 128 * 1024 * 1024;
 
 /** Fills job directories, from caches that all jobs share. */
 export class Preparer {
   private readonly providers: ProviderStore;
-  private readonly confinement: Confinement;
-  private readonly schemas: SchemaCache;
+  private readonly serving: ProviderServing;
   private readonly archives = new LRUCache<string, Uint8Array>({
     maxSize: ARCHIVE_CACHE_BYTES,
     sizeCalculation: ({ length }) => Math.max(length, 1),
   });
 
   constructor(
-    { dataDir, providerMirror, lockFile, passEnv }: WorkerSettings,
+    { dataDir, providerMirror, lockFile, passEnv, gateway }: WorkerSettings,
     private readonly engines: InstalledEngine[],
     sandbox: Sandbox | undefined,
   ) {
     const directory = join(dataDir, 'providers');
     this.providers = new ProviderStore({ directory, mirror: providerMirror, operatorLockFile: lockFile });
-    this.confinement = { sandbox, passEnv };
-    this.schemas = openSchemaCache(join(directory, 'schemas'), this.confinement);
+    this.serving = new ProviderServing(gateway === 'on', join(directory, 'schemas'), { sandbox, passEnv });
   }
 
-  async prepare(
-    job: Job,
-    { state, gateway = job.gateway }: Needs,
-  ): Promise<{ engine: Engine; providers: UsedProvider[] }> {
+  async prepare(job: Job, needs: Needs): Promise<{ engine: Engine; providers: UsedProvider[]; served: string[] }> {
     const { task, engine } = job.assignment;
     const path = this.pathOf(engine);
     const provided = await this.providers.provide({
@@ -55,27 +41,13 @@ export class Preparer {
     });
     await layOutSources(job.directory, task, (archiveId) => this.archive(job, archiveId));
     const { root, data } = job.directory.layout;
-    await linkProviders(provided, { rootDirectory: root, dataDirectory: data });
-    await mkdir(job.directory.scratch);
+    linkProviders(provided, { rootDirectory: root, dataDirectory: data });
+    mkdirSync(job.directory.scratch);
 
-    const served = gateway ? await servableProviders(job, { provided, state }, this.schemas) : [];
+    const providers = provided.map((provider) => UsedProvider.parse(provider));
+    const { site, gateway, served } = await this.serving.arrange(job, provided, needs);
     const { stop, transcript } = job;
-    return {
-      engine: new Engine({ path, stop, transcript, ...(await this.surround(job, provided, served)) }),
-      providers: provided.map((provider) => UsedProvider.parse(provider)),
-    };
-  }
-
-  private async surround(
-    { directory, transcript }: Job,
-    providers: ProvidedProvider[],
-    served: ServedProvider[],
-  ): Promise<{ site: Site; providers?: Gateway }> {
-    if (served.length === 0) return { site: siteFor(directory, { providers }, this.confinement) };
-    const sockets = new SocketFolder();
-    const site = siteFor(directory, { providers, sockets }, this.confinement);
-    const log = (line: string): void => transcript.stderr(line, false);
-    return { site, providers: await Gateway.open(served, { site, sockets, log }) };
+    return { engine: new Engine({ path, site, providers: gateway, stop, transcript }), providers, served };
   }
 
   private pathOf({ name, version }: EngineRelease): string {

@@ -42,6 +42,15 @@ export class ProgressReporter implements TranscriptSink {
     if (!this.journalIsWhole) throw new Error('The server did not get the whole journal of resources.');
   }
 
+  /** As `finish`, but it gives back a last batch of log alone, which saves a call by going with the result. */
+  async finishButForLast(): Promise<Progress | undefined> {
+    const length = this.entries.reduce((sum, entry) => sum + entry.length, 0);
+    const isLast = !this.sending && this.events.length === 0 && length > 0 && length < BATCH_LOG_LENGTH;
+    const last = isLast ? this.nextBatch() : undefined;
+    await this.finish();
+    return last;
+  }
+
   private send(): void {
     clearTimeout(this.timer);
     this.timer = undefined;

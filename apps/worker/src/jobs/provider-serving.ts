@@ -1,42 +1,98 @@
-import { mkdir } from 'node:fs/promises';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { inheritedEnvironment, type State } from '#engine';
-import { type ProvidedProvider, SchemaCache, type ServedProvider, SocketFolder, TypesInUse } from '#providers';
+import { LRUCache } from 'lru-cache';
+import { inheritedEnvironment, type Site } from '#engine';
+import {
+  Gateway,
+  PassedValidations,
+  type ProvidedProvider,
+  SchemaCache,
+  type ServedProvider,
+  SocketFolder,
+  type Surroundings,
+  TypesInUse,
+} from '#providers';
 import { JobDirectory } from '../directory/job-directory.js';
 import { type Confinement, siteFor } from '../directory/site.js';
-import type { Job } from './job.js';
+import { messageOf } from '../logger.js';
+import type { Job, Needs } from './job.js';
 
-export function openSchemaCache(directory: string, confinement: Confinement): SchemaCache {
-  return new SchemaCache({
-    directory,
-    environment: inheritedEnvironment(confinement.passEnv),
-    async inNeutralPlace(provider, work) {
-      using sockets = new SocketFolder();
-      const empty = new JobDirectory(join(sockets.path, 'job'), '.');
-      await empty.layout.prepare([]);
-      await mkdir(empty.scratch);
-      const site = siteFor(empty, { providers: [provider], sockets }, confinement);
-      return await work({ site, sockets, log: () => {} });
-    },
-  });
+const RUNS_IN_MEMORY = 64;
+
+export interface Arrangement {
+  site: Site;
+  gateway?: Gateway;
+  /** The addresses of the providers behind the gateway. The engine starts the others itself. */
+  served: string[];
 }
 
-/** The providers that the gateway may serve, each with its cut schema. The engine starts the others itself. */
-export async function servableProviders(
-  { assignment, directory, logger }: Job,
-  { provided, state }: { provided: ProvidedProvider[]; state: State | undefined },
-  schemas: SchemaCache,
-): Promise<ServedProvider[]> {
-  if (provided.length === 0) return [];
-  const modules = assignment.task.rootModule.modules.map((module) => directory.fromRoot(module.directory));
-  const types = new TypesInUse([directory.layout.root, ...modules], state?.resources?.map(({ type }) => type) ?? []);
-
-  const byAddress = new Map(provided.map((provider) => [provider.address, provider]));
-  const served = [...byAddress.values()].map(async (provider): Promise<ServedProvider[]> => {
-    const schema = await schemas.schemaOf(provider).catch((error: unknown) => {
-      logger.warn({ err: error, provider: provider.source }, 'The gateway has no schema, so the engine starts it');
-    });
-    return schema?.mayBeServed ? [{ provider, answers: schema.cutTo(types.among(schema.types)) }] : [];
+/** Decides which of a job's providers the gateway serves, and opens it for them. */
+export class ProviderServing {
+  private readonly schemas: SchemaCache;
+  /** By run, so that a job has a say only in what jobs of the same configuration and deployment are told. */
+  private readonly validations = new LRUCache<string, PassedValidations>({
+    max: RUNS_IN_MEMORY,
+    memoMethod: () => new PassedValidations(),
   });
-  return (await Promise.all(served)).flat();
+
+  constructor(
+    private readonly isOn: boolean,
+    schemaDirectory: string,
+    private readonly confinement: Confinement,
+  ) {
+    this.schemas = new SchemaCache({
+      directory: schemaDirectory,
+      environment: inheritedEnvironment(confinement.passEnv),
+      inNeutralPlace: (provider, work) => this.inNeutralPlace(provider, work),
+    });
+  }
+
+  async arrange(job: Job, providers: ProvidedProvider[], needs: Needs): Promise<Arrangement> {
+    const served = await this.choose(job, providers, needs);
+    if (served.length === 0) return { site: siteFor(job.directory, { providers }, this.confinement), served: [] };
+
+    const sockets = new SocketFolder();
+    const site = siteFor(job.directory, { providers, sockets }, this.confinement);
+    const log = (line: string): void => job.transcript.stderr(line, false);
+    const gateway = await Gateway.open(served, { site, sockets, log }, this.validations.memo(job.assignment.runId));
+    return { site, gateway, served: served.map(({ provider }) => provider.address) };
+  }
+
+  private async choose(job: Job, providers: ProvidedProvider[], { state, served }: Needs): Promise<ServedProvider[]> {
+    const distinct = new Map(providers.map((provider) => [provider.address, provider]));
+    const wanted = [...distinct.values()].filter(({ address }) => served?.includes(address) ?? this.isOn);
+    if (wanted.length === 0) return [];
+
+    const { assignment, directory, logger } = job;
+    const modules = assignment.task.rootModule.modules.map((module) => directory.fromRoot(module.directory));
+    const types = new TypesInUse([directory.layout.root, ...modules], state?.resources?.map(({ type }) => type) ?? []);
+    const chosen = wanted.map(async (provider): Promise<ServedProvider[]> => {
+      const schema = await this.schemas.schemaOf(provider).catch((error: unknown) => {
+        if (served) throw cannotServeAgain(provider, error);
+        logger.warn({ err: error, provider: provider.source }, 'The gateway has no schema, so the engine starts it');
+      });
+      return schema?.mayBeServed ? [{ provider, answers: schema.cutTo(types.among(schema.types)) }] : [];
+    });
+    return (await Promise.all(chosen)).flat();
+  }
+
+  private async inNeutralPlace<Result>(
+    provider: ProvidedProvider,
+    work: (place: Surroundings) => Promise<Result>,
+  ): Promise<Result> {
+    using sockets = new SocketFolder();
+    const empty = new JobDirectory(join(sockets.path, 'job'), '.');
+    empty.layout.prepare([]);
+    mkdirSync(empty.scratch);
+    const site = siteFor(empty, { providers: [provider], sockets }, this.confinement);
+    // Old providers put their socket there, whatever they are told.
+    const environment = { ...site.environment, TMPDIR: sockets.shared };
+    return await work({ site: { ...site, environment }, sockets, log: () => {} });
+  }
+}
+
+function cannotServeAgain({ source }: ProvidedProvider, cause: unknown): Error {
+  return new Error(
+    `The plan used the provider ${source} through the gateway, and it now gives no schema. ${messageOf(cause)}`,
+  );
 }

@@ -21,7 +21,7 @@ export async function savePlan(
   contents: Contents,
 ): Promise<void> {
   const facts = { mode, engine: job.assignment.engine, directory: job.directory.seen.path, state: versionOf(state) };
-  await job.api.storeBundle(packBundle({ ...facts, gateway: job.gateway, ...contents }), job.signal);
+  await job.api.storeBundle(packBundle({ ...facts, served: job.served, ...contents }), job.signal);
 }
 
 /** Refuses a plan that was made under other conditions than this job has. */

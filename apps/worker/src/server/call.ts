@@ -1,3 +1,5 @@
+import http from 'node:http';
+import https from 'node:https';
 import pRetry from 'p-retry';
 import { type Ephemeral, Problem, type ProblemCode, ProblemError } from '#contracts';
 import { messageOf } from '../logger.js';
@@ -56,30 +58,29 @@ async function attempt(connection: Connection, call: Call): Promise<Buffer> {
 }
 
 async function exchange({ serverUrl, token }: Connection, call: Call): Promise<{ status: number; body: Buffer }> {
+  const url = new URL(`${serverUrl.replace(/\/+$/, '')}/worker/v1${call.path}`);
   const body = call.zip ?? JSON.stringify(call.json);
-  const ended = new AbortController();
-  const end = (): void => ended.abort(new Error('no answer in time'));
-  const timer = setTimeout(end, call.timeoutMs ?? DEFAULT_TIMEOUT_MS);
-  call.signal?.addEventListener('abort', end);
+  const headers = {
+    authorization: `Bearer ${token.reveal()}`,
+    ...(body && { 'content-type': call.zip ? 'application/zip' : 'application/json' }),
+  };
+  // Not `fetch`, which costs several times the CPU for each call.
+  const request = (url.protocol === 'https:' ? https : http).request(url, {
+    method: call.method,
+    headers,
+    signal: call.signal,
+  });
+  const timer = setTimeout(() => request.destroy(new Error('no answer in time')), call.timeoutMs ?? DEFAULT_TIMEOUT_MS);
   try {
-    const response = await fetch(`${serverUrl.replace(/\/+$/, '')}/worker/v1${call.path}`, {
-      method: call.method,
-      headers: {
-        authorization: `Bearer ${token.reveal()}`,
-        ...(body && { 'content-type': call.zip ? 'application/zip' : 'application/json' }),
-      },
-      body,
-      redirect: 'manual',
-      signal: ended.signal,
+    const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
+      request.on('response', resolve).on('error', reject).end(body);
     });
-    return { status: response.status, body: Buffer.from(await response.arrayBuffer()) };
+    return { status: response.statusCode ?? 0, body: Buffer.concat(await response.toArray()) };
   } catch (error) {
     call.signal?.throwIfAborted();
-    const reason = messageOf((error as Error).cause ?? error);
-    throw new ServerUnavailable(`Cannot reach the server at ${new URL(serverUrl).origin}: ${reason}.`);
+    throw new ServerUnavailable(`Cannot reach the server at ${url.origin}: ${messageOf(error)}.`);
   } finally {
     clearTimeout(timer);
-    call.signal?.removeEventListener('abort', end);
   }
 }
 

@@ -10,6 +10,7 @@ export class JobApi {
     private readonly connection: Connection,
     readonly jobId: string,
     private readonly leaseSeconds: number,
+    private readonly startState?: string,
   ) {}
 
   get credential(): Ephemeral<string> {
@@ -34,8 +35,8 @@ export class JobApi {
     return this.call('GET', `archives/${encodeURIComponent(archiveId)}`, { signal });
   }
 
-  async state(signal: AbortSignal): Promise<string | undefined> {
-    return (await this.call('GET', 'state', { signal })).toString() || undefined;
+  state(_signal: AbortSignal): Promise<string | undefined> {
+    return Promise.resolve(this.startState);
   }
 
   /** Tries once, since the next attempt may have a newer state. */

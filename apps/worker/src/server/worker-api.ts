@@ -42,7 +42,10 @@ export class WorkerApi {
         timeoutMs: WORKER_HEARTBEAT_MS,
       });
       const assignment = Assignment.parse(JSON.parse(answer.toString()));
-      return { assignment, api: new JobApi({ ...this.connection, token: credential }, jobId, assignment.leaseSeconds) };
+      return {
+        assignment,
+        api: new JobApi({ ...this.connection, token: credential }, jobId, assignment.leaseSeconds, assignment.state),
+      };
     } catch (error) {
       if (isProblem(error, 'job_not_claimable', 'not_found')) return undefined;
       throw error;

@@ -94,15 +94,13 @@ export async function startStandIn() {
       case 'POST claim':
         job.credential ??= Claim.parse(json()).credential;
         if (job.credential !== json().credential) throw new Refusal('job_not_claimable');
-        return job.assignment;
+        return { ...job.assignment, state: job.stored.uploads.at(-1)?.state };
       case 'POST heartbeat':
         return { stop: job.stop };
       case 'POST ephemeral':
         return job.ephemeral;
       case 'GET archives':
         return archives.get(archiveId);
-      case 'GET state':
-        return job.stored.uploads.length > 0 ? Buffer.from(job.stored.uploads.at(-1)!.state) : undefined;
       case 'POST state':
         return void job.stored.uploads.push(StateUpload.parse(json()));
       case 'GET plan':
@@ -112,6 +110,7 @@ export async function startStandIn() {
       case 'POST progress':
         return void job.progress.set(json().sequence, Progress.parse(json()));
       case 'POST result':
+        if (json().progress) job.progress.set(json().progress.sequence, Progress.parse(json().progress));
         return void (job.result = JobResult.parse(json()));
       default:
         throw new Refusal('not_found');

@@ -16,11 +16,11 @@ export interface SandboxOptions {
 export class SandboxUnavailable extends Error {}
 
 const ISOLATION = [
-  ...['--unshare-user', '--unshare-pid', '--unshare-ipc', '--unshare-cgroup-try'],
+  ['--unshare-user', '--unshare-pid', '--unshare-ipc', '--unshare-cgroup-try'],
   // Root would otherwise keep its capabilities, and with them could make a read-only mount writable.
-  ...['--cap-drop', 'ALL'],
-  ...['--die-with-parent', '--proc', '/proc', '--dev', '/dev'],
-];
+  ['--cap-drop', 'ALL'],
+  ['--die-with-parent', '--proc', '/proc', '--dev', '/dev'],
+].flat();
 
 // Bubblewrap's own first process lets it exit while others still run, and they could then swap the files that the worker
 // reads. With this shell as the first, it exits only when the kernel has ended them all.

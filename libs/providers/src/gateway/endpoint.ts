@@ -1,11 +1,12 @@
 import { once } from 'node:events';
 import { createServer, type Http2Session, type IncomingHttpHeaders, type ServerHttp2Stream } from 'node:http2';
 import type { ProvidedProvider } from '../provider-store.js';
-import { answer, refuse, SESSION_OPTIONS, STATUS } from './grpc.js';
+import { answer, call, readMessage, refuse, SESSION_OPTIONS, STATUS, WINDOW_BYTES } from './grpc.js';
 import { PLUGIN, PROTOCOLS } from './protocol.js';
 import { ProviderProcess, type Surroundings } from './provider-process.js';
 import { relay } from './relay.js';
 import type { Answers } from './schema.js';
+import type { PassedValidations } from './validations.js';
 
 /**
  * Stands in for one provider of one job. The engine connects once for each process that it would have started, and
@@ -22,10 +23,18 @@ export class Endpoint {
     readonly answers: Answers,
     readonly socket: string,
     private readonly surroundings: Surroundings,
+    private readonly validations: PassedValidations,
   ) {
     this.#server.on('session', (session) => {
       this.#sessions.add(session.once('close', () => this.#sessions.delete(session)));
-      session.on('stream', (stream, headers) => this.#serve(session, stream, headers));
+      session.setLocalWindowSize(WINDOW_BYTES);
+      session.on('stream', (stream, headers) => {
+        // An engine that is killed resets its streams.
+        stream.on('error', () => {});
+        this.#serve(session, stream, headers).catch(({ message }: Error) => {
+          refuse(stream, STATUS.unknown, `The provider ${provider.source} could not be reached. ${message}`);
+        });
+      });
     });
   }
 
@@ -45,11 +54,10 @@ export class Endpoint {
 
   close(): void {
     this.#server.close();
+    void this.endProcesses(true);
   }
 
-  #serve(session: Http2Session, stream: ServerHttp2Stream, headers: IncomingHttpHeaders): void {
-    // An engine that is killed resets its streams.
-    stream.on('error', () => {});
+  async #serve(session: Http2Session, stream: ServerHttp2Stream, headers: IncomingHttpHeaders): Promise<void> {
     const { protocol, schema, identities } = this.answers;
     const [calls, path = ''] = [PROTOCOLS[protocol], headers[':path']];
     if (path === calls.schema) return answer(stream, schema);
@@ -57,12 +65,21 @@ export class Endpoint {
       return identities ? answer(stream, identities) : refuse(stream, STATUS.unimplemented);
     if (path.startsWith(PLUGIN.prefix)) return refuse(stream, STATUS.unimplemented);
     if (path === calls.stop && !this.#configured.has(session) && !this.#unconfigured) return answer(stream);
+    if (path === calls.validate) return this.#validate(session, stream, path);
 
-    this.#processFor(session, path === calls.configure)
-      .connected.then((connected) => relay(stream, headers, connected.session))
-      .catch(({ message }: Error) => {
-        refuse(stream, STATUS.unknown, `The provider ${this.provider.source} could not be reached. ${message}`);
-      });
+    const connected = await this.#processFor(session, path === calls.configure).connected;
+    relay(stream, headers, connected.session);
+  }
+
+  async #validate(session: Http2Session, stream: ServerHttp2Stream, path: string): Promise<void> {
+    const request = await readMessage(stream);
+    if (session.destroyed || this.validations.has(this.provider, request)) return answer(stream);
+
+    const connected = await this.#processFor(session, false).connected;
+    const reply = await call(connected.session, path, request).catch(() => undefined);
+    if (reply?.status !== STATUS.ok) return refuse(stream, reply?.status ?? STATUS.unavailable, reply?.reason);
+    this.validations.note(this.provider, request, reply.message);
+    answer(stream, reply.message);
   }
 
   #processFor(session: Http2Session, configuring: boolean): ProviderProcess {

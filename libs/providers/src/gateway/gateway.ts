@@ -4,6 +4,7 @@ import type { ProvidedProvider } from '../provider-store.js';
 import { Endpoint } from './endpoint.js';
 import type { Surroundings } from './provider-process.js';
 import type { Answers } from './schema.js';
+import type { PassedValidations } from './validations.js';
 
 export interface ServedProvider {
   provider: ProvidedProvider;
@@ -18,9 +19,14 @@ export class Gateway implements ProviderHost {
   ) {}
 
   /** The gateway removes the folder of sockets when it is closed. */
-  static async open(served: readonly ServedProvider[], surroundings: Surroundings): Promise<Gateway> {
+  static async open(
+    served: readonly ServedProvider[],
+    surroundings: Surroundings,
+    validations: PassedValidations,
+  ): Promise<Gateway> {
     const endpoints = served.map(({ provider, answers }, index) => {
-      return new Endpoint(provider, answers, path.join(surroundings.sockets.shared, `g${index}`), surroundings);
+      const socket = path.join(surroundings.sockets.shared, `g${index}`);
+      return new Endpoint(provider, answers, socket, surroundings, validations);
     });
     const gateway = new Gateway(endpoints, surroundings);
     try {

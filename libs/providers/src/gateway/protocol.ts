@@ -3,12 +3,14 @@ export const PROTOCOLS = {
   5: {
     schema: '/tfplugin5.Provider/GetSchema',
     identities: '/tfplugin5.Provider/GetResourceIdentitySchemas',
+    validate: '/tfplugin5.Provider/PrepareProviderConfig',
     configure: '/tfplugin5.Provider/Configure',
     stop: '/tfplugin5.Provider/Stop',
   },
   6: {
     schema: '/tfplugin6.Provider/GetProviderSchema',
     identities: '/tfplugin6.Provider/GetResourceIdentitySchemas',
+    validate: '/tfplugin6.Provider/ValidateProviderConfig',
     configure: '/tfplugin6.Provider/ConfigureProvider',
     stop: '/tfplugin6.Provider/StopProvider',
   },

@@ -2,7 +2,7 @@ import { type ClientHttp2Session, connect } from 'node:http2';
 import { createConnection } from 'node:net';
 import { type Exit, LineSplitter, runProcess, type Site } from '#engine';
 import type { ProvidedProvider } from '../provider-store.js';
-import { SESSION_OPTIONS, startCall } from './grpc.js';
+import { SESSION_OPTIONS, startCall, WINDOW_BYTES } from './grpc.js';
 import { HANDSHAKE_VARIABLES, parseHandshake, PLUGIN, type Protocol } from './protocol.js';
 import { ProviderOutput } from './provider-output.js';
 import type { SocketFolder } from './socket-folder.js';
@@ -38,7 +38,9 @@ export class ProviderProcess {
     private readonly surroundings: Surroundings,
   ) {
     let exited!: Promise<Exit>;
-    const firstLine = new Promise<string>((resolve) => (exited = this.#run(resolve)));
+    const firstLine = new Promise<string>((resolve) => {
+      exited = this.#run(resolve);
+    });
     const limit = setTimeout(() => this.kill(), START_LIMIT_MS);
     const failed = exited.then((exit) => Promise.reject(new Error(this.#output.reasonForNotStarting(exit))));
     this.connected = Promise.race([firstLine, failed])
@@ -86,6 +88,7 @@ export class ProviderProcess {
     const socket = this.surroundings.sockets.take(handshake.socket);
     const options = { ...SESSION_OPTIONS, createConnection: () => createConnection(socket) };
     const session = (this.#session = connect('http://localhost', options).on('error', ignore));
+    session.once('connect', () => session.setLocalWindowSize(WINDOW_BYTES));
     // What a provider prints while it serves goes to this stream, and it blocks if nobody reads.
     startCall(session, PLUGIN.output).on('error', ignore).resume();
     return { session, protocol: handshake.protocol };

@@ -38,7 +38,7 @@ export class SchemaCache {
 
   async #load(provider: ProvidedProvider): Promise<ProviderSchema> {
     const { directory, environment } = this.options;
-    const key = JSON.stringify([provider.hash, Object.entries(environment).sort()]);
+    const key = JSON.stringify([provider.hash, Object.entries(environment).sort(([a], [b]) => (a < b ? -1 : 1))]);
     const file = path.join(directory, createHash('sha256').update(key).digest('hex'));
     try {
       return new ProviderSchema(deserialize(await readFile(file)) as Answers);

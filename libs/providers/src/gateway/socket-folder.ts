@@ -2,9 +2,12 @@ import { lstatSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 
+/** Leaves room for this folder's name and a provider's name for its socket. */
+const MAX_PARENT_BYTES = 64;
+
 /** One job's sockets. They cannot lie in its directory, since a socket's path must fit in about 100 bytes. */
 export class SocketFolder implements Disposable {
-  readonly path = mkdtempSync(path.join(tmpdir(), 'stackd-'));
+  readonly path = mkdtempSync(path.join(Buffer.byteLength(tmpdir()) > MAX_PARENT_BYTES ? '/tmp' : tmpdir(), 'stackd-'));
   /** The only part that the job's programs see. */
   readonly shared = path.join(this.path, 's');
   #taken = 0;

@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 
-const CONFIGURATION_FILE = /\.(tf|tofu)(\.json)?$/;
+/** The engines pass over hidden files, such as an editor's dangling lock link. */
+const CONFIGURATION_FILE = /^[^.].*\.(tf|tofu)(\.json)?$/s;
 const ESCAPE = /\\u([\da-fA-F]{4})|\\U(00(?:0[\da-fA-F]|10)[\da-fA-F]{4})/g;
 const WORD = /[\p{ID_Continue}-]+/gu;
 const DECLARATION = /^[ \t]*(?:resource|data|ephemeral|action)[ \t]+"?([\w-]+)"?[ \t]+["\w]/gm;
