@@ -117,8 +117,8 @@ export const StateQuery = z.object({
 export type StateQuery = z.infer<typeof StateQuery>;
 
 export const PushState = z.strictObject({
-  /** Says which module and providers the state belongs to. */
-  configurationId: z.string().max(100),
+  /** Gives the module and the providers. By default the last that was applied, or else the newest upload. */
+  configurationId: z.string().max(100).optional(),
   component: z.string().max(4000),
   /** The text of a plain Terraform state file. */
   state: z.string(),

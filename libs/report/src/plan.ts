@@ -1,4 +1,4 @@
-import type { ChangeCounts, ComponentPlan, Deferral, OutputChange, RoundPlan } from '#contracts';
+import type { ChangeCounts, ComponentPlan, Deferral, OutputChange, RoundPlan, RunMode } from '#contracts';
 import { entryLines } from './diff.js';
 import { printable } from './printable.js';
 import { renderDrift, renderResource } from './resource.js';
@@ -10,24 +10,39 @@ const MODE_NOTES: Record<ComponentPlan['mode'], string> = {
   forget: ' will be forgotten, and its resources left as they are',
 };
 
-export function renderPlan(plan: RoundPlan, deployment: string): string[] {
+const TITLES = { normal: 'Plan for', 'refresh-only': 'Refresh-only plan for', drift: 'Drift check of' };
+
+export function renderPlan(plan: RoundPlan, deployment: string, mode: RunMode = 'normal'): string[] {
+  if (mode === 'push') return [];
   const shown = plan.components.filter(({ changed, drift }) => changed || drift.length > 0);
   const unchanged = plan.components.length - shown.length;
   const round = plan.round > 1 || plan.deferred.length > 0 ? `, round ${plan.round}` : '';
   return paragraphs([
-    [bold(`Plan for deployment ${printable(deployment)}${round}`)],
+    [bold(`${TITLES[mode]} deployment ${printable(deployment)}${round}`)],
     ...shown.map(componentLines),
     unchanged > 0 && shown.length > 0 ? [dim(`(${plural(unchanged, 'unchanged component')} hidden)`)] : [],
     deferredLines(plan.deferred),
     outputLines('Changes to stack outputs:', plan.outputs),
-    [planSummary(plan)],
+    [planSummary(plan, mode)],
   ]);
 }
 
-export function planSummary({ changed, counts, deferred }: RoundPlan): string {
+export function planSummary(plan: RoundPlan, mode: RunMode = 'normal'): string {
+  if (mode !== 'normal') return refreshSummary(plan, mode);
+  const { changed, counts, deferred } = plan;
   const later = deferred.length > 0 ? ` ${plural(deferred.length, 'component')} deferred.` : '';
   if (changed) return `${bold('Plan:')} ${countsText(counts)}.${later}`;
   return later ? `No changes in this round.${later}` : bold(green('No changes.'));
+}
+
+function refreshSummary({ changed, components }: RoundPlan, mode: RunMode): string {
+  if (!changed) return bold(green(mode === 'drift' ? 'No drift.' : 'No changes.'));
+  const drifted = components.flatMap(({ drift }) => drift);
+  const deleted = drifted.filter(({ actions }) => actions.includes('delete')).length;
+  const found = `${drifted.length - deleted} changed and ${deleted} deleted outside stackd.`;
+  return mode === 'drift'
+    ? `${bold('Drift:')} ${found}`
+    : `${bold('Refresh:')} ${found} Only states and outputs are updated.`;
 }
 
 export function countsText(counts: ChangeCounts): string {

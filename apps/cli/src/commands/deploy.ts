@@ -1,35 +1,68 @@
-import type { StartRuns } from '#contracts';
+import type { Diagnostic, StartRuns } from '#contracts';
+import { COMMENT_LIMITS, renderMarkdown } from '#report';
 import { packUpload } from '#sources';
-import { reportOutcome } from '../follow/outcome.js';
+import { diagnosticsOf } from '../failure.js';
+import type { Follower } from '../follow/follower.js';
+import { exitStatusOf, problemsOf, reportOutcome } from '../follow/outcome.js';
 import { Session } from '../follow/session.js';
 import { ensureStack, stackFolder, stackName } from '../target.js';
-import type { Terminal } from '../terminal/terminal.js';
+import { Terminal } from '../terminal/terminal.js';
+
+type Operation = StartRuns['operation'];
 
 interface DeployOptions {
   dir?: string;
   stack?: string;
   deployment?: string[];
   autoApprove?: boolean;
+  refreshOnly?: boolean;
+  replace?: string[];
+  markdown?: boolean;
   detailedExitcode?: boolean;
 }
 
-export function deploy(
-  operation: StartRuns['operation'],
-): (terminal: Terminal, options: DeployOptions) => Promise<void> {
+interface Followed {
+  session: Session;
+  followers: Follower[];
+  warnings: Diagnostic[];
+}
+
+export function deploy(operation: Operation): (terminal: Terminal, options: DeployOptions) => Promise<void> {
   return async (terminal, options) => {
-    const folder = stackFolder(options.dir);
-    const stack = stackName(options);
-    const session = await Session.open(terminal);
-    const { client } = session;
-
-    const upload = await packUpload(folder);
-    if (await ensureStack(client, { name: stack })) terminal.print([`Created stack ${stack}.`]);
-    const configuration = await client.upload(stack, upload);
-
-    const { autoApprove, detailedExitcode } = options;
-    const deployments = options.deployment && [...new Set(options.deployment)];
-    const request = { configurationId: configuration.id, operation, deployments, autoApprove };
-    const followers = await session.own(async () => (await client.startRuns(stack, request)).runs);
-    await reportOutcome(terminal, client, followers, { warnings: configuration.diagnostics, detailedExitcode });
+    if (options.markdown) return planAsMarkdown(terminal, options);
+    const { session, followers, warnings } = await startAndFollow(terminal, operation, options);
+    await reportOutcome(terminal, session.client, followers, { warnings, detailedExitcode: options.detailedExitcode });
   };
+}
+
+/** As with --json, standard output is one document, also on failure. It fits a pull request's comment. */
+async function planAsMarkdown(terminal: Terminal, options: DeployOptions): Promise<void> {
+  const stack = stackName(options);
+  const print = (runs: Follower[], diagnostics: Diagnostic[]): void =>
+    terminal.printData(renderMarkdown({ stack, runs, diagnostics }, COMMENT_LIMITS.github));
+  try {
+    const { followers, warnings } = await startAndFollow(new Terminal(terminal.host, true), 'plan', options);
+    terminal.exitStatus = exitStatusOf(followers, options.detailedExitcode);
+    print(followers, [...warnings, ...problemsOf(followers)]);
+  } catch (error) {
+    print([], diagnosticsOf(error));
+    throw error;
+  }
+}
+
+async function startAndFollow(terminal: Terminal, operation: Operation, options: DeployOptions): Promise<Followed> {
+  const folder = stackFolder(options.dir);
+  const stack = stackName(options);
+  const session = await Session.open(terminal);
+  const { client } = session;
+
+  const upload = await packUpload(folder);
+  if (await ensureStack(client, { name: stack })) terminal.print([`Created stack ${stack}.`]);
+  const configuration = await client.upload(stack, upload);
+
+  const { autoApprove, refreshOnly, replace } = options;
+  const deployments = options.deployment && [...new Set(options.deployment)];
+  const request = { configurationId: configuration.id, operation, deployments, autoApprove, refreshOnly, replace };
+  const followers = await session.own(async () => (await client.startRuns(stack, request)).runs);
+  return { session, followers, warnings: configuration.diagnostics };
 }

@@ -1,14 +1,11 @@
-import type { Job, RunSummary, Verdict } from '#contracts';
+import type { Job, RunStatus, RunSummary, Verdict } from '#contracts';
+import { bold, paragraphs, printable, printableLines, renderDiagnostics, renderPlan, table, time } from '#report';
 import { connect } from '../connect.js';
 import { isProblem } from '../failure.js';
 import { reportOutcome } from '../follow/outcome.js';
 import { Session } from '../follow/session.js';
-import { renderDiagnostics } from '../render/diagnostics.js';
-import { renderPlan } from '../render/plan.js';
-import { printable, printableLines } from '../render/printable.js';
 import { operationOf, renderRun } from '../render/run.js';
 import { statusWithReason } from '../render/status.js';
-import { bold, paragraphs, table, time } from '../render/text.js';
 import { collect, stackName, type DeploymentOptions } from '../target.js';
 import type { Terminal } from '../terminal/terminal.js';
 
@@ -16,17 +13,29 @@ interface RunOptions {
   id: string;
 }
 
-export async function listRuns(terminal: Terminal, options: DeploymentOptions & { limit: number }): Promise<void> {
+interface ListOptions extends DeploymentOptions {
+  allStacks?: boolean;
+  status?: RunStatus;
+  driftChecks?: boolean;
+  limit: number;
+}
+
+export async function listRuns(terminal: Terminal, options: ListOptions): Promise<void> {
   const client = await connect(terminal);
-  const isWanted = ({ deployment }: RunSummary): boolean => deployment === (options.deployment ?? deployment);
-  const runs = await collect(client.runs(stackName(options)), options.limit, isWanted);
+  const { deployment, status, driftChecks, limit } = options;
+  // Asked for by name, so that a misspelt stack is an error rather than an empty list.
+  const stack = options.allStacks ? undefined : (await client.stack(stackName(options))).name;
+  const runs = await collect(
+    client.allRuns({ stack, deployment, status, driftChecks: driftChecks ? 'true' : 'false' }),
+    limit,
+  );
   const rows = runs.map((run) => [
     run.id,
-    run.deployment,
+    stack ? run.deployment : `${run.stack}/${run.deployment}`,
     operationOf(run),
     run.status,
     time(run.createdAt),
-    run.reason ?? '',
+    run.reason ?? (run.drifted ? 'Found drift.' : ''),
   ]);
   const header = ['ID', 'DEPLOYMENT', 'OPERATION', 'STATUS', 'CREATED', 'REASON'];
   terminal.report(runs, table(header, rows, 'There are no runs.'));
@@ -37,7 +46,7 @@ export async function showRun(terminal: Terminal, { id }: RunOptions): Promise<v
   const run = await client.run(id);
   // A round has no plan until all of it is planned.
   const plan = run.rounds === 0 ? undefined : await client.plan(id, run.rounds).catch(unlessMissing);
-  const planLines = plan ? renderPlan(plan, run.deployment) : [];
+  const planLines = plan ? renderPlan(plan, run.deployment, run.mode) : [];
   terminal.report({ ...run, plan }, paragraphs([renderRun(run), planLines, renderDiagnostics(run.diagnostics)]));
 }
 

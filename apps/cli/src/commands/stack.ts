@@ -1,6 +1,7 @@
 import type { EngineName, Stack } from '#contracts';
+import { table } from '#report';
 import { connect } from '../connect.js';
-import { table } from '../render/text.js';
+import { formatInterval, parseInterval } from '../interval.js';
 import { collect, ensureStack, stackName } from '../target.js';
 import type { Terminal } from '../terminal/terminal.js';
 
@@ -12,6 +13,7 @@ interface SetOptions {
   applyPool?: string;
   componentInSubject?: boolean;
   separateApprover?: boolean;
+  driftEvery?: string;
 }
 
 export async function listStacks(terminal: Terminal): Promise<void> {
@@ -21,7 +23,7 @@ export async function listStacks(terminal: Terminal): Promise<void> {
 
 export async function setStack(terminal: Terminal, options: SetOptions): Promise<void> {
   const name = stackName(options);
-  const { engine, project, pool, applyPool, componentInSubject, separateApprover } = options;
+  const { engine, project, pool, applyPool, componentInSubject, separateApprover, driftEvery } = options;
   const settings = {
     project,
     pool,
@@ -29,6 +31,7 @@ export async function setStack(terminal: Terminal, options: SetOptions): Promise
     separateApprover,
     engine: engine === 'any' ? null : engine,
     applyPool: applyPool === '' ? null : applyPool,
+    driftInterval: driftEvery === undefined ? undefined : parseInterval(driftEvery),
   };
   const client = await connect(terminal);
   const stack = (await ensureStack(client, { name, ...settings })) ?? (await client.updateStack(name, settings));
@@ -47,10 +50,11 @@ function stackTable(stacks: readonly Stack[]): string[] {
   return table(['NAME', 'PROJECT', 'ENGINE', 'POOL', 'APPLY POOL', 'NOTE'], rows, 'There are no stacks.');
 }
 
-function notesOn({ componentInSubject, separateApprover, readers }: Stack): string {
+function notesOn({ componentInSubject, separateApprover, driftInterval, readers }: Stack): string {
   const notes = [
     componentInSubject && 'component in subject',
     separateApprover && 'separate approver',
+    driftInterval && `drift check every ${formatInterval(driftInterval)}`,
     readers.length > 0 && `read by ${readers.join(', ')}`,
   ];
   return notes.filter(Boolean).join('; ');

@@ -1,8 +1,7 @@
 import type { StackdClient, StateVersion } from '#contracts';
+import { printable, table, time } from '#report';
 import { connect } from '../connect.js';
 import { CommandError } from '../failure.js';
-import { printable } from '../render/printable.js';
-import { table, time } from '../render/text.js';
 import { chooseDeployment, collect, onlyOne, type DeploymentOptions } from '../target.js';
 import type { Terminal } from '../terminal/terminal.js';
 

@@ -18,6 +18,23 @@ export function addFolderCommands(program: Command, define: Define): void {
       .option('--deployment <name>', 'only this deployment; may be repeated (default: all)', collect)
       .option('--detailed-exitcode', 'exit with 2 if there are changes');
     if (operation !== 'plan') command.option('--auto-approve', 'approve every round in advance');
+    if (operation !== 'destroy') {
+      command
+        .option(
+          '--replace <address>',
+          'replace a resource, such as component.app.aws_instance.web; may be repeated',
+          collect,
+        )
+        .addOption(
+          new Option('--refresh-only', 'only bring states and outputs up to date with what exists').conflicts(
+            'replace',
+          ),
+        );
+    }
+    if (operation === 'plan')
+      command.addOption(
+        new Option('--markdown', 'print the plans as Markdown, and progress to standard error').conflicts('json'),
+      );
   }
   inDeployment(
     define(program, 'output [name]', "Show a deployment's outputs", async () => {

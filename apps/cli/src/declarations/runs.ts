@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import type { Define } from './define.js';
 import { componentOption, limitOption, positiveInteger, stackOption } from './options.js';
 
@@ -9,6 +9,9 @@ export function addRunCommands(program: Command, define: Define): void {
   define(run, 'list', "List a stack's runs, newest first", load('listRuns'))
     .addOption(stackOption())
     .option('--deployment <name>', 'only the runs of this deployment')
+    .addOption(new Option('--all-stacks', 'the runs of every stack').conflicts('stack'))
+    .option('--status <status>', 'only runs with this status, such as awaiting_approval')
+    .option('--drift-checks', 'list drift checks too')
     .addOption(limitOption());
   define(run, 'show <id>', 'Show a run and its latest plan', load('showRun'));
   define(run, 'follow <id>', 'Follow a run to its end', load('followRun'));

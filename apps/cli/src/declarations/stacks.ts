@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
 import type { Define } from './define.js';
+import { addDeploymentCommands, addDriftCommands } from './deployments.js';
 import { stackOption } from './options.js';
 import { addReaderCommands } from './readers.js';
 
@@ -17,6 +18,9 @@ export function addStackCommands(program: Command, define: Define): void {
     .option('--component-in-subject', 'name the component in the subject of identity tokens')
     .option('--no-component-in-subject', 'leave it out')
     .option('--separate-approver', 'require an approver other than the author')
-    .option('--no-separate-approver', 'let authors and rules approve');
+    .option('--no-separate-approver', 'let authors and rules approve')
+    .option('--drift-every <interval>', 'check for drift this often, such as 30m, 6h or 1d; "off" for never');
   addReaderCommands(stack, define, 'upstream', "another's published outputs");
+  addDeploymentCommands(program, define);
+  addDriftCommands(program, define);
 }

@@ -1,10 +1,8 @@
 import { isFinal } from '#contracts';
 import type { Diagnostic, RoundPlan, Run, RunEvent, RunSummary, StackdClient } from '#contracts';
+import { bold, planSummary, printable, red, renderPlan } from '#report';
 import { diagnosticsOf, errorDiagnostic, isProblem } from '../failure.js';
-import { planSummary, renderPlan } from '../render/plan.js';
-import { printable } from '../render/printable.js';
 import { eventLines } from '../render/status.js';
-import { bold, red } from '../render/text.js';
 import type { Screen } from '../terminal/screen.js';
 import type { Terminal } from '../terminal/terminal.js';
 import { RunProgress } from './progress.js';
@@ -44,6 +42,11 @@ export class Follower {
     if (isFinal(this.#run.status) || this.leftWaiting) return this.#run;
     const { status, round: rounds, reason } = this.progress;
     return { ...this.#run, status, rounds, reason };
+  }
+
+  /** That of its latest round, once there is one. */
+  get plan(): RoundPlan | undefined {
+    return this.#plan;
   }
 
   async follow(): Promise<void> {
@@ -86,7 +89,7 @@ export class Follower {
     const [plan, run] = await Promise.all([shown ?? client.plan(this.#run.id, round), client.run(this.#run.id)]);
     this.#plan = plan;
     this.#run = run;
-    if (!shown) screen.print(['', ...renderPlan(plan, run.deployment), '']);
+    if (!shown) screen.print(['', ...renderPlan(plan, run.deployment, run.mode), '']);
     if (run.status !== 'awaiting_approval' || run.rounds !== round || interrupted.aborted) return;
     if (terminal.canAsk) {
       const withdrawal = new AbortController();
@@ -102,11 +105,11 @@ export class Follower {
 
   async #decide(plan: RoundPlan, withdrawn: AbortSignal, recap: boolean): Promise<void> {
     const { client, screen, interrupted } = this.#around;
-    const { id, destroy } = this.#run;
+    const { id, destroy, mode } = this.#run;
     const deployment = printable(this.#run.deployment);
     const question = destroy ? red(`Destroy deployment ${deployment}?`) : `Apply this plan to ${deployment}?`;
     const lines = [
-      ...(recap ? [planSummary(plan)] : []),
+      ...(recap ? [planSummary(plan, mode)] : []),
       `${bold(question)} Only "yes" approves; anything else discards.`,
     ];
     const moot = AbortSignal.any([withdrawn, interrupted]);
@@ -118,7 +121,7 @@ export class Follower {
       const verdict = { round: plan.round };
       await (answer?.trim() === 'yes' ? client.approve(id, verdict) : client.discard(id, verdict));
     } catch (error) {
-      if (isProblem(error, 'forbidden')) {
+      if (isProblem(error, 'forbidden', 'deployment_locked')) {
         return screen.print([
           printable(error.message),
           `The plan waits for "stackd run approve ${id}". Ctrl-C cancels it.`,

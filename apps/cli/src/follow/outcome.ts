@@ -1,25 +1,26 @@
 import type { Diagnostic, Run, StackdClient } from '#contracts';
+import { bold, indent, paragraphs, printable, renderDiagnostics } from '#report';
 import { diagnosticsOf } from '../failure.js';
-import { renderDiagnostics } from '../render/diagnostics.js';
 import { renderOutputs } from '../render/outputs.js';
-import { printable } from '../render/printable.js';
 import { outcomeLine } from '../render/run.js';
-import { bold, indent, paragraphs } from '../render/text.js';
 import type { Terminal } from '../terminal/terminal.js';
 import type { Follower } from './follower.js';
+
+interface OutcomeOptions {
+  warnings?: Diagnostic[];
+  detailedExitcode?: boolean;
+}
 
 /** Says how the runs ended, and sets the exit status. */
 export async function reportOutcome(
   terminal: Terminal,
   client: StackdClient,
   followers: readonly Follower[],
-  { warnings = [], detailedExitcode = false }: { warnings?: Diagnostic[]; detailedExitcode?: boolean } = {},
+  { warnings = [], detailedExitcode = false }: OutcomeOptions = {},
 ): Promise<void> {
   const runs = followers.map(({ run }) => run);
-  const problems = distinct(followers.flatMap((follower) => follower.problems));
-  const succeeded = problems.length === 0 && runs.every(({ status }) => status === 'planned' || status === 'applied');
-  if (!succeeded) terminal.exitStatus = 1;
-  else if (detailedExitcode && runs.some(({ changed }) => changed)) terminal.exitStatus = 2;
+  const problems = problemsOf(followers);
+  terminal.exitStatus = exitStatusOf(followers, detailedExitcode);
 
   if (terminal.json) return terminal.printJson({ diagnostics: [...warnings, ...problems], runs });
   const ofRuns = runs.flatMap(({ deployment, diagnostics }) => diagnostics.map((each) => ({ ...each, deployment })));
@@ -30,15 +31,23 @@ export async function reportOutcome(
   terminal.print(['', ...paragraphs([outcomes, ...outputs])]);
 }
 
+export function exitStatusOf(followers: readonly Follower[], detailed = false): Terminal['exitStatus'] {
+  const succeeded = ({ run, problems }: Follower): boolean =>
+    problems.length === 0 && ['planned', 'applied'].includes(run.status);
+  if (!followers.every(succeeded)) return 1;
+  return detailed && followers.some(({ run }) => run.changed) ? 2 : 0;
+}
+
+export function problemsOf(followers: readonly Follower[]): Diagnostic[] {
+  const problems = followers.flatMap((follower) => follower.problems);
+  return [...new Map(problems.map((each) => [JSON.stringify(each), each])).values()];
+}
+
 async function outputLines(client: StackdClient, run: Run): Promise<string[]> {
-  if (run.status !== 'applied' || run.destroy) return [];
+  if (run.status !== 'applied' || run.destroy || run.mode === 'push') return [];
   // The apply has succeeded whether or not its outputs can be read now.
   const lines = await client.outputs(run).then(renderOutputs, (error: unknown) => {
     return diagnosticsOf(error).map(({ summary }) => `(not available: ${printable(summary)})`);
   });
   return lines.length > 0 ? [bold(`Outputs of ${printable(run.deployment)}:`), ...indent(lines, 2)] : [];
-}
-
-function distinct(diagnostics: readonly Diagnostic[]): Diagnostic[] {
-  return [...new Map(diagnostics.map((each) => [JSON.stringify(each), each])).values()];
 }

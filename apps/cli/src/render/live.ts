@@ -1,9 +1,8 @@
 import cliTruncate from 'cli-truncate';
 import { isFinal } from '#contracts';
+import { aligned, bold, cyan, dim, duration, plural, printable } from '#report';
 import { isBusy, type ComponentActivity, type RunProgress } from '../follow/progress.js';
-import { printable } from './printable.js';
 import { actionInFlight, componentNote, statusText, statusWithReason } from './status.js';
-import { aligned, bold, cyan, dim, duration, plural } from './text.js';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 

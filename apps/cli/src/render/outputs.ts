@@ -1,7 +1,6 @@
 import { LosslessNumber } from 'lossless-json';
 import type { Outputs } from '#contracts';
-import { printable, printableLines, quoted } from './printable.js';
-import { indent, keyText } from './text.js';
+import { indent, keyText, printable, printableLines, quoted } from '#report';
 
 /** Sensitive values are hidden. */
 export function renderOutputs(outputs: Outputs): string[] {

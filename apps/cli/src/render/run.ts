@@ -1,7 +1,6 @@
 import type { Run, RunSummary } from '#contracts';
-import { printable } from './printable.js';
+import { aligned, bold, dim, green, indent, paragraphs, printable, time, yellow } from '#report';
 import { componentNote, statusText, statusWithReason } from './status.js';
-import { aligned, bold, dim, indent, paragraphs, time } from './text.js';
 
 export function outcomeLine(run: Run): string {
   return `${bold(printable(run.deployment))}: ${outcomeText(run)} ${dim(`(${printable(run.id)})`)}`;
@@ -9,6 +8,10 @@ export function outcomeLine(run: Run): string {
 
 function outcomeText(run: Run): string {
   if (run.status !== 'applied' && run.status !== 'planned') return statusWithReason(run);
+  if (run.mode === 'push') return printable(run.reason ?? 'pushed');
+  if (run.mode === 'drift') return run.drifted ? yellow('drifted') : green('no drift');
+  if (run.mode === 'refresh-only' && run.changed)
+    return `${statusText(run.status)}, ${run.status === 'applied' ? 'states and outputs are up to date' : 'states or outputs are out of date'}`;
   if (!run.changed) return `${statusText(run.status)}, no changes`;
   const count = (action: string): number => run.changes.filter(({ actions }) => actions.includes(action)).length;
   const [add, change, destroy] =
@@ -17,7 +20,11 @@ function outcomeText(run: Run): string {
   return `${statusText(run.status)}, ${counts}`;
 }
 
-export function operationOf({ operation, destroy }: RunSummary): string {
+export function operationOf({ operation, mode, destroy, replace }: RunSummary): string {
+  if (mode === 'push') return 'state push';
+  if (mode === 'drift') return 'drift check';
+  if (mode === 'refresh-only') return `${operation} (refresh-only)`;
+  if (replace.length > 0) return `${operation} (replace)`;
   return destroy && operation !== 'destroy' ? `${operation} (destroy)` : operation;
 }
 
@@ -27,6 +34,7 @@ export function renderRun(run: Run): string[] {
     ['Stack', run.stack],
     ['Deployment', run.deployment],
     ['Operation', operationOf(run)],
+    ['Replaces', run.replace.join(', ')],
     ['Engine', run.engine && `${run.engine.name} ${run.engine.version}`],
     ['Providers', run.providers.map(({ source, version }) => `${source} ${version}`).join(', ')],
     ['Started by', run.author],

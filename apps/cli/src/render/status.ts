@@ -1,6 +1,5 @@
 import type { ChangeCounts, ComponentProgress, ComponentStatus, ResourceEvent, RunEvent, RunStatus } from '#contracts';
-import { printable } from './printable.js';
-import { cyan, dim, duration, green, red, yellow } from './text.js';
+import { cyan, dim, duration, green, printable, red, yellow } from '#report';
 
 const COLOURS: Record<RunStatus | ComponentStatus, (text: string) => string> = {
   queued: dim,

@@ -3,6 +3,7 @@ import type { z } from 'zod';
 import { ProblemError, type PushState, type RunSummary } from '#contracts';
 import type { Caller } from '../access/caller.js';
 import { Database } from '../database/database.js';
+import type { Stack } from '../database/generated/client.js';
 import { createRuns } from '../runs/create-runs.js';
 import { RunStarter, chooseTargets, declaredIn } from '../runs/run-starter.js';
 import { RunViews } from '../runs/run-views.js';
@@ -31,7 +32,9 @@ export class Pushes {
 
   async start({ actor }: Caller, name: DeploymentName, request: PushRequest): Promise<RunSummary> {
     const stack = await this.stacks.byName(name.stack);
-    const source = await this.starter.configurationFor(stack, request.configurationId, 'apply');
+    const deployment = await this.db.deployment.findFirst({ where: { stackId: stack.id, name: name.deployment } });
+    const configurationId = request.configurationId ?? deployment?.configurationId ?? (await this.#newestUpload(stack));
+    const source = await this.starter.configurationFor(stack, configurationId, 'apply');
     const targets = chooseTargets(declaredIn(source), [name.deployment]);
     const { module, force } = request;
     const push = {
@@ -42,7 +45,6 @@ export class Pushes {
     };
 
     // The run checks both again, since it may have to wait for another.
-    const deployment = await this.db.deployment.findFirst({ where: { stackId: stack.id, name: name.deployment } });
     if (deployment) {
       refuseIfLocked(deployment);
       const { objection } = await checkPush(this.db, this.states, deployment.id, push);
@@ -60,5 +62,18 @@ export class Pushes {
     });
     this.scheduler.wake(id);
     return this.views.summary(id);
+  }
+
+  async #newestUpload({ id: stackId, name }: Stack): Promise<string> {
+    const newest = await this.db.configuration.findFirst({
+      where: { stackId, speculative: false },
+      select: { id: true },
+      orderBy: { id: 'desc' },
+    });
+    if (newest) return newest.id;
+    throw new ProblemError(
+      'not_found',
+      `Stack "${name}" has no configuration yet. Push from the stack's folder, which uploads it.`,
+    );
   }
 }

@@ -5,9 +5,8 @@ import type { Job } from './job.js';
 
 type ComponentTask = PlanTask | ApplyTask;
 
-export async function fetchState({ api, signal }: Job): Promise<State | undefined> {
-  const text = await api.state(signal);
-  return text === undefined ? undefined : parseState(text);
+export async function fetchState({ assignment: { state } }: Job): Promise<State | undefined> {
+  return state === undefined ? undefined : parseState(state);
 }
 
 /** Gives the engine the stored state, and returns it as the engine will find it. */

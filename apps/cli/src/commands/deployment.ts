@@ -1,0 +1,49 @@
+import type { Deployment } from '#contracts';
+import { printable, table, time } from '#report';
+import { connect } from '../connect.js';
+import { driftText } from '../render/drift.js';
+import { operationOf } from '../render/run.js';
+import { chooseDeployment, collect, stackName, type DeploymentOptions } from '../target.js';
+import type { Terminal } from '../terminal/terminal.js';
+
+export async function listDeployments(terminal: Terminal, options: { stack?: string }): Promise<void> {
+  const deployments = await collect((await connect(terminal)).deployments(stackName(options)));
+  const header = ['NAME', 'COMPONENTS', 'RESOURCES', 'LATEST RUN', 'DRIFT', 'NOTE'];
+  terminal.report(
+    deployments,
+    table(header, deployments.map(deploymentRow), 'There are no deployments. Run "stackd plan" first.'),
+  );
+}
+
+export async function lockDeployment(
+  terminal: Terminal,
+  options: DeploymentOptions & { reason: string },
+): Promise<void> {
+  const client = await connect(terminal);
+  const target = await chooseDeployment(client, options);
+  const deployment = await client.lock(target, { reason: options.reason });
+  terminal.report(deployment, [printable(`Locked deployment ${deployment.name}.`)]);
+  for (const { id } of await collect(client.allRuns({ ...target, status: 'applying' })))
+    terminal.warn([printable(`Run ${id} is applying, and will finish its round. To stop it: stackd run cancel ${id}`)]);
+}
+
+export async function unlockDeployment(terminal: Terminal, options: DeploymentOptions): Promise<void> {
+  const client = await connect(terminal);
+  const deployment = await client.unlock(await chooseDeployment(client, options));
+  terminal.report(deployment, [printable(`Deployment ${deployment.name} is unlocked.`)]);
+}
+
+function deploymentRow({ name, components, latestRun, awaitingApproval, drift, lock }: Deployment): string[] {
+  const notes = [
+    ...(lock ? [`locked by ${lock.lockedBy} since ${time(lock.lockedAt)}: ${lock.reason}`] : []),
+    ...awaitingApproval.map(({ id }) => `${id} awaits approval`),
+  ];
+  return [
+    name,
+    String(components.length),
+    String(components.reduce((count, { resources }) => count + resources, 0)),
+    latestRun ? `${operationOf(latestRun)}: ${latestRun.status.replace('_', ' ')}` : '',
+    driftText(drift),
+    notes.join('; '),
+  ];
+}
