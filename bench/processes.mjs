@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 
 const SAMPLE_MS = 500;
 
@@ -32,6 +32,12 @@ export async function measure(program, args, { alongside = [], ...options }) {
 /** The most that one process has ever had resident. */
 export function peakOf(pid) {
   return megabytesIn(`/proc/${pid}/status`, 'VmHWM');
+}
+
+/** Starts `peakOf` afresh, from what is resident now. */
+export function resetPeak(pid) {
+  writeFileSync(`/proc/${pid}/clear_refs`, '5');
+  return peakOf(pid);
 }
 
 function collectOutput(child, onMore) {

@@ -74,14 +74,15 @@ it('fails when the plan went stale while it was read', async () => {
   expect(command.shown()).toContain('dev: stale: The state changed.');
 });
 
-it('ends with the cause when the server refuses the verdict', async () => {
+it('waits for someone else when this caller may not approve', async () => {
   const { run, command } = await prompted('dev');
   run.onApproval = () => {
     throw new ProblemError('forbidden', 'This token may not approve.');
   };
   command.type('yes\r');
-  expect((await command.done).status).toBe(1);
-  expect(command.shown()).toContain('This token may not approve.');
+  await command.sees('This token may not approve.');
+  run.become('applied');
+  expect((await command.done).status).toBe(0);
 });
 
 it('cancels on Ctrl-C at the question', async () => {

@@ -1,0 +1,96 @@
+// npm run bench:limits. Sends a daemon input past each stated limit, and reports its answer, time and memory.
+import { chmodSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { Header } from 'tar';
+import { root } from '../scripts/shell.mjs';
+import { peakOf, resetPeak, startService } from './processes.mjs';
+
+const MIB = 2 ** 20;
+const REPEATS = 3;
+
+const dataDir = mkdtempSync(path.join(tmpdir(), 'bench-'));
+// As root, PostgreSQL runs as another user.
+chmodSync(dataDir, 0o711);
+const env = { PATH: `${path.join(root, '.tools/bin')}${path.delimiter}${process.env.PATH}`, HOME: dataDir };
+const command = [path.join(root, 'dist/apps/cli/src/main.js'), 'dev', '--port=0', `--data-dir=${dataDir}`];
+const daemon = await startService(process.execPath, [...command, '--engine=terraform'], env, /stackd is ready/);
+const { url, token } = JSON.parse(readFileSync(path.join(dataDir, 'daemon.json'), 'utf8'));
+
+async function call(route, body, type = 'json') {
+  const headers = { authorization: `Bearer ${token}`, 'content-type': `application/${type}` };
+  return (await fetch(`${url}/v1/${route}`, { method: body ? 'POST' : 'GET', headers, body })).json();
+}
+
+function tarEntry(name, content) {
+  const header = new Header({ path: name, type: 'File', mode: 0o644, size: content.length, mtime: new Date(0) });
+  header.encode();
+  return Buffer.concat([header.block, content, Buffer.alloc(-content.length & 511)]);
+}
+
+function archiveOf(files) {
+  const entries = Object.entries(files).map(([name, content]) => tarEntry(name, Buffer.from(content)));
+  return gzipSync(Buffer.concat([...entries, Buffer.alloc(1024)]));
+}
+
+const many = (count, content) => Object.fromEntries(Array.from({ length: count }, (_, n) => [`f${n}`, content]));
+const upload = (archive) => () => call('stacks/limits/configurations', archive, 'gzip');
+const stackOf = (components) => ({
+  'main.tfcomponent.hcl': components,
+  'main.tfdeploy.hcl': 'deployment "dev" {}',
+  'app/main.tf': '',
+});
+
+async function planOf(files) {
+  const { id: configurationId } = await upload(archiveOf(files))();
+  return async () => {
+    const { runs } = await call('stacks/limits/runs', JSON.stringify({ configurationId, operation: 'plan' }));
+    await (
+      await fetch(`${url}/v1/runs/${runs[0].id}/events`, { headers: { authorization: `Bearer ${token}` } })
+    ).text();
+    return call(`runs/${runs[0].id}`);
+  };
+}
+
+async function flood() {
+  const answers = await Promise.all(Array.from({ length: 250 }, () => call('me')));
+  return answers.find(({ code }) => code) ?? flood();
+}
+
+try {
+  await call('stacks', JSON.stringify({ name: 'limits' }));
+  const keys = 'toset([for pair in setproduct(range(100), range(51)) : join("-", pair)])';
+  const cases = {
+    'upload of 101 MiB': upload(Buffer.alloc(101 * MIB)),
+    'one file of 513 MiB': upload(archiveOf({ big: Buffer.alloc(513 * MIB) })),
+    '513 files of 1 MiB': upload(archiveOf(many(513, Buffer.alloc(MIB)))),
+    '100,001 files': upload(archiveOf(many(100_001, ''))),
+    'path that leaves the archive': upload(archiveOf({ '../outside': '' })),
+    'JSON body of 3 MiB': () => call('stacks', JSON.stringify({ name: 'x'.repeat(3 * MIB) })),
+    'HCL file of 5 MiB': upload(archiveOf(stackOf('#'.repeat(5 * MIB)))),
+    'HCL nested 1,000,000 deep': upload(archiveOf(stackOf(`locals { a = ${'['.repeat(1e6)} }`))),
+    '5,100 instances': await planOf(stackOf(`component "app" {\n source = "./app"\n for_each = ${keys}\n}`)),
+    '250 requests at once': flood,
+  };
+  const rows = {};
+  for (const [name, send] of Object.entries(cases)) {
+    const before = resetPeak(daemon.pid);
+    const times = [];
+    let answer;
+    while (times.length < REPEATS) {
+      const start = performance.now();
+      answer = await send();
+      times.push(performance.now() - start);
+    }
+    rows[name] = {
+      answer: answer.diagnostics?.[0]?.summary ?? answer.code,
+      ms: Math.round(times.sort((a, b) => a - b)[REPEATS >> 1]),
+      'growth MB': Math.round(peakOf(daemon.pid) - before),
+    };
+  }
+  console.table(rows);
+} finally {
+  await daemon.stop();
+  rmSync(dataDir, { recursive: true, force: true });
+}
