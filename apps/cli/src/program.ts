@@ -1,9 +1,11 @@
 import { Command } from 'commander';
 import { addDaemonCommands } from './daemon/commands.js';
 import { addAccessCommands } from './declarations/access.js';
+import { addCompletionCommand, addGraphCommand, addInitCommand } from './declarations/authoring.js';
 import { definer } from './declarations/define.js';
 import { addFolderCommands } from './declarations/folder.js';
 import { addIdentityCommands } from './declarations/identity.js';
+import { addGitCommands, addWebhookCommands } from './declarations/integrations.js';
 import { addRunCommands } from './declarations/runs.js';
 import { addStackCommands } from './declarations/stacks.js';
 import { addStateCommands } from './declarations/state.js';
@@ -12,10 +14,12 @@ import { addWorkerCommands } from './declarations/workers.js';
 import type { Terminal } from './terminal/terminal.js';
 
 const GROUPS = {
-  'Work on the stack in a folder:': [addFolderCommands],
+  'Work on the stack in a folder:': [addInitCommand, addFolderCommands, addGraphCommand],
   'Inspect and manage:': [addRunCommands, addStateCommands, addStackCommands, addVarsetCommands, addWorkerCommands],
+  'Connect other systems:': [addGitCommands, addWebhookCommands],
   'Access and identity:': [addAccessCommands, addIdentityCommands],
   'Run the daemon:': [addDaemonCommands],
+  'Help:': [addCompletionCommand],
 };
 
 export function buildProgram(terminal: Terminal): Command {
@@ -31,5 +35,5 @@ export function buildProgram(terminal: Terminal): Command {
   for (const [heading, members] of Object.entries(GROUPS)) {
     for (const addCommands of members) addCommands(program.commandsGroup(heading), define);
   }
-  return program.commandsGroup('Help:').helpCommand('help [command]', 'Show the help of a command');
+  return program.helpCommand('help [command]', 'Show the help of a command');
 }

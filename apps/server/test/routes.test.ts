@@ -148,6 +148,7 @@ describe('the routes of the OpenAPI document', () => {
     expect(changing.map((route) => `${route.permission ?? accessOf(route).kind}: ${nameOf(route)}`).sort()).toEqual([
       'plan: POST /v1/runs/:run/cancel',
       'plan: POST /v1/stacks/:stack/configurations',
+      'plan: POST /v1/stacks/:stack/drift-checks',
       'plan: POST /v1/stacks/:stack/runs',
       'signed-body: POST /v1/git/hooks/:hook',
     ]);

@@ -85,7 +85,7 @@ export class OutboxRunner implements OnApplicationBootstrap, BeforeApplicationSh
       control.signal.throwIfAborted();
     };
     const renewing = setInterval(
-      () => confirm(this.db).catch(() => undefined),
+      () => void confirm(this.db).catch(() => undefined),
       (this.settings.leaseSeconds * 1000) / 3,
     );
     this.#inHand.add(control);
