@@ -1,7 +1,7 @@
 import { CommanderError } from 'commander';
 import { ConnectionError, ProblemError, type Diagnostic } from '#contracts';
+import { renderDiagnostics } from '#report';
 import { messageOf } from './daemon/setup-error.js';
-import { renderDiagnostics } from './render/diagnostics.js';
 import type { Terminal } from './terminal/terminal.js';
 
 /** A failure that the user can mend: the message says what happened, and the detail the way out. */

@@ -1,7 +1,6 @@
 import { expect, it } from 'vitest';
 import type { Diff } from '#contracts';
-import { renderPlan } from '../src/render/plan.js';
-import { renderResource } from '../src/render/resource.js';
+import { renderPlan, renderResource } from '#report';
 import { added, changed, kept, list, object, plain, planOf, removed, resource } from './support/plans.js';
 
 const UNKNOWN = { kind: 'unknown' } as const;

@@ -1,14 +1,12 @@
 import stringWidth from 'string-width';
 import { describe, expect, it } from 'vitest';
 import type { ComponentStatus, Run, RunEvent } from '#contracts';
+import { renderDiagnostics, renderPlan, table } from '#report';
 import { RunProgress } from '../src/follow/progress.js';
-import { renderDiagnostics } from '../src/render/diagnostics.js';
 import { renderLive } from '../src/render/live.js';
 import { renderOutputs } from '../src/render/outputs.js';
-import { renderPlan } from '../src/render/plan.js';
 import { renderRun } from '../src/render/run.js';
 import { eventLines } from '../src/render/status.js';
-import { table } from '../src/render/text.js';
 import { added, changed, object, plain, planOf, resource } from './support/plans.js';
 
 const running = (deployment: string) =>

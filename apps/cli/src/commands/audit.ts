@@ -1,6 +1,6 @@
 import type { AuditEvent, AuditQuery } from '#contracts';
+import { table, time } from '#report';
 import { connect } from '../connect.js';
-import { table, time } from '../render/text.js';
 import { collect } from '../target.js';
 import type { Terminal } from '../terminal/terminal.js';
 

@@ -1,8 +1,7 @@
 import type { EncryptionStatus, RotateSigningKey, SigningKey, StackdClient } from '#contracts';
+import { paragraphs, plural, printable, table, time } from '#report';
 import { connect } from '../connect.js';
 import { CommandError } from '../failure.js';
-import { printable } from '../render/printable.js';
-import { paragraphs, plural, table, time } from '../render/text.js';
 import type { Terminal } from '../terminal/terminal.js';
 
 export async function listKeys(terminal: Terminal): Promise<void> {

@@ -1,9 +1,8 @@
 import { hasErrors, ProblemError, type EngineName } from '#contracts';
 import { writeLockFile } from '#providers';
+import { aligned, paragraphs, printable } from '#report';
 import { directoryTree } from '#sources';
 import { loadConfiguration, providerRequirementsOf } from '#stacks';
-import { printable } from '../render/printable.js';
-import { aligned, paragraphs } from '../render/text.js';
 import { stackFolder } from '../target.js';
 import type { Terminal } from '../terminal/terminal.js';
 import { sourceText, uncheckedLines } from './validate.js';

@@ -1,8 +1,8 @@
 import { stringify } from 'lossless-json';
+import { someOf } from '#report';
 import { connect } from '../connect.js';
 import { CommandError } from '../failure.js';
 import { isCollection, renderOutputs, renderValue } from '../render/outputs.js';
-import { someOf } from '../render/text.js';
 import { chooseDeployment, type DeploymentOptions } from '../target.js';
 import type { Terminal } from '../terminal/terminal.js';
 

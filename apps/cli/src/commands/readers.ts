@@ -1,6 +1,6 @@
 import { EVERY_STACK } from '#contracts';
+import { printable } from '#report';
 import { connect } from '../connect.js';
-import { printable } from '../render/printable.js';
 import type { Terminal } from '../terminal/terminal.js';
 
 type ReaderOptions = ({ set: string } | { upstream: string }) & { reader: string };

@@ -1,4 +1,4 @@
-import { createReadStream, readdirSync } from 'node:fs';
+import { createReadStream, readdirSync, statSync } from 'node:fs';
 import type { Diagnostic, StackdClient } from '#contracts';
 import { packUpload } from '#sources';
 import { CommandError } from '../failure.js';
@@ -42,11 +42,24 @@ export async function pushState(terminal: Terminal, options: PushOptions): Promi
 
 async function upload(terminal: Terminal, client: StackdClient, options: PushOptions): Promise<Destination> {
   const stack = stackName(options);
-  const archive = await packUpload(stackFolder(options.dir));
+  const archive = await packUpload(stackFolder(options.dir), refuseToPack(options.file));
   if (await ensureStack(client, { name: stack })) terminal.print([`Created stack ${stack}.`]);
   const { id, deployments, diagnostics } = await client.upload(stack, archive);
   const deployment = options.deployment ?? onlyOne(deployments, 'deployment', `Stack "${stack}"`);
   return { stack, deployment, configurationId: id, warnings: diagnostics };
+}
+
+/** Uploads are kept, and this one would hold the state with every secret that the upgrade is to remove. */
+function refuseToPack(file: string): (packed: string) => void {
+  const state = file === '-' ? undefined : statSync(file);
+  return (packed) => {
+    const { dev, ino } = statSync(packed, { throwIfNoEntry: false }) ?? {};
+    if (!state || dev !== state.dev || ino !== state.ino) return;
+    throw new CommandError(
+      `${file} would be uploaded with the configuration`,
+      "Move it out of the stack's folder, or give it a name that ends in .tfstate.",
+    );
+  };
 }
 
 async function readState({ host }: Terminal, file: string): Promise<string> {

@@ -1,9 +1,8 @@
 import type { Role, WorkerOperation } from '#contracts';
+import { printable, table, time } from '#report';
 import { connect } from '../connect.js';
 import { CommandError } from '../failure.js';
 import { describeGrant } from '../render/grants.js';
-import { printable } from '../render/printable.js';
-import { table, time } from '../render/text.js';
 import { collect } from '../target.js';
 import type { Terminal } from '../terminal/terminal.js';
 

@@ -1,9 +1,7 @@
 import { hasErrors } from '#contracts';
+import { green, paragraphs, printable, renderDiagnostics } from '#report';
 import { directoryTree } from '#sources';
 import { checkSubjects, loadConfiguration, type RemoteSource } from '#stacks';
-import { renderDiagnostics } from '../render/diagnostics.js';
-import { printable } from '../render/printable.js';
-import { green, paragraphs } from '../render/text.js';
 import { folderName, stackFolder } from '../target.js';
 import type { Terminal } from '../terminal/terminal.js';
 

@@ -1,7 +1,6 @@
 import type { VariableCategory, VariableSet } from '#contracts';
+import { printable, table } from '#report';
 import { connect } from '../connect.js';
-import { printable } from '../render/printable.js';
-import { table } from '../render/text.js';
 import { collect } from '../target.js';
 import { readSecret } from '../terminal/secret.js';
 import type { Terminal } from '../terminal/terminal.js';

@@ -1,8 +1,8 @@
 import * as oidc from 'openid-client';
 import { isPrivateChannel, type SignInMethods } from '#contracts';
+import { printable } from '#report';
 import { messageOf } from '../daemon/setup-error.js';
 import { CommandError } from '../failure.js';
-import { printable } from '../render/printable.js';
 import type { Terminal } from '../terminal/terminal.js';
 import { listenForRedirect } from './redirect.js';
 import type { Login } from './stored-logins.js';

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { SetVariable } from '#contracts';
+import { printable } from '#report';
 import { CommandError } from '../failure.js';
-import { printable } from '../render/printable.js';
 import { askHidden } from './prompt.js';
 import type { Input, Terminal } from './terminal.js';
 

@@ -1,6 +1,6 @@
 import type { EventEmitter } from 'node:events';
 import { stripVTControlCharacters } from 'node:util';
-import { printableJson, printableLines } from '../render/printable.js';
+import { printableJson, printableLines } from '#printable';
 
 export type Input = NodeJS.ReadableStream & { isTTY?: boolean; setRawMode?: (raw: boolean) => unknown };
 export type Output = NodeJS.WritableStream & { isTTY?: boolean; columns?: number; rows?: number };

@@ -1,6 +1,6 @@
 import colors from 'picocolors';
 import { z } from 'zod';
-import { printableLines } from '../../render/printable.js';
+import { printableLines } from '#report';
 import { Terminal } from '../../terminal/terminal.js';
 import { findLocalDaemon } from '../discovery.js';
 import { DOCTOR } from '../settings/catalogue.js';
