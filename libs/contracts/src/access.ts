@@ -14,6 +14,13 @@ export const Grant = z.strictObject({
 });
 export type Grant = z.infer<typeof Grant>;
 
+export type Permission = Role | 'read-secrets';
+
+/** On the grant's own stacks. */
+export function grantIncludes({ role, readSecrets }: Grant, permission: Permission): boolean {
+  return permission === 'read-secrets' ? readSecrets : Role.options.indexOf(role) >= Role.options.indexOf(permission);
+}
+
 export const Me = z.object({
   /** `token:NAME`, or `ISSUER:SUBJECT` for a JWT. Runs and the audit log name the caller so. */
   actor: z.string(),

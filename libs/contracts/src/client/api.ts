@@ -17,7 +17,7 @@ export class Api extends Transport {
   async *pages<Item>(item: z.ZodType<Item>, call: Call): AsyncGenerator<Item> {
     let cursor: string | undefined;
     do {
-      const page = await this.json(pageOf(item), { ...call, query: { ...call.query, cursor } });
+      const page = await this.json(pageOf(item), { ...call, query: { limit: this.pageSize, ...call.query, cursor } });
       yield* page.items;
       cursor = page.nextCursor ?? undefined;
     } while (cursor !== undefined);

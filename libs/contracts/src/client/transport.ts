@@ -8,6 +8,10 @@ export interface ClientSettings {
   token?: string | (() => Promise<string>);
   /** Ends every call and event stream of this client. */
   signal?: AbortSignal;
+  /** How long a call waits for a server that is away or busy. By default, long enough for a restart. */
+  patienceMs?: number;
+  /** The items to ask for at a time, in a list that pages. */
+  pageSize?: number;
 }
 
 export interface Call {
@@ -28,12 +32,14 @@ const QUICK_RETRIES = 4;
 const RESTART_WAIT_MS = 5 * 60_000;
 
 export class Transport {
+  protected readonly pageSize: number | undefined;
   readonly #settings: ClientSettings;
   readonly #limit = pLimit(CALLS_AT_ONCE);
   #hasAnswered = false;
 
   constructor(settings: ClientSettings) {
     this.#settings = settings;
+    this.pageSize = settings.pageSize;
   }
 
   /** The whole reply. A reply that breaks off is asked for again. */
@@ -47,7 +53,7 @@ export class Transport {
   }
 
   #send<Result>(call: Call, read: (response: Response) => Promise<Result>): Promise<Result> {
-    const { signal, token } = this.#settings;
+    const { signal, token, patienceMs = RESTART_WAIT_MS } = this.#settings;
     const url = this.#urlOf(call);
     const init = { ...requestOf(call), signal };
     const unreachable = (error: unknown): never => {
@@ -66,7 +72,7 @@ export class Transport {
       minTimeout: 100,
       maxTimeout: 2000,
       randomize: true,
-      maxRetryTime: RESTART_WAIT_MS,
+      maxRetryTime: patienceMs,
       shouldRetry: ({ error, attemptNumber }) => attemptNumber <= this.#retriesFor(error),
       signal,
     });
@@ -96,10 +102,15 @@ export class Transport {
 
 function requestOf({ method, headers: extra, json, gzip }: Call): RequestInit & { headers: Headers } {
   const headers = new Headers(extra);
-  if (method === 'POST') headers.set('idempotency-key', crypto.randomUUID());
+  if (method === 'POST') headers.set('idempotency-key', randomKey());
   if (gzip) headers.set('content-type', 'application/gzip');
   if (json) headers.set('content-type', 'application/json');
-  return { method, headers, body: gzip ?? JSON.stringify(json) };
+  return { method, headers, body: (gzip as Uint8Array<ArrayBuffer> | undefined) ?? JSON.stringify(json) };
+}
+
+/** Not `randomUUID`, which a browser withholds from a page that came over plain HTTP. */
+function randomKey(): string {
+  return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, '0')).join('');
 }
 
 function errorOf({ status, statusText, url }: Response, text: string): Error {
