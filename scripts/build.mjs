@@ -1,5 +1,6 @@
 import { chmodSync, existsSync } from 'node:fs';
 import path from 'node:path';
+import { buildConsole } from './build-console.mjs';
 import { root, run } from './shell.mjs';
 
 const nest = path.join(root, 'node_modules/.bin/nest');
@@ -10,4 +11,5 @@ if (!existsSync(nest))
   run('npm', ['ci', ...here, '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error']);
 run('npm', ['run', ...here, '--silent', 'generate']);
 run(nest, ['build']);
+await buildConsole();
 chmodSync(path.join(root, 'dist/apps/cli/src/main.js'), 0o755);

@@ -1,17 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { createRemoteJWKSet, decodeJwt, errors, jwtVerify, type JWTPayload, type JWTVerifyGetKey } from 'jose';
 import { LRUCache } from 'lru-cache';
-import { z } from 'zod';
-import { isPrivateChannel, ProblemError, type SignInMethods } from '#contracts';
+import { ProblemError, type SignInMethods } from '#contracts';
 import { Logger } from '../logger.js';
 import { Settings } from '../settings.js';
 import { Caller } from './caller.js';
 import { grantsFor } from './claim-rules.js';
+import { discoverEndpoint } from './discovery.js';
 import type { Issuer } from './sign-in-settings.js';
 
 const ALGORITHMS = ['RS256', 'RS384', 'RS512', 'PS256', 'PS384', 'PS512', 'ES256', 'ES384', 'ES512', 'EdDSA'];
 const CLOCK_SKEW_SECONDS = 30;
-const DISCOVERY_TIMEOUT_MS = 5000;
 const DISCOVERY_KEPT_MS = 24 * 3600_000;
 
 /** jose's codes for trouble with the issuer's key set, rather than with the token. */
@@ -86,11 +85,7 @@ export class JwtSignIn {
 }
 
 async function discoverKeys(issuer: string): Promise<JWTVerifyGetKey> {
-  const url = `${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`;
-  const response = await fetch(url, { signal: AbortSignal.timeout(DISCOVERY_TIMEOUT_MS), redirect: 'error' });
-  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
-  const Discovery = z.object({ issuer: z.literal(issuer), jwks_uri: z.string().refine(isPrivateChannel) });
-  return createRemoteJWKSet(new URL(Discovery.parse(await response.json()).jwks_uri));
+  return createRemoteJWKSet(await discoverEndpoint(issuer, 'jwks_uri'));
 }
 
 function unverifiedClaims(token: string): JWTPayload {

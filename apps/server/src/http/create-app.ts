@@ -5,6 +5,8 @@ import type { OpenAPIObject } from '@nestjs/swagger';
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import { ProblemError } from '#contracts';
 import { AccessGuard } from '../access/access-guard.js';
+import { JwtSignIn } from '../access/jwt-sign-in.js';
+import { serveConsole } from '../console/serve-console.js';
 import type { Logger } from '../logger.js';
 import { Settings } from '../settings.js';
 import { admitRequests } from './admission.js';
@@ -34,6 +36,7 @@ export async function createApp(root: DynamicModule, logger: Logger): Promise<Ne
   acceptBodies(fastify);
   logRequests(fastify, logger);
   closePromptly(fastify);
+  await serveConsole(fastify, app.get(JwtSignIn));
 
   let description: OpenAPIObject | undefined;
   fastify.get('/openapi.json', { config: { access: { kind: 'open' } } }, () => (description ??= describeApi(app)));

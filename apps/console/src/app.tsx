@@ -1,0 +1,50 @@
+import type { ReactNode } from 'react';
+import { Link, Redirect, Route, Switch } from 'wouter';
+import { AuditPage } from './audit/audit-page.js';
+import { DeploymentPage } from './deployments/deployment-page.js';
+import { RunPage } from './runs/run-page.js';
+import { RunsPage } from './runs/runs-page.js';
+import { SignedIn } from './session/signed-in.js';
+import { Shell } from './shell/shell.js';
+import { StackPage } from './stacks/stack-page.js';
+import { StacksPage } from './stacks/stacks-page.js';
+import { Page } from './ui/page.js';
+import { Empty } from './ui/states.js';
+import { WorkersPage } from './workers/workers-page.js';
+
+/** The server lists the first segment of each of these paths, in serve-console.ts. */
+export function App(): ReactNode {
+  return (
+    <SignedIn>
+      <Shell>
+        <Switch>
+          <Route path="/stacks" component={StacksPage} />
+          <Route path="/stacks/:stack">{({ stack }) => <StackPage key={stack} name={stack} />}</Route>
+          <Route path="/stacks/:stack/deployments/:deployment/:tab?">
+            {({ stack, deployment, tab }) => (
+              <DeploymentPage key={`${stack}/${deployment}`} name={{ stack, deployment }} tab={tab} />
+            )}
+          </Route>
+          <Route path="/runs" component={RunsPage} />
+          <Route path="/runs/:id/:tab?">{({ id, tab }) => <RunPage key={id} id={id} tab={tab} />}</Route>
+          <Route path="/workers" component={WorkersPage} />
+          <Route path="/audit" component={AuditPage} />
+          <Route path={/^\/(sign-in)?$/}>
+            <Redirect to="/stacks" replace />
+          </Route>
+          <Route component={NoSuchPage} />
+        </Switch>
+      </Shell>
+    </SignedIn>
+  );
+}
+
+function NoSuchPage(): ReactNode {
+  return (
+    <Page title="Page not found">
+      <Empty title="There is no such page">
+        Check the link, or start from the <Link href="/stacks">stacks</Link>.
+      </Empty>
+    </Page>
+  );
+}

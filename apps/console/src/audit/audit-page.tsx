@@ -1,0 +1,83 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { AuditEvent } from '#contracts';
+import { printable } from '#printable';
+import { api } from '../api/client.js';
+import { useList } from '../api/use-list.js';
+import { runPath, stackPath } from '../paths.js';
+import { StackChoice } from '../stacks/stack-choice.js';
+import { Page } from '../ui/page.js';
+import { setParameters, useParameter } from '../ui/parameters.js';
+import { FilterChip } from '../ui/search.js';
+import { Empty, Listed } from '../ui/states.js';
+import { Table } from '../ui/table.js';
+import { ExactTime } from '../ui/time.js';
+
+export function AuditPage(): ReactNode {
+  const [stack] = useParameter('stack');
+  const [actor] = useParameter('actor');
+  const [action] = useParameter('action');
+  const filter = { stack: stack || undefined, actor: actor || undefined, action: action || undefined };
+  const list = useList(['audit', filter], () => api.access.audit(filter));
+  const filters = (
+    <>
+      <FilterChip parameter="actor" />
+      <FilterChip parameter="action" />
+      <StackChoice />
+    </>
+  );
+  return (
+    <Page title="Audit log" summary="Newest first. Choose an actor or an action to see only those." actions={filters}>
+      <Listed
+        list={list}
+        empty={<Empty title="No events">Lift any filter. Changes and reads of secrets appear here.</Empty>}
+      >
+        {(events) => (
+          <div className="audit">
+            <Table
+              label="Audit events"
+              rows={events}
+              keyOf={({ id }) => id}
+              columns={{
+                Time: ({ at }) => <ExactTime at={at} />,
+                Actor: (event) => <Narrow parameter="actor" value={event.actor} />,
+                Action: (event) => <Narrow parameter="action" value={event.action} />,
+                Stack: (event) => event.stack && <Link href={stackPath(event.stack)}>{event.stack}</Link>,
+                Details: (event) => <Details {...event} />,
+              }}
+            />
+          </div>
+        )}
+      </Listed>
+    </Page>
+  );
+}
+
+function Narrow({ parameter, value }: { parameter: string; value: string }): ReactNode {
+  return (
+    <button
+      className="as-text"
+      title={`Show only this ${parameter}`}
+      onClick={() => setParameters({ [parameter]: value })}
+    >
+      {printable(value)}
+    </button>
+  );
+}
+
+function Details({ details }: AuditEvent): ReactNode {
+  const known = Object.entries(details).filter(([, value]) => value !== null);
+  return (
+    <dl className="pairs">
+      {known.map(([key, value]) => {
+        const text = printable(typeof value === 'string' ? value : JSON.stringify(value));
+        return (
+          <div key={key}>
+            <dt>{key}</dt>
+            <dd>{key === 'run' ? <Link href={runPath(text)}>{text}</Link> : text}</dd>
+          </div>
+        );
+      })}
+    </dl>
+  );
+}

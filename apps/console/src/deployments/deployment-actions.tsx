@@ -1,0 +1,56 @@
+import { Lock, LockOpen, Radar } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { navigate } from 'wouter/use-browser-location';
+import type { Deployment } from '#contracts';
+import { api } from '../api/client.js';
+import { runPath, type DeploymentName } from '../paths.js';
+import { useViewer } from '../session/permissions.js';
+import { Confirmation } from '../ui/confirmation.js';
+
+export function DeploymentActions({ name, deployment }: { name: DeploymentName; deployment: Deployment }): ReactNode {
+  const { may } = useViewer();
+  const [asking, setAsking] = useState<'drift' | 'lock' | 'unlock'>();
+  const onClose = (): void => setAsking(undefined);
+  const { lock, components } = deployment;
+
+  async function checkDrift(): Promise<void> {
+    const [run] = (await api.checkDrift(name.stack, { deployments: [name.deployment] })).runs;
+    if (run) navigate(runPath(run.id));
+  }
+
+  return (
+    <>
+      {may('plan', name.stack) && components.length > 0 && (
+        <button className="button" onClick={() => setAsking('drift')}>
+          <Radar aria-hidden /> Check for drift
+        </button>
+      )}
+      {may('approve', name.stack) && (
+        <button className="button" onClick={() => setAsking(lock ? 'unlock' : 'lock')}>
+          {lock ? <LockOpen aria-hidden /> : <Lock aria-hidden />} {lock ? 'Unlock' : 'Lock'}
+        </button>
+      )}
+      {asking === 'drift' && (
+        <Confirmation title={`Check ${name.deployment} for drift`} verb="Check" act={checkDrift} onClose={onClose}>
+          <p>Compares what exists with what was last applied. It uses the plan identity, and changes nothing.</p>
+        </Confirmation>
+      )}
+      {asking === 'lock' && (
+        <Confirmation
+          title={`Lock ${name.deployment}`}
+          verb="Lock"
+          asksFor="reason"
+          act={(reason) => api.lock(name, { reason })}
+          onClose={onClose}
+        >
+          <p>Plans still run, but none is applied until the deployment is unlocked.</p>
+        </Confirmation>
+      )}
+      {asking === 'unlock' && (
+        <Confirmation title={`Unlock ${name.deployment}`} verb="Unlock" act={() => api.unlock(name)} onClose={onClose}>
+          <p>Approved runs that wait for the lock will go ahead.</p>
+        </Confirmation>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,63 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { useDeployment } from '../api/queries.js';
+import { deploymentPath, runPath, stackPath, type DeploymentName } from '../paths.js';
+import { DriftChecksSwitch, RunList } from '../runs/runs-table.js';
+import { Notice } from '../ui/notice.js';
+import { Page, Section, Tabs } from '../ui/page.js';
+import { Loaded } from '../ui/states.js';
+import { engineTitle } from '../ui/text.js';
+import { Components } from './components.js';
+import { DeploymentActions } from './deployment-actions.js';
+import { holdings } from './deployments-table.js';
+import { Drift } from './drift.js';
+import { LockNotice } from './lock-notice.js';
+import { Outputs } from './outputs.js';
+import { StateHistory } from './state-history.js';
+
+export function DeploymentPage({ name, tab }: { name: DeploymentName; tab: string | undefined }): ReactNode {
+  const query = useDeployment(name);
+  const { data } = query;
+  return (
+    <Page
+      title={name.deployment}
+      trail={[
+        { title: 'Stacks', path: '/stacks' },
+        { title: name.stack, path: stackPath(name.stack) },
+      ]}
+      badges={data?.drift && <Drift drift={data.drift} />}
+      summary={data && holdings(data) + (data.engine ? `, on ${engineTitle({ name: data.engine })}` : '')}
+      actions={data && <DeploymentActions name={name} deployment={data} />}
+    >
+      <Loaded query={query}>
+        {({ lock, awaitingApproval, components, latestRun }) => (
+          <>
+            {lock && <LockNotice lock={lock} />}
+            {awaitingApproval[0] && (
+              <Notice tone="info">
+                A run waits for approval. <Link href={runPath(awaitingApproval[0].id)}>Review its plan</Link>
+              </Notice>
+            )}
+            <Tabs
+              base={deploymentPath(name)}
+              current={tab}
+              tabs={[
+                {
+                  title: 'Runs',
+                  content: (
+                    <Section title="Newest first" tools={<DriftChecksSwitch />}>
+                      <RunList filter={name} />
+                    </Section>
+                  ),
+                },
+                { title: 'Outputs', segment: 'outputs', content: <Outputs name={name} after={latestRun} /> },
+                { title: 'Components', segment: 'components', content: <Components name={name} all={components} /> },
+                { title: 'State history', segment: 'state', content: <StateHistory name={name} heads={components} /> },
+              ]}
+            />
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

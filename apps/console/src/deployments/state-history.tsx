@@ -1,0 +1,96 @@
+import { useMutation } from '@tanstack/react-query';
+import { useState, type ReactNode } from 'react';
+import type { Deployment, StateVersion } from '#contracts';
+import { api } from '../api/client.js';
+import { useList } from '../api/use-list.js';
+import type { DeploymentName } from '../paths.js';
+import { useViewer } from '../session/permissions.js';
+import { Confirmation } from '../ui/confirmation.js';
+import { download } from '../ui/download.js';
+import { Notice } from '../ui/notice.js';
+import { Section } from '../ui/page.js';
+import { useParameter } from '../ui/parameters.js';
+import { FilterChip } from '../ui/search.js';
+import { Empty, Listed } from '../ui/states.js';
+import { Badge } from '../ui/status.js';
+import { Table } from '../ui/table.js';
+import { Code } from '../ui/text.js';
+import { Time } from '../ui/time.js';
+
+export function StateHistory({ name, heads }: { name: DeploymentName; heads: Deployment['components'] }): ReactNode {
+  const { may } = useViewer();
+  const [only] = useParameter('component');
+  const [restoring, setRestoring] = useState<StateVersion>();
+  const list = useList(['state-versions', name, only], () => api.stateVersions(name, only || undefined));
+  const save = useMutation({
+    mutationFn: async ({ id, component }: StateVersion) =>
+      download(`${id}.tfstate`, await api.state(name, { component, version: id })),
+  });
+  const [mayDownload, mayRestore] = [may('read-secrets', name.stack), may('admin', name.stack)];
+  const serials = new Map(heads.map(({ address, serial }) => [address, serial]));
+  const isCurrent = ({ component, serial, recoverable }: StateVersion): boolean =>
+    !recoverable && serials.get(component) === serial;
+
+  const actions = (version: StateVersion): ReactNode => (
+    <span className="row">
+      {mayDownload && (
+        <button className="button small" onClick={() => save.mutate(version)}>
+          Download
+        </button>
+      )}
+      {mayRestore && !isCurrent(version) && (
+        <button className="button small" onClick={() => setRestoring(version)}>
+          Roll back
+        </button>
+      )}
+    </span>
+  );
+
+  return (
+    <Section title="State versions" tools={<FilterChip parameter="component" />}>
+      {save.error && <Notice tone="danger">{save.error.message}</Notice>}
+      <Listed list={list} empty={<Empty title="No states">Each apply stores a version of a component's state.</Empty>}>
+        {(versions) => (
+          <Table
+            label="State versions"
+            rows={versions}
+            keyOf={({ id }) => id}
+            columns={{
+              Component: ({ component }) => <Code>{component}</Code>,
+              Serial: (version) => <Serial version={version} isCurrent={isCurrent(version)} />,
+              Resources: ({ resources }) => resources,
+              Stored: ({ createdAt }) => <Time at={createdAt} />,
+              Actions: (mayDownload || mayRestore) && actions,
+            }}
+          />
+        )}
+      </Listed>
+      {!mayDownload && <p className="muted">Downloading a state takes the permission to read secrets.</p>}
+      {restoring && (
+        <Confirmation
+          title={`Roll back to serial ${restoring.serial}`}
+          verb="Roll back"
+          isDangerous
+          act={() => api.restoreState(name, restoring.id)}
+          onClose={() => setRestoring(undefined)}
+        >
+          <p>
+            This stores that version of <Code>{restoring.component}</Code> again, as the newest. No resource changes,
+            but those created since are no longer in its state.
+          </p>
+        </Confirmation>
+      )}
+    </Section>
+  );
+}
+
+function Serial({ version, isCurrent }: { version: StateVersion; isCurrent: boolean }): ReactNode {
+  return (
+    <span className="row">
+      {version.serial}
+      {isCurrent && <Badge tone="success">Current</Badge>}
+      {version.recoverable && <Badge tone="warning">Came late, and was kept aside</Badge>}
+      {version.scrubbed && <Badge tone="warning">An identity token was removed</Badge>}
+    </span>
+  );
+}

@@ -1,0 +1,85 @@
+import type { ComponentProps, ReactNode } from 'react';
+import type { ComponentProgress, ComponentStatus } from '#contracts';
+import { printable } from '#printable';
+import type { InFlight } from '../runs/live-run.js';
+import { Counts, StatusIcon, statusText, toneOf } from '../ui/status.js';
+import { NODE, type PlacedNode } from './layout.js';
+import { shortAddress } from './nodes.js';
+
+/** A block of many instances takes the first of these that any of them has. */
+const BY_URGENCY: ComponentStatus[] = [
+  'failed',
+  'applying',
+  'planning',
+  'deferred',
+  'waiting',
+  'skipped',
+  'planned',
+  'applied',
+  'unchanged',
+];
+
+const DOING: Record<string, string> = {
+  create: 'Creating',
+  read: 'Reading',
+  update: 'Updating',
+  replace: 'Replacing',
+  delete: 'Destroying',
+};
+
+interface Props extends ComponentProps<'button'> {
+  node: PlacedNode;
+  inFlight: InFlight;
+}
+
+export function NodeButton({ node: { id, members, x, y }, inFlight, ...button }: Props): ReactNode {
+  const [{ status } = { status: 'waiting' as const }] = tally(members);
+  const only = members.length === 1 ? members[0] : undefined;
+  return (
+    <button
+      {...button}
+      className="node"
+      data-tone={toneOf(status)}
+      data-status={status}
+      title={printable([id, only?.reason].filter(Boolean).join(': '))}
+      style={{ left: x, top: y, ...NODE }}
+    >
+      <StatusIcon status={status} />
+      <strong>{printable(shortAddress(id))}</strong>{' '}
+      <small>{only ? <Progress progress={only} inFlight={inFlight} /> : tallyText(members)}</small>
+    </button>
+  );
+}
+
+function Progress({ progress, inFlight }: { progress: ComponentProgress; inFlight: InFlight }): ReactNode {
+  const { component, status, counts } = progress;
+  const [step] = (status === 'applying' && inFlight.get(component)) || [];
+  if (step) return printable(`${DOING[step.action] ?? step.action} ${step.address}`);
+  return (
+    <>
+      {statusText(status)} {counts && <Counts counts={counts} brief />}
+    </>
+  );
+}
+
+export function Tally({ members }: { members: ComponentProgress[] }): ReactNode {
+  return tally(members).map(({ status, count }) => (
+    <span key={status} className="tally">
+      <StatusIcon status={status} /> {count} {status}
+    </span>
+  ));
+}
+
+function tallyText(members: ComponentProgress[]): string {
+  return tally(members)
+    .map(({ status, count }) => `${count} ${status}`)
+    .join(', ');
+}
+
+function tally(members: ComponentProgress[]): { status: ComponentStatus; count: number }[] {
+  const counted = BY_URGENCY.map((status) => ({
+    status,
+    count: members.filter((each) => each.status === status).length,
+  }));
+  return counted.filter(({ count }) => count > 0);
+}

@@ -1,0 +1,72 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { Job, Run } from '#contracts';
+import { useJobs } from '../api/queries.js';
+import { covers } from '../graph/nodes.js';
+import { Section } from '../ui/page.js';
+import { useParameter } from '../ui/parameters.js';
+import { FilterChip, SearchBox } from '../ui/search.js';
+import { Empty, Loaded } from '../ui/states.js';
+import { Status } from '../ui/status.js';
+import { matches } from '../ui/text.js';
+import { Identities } from './identities.js';
+import { Log } from './log.js';
+import { jobTitle, Timeline } from './timeline.js';
+
+export function Jobs({ run }: { run: Run }): ReactNode {
+  const query = useJobs(run);
+  return (
+    <Loaded query={query}>{(jobs) => (jobs.length > 0 ? <JobBrowser jobs={jobs} /> : <NoJobs run={run} />)}</Loaded>
+  );
+}
+
+function JobBrowser({ jobs }: { jobs: Job[] }): ReactNode {
+  const [selection] = useParameter('component');
+  const [filter] = useParameter('filter');
+  const [chosen] = useParameter('job');
+  const shown = jobs.filter(
+    (job) => covers(selection, job.component ?? '') && matches(`${jobTitle(job)} ${job.status}`, filter),
+  );
+  const job = jobs.find(({ id }) => id === chosen) ?? mostTelling(shown);
+  const tools = (
+    <>
+      <FilterChip parameter="component" />
+      <SearchBox label="Filter jobs" parameter="filter" />
+    </>
+  );
+  return (
+    <>
+      <Section title="Timeline" tools={tools}>
+        {shown.length > 0 ? (
+          <Timeline jobs={shown} selected={job?.id} />
+        ) : (
+          <Empty title="No job matches">Lift the filter, or try a component's name or a status.</Empty>
+        )}
+      </Section>
+      {job && (
+        <Section title={jobTitle(job)} tools={<Status status={job.status} />}>
+          <Identities job={job} />
+          <Log key={job.id} job={job} />
+        </Section>
+      )}
+    </>
+  );
+}
+
+function mostTelling(jobs: Job[]): Job | undefined {
+  return (
+    jobs.find(({ status }) => status === 'failed') ??
+    jobs.find(({ status }) => status === 'running') ??
+    jobs.findLast(({ kind, startedAt }) => kind !== 'evaluate' && startedAt) ??
+    jobs[0]
+  );
+}
+
+function NoJobs({ run }: { run: Run }): ReactNode {
+  if (run.finishedAt) return <Empty title="No jobs">The run ended without any. Its details tell when.</Empty>;
+  return (
+    <Empty title="No jobs yet">
+      They appear when the run starts. If it does not, look at the <Link href="/workers">workers</Link>.
+    </Empty>
+  );
+}

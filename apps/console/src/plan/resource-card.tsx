@@ -1,0 +1,50 @@
+import { ChevronRight } from 'lucide-react';
+import { memo, type ReactNode } from 'react';
+import type { ResourceChange } from '#contracts';
+import { reasonText } from '#diff';
+import { printable, quoted } from '#printable';
+import { Badge } from '../ui/status.js';
+import { Code } from '../ui/text.js';
+import { driftFateOf, fateOf, forcingPaths } from './changes.js';
+import { DiffView } from './diff-view.js';
+
+interface Props {
+  component: string;
+  change: ResourceChange;
+  isDrift: boolean;
+}
+
+export const ResourceCard = memo(function ResourceCard({ component, change, isDrift }: Props): ReactNode {
+  const { title, tone, note } = isDrift ? driftFateOf(change) : fateOf(change);
+  const notes = [...notesOn(change), note].filter(Boolean).join(' ');
+  // Listing a forgotten object's attributes as removed would suggest that they are destroyed.
+  const isForgotten = change.actions.join() === 'forget' && change.diff.action !== 'no-op';
+  return (
+    <details className="card resource" open>
+      <summary>
+        <ChevronRight aria-hidden />
+        <Badge tone={tone}>{title}</Badge>
+        <strong>
+          <Code>{change.address}</Code>
+        </strong>
+        <span className="muted">
+          <Code>{component}</Code>
+        </span>
+      </summary>
+      {notes && <p className="why">{printable(notes)}</p>}
+      {!isForgotten && <DiffView diff={change.diff} whole={change.importing !== undefined} />}
+    </details>
+  );
+});
+
+function notesOn({ reason, diff, movedFrom, importing, deposed }: ResourceChange): (string | undefined)[] {
+  const forcing = reason === 'replace_because_cannot_update' ? [...new Set(forcingPaths(diff))] : [];
+  const why =
+    forcing.length > 0 ? `because ${forcing.join(', ')} cannot be changed in place` : reason && reasonText(reason);
+  return [
+    why && `${why.charAt(0).toUpperCase()}${why.slice(1)}.`,
+    deposed && `This is deposed object ${deposed}, left by an earlier replacement.`,
+    movedFrom && `Moved from ${movedFrom}.`,
+    importing && (importing.id === undefined ? 'Imported.' : `Imported from ${quoted(importing.id)}.`),
+  ];
+}

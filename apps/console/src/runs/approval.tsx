@@ -1,0 +1,43 @@
+import type { ReactNode } from 'react';
+import type { RoundPlan, Run } from '#contracts';
+import { api } from '../api/client.js';
+import { changesByRisk } from '../plan/changes.js';
+import { Confirmation } from '../ui/confirmation.js';
+import { Notice } from '../ui/notice.js';
+import { Counts, countsText } from '../ui/status.js';
+import { Code, plural } from '../ui/text.js';
+
+const LOSSES_NAMED = 5;
+
+export function Approval({ run, plan, onClose }: { run: Run; plan: RoundPlan; onClose: () => void }): ReactNode {
+  const { round, counts, deferred } = plan;
+  const losses = changesByRisk(plan).filter(({ change }) => change.actions.includes('delete'));
+  return (
+    <Confirmation
+      title={`Apply ${round > 1 ? `round ${round}` : 'this plan'} to ${run.stack} / ${run.deployment}`}
+      verb="Approve and apply"
+      isDangerous={losses.length > 0}
+      asksFor="comment"
+      act={(comment) => api.approve(run.id, { round, comment: comment || undefined })}
+      onClose={onClose}
+    >
+      <p>{countsText(counts) ? <Counts counts={counts} /> : 'No resource changes.'}</p>
+      {losses.length > 0 && (
+        <Notice tone="warning">
+          <strong>This destroys or replaces {plural(losses.length, 'resource')}</strong>
+          <ul>
+            {losses.slice(0, LOSSES_NAMED).map(({ key, component, change }) => (
+              <li key={key}>
+                <Code>{change.address}</Code> in <Code>{component}</Code>
+              </li>
+            ))}
+            {losses.length > LOSSES_NAMED && <li>and {losses.length - LOSSES_NAMED} more</li>}
+          </ul>
+        </Notice>
+      )}
+      {deferred.length > 0 && (
+        <p className="muted">This does not cover {plural(deferred.length, 'component')} deferred to the next round.</p>
+      )}
+    </Confirmation>
+  );
+}

@@ -1,0 +1,70 @@
+import { useState, type ReactNode } from 'react';
+import { Link } from 'wouter';
+import { isFinal, type Diagnostic, type ResourceAtRisk, type Run } from '#contracts';
+import { printableLines } from '#printable';
+import { useDeployment } from '../api/queries.js';
+import { LockNotice } from '../deployments/lock-notice.js';
+import { runPath, withQuery } from '../paths.js';
+import { Notice } from '../ui/notice.js';
+import { ShowMore } from '../ui/states.js';
+import { Code } from '../ui/text.js';
+import { useChoices } from './choices.js';
+
+const DIAGNOSTICS_AT_ONCE = 5;
+
+/** What a reader should know before anything else. */
+export function RunNotices({ run }: { run: Run }): ReactNode {
+  const { hindrance } = useChoices(run);
+  const lock = useDeployment(run).data?.lock;
+  const [count, setCount] = useState(DIAGNOSTICS_AT_ONCE);
+  const diagnostics = run.diagnostics.toSorted((a, b) => a.severity.localeCompare(b.severity));
+  return (
+    <>
+      {run.reason && <Notice tone={run.status === 'failed' ? 'danger' : 'info'}>{run.reason}</Notice>}
+      {hindrance && <Notice tone="info">{hindrance} Send this page's link to someone who can approve.</Notice>}
+      {lock && run.operation !== 'plan' && !isFinal(run.status) && <LockNotice lock={lock} />}
+      {run.atRisk.length > 0 && <AtRisk resources={run.atRisk} />}
+      {diagnostics.slice(0, count).map((diagnostic, index) => (
+        <DiagnosticNotice key={index} runId={run.id} diagnostic={diagnostic} />
+      ))}
+      {diagnostics.length > count && (
+        <ShowMore left={diagnostics.length - count} onClick={() => setCount(diagnostics.length)} />
+      )}
+    </>
+  );
+}
+
+function DiagnosticNotice({ runId, diagnostic }: { runId: string; diagnostic: Diagnostic }): ReactNode {
+  const { severity, summary, detail, range, excerpt, component, resource } = diagnostic;
+  const place = [range && `${range.filename} line ${range.start.line}`, resource, component].filter(Boolean);
+  const lines = excerpt?.lines.map((line, index) => `${(range?.start.line ?? 1) + index}: ${line.trimEnd()}`) ?? [];
+  return (
+    <Notice tone={severity === 'error' ? 'danger' : 'warning'}>
+      <strong>{summary}</strong>
+      {place.length > 0 && (
+        <p>
+          <Code>{place.join(' · ')}</Code>
+        </p>
+      )}
+      {lines.length > 0 && <pre>{printableLines(lines.join('\n')).join('\n')}</pre>}
+      {detail && <p className="lines">{printableLines(detail.trimEnd()).join('\n')}</p>}
+      {component && <Link href={withQuery(`${runPath(runId)}/jobs`, { component })}>Read its log</Link>}
+    </Notice>
+  );
+}
+
+function AtRisk({ resources }: { resources: ResourceAtRisk[] }): ReactNode {
+  return (
+    <Notice tone="danger">
+      <strong>These changes may have been made, and no state records them</strong>
+      <ul>
+        {resources.map(({ component, address, id }, index) => (
+          <li key={index}>
+            <Code>{id ? `${address} [id=${id}]` : address}</Code> in <Code>{component}</Code>
+          </li>
+        ))}
+      </ul>
+      <p>Look for each one at its provider, and import or delete it before the next run.</p>
+    </Notice>
+  );
+}

@@ -1,0 +1,84 @@
+import type { UseQueryResult } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import type { Run } from '#contracts';
+import { useRun } from '../api/queries.js';
+import { Outputs } from '../deployments/outputs.js';
+import { ComponentGraph } from '../graph/component-graph.js';
+import { Jobs } from '../jobs/jobs.js';
+import { deploymentPath, runPath, stackPath } from '../paths.js';
+import { Plan } from '../plan/plan.js';
+import { Page, Section, Tabs } from '../ui/page.js';
+import { Loaded } from '../ui/states.js';
+import { engineTitle } from '../ui/text.js';
+import { duration, Time } from '../ui/time.js';
+import { useLiveRun } from './live-run.js';
+import { RunActions } from './run-actions.js';
+import { RunDetails } from './run-details.js';
+import { RunNotices } from './run-notices.js';
+import { RunBadges } from './runs-table.js';
+import { kindOf, starterOf } from './wording.js';
+
+export function RunPage({ id, tab }: { id: string; tab: string | undefined }): ReactNode {
+  const query = useRun(id);
+  if (query.data) return <LiveRun run={query.data} query={query} tab={tab} />;
+  return (
+    <Page title="Run" trail={[{ title: 'Runs', path: '/runs' }]}>
+      <Loaded query={query}>{() => null}</Loaded>
+    </Page>
+  );
+}
+
+function LiveRun({ run, query, tab }: { run: Run; query: UseQueryResult<Run>; tab: string | undefined }): ReactNode {
+  const inFlight = useLiveRun(run);
+  const overview = (
+    <>
+      {run.components.length > 0 && <ComponentGraph run={run} inFlight={inFlight} />}
+      <Plan run={run} />
+    </>
+  );
+  const outputs = (
+    <Section title={`Current outputs of ${run.deployment}`}>
+      <Outputs name={run} after={run} />
+    </Section>
+  );
+  return (
+    <Page
+      title={`${kindOf(run)}: ${run.deployment}`}
+      trail={[
+        { title: 'Stacks', path: '/stacks' },
+        { title: run.stack, path: stackPath(run.stack) },
+        { title: run.deployment, path: deploymentPath(run) },
+      ]}
+      badges={
+        <span role="status">
+          <RunBadges run={run} />
+        </span>
+      }
+      summary={<Summary run={run} />}
+      actions={<RunActions run={run} />}
+    >
+      <Loaded query={query}>{() => <RunNotices run={run} />}</Loaded>
+      <Tabs
+        base={runPath(run.id)}
+        current={tab}
+        tabs={[
+          { title: 'Plan', content: overview },
+          { title: 'Jobs and logs', segment: 'jobs', content: <Jobs run={run} /> },
+          { title: 'Outputs', segment: 'outputs', content: outputs },
+          { title: 'Details', segment: 'details', content: <RunDetails run={run} /> },
+        ]}
+      />
+    </Page>
+  );
+}
+
+function Summary({ run }: { run: Run }): ReactNode {
+  const { createdAt, finishedAt, engine } = run;
+  return (
+    <>
+      Started <Time at={createdAt} /> by {starterOf(run)}
+      {engine && ` · ${engineTitle(engine)}`}
+      {finishedAt && ` · took ${duration(Date.parse(finishedAt) - Date.parse(createdAt))}`}
+    </>
+  );
+}

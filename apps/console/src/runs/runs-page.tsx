@@ -1,0 +1,32 @@
+import type { ReactNode } from 'react';
+import { RunStatus } from '#contracts';
+import { StackChoice } from '../stacks/stack-choice.js';
+import { Page } from '../ui/page.js';
+import { useParameter } from '../ui/parameters.js';
+import { statusText } from '../ui/status.js';
+import { DriftChecksSwitch, RunList } from './runs-table.js';
+
+export function RunsPage(): ReactNode {
+  const [stack] = useParameter('stack');
+  const [asked, setStatus] = useParameter('status');
+  const status = RunStatus.safeParse(asked).data;
+  const filters = (
+    <>
+      <DriftChecksSwitch />
+      <StackChoice />
+      <select aria-label="Status" value={status ?? ''} onChange={({ target }) => setStatus(target.value)}>
+        <option value="">Any status</option>
+        {RunStatus.options.map((each) => (
+          <option key={each} value={each}>
+            {statusText(each)}
+          </option>
+        ))}
+      </select>
+    </>
+  );
+  return (
+    <Page title="Runs" actions={filters}>
+      <RunList filter={{ stack: stack || undefined, status }} />
+    </Page>
+  );
+}

@@ -1,0 +1,13 @@
+import type { RunSummary } from '#contracts';
+
+export function kindOf({ operation, mode, destroy }: RunSummary): string {
+  if (mode === 'drift') return 'Drift check';
+  if (mode === 'push') return 'State push';
+  if (mode === 'refresh-only') return operation === 'plan' ? 'Refresh plan' : 'Refresh';
+  if (destroy) return operation === 'plan' ? 'Destroy plan' : 'Destroy';
+  return operation === 'plan' ? 'Plan' : 'Apply';
+}
+
+export function starterOf({ author, mode }: RunSummary): string {
+  return author ?? (mode === 'drift' ? 'the schedule' : 'a change upstream');
+}

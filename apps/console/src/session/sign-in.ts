@@ -1,0 +1,28 @@
+import { navigate } from 'wouter/use-browser-location';
+import { connect } from '../api/client.js';
+import { signIn, type Login } from './login.js';
+
+export async function signInWithToken(pasted: string, remember: boolean): Promise<void> {
+  const token = pasted.trim();
+  if (!/^[ -~]+$/.test(token)) throw new Error('That is no token: a token has only ASCII letters, digits and signs.');
+  await keepIfAccepted({ token }, remember);
+}
+
+export function isAnswerOfIssuer(): boolean {
+  return location.pathname === '/sign-in' && new URLSearchParams(location.search).has('state');
+}
+
+/** Ends a login at the issuer, and goes back to the page where it began. */
+export async function signInWithAnswer(): Promise<void> {
+  const answer = new URL(location.href);
+  const { takeAttempt, finishLogin } = await import('./oidc.js');
+  const attempt = takeAttempt();
+  navigate(attempt?.returnTo ?? '/', { replace: true });
+  if (!attempt) throw new Error('This login was begun in another tab, or has been used. Sign in again.');
+  await keepIfAccepted(await finishLogin(attempt, answer), attempt.remember);
+}
+
+async function keepIfAccepted(login: Login, remember: boolean): Promise<void> {
+  await connect({ token: login.token }).access.me();
+  signIn(login, { remember });
+}
