@@ -1,5 +1,6 @@
 import { linkSync, lstatSync, mkdirSync, readdirSync } from 'node:fs';
 import path from 'node:path';
+import { provideChromium } from './chromium.mjs';
 import { conda, install, isUpToDate, pinned } from './conda.mjs';
 import { fail, root } from './shell.mjs';
 
@@ -14,6 +15,7 @@ if (!isShared && !isUpToDate(prefix, packages)) {
     fail('The tests get their tools from conda-forge. Put micromamba, mamba or conda on PATH, and try again.');
   install(prefix, packages, mirrorForOpenTofu);
 }
+provideChromium();
 
 /** OpenTofu looks under its own registry's name, and follows no symbolic link to a folder. */
 function mirrorForOpenTofu() {

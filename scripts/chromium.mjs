@@ -1,0 +1,32 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { fail, onPath, run } from './shell.mjs';
+
+const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
+const ADVICE =
+  'The tests of the console need Chromium. Install it (on Debian: sudo apt-get install chromium), or set CHROMIUM_PATH to a Chromium or Chrome program.';
+
+/** The browser that the console's tests drive. */
+export function chromiumPath() {
+  const found = findChromium();
+  if (!found) throw new Error(ADVICE);
+  return found;
+}
+
+export function provideChromium() {
+  const { CHROMIUM_PATH: given } = process.env;
+  if (given && !existsSync(given)) fail(`CHROMIUM_PATH is ${given}, and there is no such file.`);
+  if (findChromium()) return;
+  if (process.getuid?.() !== 0 || !onPath('apt-get')) fail(ADVICE);
+  console.log("Installing Debian's chromium package, for the tests of the console.");
+  process.env.DEBIAN_FRONTEND = 'noninteractive';
+  run('apt-get', ['update', '-qq']);
+  run('apt-get', ['install', '-qq', '--yes', '--no-install-recommends', 'chromium']);
+  if (!findChromium()) fail(ADVICE);
+}
+
+function findChromium() {
+  const folders = (process.env.PATH ?? '').split(path.delimiter);
+  const candidates = NAMES.flatMap((name) => folders.map((folder) => path.resolve(folder, name)));
+  return process.env.CHROMIUM_PATH || candidates.find((candidate) => existsSync(candidate));
+}
