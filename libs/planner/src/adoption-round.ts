@@ -1,8 +1,8 @@
-import { Blocked, attempt, rootScope, type Facts, type Instance } from '#compiler';
+import { Blocked, attempt, type Facts } from '#compiler';
 import type { NamedValue, RoundPlan } from '#contracts';
 import { hasUnknown } from '#hcl';
-import { formatAddress, parseAddress, type ProviderSlot } from '#stacks';
-import { claimOf } from './claims.js';
+import { formatAddress, type ProviderSlot } from '#stacks';
+import { declaredInstance, providersToConfigure, undeclaredBlocks } from './adoption-fit.js';
 import { ComponentPlans } from './component-plans.js';
 import { Findings } from './findings.js';
 import { JobBoard } from './job-board.js';
@@ -15,6 +15,8 @@ export interface Adoption {
   readonly component: string;
   /** The provider configurations that the pushed resources belong to. */
   readonly providers: readonly ProviderSlot[];
+  /** The blocks of the old root module that have resources, such as `aws_vpc.main` and `module.db`. */
+  readonly blocks: readonly string[];
 }
 
 type AdoptionDecision = Decision<{ readonly kind: 'planned'; readonly plan: RoundPlan; readonly schedule: Schedule }>;
@@ -26,7 +28,7 @@ type AdoptionDecision = Decision<{ readonly kind: 'planned'; readonly plan: Roun
 export function adoptionRound(
   run: RunSetting,
   round: RoundInput,
-  { component, providers }: Adoption,
+  { component, providers, blocks }: Adoption,
 ): AdoptionDecision {
   const board = new JobBoard(round.jobs);
   const plans = new ComponentPlans({ ...run, applies: false }, round, board);
@@ -37,6 +39,7 @@ export function adoptionRound(
     const plan = attempt(() => {
       const instance = declaredInstance(plans.planned, component);
       dependencies = [...plans.dependencies(instance).keys()];
+      findings.report(undeclaredBlocks(instance, blocks));
       return plans.adopted(instance, providersToConfigure(instance, providers));
     });
     if (plan instanceof Blocked) throw explained(component, plan, round);
@@ -51,30 +54,13 @@ export function adoptionRound(
   const schedule = { steps, deferred: [], decisive: [], outputs };
   return {
     requests,
-    components: [...findings.components.values()],
+    components: [...findings.components.values()].map((progress) => ({ ...progress, dependsOn: dependencies })),
     diagnostics: findings.diagnostics,
     outcome:
       pending || findings.failed
         ? { kind: pending ? 'pending' : 'failed' }
         : { kind: 'planned', schedule, plan: describeRound(round.number, schedule, round.jobs, []) },
   };
-}
-
-function declaredInstance(facts: Facts, component: string): Instance {
-  const [address, scope] = [parseAddress(component) ?? [], rootScope(facts.configuration.root)];
-  // Only the claim of a destroy comes with its instance.
-  const claim = claimOf(facts, address, scope, 'live').fate === 'live' && claimOf(facts, address, scope, 'destroy');
-  if (claim && 'instance' in claim) return claim.instance;
-  const detail = `The configuration declares no ${component} for deployment "${facts.deployment.name}". An instance of a block with for_each has its key in brackets, as in component.app["eu"].`;
-  throw failure('Unknown component instance', detail, component);
-}
-
-/** The old root module may have known a provider by an alias of its own. The engine rebinds the resources. */
-function providersToConfigure({ block }: Instance, inState: readonly ProviderSlot[]): ProviderSlot[] {
-  return inState.filter(({ source, alias }) => {
-    const passed = block.providers.map(({ slot }) => slot).filter((slot) => slot.source === source);
-    return passed.length === 0 || passed.some((slot) => slot.alias === alias);
-  });
 }
 
 function explained(component: string, blocked: Blocked, { jobs }: RoundInput): Blocked {
@@ -87,10 +73,6 @@ function explained(component: string, blocked: Blocked, { jobs }: RoundInput): B
     kind: 'failed',
     diagnostics: [...causes, { severity: 'error', summary: 'Cannot adopt the state', detail, component }],
   });
-}
-
-function failure(summary: string, detail: string, component: string): Blocked {
-  return new Blocked({ kind: 'failed', diagnostics: [{ severity: 'error', summary, detail, component }] });
 }
 
 /** Undefined until every instance that they read has a state. The first plan after the last push is then empty. */

@@ -38,8 +38,11 @@ export function sameResources(a: string, b: string): boolean {
 function readPushed(text: string): LosslessState {
   const { error } = parseStateFile(text);
   if (error) throw new ProblemError('invalid_state', error);
-  // Of a repeated key, the last counts, as it does for the engines.
-  return parse(text, undefined, { onDuplicateKey: ({ newValue }) => newValue }) as LosslessState;
+  try {
+    return parse(text) as LosslessState;
+  } catch {
+    throw new ProblemError('invalid_state', 'The state repeats a key within one object, or is nested too deeply.');
+  }
 }
 
 function managedIn({ resources = [] }: LosslessState): Resource[] {

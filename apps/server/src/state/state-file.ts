@@ -62,6 +62,14 @@ export function managedAddresses({ resources }: StateFile): string[] {
   });
 }
 
+export function rootBlocksIn({ resources }: StateFile): string[] {
+  return [
+    ...new Set(
+      resources.map(({ module = '', type, name }) => /^module\.[^.[]+/.exec(module)?.[0] ?? `${type}.${name}`),
+    ),
+  ];
+}
+
 export function countResources({ resources }: StateFile): number {
   return resources.reduce((count, { mode, instances }) => count + (mode === 'managed' ? instances.length : 0), 0);
 }

@@ -7,7 +7,7 @@ import { InstanceRecords } from '../../state/instance-records.js';
 import { describeLock } from '../../state/lock-status.js';
 import { checkPush } from '../../state/push-checks.js';
 import { withSerial } from '../../state/pushed-state.js';
-import { providersIn, readStateFile } from '../../state/state-file.js';
+import { providersIn, readStateFile, rootBlocksIn } from '../../state/state-file.js';
 import { StateStore, type Push } from '../../state/state-store.js';
 import type { OpenRun } from '../open-run.js';
 import { Rounds } from '../rounds.js';
@@ -28,9 +28,10 @@ export class Adopting {
   async advance(run: OpenRun, round: RoundInput, jobs: Jobs): Promise<void> {
     const { tx, row } = run;
     const push = await this.states.pushOf(tx, row.id);
-    const adoption = { component: push.component, providers: providersIn(readStateFile(push.state)) };
+    const file = readStateFile(push.state);
+    const adoption = { component: push.component, providers: providersIn(file), blocks: rootBlocksIn(file) };
     const { requests, components, diagnostics, outcome } = adoptionRound(run.setting, round, adoption);
-    run.show(components);
+    if (outcome.kind !== 'planned') run.show(components);
     run.note('push', diagnostics);
     if (outcome.kind === 'failed') return finish(run, 'failed');
     if (outcome.kind !== 'planned') return this.jobs.dispatch(run, requests, jobs);

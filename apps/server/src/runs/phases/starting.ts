@@ -20,6 +20,8 @@ export class Starting {
   async advance(run: OpenRun): Promise<void> {
     const { tx, row, source } = run;
     if ((await waitForUnlock(run)) || waitForDeployment(run) || (await this.#waitForEarlierRun(run))) return;
+    if (row.mode === 'drift' && row.configurationId !== row.deployment.configurationId)
+      return finish(run, 'cancelled', 'Another configuration was applied while this check waited.');
     if ((await stopIfRolloutFailed(run)) || (await waitForTurn(run, 'plan'))) return;
 
     const wishes = { stack: row.stack, lastUsed: row.deployment.engine, version: source.configuration.engineVersion };
