@@ -2,6 +2,7 @@ import { mkdir } from 'node:fs/promises';
 import { type DynamicModule, Module } from '@nestjs/common';
 import { identifyEngine, type InstalledEngine, Sandbox } from '#engine';
 import { JobQueue } from '#queue';
+import { SpareUploads } from './directory/spare-uploads.js';
 import { WorkDirectory } from './directory/work-directory.js';
 import { Preparer } from './jobs/preparer.js';
 import { createLogger } from './logger.js';
@@ -32,9 +33,11 @@ export class WorkerModule {
           inject: [WorkerApi, JobQueue, Outbox],
           useFactory: async (server: WorkerApi, queue: JobQueue, outbox: Outbox) => {
             const engines = await Promise.all(settings.engines.map(identifyEngine));
-            const preparer = new Preparer(settings, engines, await openSandbox(settings, engines));
+            const sandbox = await openSandbox(settings, engines);
             const workDirectory = await WorkDirectory.open(settings.workDir, outbox, logger);
-            return new Worker({ settings, engines, workDirectory, preparer, outbox }, server, queue, logger);
+            const spares = new SpareUploads(workDirectory);
+            const preparer = new Preparer(settings, engines, sandbox, spares);
+            return new Worker({ settings, engines, workDirectory, spares, preparer, outbox }, server, queue, logger);
           },
         },
       ],

@@ -53,6 +53,7 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     await this.workshop.outbox.deliver(AbortSignal.timeout(WORKER_HEARTBEAT_MS));
     await this.server.signOff().catch((error: unknown) => this.logger.warn({ err: error }, 'Could not sign off'));
     await this.queue.close();
+    await this.workshop.spares.close();
     await this.workshop.workDirectory.close();
     this.logger.info('Worker stopped');
   }

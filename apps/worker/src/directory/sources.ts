@@ -1,6 +1,6 @@
 import { mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, sep } from 'node:path';
-import type { Task } from '#contracts';
+import type { RootModule } from '#contracts';
 import { extractArchive } from '#sources';
 import { removeTree } from '../files.js';
 import type { JobDirectory } from './job-directory.js';
@@ -8,12 +8,15 @@ import type { JobDirectory } from './job-directory.js';
 /** Deployment files hold the inputs of other deployments, which are none of a module's business. */
 const DEPLOYMENT_FILE = /\.tfdeploy\.(hcl|json)$/;
 
-export async function layOutSources(
+export function unpackUpload({ upload }: JobDirectory, archive: Uint8Array): Promise<void> {
+  return extractArchive(archive, upload, (path) => DEPLOYMENT_FILE.test(path));
+}
+
+export async function layOutRootModule(
   directory: JobDirectory,
-  { sources, rootModule }: Task,
+  rootModule: RootModule,
   archiveOf: (archiveId: string) => Promise<Uint8Array>,
 ): Promise<void> {
-  await extractArchive(await archiveOf(sources.archiveId), directory.upload, (path) => DEPLOYMENT_FILE.test(path));
   // Whatever an upload has in this place would become part of the root module.
   await removeTree(directory.layout.root);
 
@@ -25,6 +28,12 @@ export async function layOutSources(
   for (const { path, text } of rootModule.files) {
     writeFileSync(await makeRoomFor(directory, directory.fromRoot(path)), text);
   }
+}
+
+/** Whether the root module brings its own version of some file of the upload. */
+export function patchesUpload(directory: JobDirectory, { files, packages }: RootModule): boolean {
+  const places = [...files.map(({ path }) => path), ...packages.map((each) => each.directory)];
+  return places.some((place) => !directory.fromRoot(place).startsWith(directory.layout.root + sep));
 }
 
 /** Removes the file that is there, so that a link is replaced and not written through. */

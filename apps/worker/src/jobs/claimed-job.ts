@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import type { Assignment, UsedProvider } from '#contracts';
 import { type Engine, type InstalledEngine, Transcript } from '#engine';
 import { JobDirectory } from '../directory/job-directory.js';
+import type { SpareUploads } from '../directory/spare-uploads.js';
 import type { WorkDirectory } from '../directory/work-directory.js';
 import type { Outbox } from '../recovery/outbox.js';
 import type { JobApi } from '../server/job-api.js';
@@ -22,6 +23,7 @@ export interface Workshop {
   settings: WorkerSettings;
   engines: InstalledEngine[];
   workDirectory: WorkDirectory;
+  spares: SpareUploads;
   preparer: Preparer;
   outbox: Outbox;
 }
@@ -85,7 +87,9 @@ export class ClaimedJob {
       signal: stop.interrupt,
       prepare,
     };
-    return await runSteps(job);
+    const outcome = await runSteps(job);
+    await preparer.passOnUpload(job);
+    return outcome;
   }
 
   private fail(error: unknown): Outcome | undefined {

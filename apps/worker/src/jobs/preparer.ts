@@ -4,7 +4,9 @@ import { LRUCache } from 'lru-cache';
 import { type EngineRelease, UsedProvider } from '#contracts';
 import { Engine, type InstalledEngine, type Sandbox } from '#engine';
 import { linkProviders, ProviderStore } from '#providers';
-import { layOutSources } from '../directory/sources.js';
+import { layOutRootModule, patchesUpload, unpackUpload } from '../directory/sources.js';
+import type { SpareUploads } from '../directory/spare-uploads.js';
+import { UploadStamps } from '../directory/upload-stamps.js';
 import type { WorkerSettings } from '../settings.js';
 import type { Job, Needs } from './job.js';
 import { ProviderServing } from './provider-serving.js';
@@ -15,6 +17,7 @@ const ARCHIVE_CACHE_BYTES = 128 * 1024 * 1024;
 export class Preparer {
   private readonly providers: ProviderStore;
   private readonly serving: ProviderServing;
+  private readonly stamps = new WeakMap<Job, UploadStamps | undefined>();
   private readonly archives = new LRUCache<string, Uint8Array>({
     maxSize: ARCHIVE_CACHE_BYTES,
     sizeCalculation: ({ length }) => Math.max(length, 1),
@@ -24,6 +27,7 @@ export class Preparer {
     { dataDir, providerMirror, lockFile, passEnv, gateway }: WorkerSettings,
     private readonly engines: InstalledEngine[],
     sandbox: Sandbox | undefined,
+    private readonly spares: SpareUploads,
   ) {
     const directory = join(dataDir, 'providers');
     this.providers = new ProviderStore({ directory, mirror: providerMirror, operatorLockFile: lockFile });
@@ -39,7 +43,7 @@ export class Preparer {
       lockFile: task.lockFile,
       exact: task.kind === 'apply' ? task.providers : undefined,
     });
-    await layOutSources(job.directory, task, (archiveId) => this.archive(job, archiveId));
+    await this.layOutSources(job);
     const { root, data } = job.directory.layout;
     linkProviders(provided, { rootDirectory: root, dataDirectory: data });
     mkdirSync(job.directory.scratch);
@@ -48,6 +52,25 @@ export class Preparer {
     const { site, gateway, served } = await this.serving.arrange(job, provided, needs);
     const { stop, transcript } = job;
     return { engine: new Engine({ path, site, providers: gateway, stop, transcript }), providers, served };
+  }
+
+  /** For a job that has succeeded. Never rejects. */
+  async passOnUpload(job: Job): Promise<void> {
+    const stamps = this.stamps.get(job);
+    if (!stamps) return;
+    await this.spares.offer(spareKey(job), job.directory, stamps, job.signal).catch((error: unknown) => {
+      job.logger.debug({ err: error }, 'The next job will unpack the upload again');
+    });
+  }
+
+  private async layOutSources(job: Job): Promise<void> {
+    const { directory, assignment } = job;
+    const { sources, rootModule } = assignment.task;
+    const isPlain = !patchesUpload(directory, rootModule);
+    const spare = isPlain ? await this.spares.take(spareKey(job), directory) : undefined;
+    if (!spare) await unpackUpload(directory, await this.archive(job, sources.archiveId));
+    await layOutRootModule(directory, rootModule, (archiveId) => this.archive(job, archiveId));
+    if (isPlain) this.stamps.set(job, spare?.renew(directory) ?? UploadStamps.of(directory));
   }
 
   private pathOf({ name, version }: EngineRelease): string {
@@ -61,4 +84,8 @@ export class Preparer {
     this.archives.set(archiveId, archive);
     return archive;
   }
+}
+
+function spareKey({ assignment: { runId, task } }: Job): string {
+  return JSON.stringify([runId, task.sources]);
 }
