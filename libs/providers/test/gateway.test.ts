@@ -1,0 +1,50 @@
+import { symlinkSync } from 'node:fs';
+import path from 'node:path';
+import protobuf from 'protobufjs';
+import { describe, expect, it } from 'vitest';
+import { writeStackFiles } from '../../../test/support/stack-files.js';
+import { ProviderSchema } from '../src/gateway/schema.js';
+import { TypesInUse } from '../src/index.js';
+
+describe('the types in use', () => {
+  const offered = new Set(['a_one', 'a_two', 'a_unused']);
+  async function kept(files: Record<string, string>, inState: string[] = []) {
+    const folder = await writeStackFiles(files);
+    symlinkSync('nobody@nowhere', path.join(folder, '.#main.tf'));
+    const types = new TypesInUse([folder], inState).among(offered);
+    return [...offered].filter((type) => types.has(type));
+  }
+
+  it.each([
+    ['a resource', 'main.tf', '\uFEFFresource "a_one" "x" {\r\n}\r\n'],
+    ['a label without quotes', 'main.tofu', 'data a_one x {}'],
+    ['a label with an escape', 'main.tf', 'ephemeral "a_\\u006fne" "x" {}'],
+    ['JSON', 'main.tf.json', '{"resource":{"a_one":{"x":{}}}}'],
+    ['a moved block', 'main.tf', 'moved {\n from = module.m.a_one.x\n}'],
+    ['a removed block', 'main.tf', 'removed {\n from = a_one.x\n}'],
+    ['an import block', 'main.tf', 'import {\n to = a_one.x["k"]\n}'],
+  ])('include one that is named by %s', async (_, name, text) => {
+    expect(await kept({ [name]: text, 'README.md': 'a_unused' })).toEqual(['a_one']);
+  });
+
+  it('include those of the state', async () => {
+    expect(await kept({ 'main.tf': 'resource "a_one" "x" {}' }, ['a_two'])).toEqual(['a_one', 'a_two']);
+  });
+});
+
+describe('a cut schema', () => {
+  const Schema = protobuf
+    .parse(
+      `syntax = "proto3";
+      message Schema { string provider = 1; map<string, string> resources = 2; map<string, string> data = 3;
+        map<string, string> functions = 7; map<string, string> ephemeral = 8; uint32 fromTheFuture = 99; }`,
+    )
+    .root.lookupType('Schema');
+
+  it('loses only the types that are not in use', () => {
+    const others = { provider: 'p', functions: { b: 'f' }, fromTheFuture: 7 };
+    const withTypes = (types: object) => ({ ...others, resources: types, data: types, ephemeral: types });
+    const whole = new ProviderSchema({ protocol: 5, schema: Schema.encode(withTypes({ a: '1', b: '2' })).finish() });
+    expect(Schema.decode(whole.cutTo(new Set(['a'])).schema).toJSON()).toEqual(withTypes({ a: '1' }));
+  });
+});
