@@ -6,11 +6,13 @@ const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
 const ADVICE =
   'The tests of the console need Chromium. Install it (on Debian: sudo apt-get install chromium), or set CHROMIUM_PATH to a Chromium or Chrome program.';
 
-/** The browser that the console's tests drive. */
-export function chromiumPath() {
-  const found = findChromium();
-  if (!found) throw new Error(ADVICE);
-  return found;
+/** For Playwright. The browser reaches nothing but loopback. */
+export function launchOptions() {
+  const executablePath = findChromium();
+  if (!executablePath) throw new Error(ADVICE);
+  const offline = ['quic', 'background-networking', 'component-update', 'sync'].map((each) => `--disable-${each}`);
+  const args = [...offline, '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1', '--disable-gpu'];
+  return { executablePath, args };
 }
 
 export function provideChromium() {

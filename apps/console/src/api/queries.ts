@@ -25,7 +25,8 @@ export function useRun(id: string): UseQueryResult<Run> {
 /** Polled as well while the run goes on, since no event tells that a job has started. */
 export function useJobs({ id, finishedAt }: Run): UseQueryResult<Job[]> {
   return useQuery({
-    queryKey: ['run', id, 'jobs'],
+    queryKey: ['run', id, 'jobs', finishedAt],
+    placeholderData: (previous) => previous,
     queryFn: () => all(bulkApi.jobs(id)),
     ...(finishedAt && UNTIL_LOADED),
   });

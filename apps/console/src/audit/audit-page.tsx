@@ -67,6 +67,7 @@ function Narrow({ parameter, value }: { parameter: string; value: string }): Rea
 
 function Details({ details }: AuditEvent): ReactNode {
   const known = Object.entries(details).filter(([, value]) => value !== null);
+  if (known.length === 0) return null;
   return (
     <dl className="pairs">
       {known.map(([key, value]) => {

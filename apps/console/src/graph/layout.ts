@@ -2,6 +2,7 @@ import type { GraphNode } from './nodes.js';
 
 export const NODE = { width: 220, height: 58 };
 const GAP = { x: 56, y: 14 };
+const ROWS_IN_VIEW = 6;
 
 export interface PlacedNode extends GraphNode {
   x: number;
@@ -31,7 +32,7 @@ export function layOut(nodes: readonly GraphNode[]): Layout {
       .map((node) => ({ node, y: mean(node.dependsOn.flatMap((id) => placed.get(id)?.y ?? [])) }))
       .sort((a, b) => a.y - b.y || collator.compare(a.node.id, b.node.id));
     // A tall graph is read from its top, where a centred column would be out of sight.
-    const top = rows > 6 ? 0 : middle;
+    const top = rows > ROWS_IN_VIEW ? 0 : middle;
     for (const [row, { node }] of wishes.entries()) {
       placed.set(node.id, { ...node, x: index * (NODE.width + GAP.x), y: top + row * rowHeight });
     }
@@ -56,8 +57,16 @@ function columnsOf(nodes: readonly GraphNode[]): GraphNode[][] {
     return depths.get(id) ?? 0;
   }
   const columns: GraphNode[][] = [];
+  // A deferred block has no instances yet, and so no known dependencies. It comes after all that is planned now.
+  const later = nodes.filter((node) => node.dependsOn.length === 0 && !isInThisRound(node));
+  const firstDeferred = later.length > 0 ? columnsOf(nodes.filter(isInThisRound)).length : 0;
+  for (const { id } of later) depths.set(id, firstDeferred);
   for (const node of nodes) (columns[depthOf(node.id)] ??= []).push(node);
-  return columns;
+  return columns.filter(Boolean);
+}
+
+function isInThisRound({ members }: GraphNode): boolean {
+  return members[0]?.status !== 'deferred';
 }
 
 /** Leaves out those that another dependency leads to, whose lines would only run behind other nodes. */

@@ -23,7 +23,7 @@ export function Jobs({ run }: { run: Run }): ReactNode {
 function JobBrowser({ jobs }: { jobs: Job[] }): ReactNode {
   const [selection] = useParameter('component');
   const [filter] = useParameter('filter');
-  const [chosen] = useParameter('job');
+  const [chosen, choose] = useParameter('job');
   const shown = jobs.filter(
     (job) => covers(selection, job.component ?? '') && matches(`${jobTitle(job)} ${job.status}`, filter),
   );
@@ -46,7 +46,10 @@ function JobBrowser({ jobs }: { jobs: Job[] }): ReactNode {
       {job && (
         <Section title={jobTitle(job)} tools={<Status status={job.status} />}>
           <Identities job={job} />
-          <Log key={job.id} job={job} />
+          {/* Until a job is chosen the page moves on with the run, which would take a log from under its reader. */}
+          <div onFocus={() => choose(job.id)}>
+            <Log key={job.id} job={job} />
+          </div>
         </Section>
       )}
     </>

@@ -26,7 +26,7 @@ export function DiffView({ diff, whole = false }: { diff: Diff; whole?: boolean 
                 Show {plural(row.hidden.count, `unchanged ${row.hidden.noun}`)}
               </button>
             ) : (
-              <Line row={row} />
+              <Line row={row} unfold={() => setUnfolded(true)} />
             )}
           </span>
         </div>
@@ -36,13 +36,22 @@ export function DiffView({ diff, whole = false }: { diff: Diff; whole?: boolean 
   );
 }
 
-function Line({ row: { key, text, values: [first, second] = [], forcesReplacement } }: { row: Row }): ReactNode {
+function Line({ row, unfold }: { row: Row; unfold: () => void }): ReactNode {
+  const { key, text, folded, values: [first, second] = [], forcesReplacement } = row;
   return (
     <>
       {key !== undefined && (
         <span className="key">{/^[\p{L}_][\p{L}\p{N}_-]*$/u.test(key) ? key : quoted(key)} = </span>
       )}
       {text !== undefined && printableWithTabs(text)}
+      {folded && (
+        <>
+          <button aria-label="Show the old value" onClick={unfold}>
+            {folded}
+          </button>
+          {' → '}
+        </>
+      )}
       {first && !second && <Value value={first} />}
       {first && second && (
         <>

@@ -36,6 +36,11 @@ export function PlanContents({ plan }: { plan: RoundPlan }): ReactNode {
 
   return (
     <>
+      {planned.length < all.planned.length && (
+        <p className="muted">
+          Showing {planned.length} of {plural(all.planned.length, 'change')}.
+        </p>
+      )}
       {deferred.length > 0 && <Deferred deferred={deferred} round={plan.round} />}
       <InSteps items={planned} step={CARDS_AT_ONCE}>
         {({ key, ...listed }) => <ResourceCard key={key} {...listed} isDrift={false} />}

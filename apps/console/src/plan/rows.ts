@@ -14,6 +14,8 @@ export interface Row {
   text?: string;
   /** One value, or the old and the new. */
   values?: ShownValue[];
+  /** Stands for an old value that is left out. */
+  folded?: string;
   forcesReplacement?: boolean;
   /** Stands for so many unchanged things that are left out. */
   hidden?: { count: number; noun: string };
@@ -45,12 +47,17 @@ function rowsOf(diff: Diff, { depth, key }: Head, whole: boolean): Row[] {
       return enclose(head, '[', withContext(diff.items, near, render), ']');
     }
     case 'swap':
-      return [diff.before, diff.after].flatMap((side) =>
-        rowsOf({ ...side, forcesReplacement: diff.forcesReplacement }, head, true),
-      );
+      return swapRows(head, diff, whole);
     case 'value':
       return valueRows(head, sidesOf(diff), whole);
   }
+}
+
+function swapRows(head: Row, { before, after }: Extract<Diff, { kind: 'swap' }>, whole: boolean): Row[] {
+  // A block of removed lines would look like a loss, when the value may well come out the same.
+  if (!whole && after.kind === 'value' && after.after?.kind === 'unknown')
+    return [{ ...head, folded: before.kind === 'list' ? '[…]' : '{…}', values: [after.after] }];
+  return [before, after].flatMap((side) => rowsOf({ ...side, forcesReplacement: head.forcesReplacement }, head, true));
 }
 
 function valueRows(head: Row, values: ShownValue[], whole: boolean): Row[] {

@@ -1,4 +1,4 @@
-import { Check, Square } from 'lucide-react';
+import { Check, OctagonX } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { RoundPlan, Run } from '#contracts';
 import { api } from '../api/client.js';
@@ -19,7 +19,7 @@ export function RunActions({ run }: { run: Run }): ReactNode {
     <>
       {mayCancel && (
         <button className="button" onClick={() => ask({ kind: 'cancel' })}>
-          <Square aria-hidden /> Cancel run
+          <OctagonX aria-hidden /> Cancel run
         </button>
       )}
       {mayDiscard && (

@@ -23,6 +23,12 @@ export function RunNotices({ run }: { run: Run }): ReactNode {
       {run.reason && <Notice tone={run.status === 'failed' ? 'danger' : 'info'}>{run.reason}</Notice>}
       {hindrance && <Notice tone="info">{hindrance} Send this page's link to someone who can approve.</Notice>}
       {lock && run.operation !== 'plan' && !isFinal(run.status) && <LockNotice lock={lock} />}
+      {run.mode === 'drift' && run.drifted && (
+        <Notice tone="warning">
+          To undo these changes, run <code>stackd apply</code>. To keep them, make the same changes in the
+          configuration.
+        </Notice>
+      )}
       {run.atRisk.length > 0 && <AtRisk resources={run.atRisk} />}
       {diagnostics.slice(0, count).map((diagnostic, index) => (
         <DiagnosticNotice key={index} runId={run.id} diagnostic={diagnostic} />

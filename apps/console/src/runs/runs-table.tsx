@@ -89,9 +89,11 @@ export function RunsTable({ label, runs, ofOneDeployment }: TableProps): ReactNo
 }
 
 export function RunBadges({ run }: { run: RunSummary }): ReactNode {
+  const isChecked = run.mode === 'drift' && run.status === 'planned';
   return (
     <span className="row">
-      <Status status={run.status} />
+      {!isChecked && <Status status={run.status} />}
+      {isChecked && !run.drifted && <Badge tone="success">No drift</Badge>}
       {run.drifted && <Badge tone="warning">Drifted</Badge>}
       {run.rounds > 1 && <Badge tone="neutral">Round {run.rounds}</Badge>}
     </span>

@@ -63,7 +63,7 @@ export function SignInPage({ notice }: { notice: string | undefined }): ReactNod
         </label>
       </form>
       <p className="muted">
-        An admin makes a token with <code>stackd token create</code>. That of <code>stackd dev</code> is in{' '}
+        An admin makes a token with <code>stackd token create</code>. For <code>stackd dev</code>, use the one in{' '}
         <code>daemon.json</code>, in its data directory.
       </p>
     </main>

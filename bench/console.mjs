@@ -1,0 +1,71 @@
+// npm run bench:console. Plans 500 components, and times the console on that run in Chromium.
+import { chmodSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { chromium } from 'playwright-core';
+import { StackdClient } from '#contracts';
+import { packUpload } from '#sources';
+import { launchOptions } from '../scripts/chromium.mjs';
+import { root } from '../scripts/shell.mjs';
+import { startService } from './processes.mjs';
+import { WORKLOADS, writeStack } from './workloads.mjs';
+
+const REPEATS = 5;
+WORKLOADS['builtin-500'] = { provider: 'terraform', layers: 10, width: 50 };
+
+async function planned(client, folder) {
+  writeStack('builtin-500', folder);
+  await client.createStack({ name: 'bench' });
+  const { id: configurationId } = await client.upload('bench', await packUpload(folder));
+  const [{ id }] = (await client.startRuns('bench', { configurationId, operation: 'apply' })).runs;
+  for await (const { type, status } of client.events(id))
+    if (type === 'run' && status === 'awaiting_approval') return id;
+  throw new Error('The run ended without a plan.');
+}
+
+/** In the page: from the click, or else from the navigation, to the end of the first frame in which `selector` finds so many elements. */
+async function painted({ click, selector, count }) {
+  const since = click ? performance.now() : 0;
+  if (click) document.querySelector(click).click();
+  do await new Promise(requestAnimationFrame);
+  while (document.querySelectorAll(selector).length !== count);
+  await new Promise((resolve) => setTimeout(resolve));
+  return performance.now() - since;
+}
+
+async function timeOneVisit(browser, url, token) {
+  const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+  await page.addInitScript((login) => sessionStorage.setItem('stackd.login', login), JSON.stringify({ token }));
+  await page.goto(url, { waitUntil: 'commit' });
+  const steps = {
+    'open the run, with an empty cache': { selector: '.node, details.resource', count: 500 + 30 },
+    'select a component': { click: '.node', selector: 'details.resource', count: 1 },
+    'open the timeline and a log': { click: '.tabs a[href$=jobs]', selector: '.log [data-index="0"]', count: 1 },
+    'return to the graph and the plan': { click: '.tabs a', selector: '.node, details.resource', count: 500 + 30 },
+  };
+  const times = {};
+  for (const [name, step] of Object.entries(steps)) times[name] = await page.evaluate(painted, step);
+  await page.close();
+  return times;
+}
+
+const dataDir = mkdtempSync(path.join(tmpdir(), 'bench-'));
+// As root, PostgreSQL runs as another user.
+chmodSync(dataDir, 0o711);
+const env = { PATH: `${path.join(root, '.tools/bin')}${path.delimiter}${process.env.PATH}`, HOME: dataDir };
+const command = [path.join(root, 'dist/apps/cli/src/main.js'), 'dev', '--port=0', `--data-dir=${dataDir}`];
+const daemon = await startService(process.execPath, [...command, '--engine=terraform'], env, /stackd is ready/);
+let browser;
+try {
+  const { url, token } = JSON.parse(readFileSync(path.join(dataDir, 'daemon.json'), 'utf8'));
+  const run = await planned(new StackdClient({ url, token }), path.join(dataDir, 'stack'));
+  browser = await chromium.launch(launchOptions());
+  const visits = [];
+  while (visits.length < REPEATS) visits.push(await timeOneVisit(browser, `${url}/runs/${run}`, token));
+  const median = (name) => Math.round(visits.map((visit) => visit[name]).sort((a, b) => a - b)[REPEATS >> 1]);
+  console.table(Object.fromEntries(Object.keys(visits[0]).map((name) => [name, { 'median ms': median(name) }])));
+} finally {
+  await browser?.close();
+  await daemon.stop();
+  rmSync(dataDir, { recursive: true, force: true });
+}
