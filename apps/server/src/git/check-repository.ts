@@ -22,9 +22,13 @@ export function locate({ repository, ...given }: ConnectGit, before?: Location):
   const kept = before && (given.host ?? before.host) === before.host ? before : undefined;
   const named = given.host ?? kept?.host ?? GitHostName.options.find((name) => HOSTS[name].service === url.hostname);
   if (!named) throw new ProblemError('invalid_request', `host: say whether ${url.host} is "github" or "gitlab"`);
-  if (!/^(\/[\w.-]+){2,}$/.test(url.pathname))
-    throw new ProblemError('invalid_request', `repository: must be such as ${url.origin}/OWNER/NAME`);
   const host = GitHostName.parse(named);
+  // Only GitLab has groups within groups, and there "/-/" starts a page within a project.
+  const shape = host === 'github' ? /^(\/[\w.-]+){2}$/ : /^(\/(?!-\/)[\w.-]+){2,}$/;
+  if (!shape.test(url.pathname)) {
+    const advice = `must be such as ${url.origin}/OWNER/NAME, with the branch and the folder given apart`;
+    throw new ProblemError('invalid_request', `repository: ${advice}`);
+  }
   return { host, repository, apiUrl: given.apiUrl ?? kept?.apiUrl ?? HOSTS[host].apiUrlFor(url) };
 }
 

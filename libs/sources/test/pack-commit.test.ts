@@ -1,0 +1,66 @@
+import { symlinkSync } from 'node:fs';
+import path from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { packCommit, packUpload, readArchive, SourceSettings } from '#sources';
+import { failureOf, folderWith, git, serve, writeFiles } from './support.js';
+import { localRepository } from '../../../test/git/support/repository.js';
+import { buffer } from 'node:stream/consumers';
+
+const STACK = {
+  'stacks/shop/main.tfcomponent.hcl': 'component "a" {\n  source = "../../modules/a"\n}\n',
+  'modules/a/main.tf': '',
+  'modules/unused/main.tf': '',
+  'shared/versions.tf': '',
+};
+
+async function served() {
+  const repository = localRepository();
+  const { url, requests } = await serve(async (request, response) =>
+    repository.serve(request, await buffer(request), response),
+  );
+  const pack = (commit: string, directory = 'stacks/shop') =>
+    packCommit(
+      { repository: `${url}/infra.git`, token: 'a:%/token', commit, directory },
+      SourceSettings.parse({}),
+      new AbortController().signal,
+    );
+  return { ...repository, requests, pack };
+}
+
+describe('packing a commit', () => {
+  it('gives what an upload from a checkout would, and the paths that it read, also through links', async () => {
+    const { folder, commit, pack } = await served();
+    symlinkSync('../../shared/versions.tf', path.join(writeFiles(folder, STACK), 'modules/a/versions.tf'));
+    const packed = await pack(await commit({}));
+    expect(packed).toMatchObject(await packUpload(path.join(folder, 'stacks/shop')));
+    expect(packed.paths.sort()).toEqual(['modules/a', 'shared/versions.tf', 'stacks/shop']);
+    expect((await pack(await commit({ 'modules/unused/main.tf': '# new' }))).digest).toBe(packed.digest);
+    expect((await pack(await commit({ 'shared/versions.tf': '# new' }))).digest).not.toBe(packed.digest);
+  });
+
+  it('drops links that leave the repository, alone or together', async () => {
+    const { folder, commit, pack } = await served();
+    const outside = folderWith({ 'main.tfcomponent.hcl': '' });
+    const link = (name: string, target: string) => symlinkSync(target, path.join(folder, name));
+    writeFiles(folder, STACK);
+    link('stacks/shop/direct.tf', path.join(outside, 'main.tfcomponent.hcl'));
+    link('stacks/shop/root', '../..');
+    link('together', `stacks/shop/root/../../${path.basename(outside)}`);
+    const sha = await commit({ '.terraformignore': 'root\n' });
+    expect((await readArchive((await pack(sha)).archive)).tree('stacks/shop').list('.')).toEqual([
+      'main.tfcomponent.hcl',
+    ]);
+    expect((await failureOf(pack(sha, 'together'))).message).toMatch(/^There is no folder together\./);
+  });
+
+  it("sends the repository's token for no submodule", async () => {
+    const { folder, commit, pack, requests } = await served();
+    const first = await commit({ ...STACK, '.gitmodules': '[submodule "m"]\npath = m\nurl = ../other.git\n' });
+    git(folder, 'update-index', '--add', '--cacheinfo', `160000,${first},m`);
+    git(folder, 'commit', '--message=Add a submodule');
+    await pack(git(folder, 'rev-parse', 'HEAD'));
+    expect(new Set(requests.map(({ url, headers }) => `${url!.split('/')[1]} ${headers.authorization}`))).toEqual(
+      new Set([`infra.git Basic ${btoa('x-access-token:a:%/token')}`, 'other.git undefined']),
+    );
+  });
+});

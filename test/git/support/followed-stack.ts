@@ -1,0 +1,126 @@
+import { randomBytes } from 'node:crypto';
+import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import type { UpdateGit, UpdateStack } from '#contracts';
+import { collect } from '../../support/cli.js';
+import { startCluster, type Cluster, type ClusterServer } from '../../support/cluster.js';
+import { createStack, type Files } from '../../support/stacks.js';
+import { OWN_USER, startStandIn, type Dialect, type Happening } from './stand-in.js';
+
+export const newSecret = () => `whsec_${randomBytes(32).toString('base64')}`;
+
+export const moduleWith = (input: string) => ({
+  'modules/app/main.tf': `resource "terraform_data" "a" {\n  input = "${input}"\n}\n`,
+});
+
+/** Its module lies outside its folder. */
+export const STACK = {
+  'shop/main.tfcomponent.hcl': `
+    required_providers {
+      terraform = { source = "terraform.io/builtin/terraform" }
+    }
+    provider "terraform" "this" {}
+    component "app" {
+      source    = "../modules/app"
+      providers = { terraform = provider.terraform.this }
+    }`,
+  'shop/main.tfdeploy.hcl': 'deployment "test" {\n  inputs = {}\n}\n',
+  ...moduleWith('first'),
+};
+
+/** Two servers and a worker, for all tests of a file. */
+export function useTwoServers() {
+  const installation = {
+    cluster: undefined as unknown as Cluster,
+    servers: [] as ClusterServer[],
+    follow,
+    whileFrozen,
+  };
+  const frozen = new Set<ClusterServer>();
+  beforeAll(async () => {
+    const cluster = (installation.cluster = await startCluster({ env: { STACKD_LEASE_SECONDS: '10' } }));
+    installation.servers = [await cluster.startServer(), await cluster.startServer()];
+    await cluster.startWorker();
+  });
+  afterAll(() => installation.cluster?.stop());
+
+  async function whileFrozen<Result>(server: ClusterServer, work: () => Promise<Result>) {
+    frozen.add(server);
+    server.signal('SIGSTOP');
+    return work().finally(() => {
+      server.signal('SIGCONT');
+      frozen.delete(server);
+    });
+  }
+
+  /** A new stack that follows a new repository, once its first commit has been seen. */
+  async function follow(dialect: Dialect, options: { git?: UpdateGit; stack?: UpdateStack; files?: Files } = {}) {
+    const { servers } = installation;
+    const { client } = servers[0]!;
+    const [host, stack] = await Promise.all([startStandIn(dialect), createStack(client, options.stack)]);
+    const first = await host.repository.commit({ ...STACK, ...options.files });
+    const secret = newSecret();
+    const request = {
+      repository: host.url,
+      host: dialect.name,
+      token: host.token,
+      secret,
+      directory: 'shop',
+      ...options.git,
+    };
+    const { webhookUrl } = await client.integrations.connectGit(stack.name, request);
+    onTestFinished(() =>
+      retire(
+        servers.find((each) => each.running())!,
+        stack.name,
+      ),
+    );
+    const commits = () => collect(client.integrations.gitCommits(stack.name));
+
+    const followed = {
+      host,
+      stack,
+      client,
+      secret,
+      commits,
+      /** Sends one delivery to every server at once, and gives their statuses. */
+      deliver(happening: Happening, { headers, body } = dialect.delivery(happening, secret)) {
+        const init = { method: 'POST', body, headers: { 'content-type': 'application/json', ...headers } };
+        return Promise.all(
+          servers
+            .filter((each) => !frozen.has(each))
+            .map(async ({ url }) => (await fetch(url + new URL(webhookUrl).pathname, init)).status),
+        );
+      },
+      async seen(sha: string, times = 1) {
+        const ofSha = async () => (await commits()).filter((each) => each.sha === sha);
+        await expect.poll(ofSha, { interval: 200 }).toHaveLength(times);
+        const [commit] = await ofSha();
+        return { ...commit!, run: { id: commit!.runIds[0]! } };
+      },
+      async push(files: Files) {
+        const sha = await host.repository.commit(files);
+        await followed.deliver({ push: 'main', sha });
+        return followed.seen(sha);
+      },
+      /** Opens the pull request, or adds to it. */
+      async propose(pullRequest: number, files: Files, { fork = false } = {}) {
+        const branch = `change/${pullRequest}`;
+        const sha = await host.repository.commit(files, branch);
+        host.pulls.set(pullRequest, { branch, fork });
+        await followed.deliver({ pullRequest });
+        return followed.seen(sha);
+      },
+      statusOf: ({ sha }: { sha: string }) => host.statuses.findLast((each) => each.sha === sha),
+      commentsOn: (pullRequest: number) =>
+        host.comments.filter(({ on, author }) => on === pullRequest && author === OWN_USER).map(({ body }) => body),
+    };
+    return { ...followed, first: await followed.seen(first) };
+  }
+  return installation;
+}
+
+/** The servers would otherwise go on polling its branch and its queued runs during later tests. */
+async function retire({ client }: ClusterServer, stack: string) {
+  await client.integrations.disconnectGit(stack);
+  for (const { id, status } of await collect(client.runs(stack))) if (status === 'queued') await client.cancel(id, {});
+}
