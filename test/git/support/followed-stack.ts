@@ -27,6 +27,11 @@ export const STACK = {
   ...moduleWith('first'),
 };
 
+export type Installation = ReturnType<typeof useTwoServers>;
+
+/** No worker serves this pool, so its runs stay queued and cost no engine's time. */
+export const IDLE = { stack: { pool: 'idle' } };
+
 /** Two servers and a worker, for all tests of a file. */
 export function useTwoServers() {
   const installation = {
@@ -122,5 +127,6 @@ export function useTwoServers() {
 /** The servers would otherwise go on polling its branch and its queued runs during later tests. */
 async function retire({ client }: ClusterServer, stack: string) {
   await client.integrations.disconnectGit(stack);
-  for (const { id, status } of await collect(client.runs(stack))) if (status === 'queued') await client.cancel(id, {});
+  for (const { id } of await collect(client.allRuns({ stack, status: 'queued' })))
+    await client.cancel(id, {}).catch((error) => expect(error.code).toBe('run_finished'));
 }

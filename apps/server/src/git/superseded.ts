@@ -27,7 +27,8 @@ export class Superseded {
 /** A run that has begun to apply goes on, until it ends or a later round needs approval. */
 async function cancelUnlessApplying(run: OpenRun, comment: string | null): Promise<void> {
   const { tx, row, status } = run;
-  if (status !== 'awaiting_approval' && !(['queued', 'planning'].includes(status) && row.round <= 1)) return;
+  if (status !== 'awaiting_approval' && !(['queued', 'planning', 'approved'].includes(status) && row.round <= 1))
+    return;
   const details = { run: row.id, deployment: row.deployment.name, comment };
   await audit(tx, { actor: SYSTEM, action: 'run.cancelled', stack: row.stack.name, details });
   await finish(run, 'cancelled', comment);
