@@ -78,7 +78,7 @@ it.concurrent('refuses stacks that read each other', async () => {
   applied(await first.apply(publishing('one')));
   applied(await second.apply(reading(first)));
   expect(errorsOf(await first.apply(reading(second)))).toMatchObject([
-    { summary: expect.stringMatching(/cycle/i), detail: expect.stringContaining(second.name) },
+    { summary: 'Stacks depend on each other', detail: expect.stringContaining(second.name) },
   ]);
 });
 

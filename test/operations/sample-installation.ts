@@ -53,7 +53,7 @@ export const sampleFiles = (size: number) => ({
 
 /** A variable set, and runs that are applied, planned, discarded and awaiting approval, in this order. */
 async function populate(client: StackdClient) {
-  await client.createVariableSet({ name: 'shared' });
+  await client.createVariableSet({ name: 'shared', readers: ['sample'] });
   await client.setVariable({ set: 'shared', category: 'terraform', key: 'greeting' }, { value: 'grüezi' });
   const stack = await DrivenStack.create(client, { name: 'sample' }, sampleFiles(1));
   await stack.apply();

@@ -92,7 +92,16 @@ it('lets no control character through from any field', () => {
   ];
   const progress = running(bad);
   for (const event of events) progress.record(event, 0);
-  const run = { id: bad, deployment: bad, status: 'failed', reason: bad, createdAt: bad, providers: [] };
+  const run = {
+    id: bad,
+    deployment: bad,
+    status: 'failed',
+    reason: bad,
+    createdAt: bad,
+    providers: [],
+    approvals: [],
+    replace: [bad],
+  };
   const source = { range: { filename: bad, start: position, end: position }, excerpt: { lines: [bad], context: bad } };
 
   const lines = [
