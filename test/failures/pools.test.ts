@@ -1,7 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { gate, startCloud } from '../support/cloud.js';
 import { component, componentUsing, DrivenStack, oneComponent, until } from '../support/runs.js';
-import { tools } from '../support/tools.js';
 import { inOwnPool, logLines, useInstallation, withEngineScript } from './installation.js';
 
 const here = useInstallation({ STACKD_LEASE_SECONDS: '8' });
@@ -9,7 +8,7 @@ const here = useInstallation({ STACKD_LEASE_SECONDS: '8' });
 const kindsRunBy = (worker: { output(): string }) =>
   logLines(worker.output()).flatMap(({ msg, kind }) => (msg === 'Job started' ? [kind] : []));
 
-const OTHER_RELEASE = `${tools.terraform} "$@" | sed 's/"terraform_version": *"[^"]*"/"terraform_version":"1.99.0"/'`;
+const OTHER_RELEASE = 'echo Terraform v1.99.0';
 
 const ZIPPED_AT_PLAN = {
   ...oneComponent(`
