@@ -16,7 +16,6 @@ import { NamedValue, ValueSchema } from './value.js';
  *   POST   /jobs/:id/heartbeat             → Heartbeat, or lease_lost
  *   POST   /jobs/:id/ephemeral             → the values of the root module's ephemeral variables, as a .tfvars.json
  *   GET    /jobs/:id/archives/:archiveId   → a .tar.gz that the job's sources name
- *   GET    /jobs/:id/state                 → the plain state that the job starts from, or 204
  *   POST   /jobs/:id/state                 StateUpload → 204, or state_rejected. Still taken after the lease ended
  *   GET    /jobs/:id/plan                  → the bundle that the plan job stored
  *   PUT    /jobs/:id/plan                  a bundle (application/zip) → 204, or plan_holds_token

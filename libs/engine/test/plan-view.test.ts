@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { Engine, EngineLayout, Transcript, viewOfPlan } from '#engine';
+import { Engine, EngineLayout, siteOf, Transcript, viewOfPlan } from '#engine';
 import { linkProviders, ProviderStore } from '#providers';
 import { temporaryDirectory, writeStackFiles } from '../../../test/support/stack-files.js';
 import { engines, tools } from '../../../test/support/tools.js';
@@ -39,7 +39,7 @@ describe.concurrent.each(engines)('the view of a plan by $name', ({ name, path }
     });
     const transcript = new Transcript({ log: () => {}, resource: () => {} });
     const stop = { interrupt: new AbortController().signal, kill: new AbortController().signal };
-    return { root, engine: new Engine({ path, layout, passEnv: [], stop, transcript }) };
+    return { root, engine: new Engine({ path, site: siteOf({ layout, inside: layout }, []), stop, transcript }) };
   }
 
   it('has exact numbers and the cause of a replacement, and no sensitive value', async () => {

@@ -10,7 +10,6 @@ export class JobApi {
     private readonly connection: Connection,
     readonly jobId: string,
     private readonly leaseSeconds: number,
-    private readonly startState?: string,
   ) {}
 
   get credential(): Ephemeral<string> {
@@ -33,10 +32,6 @@ export class JobApi {
 
   archive(archiveId: string, signal: AbortSignal): Promise<Buffer> {
     return this.call('GET', `archives/${encodeURIComponent(archiveId)}`, { signal });
-  }
-
-  state(_signal: AbortSignal): Promise<string | undefined> {
-    return Promise.resolve(this.startState);
   }
 
   /** Tries once, since the next attempt may have a newer state. */

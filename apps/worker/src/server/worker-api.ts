@@ -44,7 +44,7 @@ export class WorkerApi {
       const assignment = Assignment.parse(JSON.parse(answer.toString()));
       return {
         assignment,
-        api: new JobApi({ ...this.connection, token: credential }, jobId, assignment.leaseSeconds, assignment.state),
+        api: new JobApi({ ...this.connection, token: credential }, jobId, assignment.leaseSeconds),
       };
     } catch (error) {
       if (isProblem(error, 'job_not_claimable', 'not_found')) return undefined;

@@ -11,6 +11,9 @@ import type { SocketFolder } from './socket-folder.js';
 const START_LIMIT_MS = 60_000;
 const SHUTDOWN_LIMIT_MS = 2000;
 
+/** A provider's SDK otherwise writes a trace of every step, which nobody reads. */
+const NO_SDK_LOG = { TF_LOG_SDK: 'off' };
+
 /** Where a provider runs, and who hears of its crash. */
 export interface Surroundings {
   site: Site;
@@ -70,7 +73,12 @@ export class ProviderProcess {
   #run(onLine: (line: string) => void): Promise<Exit> {
     const { site, sockets } = this.surroundings;
     const stdout = new LineSplitter(onLine);
-    const environment = { ...site.environment, ...HANDSHAKE_VARIABLES, PLUGIN_UNIX_SOCKET_DIR: sockets.shared };
+    const environment = {
+      ...site.environment,
+      ...HANDSHAKE_VARIABLES,
+      ...NO_SDK_LOG,
+      PLUGIN_UNIX_SOCKET_DIR: sockets.shared,
+    };
     return runProcess({
       path: this.provider.executable,
       args: [],
