@@ -1,4 +1,5 @@
 import type { ResourceChange } from '#contracts';
+import { reasonText } from '#diff';
 import { attributeLines } from './diff.js';
 import { printable, quoted } from './printable.js';
 import { bold, cyan, green, indent, red, yellow } from './text.js';
@@ -16,29 +17,13 @@ const ACTIONS: Record<string, { symbol: string; fate: string }> = {
   'forget,create': { symbol: `${red('.')}/${green('+')}`, fate: 'will be forgotten, and created anew' },
 };
 
-const REASONS: Record<string, string> = {
-  replace_because_tainted: 'because it is tainted',
-  replace_because_cannot_update: 'because an attribute cannot be changed in place',
-  replace_by_request: 'as requested',
-  replace_by_triggers: 'because of a change in replace_triggered_by',
-  delete_because_no_resource_config: 'because it is not in the configuration',
-  delete_because_no_module: 'because its module is not in the configuration',
-  delete_because_wrong_repetition: 'because its key does not fit the use of count or for_each',
-  delete_because_count_index: 'because its index is out of range for count',
-  delete_because_each_key: 'because its key is not in for_each',
-  delete_because_no_move_target: 'because it was moved to an address that is not in the configuration',
-  read_because_config_unknown: 'because its configuration has values that are not known yet',
-  read_because_dependency_pending: 'because it depends on something with pending changes',
-  read_because_check_nested: 'because a check block needs it',
-};
-
 export function renderResource(change: ResourceChange): string[] {
   const { actions, reason, movedFrom, importing } = change;
   const action = ACTIONS[actions.join()];
   const moved = movedFrom && `from ${printable(movedFrom)}`;
   const idleFate = importing ? 'will be imported' : moved ? `has moved ${moved}` : printable(actions.join(', '));
   const notes = [
-    reason && (REASONS[reason] ?? printable(reason.replaceAll('_', ' '))),
+    reason && printable(reasonText(reason)),
     moved && (action || importing) && `moved ${moved}`,
     importing?.id === undefined ? importing && action && 'imported first' : `imported from ${quoted(importing.id)}`,
   ];

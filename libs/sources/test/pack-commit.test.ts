@@ -1,10 +1,10 @@
 import { symlinkSync } from 'node:fs';
 import path from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { describe, expect, it } from 'vitest';
 import { packCommit, packUpload, readArchive, SourceSettings } from '#sources';
 import { failureOf, folderWith, git, serve, writeFiles } from './support.js';
 import { localRepository } from '../../../test/git/support/repository.js';
-import { buffer } from 'node:stream/consumers';
 
 const STACK = {
   'stacks/shop/main.tfcomponent.hcl': 'component "a" {\n  source = "../../modules/a"\n}\n',
@@ -15,8 +15,8 @@ const STACK = {
 
 async function served() {
   const repository = localRepository();
-  const { url, requests } = await serve(async (request, response) =>
-    repository.serve(request, await buffer(request), response),
+  const { url, requests } = await serve(
+    (request, response) => void buffer(request).then((body) => repository.serve(request, body, response)),
   );
   const pack = (commit: string, directory = 'stacks/shop') =>
     packCommit(

@@ -88,7 +88,7 @@ export function useTwoServers() {
       secret,
       commits,
       /** Sends one delivery to every server at once, and gives their statuses. */
-      deliver(happening: Happening, { headers, body } = dialect.delivery(happening, secret)) {
+      deliver: (happening: Happening, { headers, body } = dialect.delivery(happening, secret)) => {
         const init = { method: 'POST', body, headers: { 'content-type': 'application/json', ...headers } };
         return Promise.all(
           servers
@@ -96,19 +96,19 @@ export function useTwoServers() {
             .map(async ({ url }) => (await fetch(url + new URL(webhookUrl).pathname, init)).status),
         );
       },
-      async seen(sha: string, times = 1) {
+      seen: async (sha: string, times = 1) => {
         const ofSha = async () => (await commits()).filter((each) => each.sha === sha);
-        await expect.poll(ofSha, { interval: 200 }).toHaveLength(times);
+        await expect.poll(ofSha, { interval: 300 }).toHaveLength(times);
         const [commit] = await ofSha();
         return { ...commit!, run: { id: commit!.runIds[0]! } };
       },
-      async push(files: Files) {
+      push: async (files: Files) => {
         const sha = await host.repository.commit(files);
         await followed.deliver({ push: 'main', sha });
         return followed.seen(sha);
       },
       /** Opens the pull request, or adds to it. */
-      async propose(pullRequest: number, files: Files, { fork = false } = {}) {
+      propose: async (pullRequest: number, files: Files, { fork = false } = {}) => {
         const branch = `change/${pullRequest}`;
         const sha = await host.repository.commit(files, branch);
         host.pulls.set(pullRequest, { branch, fork });

@@ -14,7 +14,7 @@ export function localRepository() {
     folder,
     headOf,
     /** A new branch starts from main. */
-    async commit(files: Files, branch = 'main') {
+    commit: async (files: Files, branch = 'main') => {
       if (headOf('main')) git(folder, 'checkout', '--quiet', ...(headOf(branch) ? [branch] : ['-b', branch, 'main']));
       await writeStackFiles(files, folder);
       git(folder, 'add', '--all');
@@ -22,7 +22,7 @@ export function localRepository() {
       return headOf(branch);
     },
     changedFiles: (branch: string) => git(folder, 'diff', '--name-only', `main...${branch}`).split('\n'),
-    serve({ method, headers }: IncomingMessage, body: Buffer, response: ServerResponse) {
+    serve: ({ method, headers }: IncomingMessage, body: Buffer, response: ServerResponse) => {
       const isGreeting = method === 'GET';
       const args = ['upload-pack', '--stateless-rpc', ...(isGreeting ? ['--advertise-refs'] : []), folder];
       const output = execFileSync('git', args, {

@@ -34,7 +34,7 @@ function newState() {
     pulls: new Map<number, { branch: string; target?: string; fork?: boolean; closed?: boolean }>(),
     statuses: [] as { sha: string; name: string; state: string; description: string; url?: string }[],
     comments,
-    addComment(on: number, author: number, body: string) {
+    addComment: (on: number, author: number, body: string) => {
       comments.push({ id: ++lastId, on, author, body });
       return lastId;
     },

@@ -1,11 +1,13 @@
 import type { Command } from 'commander';
 import { commandsUnder } from '../completion/command-tree.js';
-import * as scripts from '../completion/scripts.js';
+import { bash, fish, zsh } from '../completion/scripts.js';
 import type { Terminal } from '../terminal/terminal.js';
 
-export function completionOf(program: Command): (terminal: Terminal, options: { shell: keyof typeof scripts }) => void {
+const SCRIPTS = { bash, zsh, fish };
+
+export function completionOf(program: Command): (terminal: Terminal, options: { shell: keyof typeof SCRIPTS }) => void {
   return (terminal, { shell }) => {
-    const script = scripts[shell](commandsUnder(program));
+    const script = SCRIPTS[shell](commandsUnder(program));
     if (terminal.json) terminal.printJson({ shell, script });
     else terminal.printData(script);
   };

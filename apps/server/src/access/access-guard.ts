@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
-import { ProblemError } from '#contracts';
+import { ProblemError, type Permission } from '#contracts';
 import { Database } from '../database/database.js';
 import { JobLeases } from '../jobs/job-leases.js';
 import type { Access } from './access.js';
 import { ApiTokens } from './api-tokens.js';
-import type { Caller, Permission } from './caller.js';
+import type { Caller } from './caller.js';
 import { bearerOf } from './credentials.js';
 import { isJwt, JwtSignIn } from './jwt-sign-in.js';
 import { WorkerTokens } from './worker-tokens.js';

@@ -3,7 +3,8 @@ import { RouteConfig } from '@nestjs/platform-fastify';
 import { ApiBearerAuth, ApiExcludeEndpoint, ApiExtension } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import type { HeldJob } from '../jobs/job-leases.js';
-import type { Caller, Permission } from './caller.js';
+import type { Permission } from '#contracts';
+import type { Caller } from './caller.js';
 import { bearerOf } from './credentials.js';
 import type { WorkerScope } from './worker-tokens.js';
 

@@ -1,6 +1,4 @@
-import { ProblemError, Role, type Grant } from '#contracts';
-
-export type Permission = Role | 'read-secrets';
+import { grantIncludes, ProblemError, type Grant, type Permission } from '#contracts';
 
 /** Whoever sent a request to the REST API, and what they may do. */
 export class Caller {
@@ -12,7 +10,7 @@ export class Caller {
 
   /** Undefined stands for all stacks, which is also how a Prisma filter reads it. */
   stacksWith(permission: Permission): string[] | undefined {
-    const granting = this.grants.filter((grant) => includes(grant, permission));
+    const granting = this.grants.filter((grant) => grantIncludes(grant, permission));
     return granting.some(({ stacks }) => stacks === null) ? undefined : granting.flatMap(({ stacks }) => stacks ?? []);
   }
 
@@ -23,15 +21,11 @@ export class Caller {
   }
 
   mayAnywhere(permission: Permission): boolean {
-    return this.grants.some((grant) => includes(grant, permission));
+    return this.grants.some((grant) => grantIncludes(grant, permission));
   }
 
   refusal(permission: Permission, where: string, what = 'This'): ProblemError {
     const needed = permission === 'read-secrets' ? 'the permission to read secrets' : `the ${permission} role`;
     return new ProblemError('forbidden', `${what} takes ${needed} on ${where}, which ${this.actor} does not have.`);
   }
-}
-
-function includes({ role, readSecrets }: Grant, permission: Permission): boolean {
-  return permission === 'read-secrets' ? readSecrets : Role.options.indexOf(role) >= Role.options.indexOf(permission);
 }
