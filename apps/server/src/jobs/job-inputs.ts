@@ -34,7 +34,7 @@ export class JobInputs {
       leaseSeconds: this.settings.leaseSeconds,
       sealingKey: this.recoveryKey.publicJwk,
       task: await this.#task(job),
-      state: (await this.state(job)) || undefined,
+      state: await this.#state(job),
     };
   }
 
@@ -46,10 +46,10 @@ export class JobInputs {
     return Buffer.from(await this.archives.read(archiveId));
   }
 
-  async state({ id, runId, baseVersionId }: HeldJob): Promise<string> {
+  async #state({ id, runId, baseVersionId }: HeldJob): Promise<string | undefined> {
     const spec = await this.jobs.spec(this.db, id);
     if (spec.kind === 'plan' && spec.mode === 'adopt') return (await this.states.pushOf(this.db, runId)).state;
-    return baseVersionId ? this.states.read(this.db, baseVersionId) : '';
+    return baseVersionId ? this.states.read(this.db, baseVersionId) : undefined;
   }
 
   async savedPlan(job: HeldJob): Promise<Buffer> {

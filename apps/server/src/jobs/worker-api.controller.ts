@@ -61,12 +61,6 @@ export class WorkerApiController {
     return this.inputs.archive(job, archiveId);
   }
 
-  @Get('jobs/:id/state')
-  @JobCredential()
-  state(@CurrentJob() job: HeldJob): Promise<string> {
-    return this.inputs.state(job);
-  }
-
   @Post('jobs/:id/state')
   @JobCredential({ afterLease: true })
   @HttpCode(204)
