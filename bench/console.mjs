@@ -1,4 +1,5 @@
 // npm run bench:console. Plans 500 components, and times the console on that run in Chromium.
+// Given a folder, it keeps its data there, and the next time uses the same plan.
 import { chmodSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
@@ -14,6 +15,7 @@ const REPEATS = 5;
 WORKLOADS['builtin-500'] = { provider: 'terraform', layers: 10, width: 50 };
 
 async function planned(client, folder) {
+  for await (const { id } of client.allRuns({ status: 'awaiting_approval' })) return id;
   writeStack('builtin-500', folder);
   await client.createStack({ name: 'bench' });
   const { id: configurationId } = await client.upload('bench', await packUpload(folder));
@@ -36,6 +38,10 @@ async function painted({ click, selector, count }) {
 async function timeOneVisit(browser, url, token) {
   const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
   await page.addInitScript((login) => sessionStorage.setItem('stackd.login', login), JSON.stringify({ token }));
+  const session = await page.context().newCDPSession(page);
+  await session.send('Performance.enable', { timeDomain: 'threadTicks' });
+  const cpuMs = async () =>
+    (await session.send('Performance.getMetrics')).metrics.find(({ name }) => name === 'TaskDuration').value * 1000;
   await page.goto(url, { waitUntil: 'commit' });
   const steps = {
     'open the run, with an empty cache': { selector: '.node, details.resource', count: 500 + 30 },
@@ -44,12 +50,16 @@ async function timeOneVisit(browser, url, token) {
     'return to the graph and the plan': { click: '.tabs a', selector: '.node, details.resource', count: 500 + 30 },
   };
   const times = {};
-  for (const [name, step] of Object.entries(steps)) times[name] = await page.evaluate(painted, step);
+  for (const [name, step] of Object.entries(steps)) {
+    const before = step.click ? await cpuMs() : 0;
+    times[name] = { elapsed: await page.evaluate(painted, step), cpu: (await cpuMs()) - before };
+  }
   await page.close();
   return times;
 }
 
-const dataDir = mkdtempSync(path.join(tmpdir(), 'bench-'));
+const [keptDir] = process.argv.slice(2);
+const dataDir = keptDir ?? mkdtempSync(path.join(tmpdir(), 'bench-'));
 // As root, PostgreSQL runs as another user.
 chmodSync(dataDir, 0o711);
 const env = { PATH: `${path.join(root, '.tools/bin')}${path.delimiter}${process.env.PATH}`, HOME: dataDir };
@@ -62,10 +72,15 @@ try {
   browser = await chromium.launch(launchOptions());
   const visits = [];
   while (visits.length < REPEATS) visits.push(await timeOneVisit(browser, `${url}/runs/${run}`, token));
-  const median = (name) => Math.round(visits.map((visit) => visit[name]).sort((a, b) => a - b)[REPEATS >> 1]);
-  console.table(Object.fromEntries(Object.keys(visits[0]).map((name) => [name, { 'median ms': median(name) }])));
+  const median = (name, kind) =>
+    Math.round(visits.map((visit) => visit[name][kind]).sort((a, b) => a - b)[REPEATS >> 1]);
+  console.table(
+    Object.fromEntries(
+      Object.keys(visits[0]).map((name) => [name, { ms: median(name, 'elapsed'), 'page CPU ms': median(name, 'cpu') }]),
+    ),
+  );
 } finally {
   await browser?.close();
   await daemon.stop();
-  rmSync(dataDir, { recursive: true, force: true });
+  if (!keptDir) rmSync(dataDir, { recursive: true, force: true });
 }

@@ -28,32 +28,53 @@ async function runsTheQuickStart(program: string, installed: string) {
   });
   expect(json).toMatchObject({ diagnostics: [], runs: [{ status: 'applied', rounds: 1 }] });
   expect(json.runs[0].changes).toHaveLength(3);
+  await servesTheConsole(`${dev.url}/runs/${json.runs[0].id}`);
 }
 
-it('runs the quick start when installed from npm pack', { timeout: INSTALL_TIME_LIMIT_MS }, async () => {
-  const prefix = temporaryDirectory();
-  // Packs the build that the other tests are using. The scripts would replace it under them.
-  await sh(repository, 'npm', 'pack', '--ignore-scripts', '--pack-destination', prefix);
-  const [tarball] = readdirSync(prefix);
-  await sh(prefix, 'npm', 'install', '--global', '--prefix', prefix, ...QUICKLY, `./${tarball}`);
-
-  await runsTheQuickStart(path.join(prefix, 'bin/stackd'), path.join(prefix, 'lib/node_modules/stackd'));
-});
-
-it('runs the quick start when installed from a git URL', { timeout: INSTALL_TIME_LIMIT_MS }, async () => {
-  // The working tree rather than HEAD, so that a change is tested before it is committed.
-  const origin = temporaryDirectory();
-  const listed = await sh(repository, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
-  for (const file of listed.split('\0').filter((each) => each && existsSync(path.join(repository, each)))) {
-    cpSync(path.join(repository, file), path.join(origin, file));
+async function servesTheConsole(link: string) {
+  const page = await fetch(link);
+  expect(page.headers.get('content-security-policy')).toContain("default-src 'none'");
+  const types: (string | null)[] = [];
+  for (const [asset] of (await page.text()).matchAll(/\/assets\/[\w.-]+/g)) {
+    types.push((await fetch(new URL(asset, link), { method: 'HEAD' })).headers.get('content-type'));
   }
-  await sh(origin, 'git', 'init');
-  await sh(origin, 'git', 'add', '.');
-  const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgsign=false'];
-  await sh(origin, 'git', ...identity, 'commit', '--message', 'Snapshot');
+  expect(types.join()).toContain('javascript');
+  expect(types.join()).toContain('text/css');
+}
 
-  const prefix = temporaryDirectory();
-  await sh(prefix, 'npm', 'install', '--prefix', prefix, ...QUICKLY, `git+file://${origin}`);
+it(
+  'runs the quick start and serves the console when installed from npm pack',
+  { timeout: INSTALL_TIME_LIMIT_MS },
+  async () => {
+    const prefix = temporaryDirectory();
+    // Packs the build that the other tests are using. The scripts would replace it under them.
+    await sh(repository, 'npm', 'pack', '--ignore-scripts', '--pack-destination', prefix);
+    const [tarball] = readdirSync(prefix);
+    await sh(prefix, 'npm', 'install', '--global', '--prefix', prefix, ...QUICKLY, `./${tarball}`);
 
-  await runsTheQuickStart(path.join(prefix, 'node_modules/.bin/stackd'), path.join(prefix, 'node_modules/stackd'));
-});
+    await runsTheQuickStart(path.join(prefix, 'bin/stackd'), path.join(prefix, 'lib/node_modules/stackd'));
+    expect(readdirSync(path.join(prefix, 'lib/node_modules/stackd/node_modules'))).not.toContain('react');
+  },
+);
+
+it(
+  'runs the quick start and serves the console when installed from a git URL',
+  { timeout: INSTALL_TIME_LIMIT_MS },
+  async () => {
+    // The working tree rather than HEAD, so that a change is tested before it is committed.
+    const origin = temporaryDirectory();
+    const listed = await sh(repository, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
+    for (const file of listed.split('\0').filter((each) => each && existsSync(path.join(repository, each)))) {
+      cpSync(path.join(repository, file), path.join(origin, file));
+    }
+    await sh(origin, 'git', 'init');
+    await sh(origin, 'git', 'add', '.');
+    const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgsign=false'];
+    await sh(origin, 'git', ...identity, 'commit', '--message', 'Snapshot');
+
+    const prefix = temporaryDirectory();
+    await sh(prefix, 'npm', 'install', '--prefix', prefix, ...QUICKLY, `git+file://${origin}`);
+
+    await runsTheQuickStart(path.join(prefix, 'node_modules/.bin/stackd'), path.join(prefix, 'node_modules/stackd'));
+  },
+);

@@ -39,6 +39,9 @@ describe('a run in the console', () => {
     await shows(change(page, 'data.server'), 'Because triggers_replace cannot be changed in place.');
     await shows(change(page, 'data.server'), /"postgres-16" → "postgres-17"\s*forces replacement/);
     await shows(change(page, 'a_settings'), /−\s+"replicas": 1\s+\+\s+"replicas": 2/);
+    await shows(change(page, 'a_settings'), 'output = {…} → known after apply');
+    await button(change(page, 'a_settings'), 'Show 1 unchanged attribute').click();
+    await shows(change(page, 'a_settings'), 'owner = "platform"');
     await shows(change(page, 'data.page'), 'database = known after apply', 'password = sensitive');
     await shows(change(page, 'data.page'), `terraform_data.page["${MARKUP}"]`, `title = "${MARKUP}"`);
     expect(await page.content()).not.toContain(PASSWORD);

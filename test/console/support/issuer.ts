@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { exportJWK, generateKeyPair } from 'jose';
 import Provider from 'oidc-provider';
 
+const LASTING = ['Interaction', 'Grant', 'Session', 'AccessToken', 'RefreshToken', 'IdToken'];
 const LOGIN_PAGE = `<!doctype html><link rel="icon" href="data:,">
   <a href="?as=platform">As platform</a> <a href="?as=visitor">As visitor</a> <a href="?as=">Refuse</a>`;
 
@@ -32,6 +33,7 @@ export async function startIssuer() {
       },
     ],
     features: { devInteractions: { enabled: false } },
+    ttl: Object.fromEntries(LASTING.map((kind) => [kind, 3600])),
     clientBasedCORS: () => true,
     issueRefreshToken: () => true,
     findAccount: (_: unknown, sub: string) => ({ accountId: sub, claims: () => ({ sub }) }),

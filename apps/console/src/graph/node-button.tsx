@@ -1,4 +1,4 @@
-import type { ComponentProps, ReactNode } from 'react';
+import { memo, type ComponentProps, type ReactNode } from 'react';
 import type { ComponentProgress, ComponentStatus } from '#contracts';
 import { printable } from '#printable';
 import type { InFlight } from '../runs/live-run.js';
@@ -44,22 +44,37 @@ export function NodeButton({ node: { id, members, x, y }, inFlight, ...button }:
       title={printable([id, only?.reason].filter(Boolean).join(': '))}
       style={{ left: x, top: y, ...NODE }}
     >
-      <StatusIcon status={status} />
-      <strong>{printable(shortAddress(id))}</strong>{' '}
-      <small>{only ? <Progress progress={only} inFlight={inFlight} /> : tallyText(members)}</small>
+      <Label
+        id={id}
+        status={status}
+        text={only ? progressText(only, inFlight) : tallyText(members)}
+        counts={status === 'applying' ? undefined : only?.counts}
+      />
     </button>
   );
 }
 
-function Progress({ progress, inFlight }: { progress: ComponentProgress; inFlight: InFlight }): ReactNode {
-  const { component, status, counts } = progress;
-  const [step] = (status === 'applying' && inFlight.get(component)) || [];
-  if (step) return printable(`${DOING[step.action] ?? step.action} ${step.address}`);
+interface LabelProps extends Pick<ComponentProgress, 'status' | 'counts'> {
+  id: string;
+  text: string;
+}
+
+/** Of hundreds of nodes, few change at a time. */
+const Label = memo(function Label({ id, status, text, counts }: LabelProps): ReactNode {
   return (
     <>
-      {statusText(status)} {counts && <Counts counts={counts} brief />}
+      <StatusIcon status={status} />
+      <strong>{printable(shortAddress(id))}</strong>{' '}
+      <small>
+        {text} {counts && <Counts counts={counts} brief />}
+      </small>
     </>
   );
+});
+
+function progressText({ component, status }: ComponentProgress, inFlight: InFlight): string {
+  const [step] = (status === 'applying' && inFlight.get(component)) || [];
+  return step ? printable(`${DOING[step.action] ?? step.action} ${step.address}`) : statusText(status);
 }
 
 export function Tally({ members }: { members: ComponentProgress[] }): ReactNode {
