@@ -18,7 +18,7 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([cluster?.stop(), shop?.stop()]));
 
-it('shows a secret that was changed by hand, and only that, and mints no apply token to find or accept it', async () => {
+it('shows a secret that was changed or deleted by hand, and only that, and mints no apply token to find or accept it', async () => {
   const { client } = server;
   const stack = await createStack(client);
   const check = async () => settled(client, (await client.checkDrift(stack.name)).runs[0]!);
@@ -42,7 +42,7 @@ it('shows a secret that was changed by hand, and only that, and mints no apply t
     '--detailed-exitcode',
   ]);
   expect(exitStatus).toBe(2);
-  expect(stdout).toMatch(/vault_generic_secret.db has changed[^]*Drift: 1 changed and 0 deleted/);
+  expect(stdout).toMatch(/vault_generic_secret.db\[0\] has changed[^]*Drift: 1 changed and 0 deleted/);
   expect(stdout).not.toMatch(/changed-by-hand|as-applied|module\.component/);
   expect(await status()).toBe('drifted');
   expect(await stack.state('component.secrets')).toEqual(state);
@@ -54,10 +54,17 @@ it('shows a secret that was changed by hand, and only that, and mints no apply t
   expect((await shop.vault.call('GET shop/db')).body.data).toEqual({ password: 'changed-by-hand' });
   expect(await status()).toBe('resolved');
 
+  // The module's output indexes this instance, which fails the engine's refresh-only plan.
+  await shop.vault.call('DELETE shop/db');
+  const { components } = await client.plan((await check()).id, 1);
+  expect(components).toMatchObject([
+    { resources: [], drift: [{ address: 'vault_generic_secret.db[0]', actions: ['delete'] }] },
+  ]);
+
   const later = (await collect(client.runs(stack.name))).filter(({ id }) => id !== created.id);
   const jobs = (await Promise.all(later.map(({ id }) => collect(client.jobs(id))))).flat();
   const minted = jobs.flatMap(({ identities }) => identities.map(({ claims }) => claims['terraform_operation']));
-  expect(minted).toEqual(['plan', 'plan', 'plan']);
+  expect(minted).toEqual(Array(5).fill('plan'));
   expect(new Set(shop.logins)).toEqual(new Set(['plan']));
 });
 

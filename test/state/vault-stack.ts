@@ -51,9 +51,11 @@ export async function startVaultStack(issuer: string) {
         type = "kv"
       }
       resource "vault_generic_secret" "db" {
+        count     = 1
         path      = "\${vault_mount.this.path}/db"
         data_json = jsonencode({ password = "as-applied" })
-      }`,
+      }
+      output "path" { value = vault_generic_secret.db[0].path }`,
   });
   return {
     vault,

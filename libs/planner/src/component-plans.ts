@@ -16,8 +16,8 @@ export interface Standing {
   readonly settled: ReadonlySet<string>;
   /** By component: the resources to replace. */
   readonly replace?: ReadonlyMap<string, readonly string[]>;
-  /** Refreshing is what the run is for, and not only a way to read outputs. */
-  readonly refreshOnly?: boolean;
+  /** Set if refreshing is what the run is for, and not only a way to read outputs. */
+  readonly purpose?: 'refresh-only' | 'drift';
 }
 
 export const PLANNED_TOPIC = 'planned';
@@ -58,22 +58,19 @@ export class ComponentPlans {
   }
 
   removal(instance: Instance, mode: 'destroy' | 'forget'): PlanResult {
-    const key = jobKey('plan', formatAddress(instance.address));
-    return resultOf(
-      this.board.finished(key, () => this.#describe(this.current, instance, mode)),
-      'planned',
-    );
+    return this.#asItStands('plan', instance, mode);
   }
 
   refreshed(instance: Instance): PlanResult {
-    const [purpose, mode] = this.standing.refreshOnly
-      ? (['plan', 'refresh-only'] as const)
-      : (['refresh', 'refresh'] as const);
-    const key = jobKey(purpose, formatAddress(instance.address));
-    return resultOf(
-      this.board.finished(key, () => this.#describe(this.current, instance, mode)),
-      'planned',
-    );
+    const { purpose } = this.standing;
+    if (!purpose) return this.#asItStands('refresh', instance, 'refresh');
+    const plan = attempt(() => this.#asItStands('plan', instance, 'refresh-only'));
+    if (!(plan instanceof Blocked)) return plan;
+    if (purpose !== 'drift' || plan.obstacle.kind !== 'failed') throw plan;
+    // An expression that indexes a deleted instance fails a refresh-only plan. A normal one gets past it to the drift.
+    const normal = attempt(() => this.#asItStands('refresh', instance, 'normal'));
+    if (normal instanceof Blocked) throw normal.obstacle.kind === 'waiting' ? normal : plan;
+    return normal;
   }
 
   /** Has the providers upgrade a pushed state, whose resources belong to these provider configurations. */
@@ -83,6 +80,14 @@ export class ComponentPlans {
     );
     deferIfOnlyUnknown(job);
     return resultOf(job, 'planned');
+  }
+
+  #asItStands(purpose: 'plan' | 'refresh', instance: Instance, mode: PlanMode): PlanResult {
+    const key = jobKey(purpose, formatAddress(instance.address));
+    return resultOf(
+      this.board.finished(key, () => this.#describe(this.current, instance, mode)),
+      'planned',
+    );
   }
 
   /** Undefined for a settled instance. What blocks it blocks its dependants, in other words. */

@@ -1,5 +1,5 @@
 import { Blocked, attempt, rootScope } from '#compiler';
-import type { Diagnostic, NamedValue } from '#contracts';
+import { countChanges, type ComponentPlan, type Diagnostic, type NamedValue, type ResourceChange } from '#contracts';
 import { parseAddress } from '#stacks';
 import { claimOf } from './claims.js';
 import { ComponentPlans, type PlanResult } from './component-plans.js';
@@ -23,6 +23,7 @@ class RefreshingPass {
   readonly #plans: ComponentPlans;
   readonly #findings = new Findings();
   readonly #steps: Step[] = [];
+  readonly #drift = new Map<string, ResourceChange[]>();
 
   constructor(
     private readonly run: RunSetting,
@@ -30,7 +31,7 @@ class RefreshingPass {
     private readonly purpose: 'refresh-only' | 'drift',
   ) {
     this.#board = new JobBoard(round.jobs);
-    this.#plans = new ComponentPlans(run, { ...round, refreshOnly: true }, this.#board);
+    this.#plans = new ComponentPlans(run, { ...round, purpose }, this.#board);
   }
 
   decide(): PlanningDecision {
@@ -59,15 +60,19 @@ class RefreshingPass {
     const scope = rootScope(this.run.configuration.root);
     // As in a destroy, a block answers for every stored instance of its name.
     const claim = attempt(() => claimOf(this.#plans.current, parseAddress(component) ?? [], scope, 'destroy'));
-    const instance = claim instanceof Blocked || claim.fate !== 'destroy' ? undefined : claim.instance;
-    if (!instance && !(claim instanceof Blocked)) {
+    const target = claim instanceof Blocked ? claim : claim.fate === 'destroy' && claim.instance;
+    if (!target) {
       if (this.round.stored.get(component)?.resources) this.#findings.report([undeclared(component)]);
       return undefined;
     }
     return this.#findings.track(component, this.#board, () => {
-      const plan = instance ? attempt(() => this.#plans.refreshed(instance)) : (claim as Blocked);
+      const plan = target instanceof Blocked ? target : attempt(() => this.#plans.refreshed(target));
       if (plan instanceof Blocked) throw withoutDeferral(component, plan);
-      return this.purpose === 'drift' ? { ...plan, changed: plan.view.drift.length > 0 } : plan;
+      const { drift } = plan.view;
+      this.#drift.set(component, drift);
+      return this.purpose === 'drift'
+        ? { ...plan, changed: drift.length > 0, view: { drift, resources: [], outputs: [] } }
+        : plan;
     });
   }
 
@@ -89,13 +94,12 @@ class RefreshingPass {
     const schedule = { steps: this.#steps, deferred: [], decisive: [], outputs };
     const plan = describeRound(number, schedule, jobs, outputChanges(storedOutputs, outputs));
     if (this.purpose === 'refresh-only') return { kind: 'planned', schedule, plan };
-    // An output can differ at every read, as a token does.
-    const components = plan.components.map((each) => ({ ...each, outputs: [], changed: each.drift.length > 0 }));
-    return {
-      kind: 'planned',
-      schedule,
-      plan: { ...plan, components, changed: components.some(({ changed }) => changed) },
-    };
+    // Drift alone: an output can differ at every read, as a token does.
+    const components = [...this.#drift].map(([component, drift]): ComponentPlan => {
+      return { component, mode: 'normal', changed: drift.length > 0, drift, resources: [], outputs: [] };
+    });
+    const changed = components.some((each) => each.changed);
+    return { kind: 'planned', schedule, plan: { ...plan, components, changed, counts: countChanges([]) } };
   }
 }
 

@@ -17,7 +17,9 @@ function outcomeText(run: Run): string {
   const [add, change, destroy] =
     run.status === 'applied' ? ['added', 'changed', 'destroyed'] : ['to add', 'to change', 'to destroy'];
   const counts = `${count('create')} ${add}, ${count('update')} ${change}, ${count('delete')} ${destroy}`;
-  return `${statusText(run.status)}, ${counts}`;
+  const imports = run.components.reduce((sum, each) => sum + (each.counts?.import ?? 0), 0);
+  const imported = imports > 0 ? `${imports} ${run.status === 'applied' ? 'imported' : 'to import'}, ` : '';
+  return `${statusText(run.status)}, ${imported}${counts}`;
 }
 
 export function operationOf({ operation, mode, destroy, replace }: RunSummary): string {
