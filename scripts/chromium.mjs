@@ -3,6 +3,15 @@ import path from 'node:path';
 import { fail, onPath, run } from './shell.mjs';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
+/** Chromium would otherwise start a renderer for each of these, for each window, even when headless. */
+const UNSEEN_PAGES = [
+  'InitialWebUI',
+  'PreloadTopChromeWebUI',
+  'SpareRendererForSitePerProcess',
+  'WebUIOmniboxAimPopup',
+  'WebUIOmniboxPopup',
+  'WebUIReloadButton',
+];
 const ADVICE =
   'The tests of the console need Chromium. Install it (on Debian: sudo apt-get install chromium), or set CHROMIUM_PATH to a Chromium or Chrome program.';
 
@@ -12,7 +21,7 @@ export function launchOptions() {
   if (!executablePath) throw new Error(ADVICE);
   const offline = ['quic', 'background-networking', 'component-update', 'sync'].map((each) => `--disable-${each}`);
   const args = [...offline, '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1', '--disable-gpu'];
-  return { executablePath, args };
+  return { executablePath, args: [...args, `--disable-features=${UNSEEN_PAGES.join()}`] };
 }
 
 export function provideChromium() {
