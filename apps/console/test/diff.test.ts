@@ -25,7 +25,10 @@ function lines(diff: ReturnType<typeof diffOf>, whole = false) {
 
 describe("a resource's rows", () => {
   it('count what is unchanged, but for the id and the neighbours of a change, until all is asked for', () => {
-    const diff = diffOf({ id: 'i', size: 1, zones: [...'abcde'] }, { id: 'i', size: 1, zones: [...'abcdef'] });
+    const diff = diffOf(
+      { id: 'i', size: 1, zones: 'abcde'.split('') },
+      { id: 'i', size: 1, zones: 'abcdef'.split('') },
+    );
     expect(lines(diff)).toEqual([
       'no-op id i',
       'update zones [',
