@@ -102,10 +102,11 @@ export class OpenRun {
     const before = new Map(this.report.components.map((each) => [each.component, each]));
     const settled = new Set(this.report.settled);
     // Planning finds the dependencies, and they hold for the apply.
-    const shown = components.map((each) => ({ dependsOn: before.get(each.component)?.dependsOn, ...each }));
+    const merged = components.map((each) => ({ dependsOn: before.get(each.component)?.dependsOn, ...each }));
+    // As it will be stored, without undefined fields.
+    const shown = JSON.parse(JSON.stringify(merged)) as ComponentProgress[];
     for (const progress of shown) {
-      const stored = JSON.parse(JSON.stringify(progress)) as ComponentProgress;
-      if (!isDeepStrictEqual(before.get(progress.component), stored))
+      if (!isDeepStrictEqual(before.get(progress.component), progress))
         this.events.push({ type: 'component', round, ...progress });
       before.delete(progress.component);
     }

@@ -23,6 +23,7 @@ export function sayReady(daemon: { url: string; engines: InstalledEngine[]; layo
     `stackd is ready at ${bold(url)}`,
     '',
     ...engines.map((engine) => `  Engine  ${titleOf(engine)} ${dim(`(${engine.path})`)}`),
+    `  Console ${url}`,
     `  Data    ${layout.root} ${dim(`(PostgreSQL ${postgres})`)}`,
     `  API     ${url}/openapi.json ${dim(`(the token is in ${path.basename(layout.announcement)})`)}`,
     '',
