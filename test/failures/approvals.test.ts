@@ -1,7 +1,10 @@
 import { beforeAll, describe, expect, it } from 'vitest';
+import { packUpload } from '#sources';
+import { withClient } from '../../apps/cli/src/daemon/postgres/connection.js';
 import { accessTo } from '../support/cli.js';
 import type { ClusterServer, ClusterWorker } from '../support/cluster.js';
 import { DrivenStack, gatedStack, oneComponent, until } from '../support/runs.js';
+import { writeStackFiles } from '../support/stack-files.js';
 import { useInstallation } from './installation.js';
 
 const here = useInstallation({ STACKD_LEASE_SECONDS: '30' });
@@ -75,6 +78,29 @@ it('applies a plan that was made before every process restarted', async () => {
   await stack.client.approve(id, {});
   await stack.reach(id, 'applied');
   expect(await stack.recorded()).toEqual(stack.marked());
+});
+
+it('starts no second run for a request whose server died before it recorded the answer', async () => {
+  const { url, token, client } = here.server;
+  await client.createStack({ name: 'repeated' });
+  const { id: configurationId } = await client.upload(
+    'repeated',
+    await packUpload(await writeStackFiles(oneComponent(''))),
+  );
+  const start = async (key: string) => {
+    const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json', 'idempotency-key': key };
+    const body = JSON.stringify({ configurationId, operation: 'plan' });
+    const { runs }: any = await (
+      await fetch(`${url}/v1/stacks/repeated/runs`, { method: 'POST', headers, body })
+    ).json();
+    return runs[0].id;
+  };
+
+  const first = await start('once');
+  const forget = `UPDATE "IdempotentRequest" SET answer = NULL, "leaseEndsAt" = now() - interval '1 hour'`;
+  await withClient(here.cluster.databaseUrl, (db) => db.query(forget));
+  expect(await start('once')).toBe(first);
+  expect(await start('another')).not.toBe(first);
 });
 
 it('finishes 50 deployments that are started at once on two servers', async () => {

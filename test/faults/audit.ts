@@ -7,6 +7,8 @@ export interface Evidence {
   marks: Mark[];
   /** By "stack/generation". */
   runs: Record<string, Pick<Run, 'status' | 'atRisk'>>;
+  /** Applies that the database has and no client was told of. */
+  unaskedRuns: string[];
   /** The ids in the newest states. */
   recorded: string[];
   /** The ids that a stored state had as tainted, which a later run then replaces. */
@@ -18,10 +20,17 @@ export interface Evidence {
 }
 
 export async function historyOf(workloads: Workload[]) {
-  const history: Pick<Evidence, 'runs' | 'recorded' | 'tainted'> = { runs: {}, recorded: [], tainted: [] };
+  const history: Pick<Evidence, 'runs' | 'unaskedRuns' | 'recorded' | 'tainted'> = {
+    runs: {},
+    unaskedRuns: [],
+    recorded: [],
+    tainted: [],
+  };
   let recoverable = 0;
   for (const { stack, runIds } of workloads) {
     for (const [index, id] of runIds.entries()) history.runs[`${stack.name}/${index + 1}`] = await stack.client.run(id);
+    for await (const { id, operation } of stack.client.runs(stack.name))
+      if (operation === 'apply' && !runIds.includes(id)) history.unaskedRuns.push(id);
     for (const component of COMPONENTS) history.recorded.push(...Object.values(await stack.recorded({ component })));
     for (const version of await collect(stack.client.stateVersions(stack.dev))) {
       const ids = Object.values(await stack.recorded({ component: version.component, version: version.id }));
@@ -48,6 +57,7 @@ export function violationsIn(evidence: Evidence): string[] {
   return [
     ...marks.filter((mark) => fateOf(mark, evidence) === 'forgotten').map(({ label }) => `forgotten: ${label}`),
     ...labels.filter((label, index) => labels.indexOf(label) < index).map((label) => `made twice: ${label}`),
+    ...evidence.unaskedRuns.map((id) => `started twice: ${id}`),
     ...applyAttempts.filter((attempts) => attempts > 1).map((attempts) => `an apply started ${attempts} times`),
     ...Object.entries(runs).flatMap(([name, { status }]) => (isFinal(status) ? [] : [`stuck: ${name}`])),
     ...lastRuns.flatMap(({ stack, status, changesLeft }) =>

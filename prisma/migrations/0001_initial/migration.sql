@@ -167,6 +167,7 @@ CREATE TABLE "Run" (
     "destroy" BOOLEAN NOT NULL,
     "autoApprove" BOOLEAN NOT NULL,
     "author" TEXT,
+    "request" TEXT,
     "needsReview" BOOLEAN NOT NULL DEFAULT false,
     "rollout" TEXT,
     "status" TEXT NOT NULL DEFAULT 'queued',
@@ -461,6 +462,9 @@ CREATE INDEX "Run_status_idx" ON "Run"("status");
 
 -- CreateIndex
 CREATE INDEX "Run_rollout_idx" ON "Run"("rollout");
+
+-- CreateIndex
+CREATE INDEX "Run_request_idx" ON "Run"("request");
 
 -- CreateIndex
 CREATE INDEX "Job_status_leaseEndsAt_idx" ON "Job"("status", "leaseEndsAt");

@@ -6,11 +6,11 @@ import { Database } from '../database/database.js';
 import { Sealer } from '../encryption/sealer.js';
 import { Logger } from '../logger.js';
 
-const KEPT_MS = 24 * 3600_000;
+export const KEPT_MS = 24 * 3600_000;
 const LEASE_MS = 15_000;
 const POLL_MS = 100;
 
-interface RequestIdentity {
+export interface RequestIdentity {
   key: string;
   fingerprint: string;
 }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import {
   applyDecorators,
+  createParamDecorator,
   Injectable,
   UseInterceptors,
   type CallHandler,
@@ -11,7 +12,7 @@ import { ApiHeader } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { from, lastValueFrom, type Observable } from 'rxjs';
 import { ProblemError } from '#contracts';
-import { IdempotentRequests } from './idempotent-requests.js';
+import { IdempotentRequests, type RequestIdentity } from './idempotent-requests.js';
 
 const MAX_KEY_LENGTH = 255;
 
@@ -23,25 +24,37 @@ export function Idempotent(): MethodDecorator {
   );
 }
 
+/**
+ * The same for a request and its repeats, or undefined without a key. A crash between the work and the record of its
+ * answer lets a repeat through, so work that must never be done twice stores this in its own transaction.
+ */
+export const RequestDigest = createParamDecorator((_: unknown, context: ExecutionContext) => {
+  const identity = identityOf(context);
+  return identity && digest(identity.key, identity.fingerprint);
+});
+
 @Injectable()
 class IdempotencyInterceptor implements NestInterceptor {
   constructor(private readonly requests: IdempotentRequests) {}
 
   intercept(context: ExecutionContext, next: CallHandler<unknown>): Observable<unknown> {
-    const request = context.switchToHttp().getRequest<FastifyRequest>();
-    const key = request.headers['idempotency-key'];
-    if (typeof key !== 'string') return next.handle();
-    if (key === '' || key.length > MAX_KEY_LENGTH) {
-      throw new ProblemError('invalid_request', `Idempotency-Key must have 1 to ${MAX_KEY_LENGTH} characters.`);
-    }
-    const { method, url, body, caller } = request;
-    const identity = {
-      // Each caller has keys of its own. Two JWTs can share a name and differ in their roles.
-      key: digest(JSON.stringify([caller?.actor, caller?.grants]), key),
-      fingerprint: digest(method, url, Buffer.isBuffer(body) ? body : JSON.stringify(body ?? {})),
-    };
-    return from(this.requests.once(identity, () => lastValueFrom(next.handle())));
+    const identity = identityOf(context);
+    return identity ? from(this.requests.once(identity, () => lastValueFrom(next.handle()))) : next.handle();
   }
+}
+
+function identityOf(context: ExecutionContext): RequestIdentity | undefined {
+  const { method, url, headers, body, caller } = context.switchToHttp().getRequest<FastifyRequest>();
+  const key = headers['idempotency-key'];
+  if (typeof key !== 'string') return undefined;
+  if (key === '' || key.length > MAX_KEY_LENGTH) {
+    throw new ProblemError('invalid_request', `Idempotency-Key must have 1 to ${MAX_KEY_LENGTH} characters.`);
+  }
+  return {
+    // Each caller has keys of its own. Two JWTs can share a name and differ in their roles.
+    key: digest(JSON.stringify([caller?.actor, caller?.grants]), key),
+    fingerprint: digest(method, url, Buffer.isBuffer(body) ? body : JSON.stringify(body ?? {})),
+  };
 }
 
 function digest(...parts: (string | Buffer)[]): string {

@@ -2,6 +2,7 @@ import type { RunMode, StartRuns } from '#contracts';
 import { audit, SYSTEM } from '../audit/audit.js';
 import type { Transaction } from '../database/database.js';
 import { newId } from '../database/new-id.js';
+import { KEPT_MS } from '../http/idempotent-requests.js';
 import type { StoredConfiguration } from '../stacks/configuration-store.js';
 
 export interface RunTarget {
@@ -18,14 +19,19 @@ interface Order {
   readonly autoApprove: boolean;
   /** None if a change upstream or a schedule is the cause. */
   readonly author?: string;
+  /** A `RequestDigest`. Its repeat is given the runs that the first request made. */
+  readonly request?: string;
 }
 
 /** Queues a run for each deployment of one stack, and gives their ids. */
 export async function createRuns(
   tx: Transaction,
   targets: readonly RunTarget[],
-  { operation, mode = 'normal', autoApprove, author }: Order,
+  { operation, mode = 'normal', autoApprove, author, request }: Order,
 ): Promise<string[]> {
+  const earlier = request ? await runsMadeBy(tx, request) : [];
+  if (earlier.length > 0) return earlier;
+
   const names = targets.map(({ name }) => name);
   const stackId = targets[0]?.source.stackId ?? '';
   // Sorted, so that two requests that create the same deployments cannot deadlock.
@@ -52,6 +58,7 @@ export async function createRuns(
       mode,
       replace,
       author,
+      request,
       destroy: mode === 'normal' && (operation === 'destroy' || destroy || deleted),
       autoApprove: autoApprove && !deleted,
       needsReview: deleted,
@@ -73,4 +80,12 @@ export async function createRuns(
   const action = 'run.started' as const;
   await audit(tx, ...started.map((details) => ({ actor: author ?? SYSTEM, action, stack: stack?.name, details })));
   return data.map(({ id }) => id);
+}
+
+async function runsMadeBy(tx: Transaction, request: string): Promise<string[]> {
+  // The first request may not have committed yet.
+  await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${request}, 0))`;
+  const where = { request, createdAt: { gt: new Date(Date.now() - KEPT_MS) } };
+  const runs = await tx.run.findMany({ where, select: { id: true }, orderBy: { id: 'asc' } });
+  return runs.map(({ id }) => id);
 }

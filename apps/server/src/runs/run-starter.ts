@@ -25,7 +25,7 @@ export class RunStarter {
     private readonly replacements: Replacements,
   ) {}
 
-  async start(caller: Caller, stackName: string, request: RunRequest): Promise<StartedRuns> {
+  async start(caller: Caller, stackName: string, request: RunRequest, digest?: string): Promise<StartedRuns> {
     const stack = await this.stacks.byName(stackName);
     checkCombination(request);
     checkRequest(caller, stack, request);
@@ -45,6 +45,7 @@ export class RunStarter {
       mode: refreshOnly ? 'refresh-only' : 'normal',
       autoApprove,
       author: caller.actor,
+      request: digest,
     } as const;
     const ids = await this.db.$transaction((tx) => createRuns(tx, targets, order));
     for (const id of ids) this.scheduler.wake(id);

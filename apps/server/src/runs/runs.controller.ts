@@ -17,7 +17,7 @@ import {
 } from '#contracts';
 import { CurrentCaller, Requires } from '../access/access.js';
 import type { Caller } from '../access/caller.js';
-import { Idempotent } from '../http/idempotent.js';
+import { Idempotent, RequestDigest } from '../http/idempotent.js';
 import { Returns, ReturnsMedia } from '../http/returns.js';
 import { EventStreams } from './event-streams.js';
 import { RunStarter, type RunRequest } from './run-starter.js';
@@ -41,8 +41,9 @@ export class RunsController {
     @CurrentCaller() caller: Caller,
     @Param('stack') stack: string,
     @Body({ schema: StartRuns }) request: RunRequest,
+    @RequestDigest() digest: string | undefined,
   ): Promise<StartedRuns> {
-    return this.starter.start(caller, stack, request);
+    return this.starter.start(caller, stack, request, digest);
   }
 
   @Get('stacks/:stack/runs')
