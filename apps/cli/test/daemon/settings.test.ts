@@ -81,12 +81,18 @@ it.each(['{"git.example.com": hunter2}', '{"git.example.com": {"password": "hunt
 );
 
 describe.each([
-  { name: 'server', schema: ServerSettings, catalogue: SERVER, read: server },
-  { name: 'worker', schema: WorkerSettings, catalogue: WORKER, read: worker },
-])("the $name's catalogue", ({ schema, catalogue, read }) => {
-  it('covers every setting', () => {
+  { name: 'server', schema: ServerSettings, catalogue: SERVER, read: server, derived: [] },
+  {
+    name: 'worker',
+    schema: WorkerSettings,
+    catalogue: WORKER,
+    read: worker,
+    derived: ['hiddenPaths', 'sandboxWorkDir'],
+  },
+])('the catalogue of the $name', ({ schema, catalogue, read, derived }) => {
+  it('covers every setting that the command does not derive', () => {
     const keys = catalogue.map((setting) => setting.within ?? keyOf(setting));
-    expect(new Set(keys)).toEqual(new Set(Object.keys(schema.shape)));
+    expect(new Set([...keys, ...derived])).toEqual(new Set(Object.keys(schema.shape)));
   });
 
   it('gives the true defaults in its help', () => {
