@@ -9,7 +9,10 @@ const LOG_DELAY_MS = 300;
 const BATCH_LOG_LENGTH = 128 * 1024;
 const BATCH_EVENTS = 500;
 
-/** Sends the log in batches, and resource events at once: after a crash, they are what names the resources at risk. */
+/**
+ * Sends the log in batches, and a resource's end at once: after a crash, that is what gives the id of one at risk. Its
+ * start can wait, since a planned change that the server has heard nothing of counts as at risk too.
+ */
 export class ProgressReporter implements TranscriptSink {
   private readonly entries: string[] = [];
   private readonly events: ResourceEvent[] = [];
@@ -26,12 +29,13 @@ export class ProgressReporter implements TranscriptSink {
 
   log(text: string): void {
     this.entries.push(text);
-    this.timer ??= setTimeout(() => this.send(), LOG_DELAY_MS);
+    this.sendSoon();
   }
 
   resource(event: ResourceEvent): void {
     this.events.push(event);
-    this.send();
+    if (event.step === 'started') this.sendSoon();
+    else this.send();
   }
 
   /** Sends the rest. Throws if events are lost, since the server takes a result to mean that it has them all. */
@@ -49,6 +53,10 @@ export class ProgressReporter implements TranscriptSink {
     const last = isLast ? this.nextBatch() : undefined;
     await this.finish();
     return last;
+  }
+
+  private sendSoon(): void {
+    this.timer ??= setTimeout(() => this.send(), LOG_DELAY_MS);
   }
 
   private send(): void {
