@@ -17,10 +17,11 @@ export async function startStackd({ scratch, env: shared, engine, mirror, concur
     /stackd is ready/,
   );
 
-  function prepare(workload, endpoint) {
+  function prepare(workload, endpoint, weighed) {
     const cwd = mkdtempSync(path.join(scratch, 'stack-'));
     writeStack(workload, cwd, endpoint);
-    const stackd = (...args) => measure(process.execPath, [STACKD, ...args], { cwd, env, alongside: [daemon.pid] });
+    const stackd = (...args) =>
+      measure(process.execPath, [STACKD, ...args], { cwd, env, weighed, alongside: [daemon.pid] });
     return {
       deploy: () => stackd('apply', '--auto-approve'),
       plan: () => stackd('plan', '--detailed-exitcode'),
@@ -35,6 +36,7 @@ export function prepareTerragrunt(
   { scratch, env: shared, engine, mirror, concurrency, terragrunt },
   workload,
   endpoint,
+  weighed,
 ) {
   const cwd = mkdtempSync(path.join(scratch, 'units-'));
   writeUnits(workload, cwd, endpoint);
@@ -42,6 +44,6 @@ export function prepareTerragrunt(
   writeFileSync(settings, `provider_installation {\n  filesystem_mirror { path = ${JSON.stringify(mirror)} }\n}\n`);
   const env = { ...shared, TF_CLI_CONFIG_FILE: settings, TG_TF_PATH: engine, TG_NON_INTERACTIVE: 'true' };
   const all = (...args) =>
-    measure(terragrunt, ['run', '--all', `--parallelism=${concurrency}`, '--', ...args], { cwd, env });
+    measure(terragrunt, ['run', '--all', `--parallelism=${concurrency}`, '--', ...args], { cwd, env, weighed });
   return { deploy: () => all('apply'), plan: () => all('plan', '-detailed-exitcode') };
 }

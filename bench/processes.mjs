@@ -15,13 +15,14 @@ export async function startService(program, args, env, ready) {
   return { pid: child.pid, match, stop: () => child.kill() && ended };
 }
 
-/** Runs a command to its end. Memory is that of the command, of `alongside`, and of all that they started. */
-export async function measure(program, args, { alongside = [], ...options }) {
+/** Runs a command to its end. If `weighed`, it samples the memory of the command, `alongside`, and all that they started. */
+export async function measure(program, args, { weighed, alongside = [], ...options }) {
   const start = performance.now();
   const child = spawn(program, args, { ...options, stdio: ['ignore', 'pipe', 'pipe'] });
   const output = collectOutput(child);
   let megabytes = 0;
-  const sampler = setInterval(() => (megabytes = Math.max(megabytes, memoryOf([child.pid, ...alongside]))), SAMPLE_MS);
+  const sample = () => (megabytes = Math.max(megabytes, memoryOf([child.pid, ...alongside])));
+  const sampler = weighed ? setInterval(sample, SAMPLE_MS) : undefined;
   const [status] = await once(child, 'close');
   const seconds = (performance.now() - start) / 1000;
   clearInterval(sampler);

@@ -51,51 +51,81 @@ const moto = await startService(
 );
 try {
   console.log(`${values.engine}, concurrency ${values.concurrency}, medians of ${values.repeat}`);
-  for (const name of names) await compare(name, moto.match[0]);
+  for (const name of names) await run(name, moto.match[0]);
 } finally {
   await moto.stop();
   rmSync(scratch, { recursive: true, force: true });
 }
 
-async function compare(name, endpoint) {
-  const { compared, resources } = WORKLOADS[name];
+async function run(name, endpoint) {
   const stackd = await startStackd(setting);
   try {
-    const first = stackd.prepare(name, endpoint);
-    const cold = await first.deploy();
-    // The two large workloads take minutes, so their first run is their only one.
-    const ours = compared ? [] : [{ deploy: cold, plan: await first.plan() }];
-    const theirs = [];
-    while (compared && ours.length < Number(values.repeat)) {
-      theirs.push(await deployAndPlan(prepareTerragrunt(setting, name, endpoint)));
-      ours.push(await deployAndPlan(stackd.prepare(name, endpoint)));
-    }
-
+    const table = await (WORKLOADS[name].compared ? compare : runAlone)(stackd, name, endpoint);
     console.log(`\n${name}`);
-    console.table({
-      'first deploy': row(ours, theirs, 'deploy'),
-      'plan, no changes': row(ours, theirs, 'plan'),
-      ...(compared && { 'cold store': row([{ deploy: cold }], theirs, 'deploy') }),
-      ...(resources && { 'state pull': row([{ pull: await first.pullState() }], [], 'pull') }),
-      validate: row([{ validate: await first.validate() }], [], 'validate'),
-    });
+    console.table(table);
     console.log(`The server's peak: ${Math.round(stackd.serverPeak())} MB`);
   } finally {
     await stackd.stop();
   }
 }
 
+async function compare(stackd, name, endpoint) {
+  const round = async (weighed) => ({
+    theirs: await deployAndPlan(prepareTerragrunt(setting, name, endpoint, weighed)),
+    ours: await deployAndPlan(stackd.prepare(name, endpoint, weighed)),
+  });
+  const first = stackd.prepare(name, endpoint);
+  const cold = await first.deploy();
+  // Sampling takes CPU in proportion to the memory sampled, so it has a round of its own.
+  const memory = await round(true);
+  const timed = await repeatedly(() => round(false));
+  const validations = await repeatedly(first.validate);
+
+  const seconds = (who, step) => median(timed.map((each) => each[who][step].seconds));
+  const times = (ours, theirs) => ({
+    'stackd s': rounded(ours),
+    'Terragrunt s': rounded(theirs),
+    ratio: rounded(ours / theirs),
+  });
+  const row = (step) => ({
+    ...times(seconds('ours', step), seconds('theirs', step)),
+    'stackd MB': Math.round(memory.ours[step].megabytes),
+    'Terragrunt MB': Math.round(memory.theirs[step].megabytes),
+  });
+  return {
+    'first deploy': row('deploy'),
+    'plan, no changes': row('plan'),
+    'cold store': times(cold.seconds, seconds('theirs', 'deploy')),
+    validate: { 'stackd s': rounded(median(validations.map((each) => each.seconds))) },
+  };
+}
+
+/** The large workloads take minutes, so they run once. */
+async function runAlone(stackd, name, endpoint) {
+  const stack = stackd.prepare(name, endpoint, true);
+  const row = ({ seconds, megabytes }) => ({ 'stackd s': rounded(seconds), 'stackd MB': Math.round(megabytes) });
+  return {
+    'first deploy': row(await stack.deploy()),
+    'plan, no changes': row(await stack.plan()),
+    ...(WORKLOADS[name].resources && { 'state pull': row(await stack.pullState()) }),
+    validate: row(await stack.validate()),
+  };
+}
+
 async function deployAndPlan(contender) {
   return { deploy: await contender.deploy(), plan: await contender.plan() };
 }
 
-function row(ours, theirs, step) {
-  const median = (runs, figure) => runs.map((run) => run[step][figure]).sort((a, b) => a - b)[runs.length >> 1];
-  const figures = (who, runs) => ({
-    [`${who} s`]: Number(median(runs, 'seconds').toFixed(2)),
-    [`${who} MB`]: Math.round(median(runs, 'megabytes')),
-  });
-  if (theirs.length === 0) return figures('stackd', ours);
-  const ratio = Number((median(ours, 'seconds') / median(theirs, 'seconds')).toFixed(2));
-  return { ...figures('stackd', ours), ...figures('Terragrunt', theirs), ratio };
+async function repeatedly(work) {
+  const results = [];
+  while (results.length < Number(values.repeat)) results.push(await work());
+  return results;
+}
+
+function median(numbers) {
+  return numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
+}
+
+function rounded(number) {
+  return Number(number.toFixed(2));
 }
