@@ -10,6 +10,9 @@ import { leaveMarker, type Marker, recoveryOf, removeMarker } from './marker.js'
 
 const POLL_MS = 50;
 const RETRY_MS = 500;
+/** A large state is rewritten after every resource. Sending each copy would take the CPU that its apply needs. */
+const CHARACTERS_PER_MS = 1000;
+const LONGEST_REST_MS = 10_000;
 
 /** Carries each state that an apply writes to the server, one upload at a time and the newest first. */
 export class Checkpoints {
@@ -58,9 +61,11 @@ export class Checkpoints {
       await this.readIfChanged();
       const state = this.newest;
       if (!state || state === this.stored) return;
-      await this.job.api.storeCheckpoint(uploadOf(state));
+      const upload = uploadOf(state);
+      await this.job.api.storeCheckpoint(upload);
       this.stored = state;
       this.failing = false;
+      await pause(Math.min(upload.state.length / CHARACTERS_PER_MS, LONGEST_REST_MS), ended);
     } catch (error) {
       if (!this.failing) this.job.logger.warn({ err: error }, 'Could not store a checkpoint of the state');
       this.failing = true;
