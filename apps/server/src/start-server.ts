@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { INestApplication, Type } from '@nestjs/common';
 import { JobQueue } from '#queue';
 import { AppModule } from './app.module.js';
@@ -20,6 +21,8 @@ export interface RunningServer {
 type Closer = () => Promise<void>;
 
 export async function startServer(settings: ServerSettings): Promise<RunningServer> {
+  // On a large machine, V8 would let garbage grow to three times the live heap before collecting it.
+  setFlagsFromString('--heap-growing-percent=50');
   const { url, close } = await startApplication(AppModule, ServerSettings.parse(settings));
   return { url, close };
 }
