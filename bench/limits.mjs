@@ -60,17 +60,18 @@ async function flood() {
 
 try {
   await call('stacks', JSON.stringify({ name: 'limits' }));
-  const keys = 'toset([for pair in setproduct(range(100), range(51)) : join("-", pair)])';
+  const instances = (keys) => planOf(stackOf(`component "app" {\n source = "./app"\n for_each = toset(${keys})\n}`));
   const cases = {
     'upload of 101 MiB': upload(Buffer.alloc(101 * MIB)),
-    'one file of 513 MiB': upload(archiveOf({ big: Buffer.alloc(513 * MIB) })),
-    '513 files of 1 MiB': upload(archiveOf(many(513, Buffer.alloc(MIB)))),
-    '100,001 files': upload(archiveOf(many(100_001, ''))),
+    'one file of 257 MiB': upload(archiveOf({ big: Buffer.alloc(257 * MIB) })),
+    '257 files of 1 MiB': upload(archiveOf(many(257, Buffer.alloc(MIB)))),
+    '50,001 files': upload(archiveOf(many(50_001, ''))),
     'path that leaves the archive': upload(archiveOf({ '../outside': '' })),
     'JSON body of 3 MiB': () => call('stacks', JSON.stringify({ name: 'x'.repeat(3 * MIB) })),
     'HCL file of 5 MiB': upload(archiveOf(stackOf('#'.repeat(5 * MIB)))),
     'HCL nested 1,000,000 deep': upload(archiveOf(stackOf(`locals { a = ${'['.repeat(1e6)} }`))),
-    '5,100 instances': await planOf(stackOf(`component "app" {\n source = "./app"\n for_each = ${keys}\n}`)),
+    '5,100 instances, written out': await instances(JSON.stringify(Object.keys(many(5100)))),
+    '5,100 instances, computed': await instances('[for pair in setproduct(range(100), range(51)) : join("-", pair)]'),
     '250 requests at once': flood,
   };
   const rows = {};

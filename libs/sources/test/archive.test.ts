@@ -85,8 +85,8 @@ it('refuses absolute paths and links', async () => {
 
 it.each([
   ['100 MiB packed', () => new Uint8Array(ARCHIVE_LIMITS.packedBytes + 1)],
-  ['512 MiB unpacked', () => tar({ path: 'a', size: ARCHIVE_LIMITS.unpackedBytes + 1 })],
-  ['100,000 files', () => tar(...Array.from({ length: 2600 }, (_, index) => ({ path: `${index}${'/a'.repeat(40)}` })))],
+  ['256 MiB unpacked', () => tar({ path: 'a', size: ARCHIVE_LIMITS.unpackedBytes + 1 })],
+  ['50,000 files', () => tar(...Array.from({ length: 1300 }, (_, index) => ({ path: `${index}${'/a'.repeat(40)}` })))],
 ])('refuses more than %s', async (limit, archive) => {
   const refusal = { code: 'too_large', message: expect.stringContaining(limit) };
   await expect(readArchive(archive())).rejects.toMatchObject(refusal);

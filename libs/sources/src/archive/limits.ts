@@ -3,7 +3,7 @@ import { ProblemError } from '#contracts';
 const MIB = 1024 * 1024;
 
 /** For an upload, and for each remote source. Folders and links count as files. */
-export const ARCHIVE_LIMITS = { packedBytes: 100 * MIB, unpackedBytes: 512 * MIB, files: 100_000 } as const;
+export const ARCHIVE_LIMITS = { packedBytes: 100 * MIB, unpackedBytes: 256 * MIB, files: 50_000 } as const;
 
 export function tooLarge(limit: keyof typeof ARCHIVE_LIMITS): ProblemError {
   const amounts = {
