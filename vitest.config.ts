@@ -14,8 +14,8 @@ export default defineConfig({
   test: {
     include: ['{apps,libs}/*/test/**/*.test.ts', 'test/**/*.test.ts'],
     globalSetup: 'test/support/global-setup.ts',
-    // One file for each core: most of them wait on engines and databases of their own.
-    maxWorkers: Math.min(availableParallelism(), 8),
+    // Most files run engines and databases of their own. One more than the cores fills the time in which others wait.
+    maxWorkers: Math.min(availableParallelism() + 1, 8),
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 60_000 } },
