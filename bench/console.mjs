@@ -1,6 +1,6 @@
 // npm run bench:console. Plans 500 components, and times the console on that run in Chromium.
 // Given a folder, it keeps its data there, and the next time uses the same plan.
-import { chmodSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { chromium } from 'playwright-core';
@@ -60,6 +60,7 @@ async function timeOneVisit(browser, url, token) {
 
 const [keptDir] = process.argv.slice(2);
 const dataDir = keptDir ?? mkdtempSync(path.join(tmpdir(), 'bench-'));
+mkdirSync(dataDir, { recursive: true });
 // As root, PostgreSQL runs as another user.
 chmodSync(dataDir, 0o711);
 const env = { PATH: `${path.join(root, '.tools/bin')}${path.delimiter}${process.env.PATH}`, HOME: dataDir };
