@@ -16,6 +16,8 @@ export default defineConfig({
     globalSetup: 'test/support/global-setup.ts',
     // Most files run engines and databases of their own. One more than the cores fills the time in which others wait.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
+    // Optimising Prisma's WebAssembly costs a test file more than it saves.
+    execArgv: ['--liftoff-only'],
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 60_000 } },

@@ -7,13 +7,17 @@ export const repository = path.resolve(import.meta.dirname, '../..');
 /** The built CLI: tests that use it need a build first. */
 export const stackdProgram = path.join(repository, 'dist/apps/cli/src/main.js');
 
+/** A test's server lives for seconds, too short to gain what V8's optimising compilers cost. */
+const SHORT_LIVED = ['--liftoff-only', '--no-opt'];
+
 export interface CliOptions extends ProcessOptions {
   /** Another installation's main script. */
   program?: string;
 }
 
 export function startStackd(args: string[], { program = stackdProgram, ...options }: CliOptions = {}) {
-  return startProcess(process.execPath, [program, ...args], options);
+  const flags = args[0] === 'dev' || args[0] === 'server' ? SHORT_LIVED : [];
+  return startProcess(process.execPath, [...flags, program, ...args], options);
 }
 
 /** Runs a command to its end. `json` is set if it was given --json. */
