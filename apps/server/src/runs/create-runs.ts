@@ -1,5 +1,6 @@
 import type { RunMode, StartRuns } from '#contracts';
 import { audit, SYSTEM } from '../audit/audit.js';
+import { lockName } from '../database/advisory-lock.js';
 import type { Transaction } from '../database/database.js';
 import { newId } from '../database/new-id.js';
 import { KEPT_MS } from '../http/idempotent-requests.js';
@@ -84,7 +85,7 @@ export async function createRuns(
 
 async function runsMadeBy(tx: Transaction, request: string): Promise<string[]> {
   // The first request may not have committed yet.
-  await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${request}, 0))`;
+  await lockName(tx, request);
   const where = { request, createdAt: { gt: new Date(Date.now() - KEPT_MS) } };
   const runs = await tx.run.findMany({ where, select: { id: true }, orderBy: { id: 'asc' } });
   return runs.map(({ id }) => id);

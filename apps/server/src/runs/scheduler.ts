@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { ProblemError, isFinal } from '#contracts';
 import { JobQueue } from '#queue';
+import { lockName } from '../database/advisory-lock.js';
 import { Database } from '../database/database.js';
 import { isDatabaseAway } from '../database/errors.js';
 import { Notifications } from '../database/notifications.js';
@@ -90,7 +91,7 @@ export class Scheduler implements OnModuleInit, BeforeApplicationShutdown {
     const source = await this.configurations.load(fixed.configurationId);
 
     const { run, result, statusBefore } = await this.db.$transaction(async (tx) => {
-      if (fixed.rollout) await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${fixed.rollout}, 0))`;
+      if (fixed.rollout) await lockName(tx, fixed.rollout);
       await lockDeployment(tx, fixed.deploymentId);
       const row = await tx.run.findUniqueOrThrow({ where: { id }, include: { stack: true, deployment: true } });
       const opened = new OpenRun(tx, row, source, this.sealer);
