@@ -110,6 +110,7 @@ describe(`after ${faults.length} faults from seed ${SEED}`, () => {
   it.each<[string, (planted: Evidence) => unknown]>([
     ['forgotten', ({ recorded, runs }) => [recorded.pop(), ...Object.values(runs).map((run) => (run.atRisk = []))]],
     ['made twice', ({ marks }) => marks.push(marks[0]!)],
+    ['started twice', ({ unaskedRuns }) => unaskedRuns.push('run-planted')],
     ['an apply started', ({ applyAttempts }) => (applyAttempts[0] = 2)],
     ['stuck', ({ runs }) => (Object.values(runs)[0]!.status = 'applying')],
     ['not converged', ({ lastRuns }) => (lastRuns[0]!.changesLeft = 1)],
