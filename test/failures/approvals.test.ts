@@ -1,10 +1,8 @@
 import { beforeAll, describe, expect, it } from 'vitest';
-import { packUpload } from '#sources';
 import { withClient } from '../../apps/cli/src/daemon/postgres/connection.js';
 import { accessTo } from '../support/cli.js';
 import type { ClusterServer, ClusterWorker } from '../support/cluster.js';
 import { DrivenStack, gatedStack, oneComponent, until } from '../support/runs.js';
-import { writeStackFiles } from '../support/stack-files.js';
 import { useInstallation } from './installation.js';
 
 const here = useInstallation({ STACKD_LEASE_SECONDS: '30' });
@@ -82,11 +80,7 @@ it('applies a plan that was made before every process restarted', async () => {
 
 it('starts no second run for a request whose server died before it recorded the answer', async () => {
   const { url, token, client } = here.server;
-  await client.createStack({ name: 'repeated' });
-  const { id: configurationId } = await client.upload(
-    'repeated',
-    await packUpload(await writeStackFiles(oneComponent(''))),
-  );
+  const { configurationId } = await DrivenStack.create(client, { name: 'repeated' }, oneComponent(''));
   const start = async (key: string) => {
     const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json', 'idempotency-key': key };
     const body = JSON.stringify({ configurationId, operation: 'plan' });

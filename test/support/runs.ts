@@ -43,7 +43,7 @@ export function oneComponentWithToken(module: string): Files {
 /** A stack with one configuration at a time, whose runs a test stops at a status of its choice. */
 export class DrivenStack {
   readonly dev: { stack: string; deployment: string };
-  private configurationId = '';
+  configurationId = '';
 
   constructor(
     readonly client: StackdClient,
