@@ -8,6 +8,7 @@ import { StackdClient } from '#contracts';
 import { packUpload } from '#sources';
 import { launchOptions } from '../scripts/chromium.mjs';
 import { root } from '../scripts/shell.mjs';
+import { median } from './median.mjs';
 import { startService } from './processes.mjs';
 import { WORKLOADS, writeStack } from './workloads.mjs';
 
@@ -73,11 +74,13 @@ try {
   browser = await chromium.launch(launchOptions());
   const visits = [];
   while (visits.length < REPEATS) visits.push(await timeOneVisit(browser, `${url}/runs/${run}`, token));
-  const median = (name, kind) =>
-    Math.round(visits.map((visit) => visit[name][kind]).sort((a, b) => a - b)[REPEATS >> 1]);
+  const typical = (name, kind) => Math.round(median(visits.map((visit) => visit[name][kind])));
   console.table(
     Object.fromEntries(
-      Object.keys(visits[0]).map((name) => [name, { ms: median(name, 'elapsed'), 'page CPU ms': median(name, 'cpu') }]),
+      Object.keys(visits[0]).map((name) => [
+        name,
+        { ms: typical(name, 'elapsed'), 'page CPU ms': typical(name, 'cpu') },
+      ]),
     ),
   );
 } finally {

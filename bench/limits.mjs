@@ -5,6 +5,7 @@ import path from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { Header } from 'tar';
 import { root } from '../scripts/shell.mjs';
+import { median } from './median.mjs';
 import { peakOf, resetPeak, startService } from './processes.mjs';
 
 const MIB = 2 ** 20;
@@ -86,7 +87,7 @@ try {
     }
     rows[name] = {
       answer: answer.diagnostics?.[0]?.summary ?? answer.code,
-      ms: Math.round(times.sort((a, b) => a - b)[REPEATS >> 1]),
+      ms: Math.round(median(times)),
       'growth MB': Math.round(peakOf(daemon.pid) - before),
     };
   }

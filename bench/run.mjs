@@ -6,6 +6,7 @@ import { parseArgs } from 'node:util';
 import { install, isUpToDate } from '../scripts/conda.mjs';
 import { fail, root } from '../scripts/shell.mjs';
 import { prepareTerragrunt, startStackd } from './contenders.mjs';
+import { median } from './median.mjs';
 import { startService } from './processes.mjs';
 import { WORKLOADS } from './workloads.mjs';
 
@@ -120,10 +121,6 @@ async function repeatedly(work) {
   const results = [];
   while (results.length < Number(values.repeat)) results.push(await work());
   return results;
-}
-
-function median(numbers) {
-  return numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 }
 
 function rounded(number) {
