@@ -4,7 +4,8 @@ import type { Ephemeral, PlanMode } from '#contracts';
 import { wrapAddress } from './addresses.js';
 import { LineSplitter } from './lines.js';
 import { offerThroughPipe } from './named-pipe.js';
-import type { JsonPlan } from './plan-json.js';
+import type { JsonPlan } from './plan/plan-json.js';
+import type { ResourceKind, ResourceSchema } from './plan/resource-schema.js';
 import { type Exit, runProcess, type StopSignals } from './process.js';
 import { stringsIn } from './sensitive.js';
 import type { Site } from './site.js';
@@ -14,6 +15,7 @@ import type { Transcript } from './transcript.js';
 export interface ProviderHost {
   /** They tell the engine where the providers are. */
   readonly variables: Record<string, string>;
+  schemaOf(kind: ResourceKind): ResourceSchema | undefined;
   endProcesses(atOnce: boolean): Promise<void>;
   close(): void;
 }
@@ -64,6 +66,11 @@ export class Engine implements Disposable {
 
   async apply(variables: Variables): Promise<void> {
     this.expectSuccess(await this.operate('apply', ['-backup=-', this.options.site.inside.planFile], variables));
+  }
+
+  /** Undefined for a provider that the engine starts itself. */
+  schemaOf(kind: ResourceKind): ResourceSchema | undefined {
+    return this.options.providers?.schemaOf(kind);
   }
 
   async show(): Promise<JsonPlan> {

@@ -1,6 +1,6 @@
 import { LosslessNumber } from 'lossless-json';
 import { isOwnOutput } from './addresses.js';
-import type { JsonChange, JsonPlan } from './plan-json.js';
+import type { JsonChange, JsonPlan } from './plan/plan-json.js';
 import type { PathStep, State } from './state.js';
 
 export function stringsIn(json: unknown): string[] {

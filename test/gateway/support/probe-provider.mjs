@@ -16,8 +16,11 @@ const { root } = protobuf.parse(`syntax = "proto3";
   message Upgrade { Stored value = 3; }
   message Move { Stored value = 4; }
   message Diagnostic { int32 severity = 1; string summary = 2; }
-  message Attribute { string name = 1; bytes type = 2; bool optional = 5; bool computed = 6; }
-  message Block { repeated Attribute attributes = 2; }
+  message Attribute { string name = 1; bytes type = 2; bool optional = 5; bool computed = 6; bool sensitive = 7;
+    Nested nested = 10; }
+  message Nested { repeated Attribute attributes = 1; int32 nesting = 3; }
+  message NestedBlock { string name = 1; Block block = 2; int32 nesting = 3; }
+  message Block { repeated Attribute attributes = 2; repeated NestedBlock blocks = 3; }
   message Schema { Block block = 2; }
   message Action { Schema schema = 1; }
   message Capabilities { bool schemaCallOptional = 2; bool moves = 3; }
@@ -39,6 +42,18 @@ const schemaOf = (flag, ...names) => ({
 });
 
 const THING = schemaOf('optional', 'act', 'payload');
+
+/** Has a sensitive attribute under each kind of nesting. */
+const LOGIN = { attributes: schemaOf('optional', 'user', 'password').block.attributes };
+LOGIN.attributes[1].sensitive = true;
+const NESTINGS = Object.entries({ single: 1, list: 2, set: 3, map: 4 });
+const NEST = {
+  block: {
+    attributes: NESTINGS.map(([kind, nesting]) => ({ name: kind, optional: true, nested: { ...LOGIN, nesting } })),
+    blocks: NESTINGS.map(([kind, nesting]) => ({ name: `${kind}_block`, block: LOGIN, nesting })),
+  },
+};
+
 const self = { id: randomUUID(), cwd: process.cwd(), home: process.env.HOME, label: null, validations: 0 };
 let [gaveSchema, onStop] = [false, () => {}];
 const stopped = new Promise((resolve) => (onStop = resolve));
@@ -49,7 +64,7 @@ const CALLS = {
     gaveSchema = true;
     return message('Schemas', {
       provider: schemaOf('optional', 'label'),
-      resources: { [`${name}_thing`]: THING, [`${name}_successor`]: THING },
+      resources: { [`${name}_thing`]: THING, [`${name}_successor`]: THING, [`${name}_nest`]: NEST },
       data: { [`${name}_process`]: schemaOf('computed', ...Object.keys(self)) },
       actions: { [`${name}_wait`]: { schema: schemaOf('optional') } },
       capabilities: { schemaCallOptional: !needsSchemaCall, moves: true },

@@ -3,7 +3,9 @@ import { type PlanMode, type PlanTask, type PlanView, ROOT_MODULE } from '#contr
 import {
   changesOnlyKnownOwnOutputs,
   type Engine,
+  type JsonPlan,
   type PlanFile,
+  readChanges,
   readPlanFile,
   sameRecords,
   sensitiveStringsOfPlan,
@@ -15,6 +17,7 @@ import {
 } from '#engine';
 import { hasUnknown, sameValue, type Value } from '#hcl';
 import { changesSince, snapshotOf } from '../directory/file-changes.js';
+import { messageOf } from '../logger.js';
 import { componentOutputs, fetchState, installState } from './component-state.js';
 import { ephemeralValues, type Job, type Outcome } from './job.js';
 import { reviewOfRefresh, storeAdopted, withOutputsOf } from './refreshing.js';
@@ -41,7 +44,9 @@ export async function plan(job: Job, task: PlanTask, mode: Exclude<PlanMode, 'fo
   const refreshed = planned.refreshedState();
   job.transcript.redactor.learn(sensitiveStringsOfState(refreshed));
   const worthShowing = mode !== 'refresh' && mode !== 'adopt' && (hasChanges || planned.drifted);
-  const { changed, view, secrets } = worthShowing ? await review(job, engine, hasChanges) : NOTHING_TO_REVIEW;
+  const { changed, view, secrets } = worthShowing
+    ? review(job, await changesOf(job, engine, planned), hasChanges)
+    : NOTHING_TO_REVIEW;
   const inputs = knownInputs(planned);
   const outputs = componentOutputs(task, planned.outputs);
 
@@ -61,8 +66,16 @@ export async function plan(job: Job, task: PlanTask, mode: Exclude<PlanMode, 'fo
   return { outcome: 'planned', changed, view, inputs, outputs };
 }
 
-async function review({ transcript }: Job, engine: Engine, hasChanges: boolean): Promise<Review> {
-  const json = await engine.show();
+async function changesOf({ assignment, logger }: Job, engine: Engine, { archive }: PlanFile): Promise<JsonPlan> {
+  try {
+    return readChanges(archive, assignment.engine, engine);
+  } catch (error) {
+    logger.debug({ reason: messageOf(error) }, 'Asking the engine to show the plan');
+    return engine.show();
+  }
+}
+
+function review({ transcript }: Job, json: JsonPlan, hasChanges: boolean): Review {
   const secrets = sensitiveStringsOfPlan(json);
   transcript.redactor.learn(secrets);
   const view = viewOfPlan(json);

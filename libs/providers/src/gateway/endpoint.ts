@@ -5,6 +5,7 @@ import { answer, call, readMessage, refuse, SESSION_OPTIONS, STATUS, WINDOW_BYTE
 import { PLUGIN, PROTOCOLS } from './protocol.js';
 import { ProviderProcess, type Surroundings } from './provider-process.js';
 import { relay } from './relay.js';
+import { ResourceSchemas } from './resource-schemas.js';
 import type { Answers } from './schema.js';
 import type { PassedValidations } from './validations.js';
 
@@ -13,6 +14,7 @@ import type { PassedValidations } from './validations.js';
  * most of those only validate. So connections share a process until one configures it, and takes it for its own.
  */
 export class Endpoint {
+  readonly resources: ResourceSchemas;
   readonly #server = createServer(SESSION_OPTIONS);
   readonly #sessions = new Set<Http2Session>();
   readonly #configured = new Map<Http2Session, ProviderProcess>();
@@ -25,6 +27,7 @@ export class Endpoint {
     private readonly surroundings: Surroundings,
     private readonly validations: PassedValidations,
   ) {
+    this.resources = new ResourceSchemas(answers);
     this.#server.on('session', (session) => {
       this.#sessions.add(session.once('close', () => this.#sessions.delete(session)));
       session.setLocalWindowSize(WINDOW_BYTES);

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { OWN_PID, type ProviderHost } from '#engine';
+import { OWN_PID, type ProviderHost, type ResourceKind, type ResourceSchema } from '#engine';
 import type { ProvidedProvider } from '../provider-store.js';
 import { Endpoint } from './endpoint.js';
 import type { Surroundings } from './provider-process.js';
@@ -51,6 +51,10 @@ export class Gateway implements ProviderHost {
       },
     ]);
     return { TF_REATTACH_PROVIDERS: JSON.stringify(Object.fromEntries(entries)).replaceAll(`"${OWN_PID}"`, OWN_PID) };
+  }
+
+  schemaOf({ provider, mode, type }: ResourceKind): ResourceSchema | undefined {
+    return this.endpoints.find((endpoint) => endpoint.provider.address === provider)?.resources.schemaOf(mode, type);
   }
 
   async endProcesses(atOnce: boolean): Promise<void> {

@@ -1,5 +1,5 @@
 import { Decoder, ExtData } from '@msgpack/msgpack';
-import { hasUnknown, type Type, type Value } from '#hcl';
+import type { Type, Value } from '#hcl';
 
 // With a prefix, a key such as "__proto__" or "1" is an ordinary property.
 const KEY_PREFIX = ':';
@@ -13,9 +13,9 @@ const decoder = new Decoder({
   },
 });
 
-/** Reads a value as plans store it: msgpack that carries its own type. */
-export function decodeDynamicValue(bytes: Uint8Array): Value {
-  return valueOf(decoder.decode(bytes), 'dynamic');
+/** Reads a value as plans store it. One of type `dynamic` carries its actual type. */
+export function decodeValue(bytes: Uint8Array, type: Type): Value {
+  return valueOf(decoder.decode(bytes), type);
 }
 
 function valueOf(packed: unknown, type: Type): Value {
@@ -49,18 +49,18 @@ function collectionOf(packed: object, type: Exclude<Type, string>): Value {
 
   switch (type[0]) {
     case 'object':
-      return { kind: 'object', entries: entriesOf((key) => type[1][key] ?? 'dynamic') };
+      return { kind: 'object', entries: entriesOf((key) => type[1][key] ?? unexpected()) };
     case 'map':
       return { kind: 'map', element: type[1], entries: entriesOf(() => type[1]) };
     case 'tuple':
-      return { kind: 'tuple', items: members.map(([, item], index) => valueOf(item, type[1][index] ?? 'dynamic')) };
-    default: {
-      const items = members.map(([, item]) => valueOf(item, type[1]));
-      // An unknown element may turn out equal to another, so not even the size of such a set is known.
-      if (type[0] === 'set' && items.some(hasUnknown)) return { kind: 'unknown', type };
-      return { kind: type[0], element: type[1], items };
-    }
+      return { kind: 'tuple', items: members.map(([, item], index) => valueOf(item, type[1][index] ?? unexpected())) };
+    default:
+      return { kind: type[0], element: type[1], items: members.map(([, item]) => valueOf(item, type[1])) };
   }
+}
+
+function unexpected(): never {
+  throw new Error('A value in the plan does not have the type that its schema gives.');
 }
 
 /** Without an exponent, as a state has it. */

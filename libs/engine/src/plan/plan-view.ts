@@ -1,10 +1,10 @@
 import type { PlanView, ResourceChange } from '#contracts';
 import { diffOutput, diffResource, type MaskedJson } from '#diff';
-import { isOwnOutput, plainAddress } from './addresses.js';
+import { isOwnOutput, plainAddress } from '../addresses.js';
 import { onlyFillsBlanks } from './blanks.js';
 import type { JsonChange, JsonModule, JsonPlan, JsonResourceChange } from './plan-json.js';
-import { MIN_SECRET_LENGTH } from './secret-forms.js';
-import { sensitiveStringsOfChange } from './sensitive.js';
+import { MIN_SECRET_LENGTH } from '../secret-forms.js';
+import { sensitiveStringsOfChange } from '../sensitive.js';
 
 export function viewOfPlan(plan: JsonPlan): PlanView {
   const root = plan.configuration?.root_module;
@@ -65,9 +65,7 @@ function viewOfResource(resource: JsonResourceChange, writeOnly: string[]): Reso
 
 /** The JSON has no flag for them: they are the `_wo` arguments that the configuration sets and the plan leaves null. */
 function writeOnlyArguments(resource: JsonResourceChange, root: JsonModule | undefined): string[] {
-  const unset = Object.entries(resource.change.after ?? {}).flatMap(([name, value]) =>
-    name.endsWith('_wo') && value === null ? [name] : [],
-  );
+  const unset = unsetWriteOnlyNames(resource);
   if (unset.length === 0) return [];
 
   const calls = (resource.module_address ?? '').replace(/\[(?:\d+|"(?:[^"\\]|\\.)*")\]/g, '').split('.');
@@ -78,6 +76,12 @@ function writeOnlyArguments(resource: JsonResourceChange, root: JsonModule | und
     ({ mode, type, name }) => mode === resource.mode && type === resource.type && name === resource.name,
   );
   return unset.filter((name) => block?.expressions?.[name] !== undefined);
+}
+
+export function unsetWriteOnlyNames({ change }: JsonResourceChange): string[] {
+  return Object.entries(change.after ?? {}).flatMap(([name, value]) =>
+    name.endsWith('_wo') && value === null ? [name] : [],
+  );
 }
 
 function movesIn(drift: JsonResourceChange[]): JsonResourceChange[] {
