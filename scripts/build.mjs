@@ -1,5 +1,6 @@
 import { chmodSync, existsSync } from 'node:fs';
 import path from 'node:path';
+import { buildCli } from './build-cli.mjs';
 import { buildConsole } from './build-console.mjs';
 import { root, run } from './shell.mjs';
 
@@ -11,5 +12,6 @@ if (!existsSync(nest))
   run('npm', ['ci', ...here, '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error']);
 run('npm', ['run', ...here, '--silent', 'generate']);
 run(nest, ['build']);
+await buildCli();
 await buildConsole();
 chmodSync(path.join(root, 'dist/apps/cli/src/main.js'), 0o755);
