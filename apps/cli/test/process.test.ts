@@ -5,10 +5,11 @@ import { temporaryDirectory } from '../../../test/support/stack-files.js';
 import { folderWith } from './support/command-line.js';
 import { scriptedRuns } from './support/scripted-runs.js';
 
-it('loads no package but commander for --help', async () => {
+it("loads no package and no command's code for --help", async () => {
   const { stdout, stderr } = await stackd(['--help'], { env: { NODE_DEBUG: 'esm' } });
   expect(stdout).toContain('Usage: stackd');
-  expect(new Set(stderr.match(/(?<=node_modules\/)[\w@.-]+/g))).toEqual(new Set(['commander']));
+  expect(stderr).toContain('dist/cli/cli.js');
+  expect(stderr).not.toMatch(/node_modules|dist\/libs|dist\/cli\/(deploy|session|failure)-/);
 });
 
 it('writes all of a large document to a pipe, also when it fails', async () => {

@@ -2,6 +2,7 @@ import { Blocked, attempt, compileQuestions, readAnswer, type Facts, type Questi
 import type { JobResult } from '#contracts';
 import type { Value } from '#hcl';
 import { isUnfinished, type JobRecord, type JobRequest, type JobSpec, type RoundJobs } from './model.js';
+import { prioritised } from './priorities.js';
 
 export const WAITING = new Blocked({ kind: 'waiting' });
 
@@ -47,18 +48,18 @@ export class JobBoard {
     throw WAITING;
   }
 
-  requests(urgencyOf: (component: string) => number = () => 0): JobRequest[] {
-    const evaluations = [...this.#batches].map(([topic, { facts, questions }]): JobRequest => {
+  /** In the order in which to queue them. */
+  requests(chainBehind: (component: string) => number = () => 0): JobRequest[] {
+    const evaluations = [...this.#batches].map(([topic, { facts, questions }]): [string, JobSpec] => {
       const compiled = compileQuestions(facts, [...questions.values()]);
-      const spec = { kind: 'evaluate', compiled, questions: [...questions.keys()] } as const;
-      return { key: `evaluate ${topic} ${this.jobs.size}`, spec, urgency: Infinity };
+      return [`evaluate ${topic} ${this.jobs.size}`, { kind: 'evaluate', compiled, questions: [...questions.keys()] }];
     });
-    const others = [...this.#requests].map(([key, spec]) => ({
-      key,
-      spec,
-      urgency: spec.kind === 'evaluate' ? Infinity : urgencyOf(spec.component),
-    }));
-    return [...evaluations, ...others];
+    const urgencyOf = (spec: JobSpec): number => (spec.kind === 'evaluate' ? Infinity : chainBehind(spec.component));
+    const added = [...evaluations, ...this.#requests].map(([key, spec]) => ({ key, spec, urgency: urgencyOf(spec) }));
+    const queued = [...this.jobs.values()]
+      .filter(({ status }) => status === 'queued')
+      .map(({ spec, priority }) => ({ priority, urgency: urgencyOf(spec) }));
+    return prioritised(added, queued).map(({ job: { key, spec }, priority }) => ({ key, spec, priority }));
   }
 }
 

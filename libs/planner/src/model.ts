@@ -46,13 +46,14 @@ export interface JobRequest {
   /** Unique within a round. */
   readonly key: string;
   readonly spec: JobSpec;
-  /** How many jobs wait behind it, in the longest chain. */
-  readonly urgency: number;
+  /** Lower goes first. */
+  readonly priority: number;
 }
 
 export interface JobRecord {
   readonly spec: JobSpec;
   readonly status: JobStatus;
+  readonly priority: number;
   /** With its diagnostics mapped to the user's files. */
   readonly result?: JobResult;
 }

@@ -52,8 +52,9 @@ export class JobStore {
 
   /** By key. A job that was cancelled before it ended counts as never made. */
   async ofRound(tx: Transaction, runId: string, round: number): Promise<Map<string, StoredJob>> {
-    const rows = await tx.$queryRaw<{ id: string; key: string; status: string }[]>`
-      SELECT id, key, status FROM "Job" WHERE "runId" = ${runId} AND round = ${round} AND status <> 'cancelled' ORDER BY id`;
+    const rows = await tx.$queryRaw<{ id: string; key: string; status: string; priority: number }[]>`
+      SELECT id, key, status, priority FROM "Job"
+      WHERE "runId" = ${runId} AND round = ${round} AND status <> 'cancelled' ORDER BY id`;
     const ended = rows.filter(({ status }) => status === 'succeeded' || status === 'failed').map(({ id }) => id);
     const specs = await this.#column<JobSpec>(
       tx,
@@ -64,9 +65,11 @@ export class JobStore {
       (await this.#column<StoredResult>(tx, 'result', ended)).map((result, index) => [ended[index], result]),
     );
     return new Map(
-      rows.flatMap(({ id, key, status }, index) => {
+      rows.flatMap(({ id, key, status, priority }, index) => {
         const spec = specs[index];
-        return spec ? [[key, { id, spec, status: JobStatus.parse(status), result: results.get(id) }] as const] : [];
+        return spec
+          ? [[key, { id, spec, priority, status: JobStatus.parse(status), result: results.get(id) }] as const]
+          : [];
       }),
     );
   }

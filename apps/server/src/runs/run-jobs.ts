@@ -32,12 +32,12 @@ export class RunJobs {
   async dispatch(run: OpenRun, requests: readonly JobRequest[], existing: Jobs): Promise<void> {
     const queued = [...existing.values()].filter(({ status }) => status === 'queued');
     run.backlog = queued.length;
-    if (requests.length > 0) await this.#create(run, requests, queued.length);
+    if (requests.length > 0) await this.#create(run, requests);
     const stuck = requests.length === 0 && ![...existing.values()].some(({ status }) => status === 'running');
     run.explain(stuck && queued[0] ? await this.#missingWorker(run, queued[0].spec.kind) : null);
   }
 
-  async #create(run: OpenRun, requests: readonly JobRequest[], queued: number): Promise<void> {
+  async #create(run: OpenRun, requests: readonly JobRequest[]): Promise<void> {
     const { tx, row } = run;
     const components = requests.flatMap(({ spec }) => (spec.kind === 'evaluate' ? [] : [spec.component]));
     const instances = await tx.componentInstance.findMany({
@@ -48,28 +48,24 @@ export class RunJobs {
       instances.map(({ address, versionId }) => [address, versionId]),
     );
 
-    const data = requests
-      .toSorted((a, b) => Number(b.urgency > a.urgency) - Number(b.urgency < a.urgency))
-      .map(({ key, spec, urgency }, place) => {
-        const id = newId('job');
-        const component = spec.kind === 'evaluate' ? null : spec.component;
-        // A job's priority is its place within its own run, so the first jobs of a small run pass a large run's backlog.
-        const priority = 1 + place + (urgency > 0 ? 0 : queued);
-        const queue = queueName({ pool: poolFor(run, spec.kind), engine: engineOf(run) });
-        const sealed = this.store.sealSpec(id, spec);
-        return {
-          id,
-          runId: row.id,
-          round: row.round,
-          key,
-          kind: spec.kind,
-          component,
-          queue,
-          priority,
-          spec: sealed,
-          baseVersionId: versions.get(component),
-        };
-      });
+    const data = requests.map(({ key, spec, priority }) => {
+      const id = newId('job');
+      const component = spec.kind === 'evaluate' ? null : spec.component;
+      const queue = queueName({ pool: poolFor(run, spec.kind), engine: engineOf(run) });
+      const sealed = this.store.sealSpec(id, spec);
+      return {
+        id,
+        runId: row.id,
+        round: row.round,
+        key,
+        kind: spec.kind,
+        component,
+        queue,
+        priority,
+        spec: sealed,
+        baseVersionId: versions.get(component),
+      };
+    });
     await tx.job.createMany({ data });
     run.newJobs.push(...data.map(({ id, queue, priority }) => ({ id, queue, priority })));
   }
