@@ -43,7 +43,9 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     ];
     const queueNames = new Set(engines.map((engine) => queueName({ pool, engine })));
     const { concurrency } = this.workshop.settings;
-    this.consumer = this.queue.consume([...queueNames], concurrency, (jobId) => this.runner.run(jobId));
+    this.consumer = this.queue.consume([...queueNames], concurrency, (jobId, makeWay) =>
+      this.runner.run(jobId, makeWay),
+    );
     this.logger.info({ pool, engines, concurrency }, 'Worker started');
   }
 

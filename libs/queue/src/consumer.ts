@@ -19,10 +19,13 @@ export interface Consumer {
   drain(): Promise<void>;
 }
 
+/** A handler that calls `makeWay` no longer counts against the concurrency. */
+export type Handler = (jobId: string, makeWay: () => void) => Promise<void>;
+
 interface Subscription {
   queueNames: string[];
   concurrency: number;
-  handle: (jobId: string) => Promise<void>;
+  handle: Handler;
   onError: (error: unknown) => void;
 }
 
@@ -96,8 +99,13 @@ export class QueueConsumer implements Consumer {
       return;
     }
     const removed = answerOf(message.moveToCompleted(null, token, false));
-    const handled = removed.catch(ignore).then(() => this.subscription.handle(jobId));
-    this.slots.occupy(handled.catch(this.subscription.onError));
+    const { handle, onError } = this.subscription;
+    this.slots.occupy((free) =>
+      removed
+        .catch(ignore)
+        .then(() => handle(jobId, free))
+        .catch(onError),
+    );
     await removed;
   }
 }

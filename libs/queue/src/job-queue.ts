@@ -1,5 +1,5 @@
 import { PRIORITY_LIMIT } from 'bullmq';
-import { type Consumer, QueueConsumer } from './consumer.js';
+import { type Consumer, type Handler, QueueConsumer } from './consumer.js';
 import { Producer } from './producer.js';
 import { ignore, type OpenLink, storeAt } from './store.js';
 
@@ -31,7 +31,7 @@ export class JobQueue {
   }
 
   /** Runs at most `concurrency` handlers at a time, over all the queues. */
-  consume(queueNames: string[], concurrency: number, handle: (jobId: string) => Promise<void>): Consumer {
+  consume(queueNames: string[], concurrency: number, handle: Handler): Consumer {
     const consumer = new QueueConsumer(this.openLink, { queueNames, concurrency, handle, onError: this.onError });
     this.consumers.push(consumer);
     return consumer;

@@ -3,20 +3,27 @@ import { EventEmitter, once } from 'node:events';
 /** The handlers that are running, over all of a consumer's queues. */
 export class Slots {
   private readonly running = new Set<Promise<void>>();
+  private readonly taken = new Set<object>();
   private readonly events = new EventEmitter().setMaxListeners(0);
 
   constructor(private readonly count: number) {}
 
   get full(): boolean {
-    return this.running.size >= this.count;
+    return this.taken.size >= this.count;
   }
 
-  /** `work` must not reject. */
-  occupy(work: Promise<void>): void {
-    this.running.add(work);
-    void work.then(() => {
-      this.running.delete(work);
-      this.events.emit('freed');
+  /** `work` must not reject. It may free its slot before it ends. */
+  occupy(work: (free: () => void) => Promise<void>): void {
+    const slot = {};
+    const free = (): void => {
+      if (this.taken.delete(slot)) this.events.emit('freed');
+    };
+    this.taken.add(slot);
+    const running = work(free);
+    this.running.add(running);
+    void running.then(() => {
+      this.running.delete(running);
+      free();
     });
   }
 

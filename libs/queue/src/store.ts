@@ -53,7 +53,8 @@ async function openRedis(url: string): Promise<Link> {
 async function openPostgres(url: string): Promise<Link> {
   const pool = new pg.Pool({
     connectionString: url,
-    options: `-c search_path=${DEFAULT_SCHEMA}`,
+    // A message that a crash loses is sent again, so no commit waits for the disk.
+    options: `-c search_path=${DEFAULT_SCHEMA} -c synchronous_commit=off`,
     max: 3,
     keepAlive: true,
     connectionTimeoutMillis: STORE_TIMEOUT_MS,

@@ -78,6 +78,24 @@ describe.each([
     open();
   });
 
+  it('takes one more when a handler makes way, and still waits for that handler to drain', async () => {
+    const { open, opened } = gate();
+    const consumer = queue.consume([name], 1, async (jobId, makeWay) => {
+      seen.push(jobId);
+      if (jobId === 'b') return;
+      makeWay();
+      await opened;
+      seen.push('a finished');
+    });
+    await queue.enqueue(name, 'a', 1);
+    await queue.enqueue(name, 'b', 2);
+    await expect.poll(() => seen).toEqual(['a', 'b']);
+    const drained = consumer.drain().then(() => seen.push('drained'));
+    setTimeout(open, 200);
+    await drained;
+    expect(seen).toEqual(['a', 'b', 'a finished', 'drained']);
+  });
+
   it('drains by finishing what runs and taking nothing more', async () => {
     const { open, opened } = gate();
     const consumer = queue.consume([name], 2, async (jobId) => {

@@ -21,6 +21,7 @@ export async function apply(job: Job, task: ApplyTask): Promise<Outcome> {
   const checkpoints = await Checkpoints.start(job, await installState(job, task, stored));
   try {
     await engine.apply(await ephemeralValues(job));
+    job.makeWay();
   } finally {
     await checkpoints.finish();
   }

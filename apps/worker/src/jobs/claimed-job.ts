@@ -40,6 +40,7 @@ export class ClaimedJob {
     private readonly assignment: Assignment,
     private readonly api: JobApi,
     private readonly logger: Logger,
+    private readonly makeWay: () => void,
   ) {
     this.control = new JobControl(api, assignment, workshop.settings.interruptGraceSeconds, logger);
     this.progress = new ProgressReporter(api, logger);
@@ -86,6 +87,7 @@ export class ClaimedJob {
       served: [],
       signal: stop.interrupt,
       prepare,
+      makeWay: this.makeWay,
     };
     const outcome = await runSteps(job);
     await preparer.passOnUpload(job);

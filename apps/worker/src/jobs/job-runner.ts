@@ -13,7 +13,7 @@ export class JobRunner {
   ) {}
 
   /** Never rejects: the server notices a job that goes silent. */
-  async run(jobId: string): Promise<void> {
+  async run(jobId: string, makeWay: () => void): Promise<void> {
     let logger = this.logger.child({ jobId });
     try {
       // A state that is waiting here may be the one that this job should start from.
@@ -21,7 +21,7 @@ export class JobRunner {
       const claim = await this.server.claim(jobId);
       if (!claim) return logger.debug('The job is not claimable');
       logger = logger.child({ runId: claim.assignment.runId, kind: claim.assignment.task.kind });
-      await this.track(new ClaimedJob(this.workshop, claim.assignment, claim.api, logger));
+      await this.track(new ClaimedJob(this.workshop, claim.assignment, claim.api, logger, makeWay));
     } catch (error) {
       logger.error({ err: error }, 'Could not claim the job or report its result');
     }

@@ -20,6 +20,8 @@ export interface Job {
   served: string[];
   /** Fills the directory with the sources, the root module and its providers, and gives the engine that runs there. */
   prepare(needs?: Needs): Promise<Engine>;
+  /** Call it after the last engine command: the next job then starts while this one stores what it found. */
+  makeWay(): void;
 }
 
 export interface Needs {

@@ -47,6 +47,7 @@ export async function plan(job: Job, task: PlanTask, mode: Exclude<PlanMode, 'fo
   const { changed, view, secrets } = worthShowing
     ? review(job, await changesOf(job, engine, planned), hasChanges)
     : NOTHING_TO_REVIEW;
+  job.makeWay();
   const inputs = knownInputs(planned);
   const outputs = componentOutputs(task, planned.outputs);
 
