@@ -1,4 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { identifyEngine } from '#engine';
 import { type Bench, type JobOptions, startBench } from '../../apps/worker/test/support/bench.js';
@@ -170,6 +172,19 @@ describe('a real provider', () => {
       expect([servedTo(app), app.resourceNames]).toEqual([[address], ['it']]);
     },
   );
+
+  it.each([
+    ['on', false],
+    ['off', true],
+  ] as const)('has its plan shown by the engine only without the gateway, which is %s', async (gateway, shown) => {
+    const wrapper = join(temporaryDirectory(), 'engine');
+    writeFileSync(wrapper, `#!/bin/sh\necho "command $1" >&2\nexec ${terraform.path} "$@"`, { mode: 0o755 });
+    const worker = await bench.startWorker({ engines: [wrapper], gateway });
+    const definition = using('hashicorp/null', { module: 'resource "null_resource" "it" {}' });
+    const { view, job } = await new Component(bench, terraform, definition, { pool: worker.pool }).plan();
+    expect(view.resources).toMatchObject([{ address: 'null_resource.it', actions: ['create'] }]);
+    expect(job.log.includes('command show')).toBe(shown);
+  });
 
   it('has its whole schema served for a misspelt type, so that the engine can suggest one', async () => {
     const definition = using('hashicorp/null', { module: 'resource "null_resourse" "it" {}' });

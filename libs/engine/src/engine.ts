@@ -16,6 +16,8 @@ export interface ProviderHost {
   /** They tell the engine where the providers are. */
   readonly variables: Record<string, string>;
   schemaOf(kind: ResourceKind): ResourceSchema | undefined;
+  /** Starts those that the next command is likely to need, so that they start while the engine does. */
+  startProcesses(): void;
   endProcesses(atOnce: boolean): Promise<void>;
   close(): void;
 }
@@ -86,14 +88,16 @@ export class Engine implements Disposable {
   }
 
   private async operate(command: string, args: string[], variables: Variables): Promise<Exit> {
-    const { site, transcript } = this.options;
+    const { site, providers, transcript } = this.options;
     if (variables) transcript.redactor.learn(stringsInVariables(variables));
     using pipe = variables && (await offerThroughPipe(site.layout.pipe, variables));
 
     const flags = ['-json', '-input=false', '-lock=false', `-state=${site.inside.stateFile}`];
     if (pipe) flags.push(`-var-file=${site.inside.pipe}`);
     const stdout = new LineSplitter((line, cut) => transcript.stdout(line, cut));
-    const exit = await this.run([command, ...flags, ...args], (chunk) => stdout.write(chunk));
+    const running = this.run([command, ...flags, ...args], (chunk) => stdout.write(chunk));
+    providers?.startProcesses();
+    const exit = await running;
     stdout.end();
     return exit;
   }

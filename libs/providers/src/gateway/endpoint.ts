@@ -45,6 +45,10 @@ export class Endpoint {
     await once(this.#server.listen(this.socket), 'listening');
   }
 
+  startProcess(): void {
+    this.#unconfigured ??= new ProviderProcess(this.provider, this.surroundings);
+  }
+
   /** Call it when an engine command has ended. */
   async endProcesses(atOnce: boolean): Promise<void> {
     for (const session of this.#sessions) session.destroy();

@@ -11,7 +11,7 @@ export interface ServedProvider {
   answers: Answers;
 }
 
-/** Answers one job's schema calls from the cache, and relays its other calls to providers that it starts on need. */
+/** Answers one job's schema calls from the cache, and relays its other calls to providers that it starts. */
 export class Gateway implements ProviderHost {
   private constructor(
     private readonly endpoints: Endpoint[],
@@ -55,6 +55,10 @@ export class Gateway implements ProviderHost {
 
   schemaOf({ provider, mode, type }: ResourceKind): ResourceSchema | undefined {
     return this.endpoints.find((endpoint) => endpoint.provider.address === provider)?.resources.schemaOf(mode, type);
+  }
+
+  startProcesses(): void {
+    for (const endpoint of this.endpoints) endpoint.startProcess();
   }
 
   async endProcesses(atOnce: boolean): Promise<void> {
