@@ -35,7 +35,8 @@ export class ProgressReporter implements TranscriptSink {
   resource(event: ResourceEvent): void {
     this.events.push(event);
     if (event.step === 'started') this.sendSoon();
-    else this.send();
+    // The lines that were read with it then share its batch.
+    else queueMicrotask(() => this.send());
   }
 
   /** Sends the rest. Throws if events are lost, since the server takes a result to mean that it has them all. */
@@ -48,7 +49,7 @@ export class ProgressReporter implements TranscriptSink {
 
   /** As `finish`, but it gives back a last batch of log alone, which saves a call by going with the result. */
   async finishButForLast(): Promise<Progress | undefined> {
-    const length = this.entries.reduce((sum, entry) => sum + entry.length, 0);
+    const length = this.logLength();
     const isLast = !this.sending && this.events.length === 0 && length > 0 && length < BATCH_LOG_LENGTH;
     const last = isLast ? this.nextBatch() : undefined;
     await this.finish();
@@ -70,9 +71,20 @@ export class ProgressReporter implements TranscriptSink {
   }
 
   private async sendAll(): Promise<void> {
-    let reachable = true;
-    while (reachable && this.hasPending()) reachable = await this.deliver(this.nextBatch());
+    let reachable: boolean;
+    do reachable = await this.deliver(this.nextBatch());
+    while (reachable && this.cannotWait());
     this.sending = undefined;
+    if (reachable && this.hasPending()) this.sendSoon();
+  }
+
+  private cannotWait(): boolean {
+    if (this.ending.signal.aborted) return this.hasPending();
+    return this.events.some(({ step }) => step !== 'started') || this.logLength() >= BATCH_LOG_LENGTH;
+  }
+
+  private logLength(): number {
+    return this.entries.reduce((sum, entry) => sum + entry.length, 0);
   }
 
   private nextBatch(): Progress {
