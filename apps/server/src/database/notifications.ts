@@ -1,6 +1,7 @@
 import pg from 'pg';
 import type { Logger } from '../logger.js';
 import { connectionTo, type Transaction } from './database.js';
+import { Prisma } from './generated/client.js';
 
 /** All channels share one of PostgreSQL's, so that listening takes effect at once, without a round trip. */
 const CARRIER = 'stackd';
@@ -32,7 +33,12 @@ export class Notifications {
 
   /** Delivered when the transaction commits. The payload is unencrypted and under 8 kB: send ids. */
   async notify(tx: Transaction, channel: string, payload: string): Promise<void> {
-    await tx.$executeRaw`SELECT pg_notify(${CARRIER}, ${JSON.stringify([channel, payload])})`;
+    await tx.$executeRaw(this.statement(channel, payload));
+  }
+
+  /** What `notify` runs, for a caller that joins it to a statement of its own. */
+  statement(channel: string, payload: string): Prisma.Sql {
+    return Prisma.sql`SELECT pg_notify(${CARRIER}, ${JSON.stringify([channel, payload])})`;
   }
 
   /** Gives a function that stops listening. `onGap` is called after a reconnection, when some may have been missed. */

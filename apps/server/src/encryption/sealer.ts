@@ -29,11 +29,11 @@ export class Sealer {
   }
 
   seal(place: string, content: Uint8Array): Buffer<ArrayBuffer> {
-    const compress = isWorthCompressing(content);
-    const header = Buffer.from([FORMAT, Number(compress), 0, 0, 0, 0]);
+    const deflated = deflatedIfWorthIt(content);
+    const header = Buffer.from([FORMAT, deflated ? 1 : 0, 0, 0, 0, 0]);
     header.writeUInt32BE(this.activeKeyId, 2);
     const key = this.#key(this.activeKeyId, place);
-    return Buffer.concat([header, ...encrypt(key, binding(header, place), compress ? deflate(content) : content)]);
+    return Buffer.concat([header, ...encrypt(key, binding(header, place), deflated ?? content)]);
   }
 
   open(place: string, sealed: Uint8Array): Buffer {
@@ -67,10 +67,12 @@ function binding(header: Buffer, place: string): Buffer {
 }
 
 /** A sample tells archives and plans, which are compressed already, from states and logs. */
-function isWorthCompressing(content: Uint8Array): boolean {
-  if (content.length < COMPRESS_FROM_BYTES) return false;
+function deflatedIfWorthIt(content: Uint8Array): Buffer | undefined {
+  if (content.length < COMPRESS_FROM_BYTES) return undefined;
   const sample = content.subarray(0, SAMPLE_BYTES);
-  return deflate(sample).length < sample.length * 0.9;
+  const deflated = deflate(sample);
+  if (deflated.length >= sample.length * 0.9) return undefined;
+  return sample.length === content.length ? deflated : deflate(content);
 }
 
 function deflate(content: Uint8Array): Buffer {

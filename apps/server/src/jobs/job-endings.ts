@@ -92,25 +92,26 @@ export class JobEndings {
   async #end(job: HeldJob, spec: JobSpec, result: JobResult, how: 'reported' | 'expired'): Promise<boolean> {
     const status = result.outcome === SUCCESS[spec.kind] ? 'succeeded' : 'failed';
     const finishedAt = new Date();
-    const store = async (tx: Transaction, final: StoredResult): Promise<boolean> => {
+    const store = async (tx: Transaction, final: StoredResult): Promise<StoredResult | undefined> => {
       const data = {
         status,
         finishedAt,
         result: this.jobs.sealResult(job.id, final),
         leaseEndsAt: how === 'reported' ? null : undefined,
       };
-      return (await tx.job.updateMany({ where: stillHeld(job, how), data })).count > 0;
+      return (await tx.job.updateMany({ where: stillHeld(job, how), data })).count > 0 ? final : undefined;
     };
-    const ended =
+    const stored =
       spec.kind !== 'apply'
         ? await store(this.db, result)
         : await this.db.$transaction(async (tx) => {
             await lockDeployment(tx, job.deploymentId);
-            if (!(await store(tx, await this.#assess(tx, job, spec, result, how)))) return false;
-            if (result.outcome === 'applied') await this.#record(tx, job, spec, result);
-            return true;
+            const final = await store(tx, await this.#assess(tx, job, spec, result, how));
+            if (final && result.outcome === 'applied') await this.#record(tx, job, spec, result);
+            return final;
           });
-    if (!ended) return false;
+    if (!stored) return false;
+    this.jobs.keepResult(job.id, stored);
 
     const seconds = (finishedAt.getTime() - (job.startedAt ?? finishedAt).getTime()) / 1000;
     this.metrics.jobFinished({ pool: poolOfQueue(job.queue), kind: job.kind, status, seconds });

@@ -31,6 +31,11 @@ export class JobStore {
     return this.sealer.sealJson(`Job.result:${id}`, result);
   }
 
+  /** Call it once the result is committed, which spares the next pass a query. */
+  keepResult(id: string, result: StoredResult): void {
+    this.#keep(`Job.result:${id}`, Buffer.from(JSON.stringify(result)));
+  }
+
   async spec(tx: Transaction, id: string): Promise<JobSpec> {
     const [spec] = await this.#column<JobSpec>(tx, 'spec', [id]);
     if (!spec) throw new Error(`Job ${id} is gone`);

@@ -28,7 +28,7 @@ export class OpenRun {
   /** To be queued, and to be woken, once the transaction has committed. */
   readonly newJobs: { id: string; queue: string; priority: number }[] = [];
   readonly runsToWake = new Set<string>();
-  /** How many of its jobs were found waiting for a worker. */
+  /** How many of its jobs are known to wait for a worker. */
   backlog = 0;
   readonly #changes: RunChanges = {};
   readonly #reportAsFound: string;

@@ -18,7 +18,7 @@ export class Pacer {
 
   constructor(private readonly wake: (runId: string) => void) {}
 
-  /** `pass` gives the number of the run's jobs that it found waiting for a worker. */
+  /** `pass` gives the number of the run's jobs that wait for a worker. */
   async around(runId: string, pass: () => Promise<number>): Promise<void> {
     clearTimeout(this.#rests.get(runId)?.timer);
     const rest: Rest = { endings: 0, enough: Infinity };

@@ -29,12 +29,14 @@ export class RunEvents {
       data: { eventCount: { increment: events.length } },
       select: { eventCount: true },
     });
-    const data = events.map((event, index) => {
-      const sequence = eventCount - events.length + index + 1;
-      return { runId, sequence, data: this.sealer.sealJson(placeOf(runId, sequence), event) };
-    });
-    await tx.runEvent.createMany({ data });
-    await this.notifications.notify(tx, `${CHANNEL} ${runId}`, '');
+    const last = eventCount - events.length;
+    const sealed = events.map((event, index) => this.sealer.sealJson(placeOf(runId, last + index + 1), event));
+    // Not `createMany`, which Prisma compiles anew for each number of rows.
+    await tx.$executeRaw`
+      WITH stored AS (
+        INSERT INTO "RunEvent" ("runId", sequence, data)
+        SELECT ${runId}, ${last}::int + place, data FROM unnest(${sealed}::bytea[]) WITH ORDINALITY AS event (data, place)
+      ) ${this.notifications.statement(`${CHANNEL} ${runId}`, '')}`;
     // Statuses that a run passes through within one transaction were never true for anyone else.
     const status = events.findLast((event) => event.type === 'run');
     if (status) for (const observer of this.#observers) await observer(tx, runId, status);

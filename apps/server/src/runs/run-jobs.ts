@@ -31,7 +31,8 @@ export class RunJobs {
   /** Creates the jobs requested, and says so if what is waiting has no worker to go to. */
   async dispatch(run: OpenRun, requests: readonly JobRequest[], existing: Jobs): Promise<void> {
     const queued = [...existing.values()].filter(({ status }) => status === 'queued');
-    run.backlog = queued.length;
+    // If some wait already, so will the new ones.
+    run.backlog = queued.length && queued.length + requests.length;
     if (requests.length > 0) await this.#create(run, requests);
     const stuck = requests.length === 0 && ![...existing.values()].some(({ status }) => status === 'running');
     run.explain(stuck && queued[0] ? await this.#missingWorker(run, queued[0].spec.kind) : null);

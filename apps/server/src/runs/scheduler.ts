@@ -10,7 +10,7 @@ import { Notifications } from '../database/notifications.js';
 import { Sealer } from '../encryption/sealer.js';
 import { Logger } from '../logger.js';
 import { ConfigurationStore } from '../stacks/configuration-store.js';
-import { lockDeployment } from '../state/deployment-lock.js';
+import { lockedDeployment } from '../state/deployment-lock.js';
 import { WORKERS_CHANNEL } from '../workers/workers.service.js';
 import { OpenRun, type RunRow } from './open-run.js';
 import { Pacer } from './pacer.js';
@@ -92,9 +92,9 @@ export class Scheduler implements OnModuleInit, BeforeApplicationShutdown {
 
     const { run, result, statusBefore } = await this.db.$transaction(async (tx) => {
       if (fixed.rollout) await lockName(tx, fixed.rollout);
-      await lockDeployment(tx, fixed.deploymentId);
-      const row = await tx.run.findUniqueOrThrow({ where: { id }, include: { stack: true, deployment: true } });
-      const opened = new OpenRun(tx, row, source, this.sealer);
+      const deployment = await lockedDeployment(tx, fixed.deploymentId);
+      const row = await tx.run.findUniqueOrThrow({ where: { id }, include: { stack: true } });
+      const opened = new OpenRun(tx, { ...row, deployment }, source, this.sealer);
       const outcome = { run: opened, statusBefore: opened.status, result: await work(opened) };
       await opened.save();
       await this.events.append(tx, id, opened.events);

@@ -60,11 +60,11 @@ export class StateStore {
   ): Promise<VersionHead> {
     const version = await this.#write(tx, instance, state, { id: replaces, jobId, recoverable: false });
     const providers = providersIn(state.file).map((slot) => ({ ...slot }));
-    await tx.componentInstance.update({
+    await tx.componentInstance.updateMany({
       where: { id: instance.id },
       data: { versionId: version.id, resources: version.resources, providers, present: true },
     });
-    await tx.deployment.update({ where: { id: instance.deploymentId }, data: { revision: { increment: 1 } } });
+    await tx.deployment.updateMany({ where: { id: instance.deploymentId }, data: { revision: { increment: 1 } } });
     return version;
   }
 
