@@ -1,9 +1,12 @@
+import { setFlagsFromString } from 'node:v8';
 import { StackdClient } from '#contracts';
 import { CommandError } from './failure.js';
 import type { Terminal } from './terminal/terminal.js';
 
 /** A stored login never chooses the server, or a command meant for a stopped `stackd dev` would reach production. */
 export async function connect({ host: { env } }: Terminal, signal?: AbortSignal): Promise<StackdClient> {
+  // Node 20 would spend longer optimising the HTTP parser of `fetch` than a command spends using it.
+  setFlagsFromString('--liftoff-only');
   const token = env['STACKD_TOKEN']?.trim();
   if (!env['STACKD_URL']?.trim() && !token) return new StackdClient({ ...(await localDaemon()), signal });
   const url = serverUrl(env);
