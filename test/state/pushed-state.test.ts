@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { parseResourceAddress } from '#planner';
 import { adoptableState } from '../../apps/server/src/state/pushed-state.js';
-import { onlyFillsBlanks } from '../../libs/engine/src/blanks.js';
+import { onlyFillsBlanks } from '../../libs/engine/src/plan/blanks.js';
 
 const resource = (module: string | undefined, name: string, more = {}) => ({
   module,
