@@ -1,3 +1,4 @@
+import { addAbortListener } from 'node:events';
 import type { OnApplicationBootstrap, OnModuleDestroy } from '@nestjs/common';
 import type { Logger } from 'pino';
 import { type Registration, WORKER_HEARTBEAT_MS } from '#contracts';
@@ -8,6 +9,7 @@ import { repeat } from './repeat.js';
 import type { WorkerApi } from './server/worker-api.js';
 
 const TIDY_MS = 2000;
+const LAST_RENEWAL_MS = 3000;
 
 /** The worker's life: it registers, takes jobs, and drains. */
 export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
@@ -71,7 +73,10 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   private async renewRegistration(ended: AbortSignal): Promise<void> {
-    await this.server.register(this.registration, ended).catch((error: unknown) => {
+    // A renewal that is cut off at once can be stored after the sign-off, and list this worker again.
+    const givenUp = new AbortController();
+    using _grace = addAbortListener(ended, () => void setTimeout(() => givenUp.abort(), LAST_RENEWAL_MS).unref());
+    await this.server.register(this.registration, givenUp.signal).catch((error: unknown) => {
       if (!ended.aborted) this.logger.warn({ err: error }, 'Could not renew the registration');
     });
   }
