@@ -1,5 +1,8 @@
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { identifyEngine } from '#engine';
@@ -88,6 +91,22 @@ describe.concurrent('stopping an apply', () => {
 });
 
 describe.concurrent('closing', () => {
+  it('signs off only after a slow renewal of its registration', async ({ onTestFinished }) => {
+    const stored: string[] = [];
+    let registrations = 0;
+    const server = createServer(({ method }, response) => {
+      const delay = method === 'PUT' && ++registrations === 2 ? 800 : 0;
+      setTimeout(() => stored.push(method!) && response.end(), delay);
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void server.close());
+    const serverUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    const leaving = await bench.startWorker({ serverUrl, engines });
+    await until(() => registrations === 2);
+    await leaving.close();
+    expect(stored).toEqual(['PUT', 'PUT', 'DELETE']);
+  });
+
   it('lets a running job finish, takes no other, and signs off', async () => {
     const { pool, close } = await bench.startWorker({ engines, drainSeconds: 100 });
     const { app, job, open } = await applying(GRACEFUL, { pool });
