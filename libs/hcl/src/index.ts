@@ -1,5 +1,5 @@
 export { constantString, constantValue } from './constant.js';
-export { hasUnknown, sameValue, typeOf, valueAt } from './inspect-value.js';
+export { hasUnknown, holdsDynamic, sameValue, typeOf, valueAt } from './inspect-value.js';
 export { parseJson, type JsonSchema } from './json/parse-json.js';
 export * from './limits.js';
 export { parseExpression, parseNative, type ParsedFile } from './parse-native.js';

@@ -25,6 +25,13 @@ export function hasUnknown(value: Value): boolean {
   return value.kind === 'unknown';
 }
 
+export function holdsDynamic(type: Type): boolean {
+  if (typeof type === 'string') return type === 'dynamic';
+  if (type[0] === 'tuple') return type[1].some(holdsDynamic);
+  if (type[0] === 'object') return Object.values(type[1]).some(holdsDynamic);
+  return holdsDynamic(type[1]);
+}
+
 /** Nothing if the path leads to no value, or through one that is null or unknown. */
 export function valueAt(value: Value, path: ValuePath): Value | undefined {
   return path.reduce<Value | undefined>((parent, step) => parent && childAt(parent, step), value);

@@ -1,5 +1,5 @@
 import { canonicalDecimal } from './decimal.js';
-import { hasUnknown, typeOf } from './inspect-value.js';
+import { hasUnknown, holdsDynamic, typeOf } from './inspect-value.js';
 import { quoteString } from './quote.js';
 import type { Type, Value, ValuePath } from './value.js';
 
@@ -91,11 +91,4 @@ function prototypeOf(type: Type): string {
     case 'object':
       return writeObject(Object.entries(type[1]).map(([name, attribute]) => [name, prototypeOf(attribute)]));
   }
-}
-
-function holdsDynamic(type: Type): boolean {
-  if (typeof type === 'string') return type === 'dynamic';
-  if (type[0] === 'tuple') return type[1].some(holdsDynamic);
-  if (type[0] === 'object') return Object.values(type[1]).some(holdsDynamic);
-  return holdsDynamic(type[1]);
 }

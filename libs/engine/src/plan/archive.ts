@@ -30,6 +30,7 @@ export interface StoredPlan {
   mode: number;
   resources: StoredResource[];
   drift: StoredResource[];
+  /** By name. */
   outputs: { name: string; sensitive: boolean; change: StoredChange }[];
 }
 
@@ -57,6 +58,9 @@ export interface StoredPath {
 
 const FORMAT_VERSION = 3;
 
+/** Two of the actions, by their numbers in the plan. */
+export const [NO_OP, DELETE] = [0, 5];
+
 /** The zip file that `plan -out` writes. */
 export class PlanArchive {
   readonly plan: StoredPlan;
@@ -68,6 +72,7 @@ export class PlanArchive {
     if (version !== FORMAT_VERSION) {
       throw new Error(`This engine writes plans in format ${version}. Use an older engine, or upgrade stackd.`);
     }
+    this.plan.outputs.sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 
   member(name: string): Buffer {

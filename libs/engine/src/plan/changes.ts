@@ -2,7 +2,7 @@ import { decode } from '@msgpack/msgpack';
 import semver from 'semver';
 import type { EngineRelease } from '#contracts';
 import type { Value } from '#hcl';
-import type { PlanArchive, StoredChange, StoredPath, StoredResource } from './archive.js';
+import { DELETE, NO_OP, type PlanArchive, type StoredChange, type StoredPath, type StoredResource } from './archive.js';
 import { decodeValue } from './cty.js';
 import { readInstanceAddress } from './instance-address.js';
 import { knownJson, sensitiveMask, unknownMask } from './masks.js';
@@ -13,7 +13,6 @@ import { builtInSchemaOf, type ResourceKind, type ResourceSchema } from './resou
 /** A later release may mark values in ways that this file does not know. Compare it with `show` before adding it. */
 const COMPARED_RELEASES = { terraform: '1.11 - 1.15', opentofu: '1.11' };
 
-const [NO_OP, DELETE] = [0, 5];
 const REFRESH_ONLY = 2;
 
 /** By their numbers in the plan, with the places of the two sides among its values. */
@@ -63,9 +62,10 @@ export function readChanges(archive: PlanArchive, { name, version }: EngineRelea
     resource_changes: changes.length > 0 ? changes : undefined,
     resource_drift: listed(drifted, schemas),
     output_changes: Object.fromEntries(
-      outputs
-        .toSorted((a, b) => (a.name < b.name ? -1 : 1))
-        .map((each) => [each.name, changeOf(each.change, { type: 'dynamic', sensitive: each.sensitive ? [[]] : [] })]),
+      outputs.map((each) => [
+        each.name,
+        changeOf(each.change, { type: 'dynamic', sensitive: each.sensitive ? [[]] : [] }),
+      ]),
     ),
   };
 }

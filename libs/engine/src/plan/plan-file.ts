@@ -1,10 +1,8 @@
 import type { NamedValue } from '#contracts';
 import { hasUnknown, typeOf, type Value } from '#hcl';
 import { parseState, type State } from '../state.js';
-import { PlanArchive } from './archive.js';
+import { DELETE, PlanArchive } from './archive.js';
 import { decodeValue } from './cty.js';
-
-const DELETE = 5;
 
 export interface PlanFile {
   archive: PlanArchive;
@@ -25,7 +23,7 @@ export function readPlanFile(zip: Uint8Array): PlanFile {
   });
   return {
     archive,
-    outputs: outputs.sort((a, b) => (a.name < b.name ? -1 : 1)),
+    outputs,
     drifted: archive.plan.drift.length > 0,
     refreshedState: () => parseState(archive.member('tfstate').toString()),
     upgradedState: () => parseState(archive.member('tfstate-prev').toString()),

@@ -1,6 +1,6 @@
 import protobuf from 'protobufjs';
 import { EVERY_ELEMENT, type MarkedPath, type ResourceSchema } from '#engine';
-import type { Type } from '#hcl';
+import { holdsDynamic, type Type } from '#hcl';
 import type { Answers } from './schema.js';
 
 const rootFor = (nested: string): protobuf.Root =>
@@ -75,15 +75,9 @@ function ofNested(block: Block, nesting: number): ResourceSchema {
   const collection = COLLECTIONS[nesting];
   if (!collection) return element;
   // The engine then stores the collection in another form, since its elements may differ in type.
-  if (hasNoFixedType(element.type)) throw new Error('A collection in the schema has elements of no fixed type.');
+  if (holdsDynamic(element.type)) throw new Error('A collection in the schema has elements of no fixed type.');
   return {
     type: [collection, element.type],
     sensitive: element.sensitive.map((path): MarkedPath => [EVERY_ELEMENT, ...path]),
   };
-}
-
-function hasNoFixedType(type: Type): boolean {
-  if (typeof type === 'string') return type === 'dynamic';
-  if (type[0] === 'tuple' || type[0] === 'object') return Object.values<Type>(type[1]).some(hasNoFixedType);
-  return hasNoFixedType(type[1]);
 }
