@@ -17,15 +17,17 @@ export async function writeArchive(members: Iterable<Member>): Promise<Uint8Arra
   for (const member of members) admitted.push(...layout.admit(member));
   admitted.sort((a, b) => (a.path < b.path ? -1 : 1));
 
+  return pipeline(tarBlocks(admitted), createGzip(), collectWithinLimit);
+}
+
+async function collectWithinLimit(packed: AsyncIterable<Buffer>): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let packedBytes = 0;
-  const gzip = createGzip();
-  gzip.on('data', (chunk: Buffer) => {
-    chunks.push(chunk);
+  for await (const chunk of packed) {
     packedBytes += chunk.length;
-    if (packedBytes > ARCHIVE_LIMITS.packedBytes) gzip.destroy(tooLarge('packedBytes'));
-  });
-  await pipeline(tarBlocks(admitted), gzip);
+    if (packedBytes > ARCHIVE_LIMITS.packedBytes) throw tooLarge('packedBytes');
+    chunks.push(chunk);
+  }
   return Buffer.concat(chunks);
 }
 
