@@ -2,6 +2,7 @@ import { setFlagsFromString } from 'node:v8';
 import type { INestApplication, Type } from '@nestjs/common';
 import { JobQueue } from '#queue';
 import { AppModule } from './app.module.js';
+import { followDatabaseClock } from './database/clock.js';
 import { Database } from './database/database.js';
 import { migrate } from './database/migrate.js';
 import { Notifications } from './database/notifications.js';
@@ -54,6 +55,7 @@ async function openFoundation(settings: Settings, closers: Closer[]): Promise<Fo
 
   const database = new Database(settings.databaseUrl, logger);
   closers.push(() => database.$disconnect());
+  await followDatabaseClock(database);
   const sealer = new Sealer(await loadDataKeys(database, settings.encryptionKey));
   const notifications = await Notifications.connect(settings.databaseUrl, logger);
   closers.push(() => notifications.close());

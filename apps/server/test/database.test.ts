@@ -33,7 +33,7 @@ describe('the migrations', () => {
 describe('newId', () => {
   it('sorts in the order of making, within a millisecond and when the clock steps back', () => {
     const ids = Array.from({ length: 1000 }, () => newId('run'));
-    const clock = vi.spyOn(Date, 'now').mockReturnValue(0);
+    const clock = vi.spyOn(performance, 'now').mockReturnValue(0);
     ids.push(newId('run'));
     clock.mockRestore();
     expect([...new Set(ids)].sort()).toEqual(ids);

@@ -18,6 +18,7 @@ export const PROBLEM_STATUS = {
   state_rejected: 409,
   keys_differ: 409,
   deployment_locked: 409,
+  deployment_held: 409,
   too_large: 413,
   unsupported_media_type: 415,
   invalid_configuration: 422,

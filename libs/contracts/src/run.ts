@@ -82,6 +82,20 @@ export const ResourceAtRisk = z.object({
 });
 export type ResourceAtRisk = z.infer<typeof ResourceAtRisk>;
 
+/** Why no apply of a deployment starts. */
+export const Hold = z.object({
+  since: Timestamp,
+  /** The run whose apply ended so. */
+  runId: z.string(),
+  /** The objects that may have been created, and that no state records. */
+  atRisk: z.array(ResourceAtRisk),
+  /** The components whose worker went silent, and may still be applying them. */
+  mayBeRunning: z.array(z.string()),
+  /** HCL that adopts the objects whose ids are known. Empty if there are none. */
+  importBlocks: z.string(),
+});
+export type Hold = z.infer<typeof Hold>;
+
 export const RunSummary = z.object({
   id: z.string(),
   stack: z.string(),
@@ -138,6 +152,8 @@ export const Run = RunSummary.extend({
   changes: z.array(z.object({ component: z.string(), address: z.string(), actions: z.array(z.string()) })),
   providers: z.array(UsedProvider),
   atRisk: z.array(ResourceAtRisk).default([]),
+  /** The deployment's hold, while it lasts, if this run caused it or is held back by it. */
+  hold: Hold.optional(),
   diagnostics: z.array(Diagnostic),
 });
 export type Run = z.infer<typeof Run>;

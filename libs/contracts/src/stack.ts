@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { EngineName, Name, PageQuery, Timestamp } from './common.js';
 import { Diagnostic } from './diagnostic.js';
-import { RunSummary } from './run.js';
+import { Hold, RunSummary } from './run.js';
 
 const YEAR_SECONDS = 365 * 24 * 3600;
 
@@ -63,6 +63,10 @@ export type UploadedConfiguration = z.infer<typeof UploadedConfiguration>;
 export const LockDeployment = z.strictObject({ reason: z.string().trim().min(1).max(2000) });
 export type LockDeployment = z.infer<typeof LockDeployment>;
 
+/** The reason says what became of the resources at risk. */
+export const ResumeDeployment = LockDeployment;
+export type ResumeDeployment = z.infer<typeof ResumeDeployment>;
+
 export const DeploymentLock = z.object({ reason: z.string(), lockedBy: z.string(), lockedAt: Timestamp });
 export type DeploymentLock = z.infer<typeof DeploymentLock>;
 
@@ -85,6 +89,7 @@ export const Deployment = z.object({
   /** Oldest first. */
   awaitingApproval: z.array(RunSummary).default([]),
   lock: DeploymentLock.nullable().default(null),
+  hold: Hold.nullable(),
   drift: DriftStatus.nullable().default(null),
   createdAt: Timestamp,
 });

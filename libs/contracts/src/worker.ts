@@ -14,6 +14,7 @@ import { NamedValue, ValueSchema } from './value.js';
  *   POST   /recoveries                     Recovery → 204
  *   POST   /jobs/:id/claim                 Claim → Assignment, or job_not_claimable
  *   POST   /jobs/:id/heartbeat             → Heartbeat, or lease_lost
+ *   POST   /jobs/:id/engine                → 204, or lease_lost. An apply starts its engine only after this
  *   POST   /jobs/:id/ephemeral             → the values of the root module's ephemeral variables, as a .tfvars.json
  *   GET    /jobs/:id/archives/:archiveId   → a .tar.gz that the job's sources name
  *   POST   /jobs/:id/state                 StateUpload → 204, or state_rejected. Still taken after the lease ended
@@ -131,13 +132,16 @@ export type StateUpload = z.infer<typeof StateUpload>;
 
 export const SEALING = { alg: 'ECDH-ES', enc: 'A256GCM' } as const;
 
-/** A state that its job could not deliver. The worker that finds it can read neither part: each is a compact JWE. */
+/**
+ * Says that an apply's engine has ended, with the state that its job could not deliver, if there is one. The worker that
+ * finds it can read neither part: each is a compact JWE.
+ */
 export const Recovery = z.object({
   jobId: z.string(),
   /** The job's credential. */
   credential: z.string(),
   /** A `StateUpload` as JSON. */
-  upload: z.string(),
+  upload: z.string().optional(),
 });
 export type Recovery = z.infer<typeof Recovery>;
 

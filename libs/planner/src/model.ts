@@ -1,5 +1,5 @@
 import type { Compiled, PinnedValues, UpstreamUse } from '#compiler';
-import type { Deferral, JobResult, JobStatus, NamedValue, PlanMode } from '#contracts';
+import type { Deferral, EngineName, JobResult, JobStatus, NamedValue, PlanMode } from '#contracts';
 import type { Type, Value } from '#hcl';
 import type { Configuration, DeploymentBlock, ProviderSlot } from '#stacks';
 
@@ -7,6 +7,7 @@ import type { Configuration, DeploymentBlock, ProviderSlot } from '#stacks';
 export interface RunSetting {
   readonly configuration: Configuration;
   readonly deployment: DeploymentBlock;
+  readonly engine: EngineName;
   readonly pinned: PinnedValues;
   readonly destroy: boolean;
   /** False for a run that only plans. */

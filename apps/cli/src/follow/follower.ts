@@ -121,7 +121,7 @@ export class Follower {
       const verdict = { round: plan.round };
       await (answer?.trim() === 'yes' ? client.approve(id, verdict) : client.discard(id, verdict));
     } catch (error) {
-      if (isProblem(error, 'forbidden', 'deployment_locked')) {
+      if (isProblem(error, 'forbidden', 'deployment_locked', 'deployment_held')) {
         return screen.print([
           printable(error.message),
           `The plan waits for "stackd run approve ${id}". Ctrl-C cancels it.`,

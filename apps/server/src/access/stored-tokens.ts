@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { ProblemError } from '#contracts';
+import { fromNow, now } from '../database/clock.js';
 import { isUniqueViolation } from '../database/errors.js';
 
 const DAY_MS = 24 * 3600_000;
@@ -16,11 +17,11 @@ export function newToken(): string {
 }
 
 export function daysFromNow(days: number | undefined): Date | null {
-  return days === undefined ? null : new Date(Date.now() + days * DAY_MS);
+  return days === undefined ? null : fromNow(days * DAY_MS);
 }
 
 export function refuseIfExpired({ name, expiresAt }: StoredToken): void {
-  if (expiresAt === null || expiresAt > new Date()) return;
+  if (expiresAt === null || expiresAt > now()) return;
   throw new ProblemError('unauthenticated', `The token "${name}" expired at ${expiresAt.toISOString()}.`);
 }
 

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { ProblemError } from '#contracts';
+import { fromNow, now } from '../database/clock.js';
 import { Database } from '../database/database.js';
 import { Sealer } from '../encryption/sealer.js';
 import { Logger } from '../logger.js';
@@ -26,7 +27,7 @@ export class IdempotentRequests {
 
   /** Does the work, or waits for whoever is doing it and gives their answer. A failure is not remembered. */
   async once({ key, fingerprint }: RequestIdentity, work: () => Promise<unknown>): Promise<unknown> {
-    await this.db.idempotentRequest.deleteMany({ where: { createdAt: { lt: new Date(Date.now() - KEPT_MS) } } });
+    await this.db.idempotentRequest.deleteMany({ where: { createdAt: { lt: fromNow(-KEPT_MS) } } });
     const attempt = randomUUID();
     for (;;) {
       const data = { key, fingerprint, attempt, leaseEndsAt: nextLeaseEnd() };
@@ -41,7 +42,7 @@ export class IdempotentRequests {
         );
       }
       if (first?.answer) return this.sealer.openJson<{ body: unknown }>(placeOf(key), first.answer).body;
-      await this.db.idempotentRequest.deleteMany({ where: { key, answer: null, leaseEndsAt: { lt: new Date() } } });
+      await this.db.idempotentRequest.deleteMany({ where: { key, answer: null, leaseEndsAt: { lt: now() } } });
       await sleep(POLL_MS);
     }
   }
@@ -72,7 +73,7 @@ export class IdempotentRequests {
 }
 
 function nextLeaseEnd(): Date {
-  return new Date(Date.now() + LEASE_MS);
+  return fromNow(LEASE_MS);
 }
 
 function placeOf(key: string): string {

@@ -3,6 +3,7 @@ import type { Server } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { Ephemeral, subjectOf } from '#contracts';
+import { now } from '../database/clock.js';
 import { listeningUrl } from '../http/listening-url.js';
 import { Metrics } from '../operations/metrics.js';
 import { Settings } from '../settings.js';
@@ -46,7 +47,7 @@ export class TokenIssuer {
 
   #claimsFor({ audience, operation, stack, deployment, component, runId, planId, expiresAt }: TokenRequest): Claims {
     const { organization } = this.settings;
-    const now = Math.floor(Date.now() / 1000);
+    const seconds = Math.floor(now().getTime() / 1000);
     return {
       iss: this.url,
       sub: subjectOf({
@@ -59,8 +60,8 @@ export class TokenIssuer {
       }),
       aud: audience.length === 1 ? audience.join() : audience,
       jti: randomUUID(),
-      iat: now,
-      nbf: now - CLOCK_SKEW_SECONDS,
+      iat: seconds,
+      nbf: seconds - CLOCK_SKEW_SECONDS,
       exp: Math.floor(expiresAt.getTime() / 1000),
       terraform_operation: operation,
       // Organizations and projects are only names here, so their ids are made of those.

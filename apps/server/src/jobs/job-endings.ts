@@ -4,6 +4,7 @@ import type { Diagnostic, JobResult } from '#contracts';
 import { jobKey, type JobSpec } from '#planner';
 import { poolOfQueue } from '#queue';
 import { withExcerpt } from '#stacks';
+import { now } from '../database/clock.js';
 import { Database, type Transaction } from '../database/database.js';
 import { TokenGuard } from '../identity/token-guard.js';
 import { Logger } from '../logger.js';
@@ -91,7 +92,7 @@ export class JobEndings {
 
   async #end(job: HeldJob, spec: JobSpec, result: JobResult, how: 'reported' | 'expired'): Promise<boolean> {
     const status = result.outcome === SUCCESS[spec.kind] ? 'succeeded' : 'failed';
-    const finishedAt = new Date();
+    const finishedAt = now();
     const store = async (tx: Transaction, final: StoredResult): Promise<StoredResult | undefined> => {
       const data = {
         status,
@@ -164,5 +165,5 @@ export class JobEndings {
 
 /** A heartbeat that arrives while a lease is being ended wins. */
 function stillHeld({ id, attempt }: HeldJob, how: 'reported' | 'expired'): object {
-  return { id, attempt, status: 'running', leaseEndsAt: how === 'expired' ? { lt: new Date() } : undefined };
+  return { id, attempt, status: 'running', leaseEndsAt: how === 'expired' ? { lt: now() } : undefined };
 }

@@ -3,6 +3,7 @@ import { Heartbeat, ProblemError, type Claim, type Registration } from '#contrac
 import { poolOfQueue, queueName } from '#queue';
 import { hashToken, matchesHash } from '../access/credentials.js';
 import { covers, type WorkerScope } from '../access/worker-tokens.js';
+import { now } from '../database/clock.js';
 import { Database, type Transaction } from '../database/database.js';
 import { Prisma, type Job } from '../database/generated/client.js';
 import { Logger } from '../logger.js';
@@ -21,7 +22,7 @@ export interface HeldJob extends Omit<Job, 'spec' | 'result' | 'identities'> {
 const HELD_JOB = Prisma.sql`
   j.id, j."runId", j.round, j.key, j.kind, j.component, j.status, j.queue, j.priority, j.attempt, j."workerId",
   j."credentialHash", j."leaseEndsAt", j."baseVersionId", j."createdAt", j."startedAt", j."finishedAt",
-  r."deploymentId", r."configurationId", r."engineName", r."engineVersion", r.stop`;
+  j."engineStartedAt", j."engineEndedAt", r."deploymentId", r."configurationId", r."engineName", r."engineVersion", r.stop`;
 
 /** Who holds which job. A job's status is the fence: once it is not `running`, its holder can change nothing. */
 @Injectable()
@@ -36,7 +37,7 @@ export class JobLeases {
   async claim(id: string, { workerId, credential }: Claim, scope: WorkerScope): Promise<HeldJob> {
     await this.#refuseIfUnfit(id, workerId, scope);
     const credentialHash = hashToken(credential);
-    const startedAt = new Date();
+    const startedAt = now();
     const [started] = await this.db.$queryRaw<HeldJob[]>`
       UPDATE "Job" j SET status = 'running', attempt = attempt + 1, "workerId" = ${workerId},
         "credentialHash" = ${credentialHash}, "startedAt" = ${startedAt}, "leaseEndsAt" = ${this.#leaseEnd()}
@@ -61,6 +62,14 @@ export class JobLeases {
       UPDATE "Job" SET "leaseEndsAt" = ${this.#leaseEnd()} WHERE id = ${job.id} AND attempt = ${job.attempt} AND status = 'running'`;
     if (renewed === 0) throw leaseLost(job);
     return Heartbeat.parse({ stop: job.stop });
+  }
+
+  /** Recorded under the lease, so a job that ends without this record has changed nothing and never will. */
+  async admitEngine(job: HeldJob): Promise<void> {
+    const admitted = await this.db.$executeRaw`
+      UPDATE "Job" SET "engineStartedAt" = clock_timestamp(), "leaseEndsAt" = ${this.#leaseEnd()}
+      WHERE id = ${job.id} AND attempt = ${job.attempt} AND status = 'running'`;
+    if (admitted === 0) throw leaseLost(job);
   }
 
   /** The job that this credential last held, whether or not its lease has ended. */
@@ -93,8 +102,8 @@ export class JobLeases {
     );
   }
 
-  #leaseEnd(): Date {
-    return new Date(Date.now() + this.settings.leaseSeconds * 1000);
+  #leaseEnd(): Prisma.Sql {
+    return Prisma.sql`clock_timestamp() + ${this.settings.leaseSeconds}::int * interval '1 second'`;
   }
 }
 

@@ -59,7 +59,7 @@ export class JobUploads {
     // Anything else would be taken for a wrong worker token, and be sent again for ever.
     if (!(await findJob(this.db, jobId))) throw new ProblemError('not_found', `This database has no job ${jobId}.`);
     const job = await this.leases.held(jobId, await this.recoveryKey.unseal(credential));
-    await this.storeState(job, StateUpload.parse(JSON.parse(await this.recoveryKey.unseal(upload))));
+    if (upload) await this.storeState(job, StateUpload.parse(JSON.parse(await this.recoveryKey.unseal(upload))));
   }
 
   /** Under the job's lock, or a slow upload could replace the plan of a later attempt after that was reviewed. */

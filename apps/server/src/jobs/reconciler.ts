@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type BeforeApplicationShutdown, type OnApplicationBootstrap } from '@nestjs/common';
 import { JobQueue } from '#queue';
+import { followDatabaseClock, now } from '../database/clock.js';
 import { Database } from '../database/database.js';
 import { Logger } from '../logger.js';
 import { Scheduler } from '../runs/scheduler.js';
@@ -56,7 +57,8 @@ export class Reconciler implements OnApplicationBootstrap, BeforeApplicationShut
   }
 
   async #expireLeases(): Promise<void> {
-    const where = { status: 'running', leaseEndsAt: { lt: new Date() } };
+    await followDatabaseClock(this.db);
+    const where = { status: 'running', leaseEndsAt: { lt: now() } };
     const overdue = await this.db.job.findMany({ where, select: { id: true } });
     if (!this.#hasListenedForALease()) return;
     for (const { id } of overdue) {
@@ -71,10 +73,10 @@ export class Reconciler implements OnApplicationBootstrap, BeforeApplicationShut
    * down or frozen, which is not the workers' fault: they get a whole lease to be heard again.
    */
   #hasListenedForALease(): boolean {
-    const now = Date.now();
-    if (now - this.#listening.until > this.#leaseMs / 2) this.#listening.since = now;
-    this.#listening.until = now;
-    return now - this.#listening.since >= this.#leaseMs;
+    const time = now().getTime();
+    if (Math.abs(time - this.#listening.until) > this.#leaseMs / 2) this.#listening.since = time;
+    this.#listening.until = time;
+    return time - this.#listening.since >= this.#leaseMs;
   }
 
   async #refillQueues(): Promise<void> {

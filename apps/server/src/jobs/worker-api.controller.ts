@@ -47,6 +47,13 @@ export class WorkerApiController {
     return this.leases.heartbeat(job);
   }
 
+  @Post('jobs/:id/engine')
+  @JobCredential()
+  @HttpCode(204)
+  engineStarts(@CurrentJob() job: HeldJob): Promise<void> {
+    return this.leases.admitEngine(job);
+  }
+
   /** Looks at the lease again, or a request that was held open could get a token after it. */
   @Post('jobs/:id/ephemeral')
   @JobCredential()

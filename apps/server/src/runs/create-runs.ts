@@ -1,6 +1,7 @@
 import type { RunMode, StartRuns } from '#contracts';
 import { audit, SYSTEM } from '../audit/audit.js';
 import { lockName } from '../database/advisory-lock.js';
+import { fromNow } from '../database/clock.js';
 import type { Transaction } from '../database/database.js';
 import { newId } from '../database/new-id.js';
 import { KEPT_MS } from '../http/idempotent-requests.js';
@@ -86,7 +87,7 @@ export async function createRuns(
 async function runsMadeBy(tx: Transaction, request: string): Promise<string[]> {
   // The first request may not have committed yet.
   await lockName(tx, request);
-  const where = { request, createdAt: { gt: new Date(Date.now() - KEPT_MS) } };
+  const where = { request, createdAt: { gt: fromNow(-KEPT_MS) } };
   const runs = await tx.run.findMany({ where, select: { id: true }, orderBy: { id: 'asc' } });
   return runs.map(({ id }) => id);
 }

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { PinnedValues } from '#compiler';
-import { RunStatus, isFinal, type ComponentProgress, type Diagnostic, type RunEvent } from '#contracts';
+import { type ComponentProgress, type Diagnostic, EngineName, isFinal, type RunEvent, RunStatus } from '#contracts';
 import type { RunSetting } from '#planner';
 import { withExcerpt, type DeploymentBlock } from '#stacks';
+import { now } from '../database/clock.js';
 import type { Transaction } from '../database/database.js';
 import type { Deployment, Run, Stack } from '../database/generated/client.js';
 import type { Sealer } from '../encryption/sealer.js';
@@ -60,6 +61,7 @@ export class OpenRun {
     return {
       configuration: this.source.configuration,
       deployment: this.block,
+      engine: EngineName.parse(this.row.engineName),
       pinned: values,
       destroy,
       applies: operation !== 'plan',
@@ -82,7 +84,7 @@ export class OpenRun {
 
   moveTo(status: RunStatus, reason: string | null = null, round = this.row.round): void {
     if (status === this.row.status && reason === this.row.reason && round === this.row.round) return;
-    this.change({ status, reason, round, finishedAt: isFinal(status) ? new Date() : null });
+    this.change({ status, reason, round, finishedAt: isFinal(status) ? now() : null });
     this.events.push({ type: 'run', status, round, reason });
   }
 

@@ -1,4 +1,5 @@
 import { Injectable, type BeforeApplicationShutdown, type OnApplicationBootstrap } from '@nestjs/common';
+import { fromNow } from '../database/clock.js';
 import { Database } from '../database/database.js';
 import { Logger } from '../logger.js';
 import { Settings } from '../settings.js';
@@ -35,7 +36,7 @@ export class Retention implements OnApplicationBootstrap, BeforeApplicationShutd
   }
 
   async #sweep(): Promise<void> {
-    const finishedAt = { lt: new Date(Date.now() - this.settings.logRetentionDays * 24 * HOUR_MS) };
+    const finishedAt = { lt: fromNow(-this.settings.logRetentionDays * 24 * HOUR_MS) };
     const where = { finishedAt, OR: [{ jobs: { some: {} } }, { rounds: { some: {} } }] };
     while (this.#timer) {
       const ids = (await this.db.run.findMany({ where, select: { id: true }, take: RUNS_AT_ONCE })).map(({ id }) => id);

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Approval, RoundPlan } from '#contracts';
 import type { Schedule } from '#planner';
 import { audit, SYSTEM } from '../audit/audit.js';
+import { now } from '../database/clock.js';
 import type { Transaction } from '../database/database.js';
 import { Sealer } from '../encryption/sealer.js';
 
@@ -54,9 +55,13 @@ export class Rounds {
       select: { author: true, autoApprove: true, stack: name, deployment: name },
     });
     const approver = person ?? (autoApprove ? author : null);
-    await tx.round.updateMany({ where: { runId, number }, data: { approvedAt: new Date(), approver, comment } });
+    await tx.round.updateMany({ where: { runId, number }, data: { approvedAt: now(), approver, comment } });
     const details = { run: runId, deployment: deployment.name, round: number, comment };
     await audit(tx, { actor: approver ?? SYSTEM, action: 'run.approved', stack: stack.name, details });
+  }
+
+  async withdrawApproval(tx: Transaction, runId: string, number: number): Promise<void> {
+    await tx.round.updateMany({ where: { runId, number }, data: { approvedAt: null, approver: null, comment: null } });
   }
 
   async approvals(tx: Transaction, runId: string): Promise<Approval[]> {

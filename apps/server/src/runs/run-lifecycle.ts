@@ -1,4 +1,5 @@
 import type { RunStatus } from '#contracts';
+import { now } from '../database/clock.js';
 import type { Transaction } from '../database/database.js';
 import { describeLock } from '../state/lock-status.js';
 import type { OpenRun } from './open-run.js';
@@ -61,7 +62,7 @@ export async function finish(run: OpenRun, status: RunStatus, reason: string | n
 /** Every job but a running apply, which must be left to store its state. */
 export async function cancelIdleJobs({ tx, row }: OpenRun): Promise<void> {
   const where = { runId: row.id, OR: [{ status: 'queued' }, { status: 'running', kind: { not: 'apply' } }] };
-  await tx.job.updateMany({ where, data: { status: 'cancelled', finishedAt: new Date() } });
+  await tx.job.updateMany({ where, data: { status: 'cancelled', finishedAt: now() } });
 }
 
 async function setActiveRun({ tx, row }: OpenRun, activeRunId: string | null): Promise<void> {

@@ -66,6 +66,7 @@ export class DeploymentViews {
       latestRun: latestRuns.find(({ deployment }) => deployment === row.name) ?? null,
       awaitingApproval: awaiting.filter(({ deployment }) => deployment === row.name),
       lock: lockOf(row),
+      hold: null,
       drift: drift.get(row.id) ?? null,
       createdAt: row.createdAt.toISOString(),
     });

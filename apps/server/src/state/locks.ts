@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Deployment } from '#contracts';
 import type { Caller } from '../access/caller.js';
 import { audit } from '../audit/audit.js';
+import { now } from '../database/clock.js';
 import { Database } from '../database/database.js';
 import { unfinishedRuns } from '../runs/run-lifecycle.js';
 import { Scheduler } from '../runs/scheduler.js';
@@ -28,7 +29,7 @@ export class Locks {
       if (row.lockReason === reason) return;
       await tx.deployment.updateMany({
         where: { id },
-        data: { lockReason: reason, lockedBy: actor, lockedAt: new Date() },
+        data: { lockReason: reason, lockedBy: actor, lockedAt: now() },
       });
       const details = { deployment: name.deployment, reason };
       await audit(tx, { actor, action: 'deployment.locked', stack: name.stack, details });

@@ -1,5 +1,6 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { WebhookDelivery, type WebhookMessage } from '#contracts';
+import { fromNow, now } from '../database/clock.js';
 import { Database, type Transaction } from '../database/database.js';
 import type { Webhook, WebhookDelivery as DeliveryRow } from '../database/generated/client.js';
 import { newId } from '../database/new-id.js';
@@ -33,7 +34,7 @@ export class Deliveries implements OnModuleInit {
   /** A round's event is delivered once, however often its reason changes. */
   async add(tx: Transaction, webhookId: string, message: Omit<WebhookMessage, 'timestamp'>): Promise<string> {
     const id = newId('delivery');
-    const body = JSON.stringify({ ...message, timestamp: new Date().toISOString() });
+    const body = JSON.stringify({ ...message, timestamp: now().toISOString() });
     const { id: runId, rounds: round } = message.data?.run ?? {};
     const data = { id, webhookId, event: message.type, runId, round, body };
     const { count } = await tx.webhookDelivery.createMany({ data, skipDuplicates: true });
@@ -70,9 +71,9 @@ export class Deliveries implements OnModuleInit {
     if (!ok) signal.throwIfAborted();
 
     const status = ok ? 'delivered' : isLastAttempt ? 'failed' : 'pending';
-    const data = { status, lastResult, lastAttemptAt: new Date(), attempts: { increment: 1 } };
+    const data = { status, lastResult, lastAttemptAt: now(), attempts: { increment: 1 } };
     await this.db.webhookDelivery.updateMany({ where: { id }, data });
-    const lastAttemptAt = { lt: new Date(Date.now() - this.settings.logRetentionDays * DAY_MS) };
+    const lastAttemptAt = { lt: fromNow(-this.settings.logRetentionDays * DAY_MS) };
     await this.db.webhookDelivery.deleteMany({ where: { webhookId: row.webhookId, lastAttemptAt } });
     if (!ok) throw new Error(lastResult);
   }
@@ -81,7 +82,7 @@ export class Deliveries implements OnModuleInit {
   #post({ id, body }: DeliveryRow, webhook: Webhook, signal: AbortSignal): Promise<number> {
     const open = (column: 'url' | 'secret'): string =>
       this.sealer.openJson<string>(`Webhook.${column}:${webhook.id}`, webhook[column]);
-    const timestamp = String(Math.floor(Date.now() / 1000));
+    const timestamp = String(Math.floor(now().getTime() / 1000));
     const headers = {
       'webhook-id': id,
       'webhook-timestamp': timestamp,

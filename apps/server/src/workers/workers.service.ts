@@ -9,6 +9,7 @@ import {
   type WorkerSummary,
 } from '#contracts';
 import type { WorkerScope } from '../access/worker-tokens.js';
+import { now } from '../database/clock.js';
 import { Database, type Transaction } from '../database/database.js';
 import type { Worker } from '../database/generated/client.js';
 import { Notifications } from '../database/notifications.js';
@@ -32,7 +33,7 @@ export class WorkersService {
     const isNews = await this.db.$transaction(async (tx) => {
       const known = await tx.worker.findUnique({ where: { id, lastSeenAt: { gt: liveSince() } } });
       if (known) refuseOtherPool(scope, known.pool);
-      const data = { ...registration, lastSeenAt: new Date() };
+      const data = { ...registration, lastSeenAt: now() };
       await tx.worker.upsert({ where: { id }, create: { id, ...data }, update: data });
       if (known && isDeepStrictEqual(Registration.parse(known), registration)) return false;
       await this.notifications.notify(tx, WORKERS_CHANNEL, registration.pool);

@@ -32,8 +32,10 @@ export class Checkpoints {
 
   /** The last step before the engine starts, which it must not if the job was given up while it was being prepared. */
   static async start(job: Job, start: State | undefined): Promise<Checkpoints> {
-    await job.api.confirmLease(job.signal);
-    return new Checkpoints(job, await leaveMarker(job, versionOf(start)), start);
+    // The marker comes first, so that a successor can vouch for the end of every engine that the server knows of.
+    const marker = await leaveMarker(job, versionOf(start));
+    await job.api.announceEngine(job.signal);
+    return new Checkpoints(job, marker, start);
   }
 
   /** Call it once the engine has ended, however it did. Throws unless the server has the final state. */

@@ -21,9 +21,9 @@ export class JobApi {
     return Heartbeat.parse(JSON.parse((await this.call('POST', 'heartbeat', limits)).toString()));
   }
 
-  /** As a heartbeat, but it waits for a server that is away. */
-  async confirmLease(signal: AbortSignal): Promise<void> {
-    await this.call('POST', 'heartbeat', { signal });
+  /** Refused once the lease has ended. Until this succeeds, the server knows that the apply has done nothing. */
+  async announceEngine(signal: AbortSignal): Promise<void> {
+    await this.call('POST', 'engine', { signal });
   }
 
   async ephemeralValues(signal: AbortSignal): Promise<Ephemeral<string>> {

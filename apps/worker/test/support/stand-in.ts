@@ -89,7 +89,7 @@ export async function startStandIn() {
       case 'POST recoveries': {
         const { credential, upload } = Recovery.parse(json());
         if ((await unseal(credential)) !== job.credential) throw new Refusal('invalid_request');
-        return void job.stored.uploads.push(StateUpload.parse(JSON.parse(await unseal(upload))));
+        return void (upload && job.stored.uploads.push(StateUpload.parse(JSON.parse(await unseal(upload)))));
       }
       case 'POST claim':
         job.credential ??= Claim.parse(json()).credential;
@@ -97,6 +97,8 @@ export async function startStandIn() {
         return { ...job.assignment, state: job.stored.uploads.at(-1)?.state };
       case 'POST heartbeat':
         return { stop: job.stop };
+      case 'POST engine':
+        return undefined;
       case 'POST ephemeral':
         return job.ephemeral;
       case 'GET archives':

@@ -3,7 +3,7 @@ import { RoundPlan } from '../plan.js';
 import { Queue } from '../queue.js';
 import { Job, Run, RunSummary, StartedRuns } from '../run.js';
 import type { Cancellation, CheckDrift, RunEvent, RunQuery, RunStatus, StartRuns, Verdict } from '../run.js';
-import { Deployment, Outputs, Stack, StateVersion, UploadedConfiguration } from '../stack.js';
+import { Deployment, Outputs, type ResumeDeployment, Stack, StateVersion, UploadedConfiguration } from '../stack.js';
 import type { CreateStack, LockDeployment, PushState, StateQuery, UpdateStack } from '../stack.js';
 import { VariableSet, type CreateVariableSet, type SetVariable, type VariableCategory } from '../variable-set.js';
 import { WorkerSummary } from '../worker.js';
@@ -136,6 +136,11 @@ export class StackdClient {
 
   unlock(name: DeploymentName): Promise<Deployment> {
     return this.#api.json(Deployment, { method: 'DELETE', path: inDeployment(name, 'lock') });
+  }
+
+  /** Ends the deployment's hold. */
+  resume(name: DeploymentName, json: ResumeDeployment): Promise<Deployment> {
+    return this.#api.json(Deployment, { method: 'POST', path: inDeployment(name, 'resume'), json });
   }
 
   /** Numbers come as lossless-json's `LosslessNumber`. */
