@@ -2,7 +2,8 @@ import { randomBytes } from 'node:crypto';
 import path from 'node:path';
 import { accessTo, collect, startStackd } from './cli.js';
 import { startPostgres } from './postgres.js';
-import { freePort, type TestProcess } from './process.js';
+import { freePort, type ProcessOptions, type TestProcess } from './process.js';
+import type { SmallDisk } from './small-disk.js';
 import { temporaryDirectory } from './stack-files.js';
 import { tools } from './tools.js';
 import { startValkey } from './valkey.js';
@@ -19,6 +20,8 @@ interface WorkerOptions extends MemberOptions {
   serverUrl?: string;
   dataDir?: string;
   pool?: string;
+  /** Holds its data and work directories. */
+  disk?: SmallDisk;
 }
 
 export type Cluster = Awaited<ReturnType<typeof startCluster>>;
@@ -39,12 +42,17 @@ export async function startCluster({ env: sharedEnv }: { env?: NodeJS.ProcessEnv
   const members: { kill(): Promise<unknown> }[] = [];
   let workerCount = 0;
 
-  async function startMember(args: string[], env: NodeJS.ProcessEnv, isReady: (since: Date) => Promise<boolean>) {
+  async function startMember(
+    args: string[],
+    env: NodeJS.ProcessEnv,
+    isReady: (since: Date) => Promise<boolean>,
+    through?: ProcessOptions['through'],
+  ) {
     let current: TestProcess;
     let earlierOutput = '';
     const launch = async () => {
       const since = new Date();
-      current = startStackd(args, { env });
+      current = startStackd(args, { env, through });
       await current.until(() => isReady(since));
     };
     members.push({ kill: async () => current?.kill() });
@@ -93,8 +101,9 @@ export async function startCluster({ env: sharedEnv }: { env?: NodeJS.ProcessEnv
 
   /** Resolves once the worker has registered, so its server must be up. */
   async function startWorker(options: WorkerOptions = {}) {
-    const { args = [], env, engine, pool, serverUrl = serverUrls[0]!, dataDir = temporaryDirectory() } = options;
+    const { args = [], env, engine, pool, disk, serverUrl = serverUrls[0]! } = options;
     const name = `worker-${++workerCount}`;
+    const { dataDir = disk ? path.join(disk.path, 'data') : temporaryDirectory() } = options;
     const settings = {
       STACKD_SERVER_URL: serverUrl,
       STACKD_WORKER_NAME: name,
@@ -102,12 +111,17 @@ export async function startCluster({ env: sharedEnv }: { env?: NodeJS.ProcessEnv
       STACKD_ENGINE: engine?.path ?? tools.terraform,
       STACKD_PROVIDER_MIRROR: tools.providerMirror,
       STACKD_DATA_DIR: dataDir,
-      STACKD_WORK_DIR: path.join(workDir, name),
+      STACKD_WORK_DIR: path.join(disk?.path ?? workDir, name),
     };
     const { client } = accessTo(serverUrls.includes(serverUrl) ? serverUrl : serverUrls[0]!, token);
     const registered = async (since: Date) =>
       (await collect(client.workers())).some((each) => each.name === name && new Date(each.lastSeenAt) > since);
-    const member = await startMember(['worker', ...args], { ...settings, ...common, ...env }, registered);
+    const member = await startMember(
+      ['worker', ...args],
+      { ...settings, ...common, ...env },
+      registered,
+      disk?.through,
+    );
     return Object.assign(member, { name, dataDir });
   }
 

@@ -82,11 +82,9 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   private async tidy(ended?: AbortSignal): Promise<void> {
-    try {
-      await this.workshop.workDirectory.sweep();
-      await this.workshop.outbox.deliver(ended);
-    } catch (error) {
+    const report = (error: unknown): void =>
       this.logger.error({ err: error }, 'Could not clear what earlier jobs left');
-    }
+    await this.workshop.workDirectory.sweep().catch(report);
+    await this.workshop.outbox.deliver(ended).catch(report);
   }
 }

@@ -59,7 +59,7 @@ describe.concurrent('a link that a job leaves', () => {
 
   it('is not read as its state', async () => {
     const outside = await writeStackFiles({ state: '{"version":4,"serial":9,"lineage":"theirs","resources":[]}' });
-    const app = scripted({ 'app/apply.sh': `ln -s ${outside}/state $STATE; ln -s ${outside}/state errored.tfstate` });
+    const app = scripted({ 'app/apply.sh': `ln -sf ${outside}/state $STATE; ln -sf ${outside}/state errored.tfstate` });
     await app.deploy();
     expect(app.stored.uploads).toEqual([]);
   });

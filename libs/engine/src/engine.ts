@@ -9,6 +9,8 @@ import type { ResourceKind, ResourceSchema } from './plan/resource-schema.js';
 import { type Exit, runProcess, type StopSignals } from './process.js';
 import { stringsIn } from './sensitive.js';
 import type { Site } from './site.js';
+import { isStateDump, parseStateDump } from './state-dump.js';
+import { MAX_STATE_BYTES, type State } from './state.js';
 import type { Transcript } from './transcript.js';
 
 /** Runs providers in the engine's stead. */
@@ -48,6 +50,9 @@ const EXIT_WITH_CHANGES = 2;
 
 /** Runs the engine's commands in one prepared directory. */
 export class Engine implements Disposable {
+  /** The state that an apply printed because it could write it to no file. */
+  dumpedState: State | undefined;
+
   constructor(private readonly options: EngineOptions) {}
 
   /** Writes the layout's plan file. */
@@ -94,12 +99,20 @@ export class Engine implements Disposable {
 
     const flags = ['-json', '-input=false', '-lock=false', `-state=${site.inside.stateFile}`];
     if (pipe) flags.push(`-var-file=${site.inside.pipe}`);
-    const stdout = new LineSplitter((line, cut) => transcript.stdout(line, cut));
+    const stdout = new LineSplitter(
+      (line, cut) => this.readLine(line, cut),
+      (start) => (isStateDump(start) ? MAX_STATE_BYTES : undefined),
+    );
     const running = this.run([command, ...flags, ...args], (chunk) => stdout.write(chunk));
     providers?.startProcesses();
     const exit = await running;
     stdout.end();
     return exit;
+  }
+
+  private readLine(line: string, cut: boolean): void {
+    if (isStateDump(line)) this.dumpedState = parseStateDump(line);
+    else this.options.transcript.stdout(line, cut);
   }
 
   private async run(args: string[], onStdout: (chunk: Buffer) => void): Promise<Exit> {

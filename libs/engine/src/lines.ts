@@ -5,8 +5,13 @@ const MAX_LINE_BYTES = 1024 * 1024;
 export class LineSplitter {
   private pieces: Buffer[] = [];
   private bytes = 0;
+  private limit = MAX_LINE_BYTES;
 
-  constructor(private readonly onLine: (line: string, cut: boolean) => void) {}
+  /** `limitFor` may allow more for a line that is about to be cut, given its start. */
+  constructor(
+    private readonly onLine: (line: string, cut: boolean) => void,
+    private readonly limitFor?: (start: string) => number | undefined,
+  ) {}
 
   write(chunk: Buffer): void {
     let start = 0;
@@ -23,13 +28,17 @@ export class LineSplitter {
   }
 
   private hold(piece: Buffer): void {
-    if (this.bytes < MAX_LINE_BYTES) this.pieces.push(piece.subarray(0, MAX_LINE_BYTES - this.bytes));
+    if (this.bytes <= MAX_LINE_BYTES && this.bytes + piece.length > MAX_LINE_BYTES) {
+      this.limit = this.limitFor?.(Buffer.concat([...this.pieces, piece]).toString()) ?? MAX_LINE_BYTES;
+    }
+    if (this.bytes < this.limit) this.pieces.push(piece.subarray(0, this.limit - this.bytes));
     this.bytes += piece.length;
   }
 
   private emit(): void {
-    this.onLine(Buffer.concat(this.pieces).toString(), this.bytes > MAX_LINE_BYTES);
+    this.onLine(Buffer.concat(this.pieces).toString(), this.bytes > this.limit);
     this.pieces = [];
     this.bytes = 0;
+    this.limit = MAX_LINE_BYTES;
   }
 }

@@ -39,6 +39,9 @@ export interface State {
   check_results?: CheckResult[] | null;
 }
 
+/** No server takes a larger one. */
+export const MAX_STATE_BYTES = 256 * 2 ** 20;
+
 const Integer = z.instanceof(LosslessNumber).transform(Number).pipe(z.int());
 const Header = z.object({ version: Integer.pipe(z.literal(4)), serial: Integer, lineage: z.string() });
 
@@ -51,11 +54,15 @@ export function parseState(text: string): State {
 /** Engines write their state in place, so a reader can find it empty or half written. */
 export function parseCompleteState(text: string): State | undefined {
   try {
-    const json = parse(text);
-    return { ...(json as State), serial: Header.parse(json).serial };
+    return stateOf(parse(text));
   } catch {
     return undefined;
   }
+}
+
+/** Throws unless the losslessly parsed JSON is a state. */
+export function stateOf(json: unknown): State {
+  return { ...(json as State), serial: Header.parse(json).serial };
 }
 
 export function writeState(state: State): string {

@@ -1,4 +1,4 @@
-import { stripVTControlCharacters } from 'node:util';
+import { isDeepStrictEqual, stripVTControlCharacters } from 'node:util';
 import { type Diagnostic, hasErrors, type ResourceEvent } from '#contracts';
 import { plainAddress, withPlainAddresses } from './addresses.js';
 import { diagnosticOf, type EngineEvent, parseCutEvent, parseEvent, resourceEventOf } from './events.js';
@@ -15,8 +15,12 @@ const MAX_TEXT_LENGTH = 16 * 1024;
 const MAX_DIAGNOSTICS_OF_A_SEVERITY = 100;
 const STDERR_TAIL_LINES = 40;
 
-/** About how stackd runs the engine, which users cannot change. */
-const OWN_WARNING = 'Deprecated flag: -state';
+/** About how stackd runs the engine, and advice on rescuing a state, which the worker does itself. */
+const NOT_FOR_USERS = [
+  'Deprecated flag: -state',
+  'Failed to create local state file',
+  'Failed to persist state to backend',
+];
 
 /** Turns what an engine prints into a readable, redacted log of bounded size, resource events and diagnostics. */
 export class Transcript {
@@ -60,8 +64,18 @@ export class Transcript {
 
   add(diagnostic: Diagnostic): void {
     const peers = this.found.filter(({ severity }) => severity === diagnostic.severity);
-    if (diagnostic.summary === OWN_WARNING || peers.length >= MAX_DIAGNOSTICS_OF_A_SEVERITY) return;
+    if (NOT_FOR_USERS.includes(diagnostic.summary) || peers.length >= MAX_DIAGNOSTICS_OF_A_SEVERITY) return;
+    if (peers.some((peer) => isDeepStrictEqual(peer, diagnostic))) return;
     this.found.push({ ...diagnostic, summary: shorten(diagnostic.summary), detail: shorten(diagnostic.detail) });
+  }
+
+  get diagnostics(): readonly Diagnostic[] {
+    return this.found;
+  }
+
+  /** Adds the cause of the other errors, ahead of them. */
+  addCause(diagnostic: Diagnostic): void {
+    this.found.unshift(diagnostic);
   }
 
   /** Logs and returns the diagnostics. They come last, when the secrets of the plan and the new state are known too. */

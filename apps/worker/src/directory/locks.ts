@@ -5,9 +5,18 @@ import { join } from 'node:path';
 import { hasCode, unlessMissing } from '../files.js';
 import type { Presence } from './presence.js';
 
+/** The name of no worker, so it counts as a dead one's. */
+const NOBODY = 'nobody';
+
+export interface Lock {
+  release(): void;
+  /** Leaves it as a dead worker would, for the next sweep to take over. */
+  abandon(): void;
+}
+
 /**
  * A lock is a folder with one entry, named after its owner. Renaming a folder onto it succeeds only while it is empty,
- * and only a dead owner's entry is removed by others, so two workers can never both take it over.
+ * and a dead owner's entry can be renamed only once, so two workers never both get it. Taking over needs no disk space.
  */
 export class Locks {
   constructor(
@@ -15,28 +24,33 @@ export class Locks {
     private readonly presence: Presence,
   ) {}
 
-  tryLock(name: string): Disposable | undefined {
+  tryLock(name: string): Lock | undefined {
     const lock = join(this.folder, name);
-    for (const owner of existsSync(lock) ? (unless(['ENOENT'], () => readdirSync(lock)) ?? []) : []) {
-      if (this.presence.isAlive(owner)) return undefined;
-      unless(['ENOENT'], () => rmdirSync(join(lock, owner)));
-    }
+    const entry = join(lock, this.presence.id);
+    const [owner] = existsSync(lock) ? (unless(['ENOENT'], () => readdirSync(lock)) ?? []) : [];
+    if (owner && this.presence.isAlive(owner)) return undefined;
 
-    const draft = join(this.folder, `.${randomUUID()}`);
-    mkdirSync(join(draft, this.presence.id), { recursive: true, mode: 0o700 });
-    try {
-      renameSync(draft, lock);
-      return { [Symbol.dispose]: () => this.release(lock) };
-    } catch (error) {
-      rmSync(draft, { recursive: true });
-      if (hasCode(error, 'ENOTEMPTY', 'EEXIST')) return undefined;
-      throw error;
-    }
+    return unless(['ENOTEMPTY', 'EEXIST', 'ENOENT'], () => {
+      if (owner) renameSync(join(lock, owner), entry);
+      else this.create(lock);
+      return { release: () => this.release(lock), abandon: () => renameSync(entry, join(lock, NOBODY)) };
+    });
   }
 
   /** Those that are held, by the living or the dead. */
   async names(): Promise<string[]> {
     return ((await unlessMissing(readdir(this.folder))) ?? []).filter((name) => !name.startsWith('.'));
+  }
+
+  private create(lock: string): void {
+    const draft = join(this.folder, `.${randomUUID()}`);
+    try {
+      mkdirSync(join(draft, this.presence.id), { recursive: true, mode: 0o700 });
+      renameSync(draft, lock);
+    } catch (error) {
+      rmSync(draft, { recursive: true, force: true });
+      throw error;
+    }
   }
 
   private release(lock: string): void {

@@ -6,7 +6,7 @@ import { removeTree } from '../files.js';
 import { markerFileIn, salvageState } from '../recovery/marker.js';
 import type { Outbox } from '../recovery/outbox.js';
 import { pause } from '../repeat.js';
-import { Locks } from './locks.js';
+import { type Lock, Locks } from './locks.js';
 import { Presence } from './presence.js';
 
 const LOCK_POLL_MS = 20;
@@ -39,7 +39,7 @@ export class WorkDirectory {
       await this.clear(name);
       mkdirSync(path, { mode: 0o700 });
     } catch (error) {
-      lock[Symbol.dispose]();
+      lock.abandon();
       throw error;
     }
     return { path, [Symbol.asyncDispose]: () => this.vacate(name, lock) };
@@ -59,7 +59,7 @@ export class WorkDirectory {
     return this.presence.withdraw();
   }
 
-  private async waitForLock(name: string, signal: AbortSignal): Promise<Disposable> {
+  private async waitForLock(name: string, signal: AbortSignal): Promise<Lock> {
     for (;;) {
       signal.throwIfAborted();
       const lock = this.locks.tryLock(name);
@@ -69,10 +69,13 @@ export class WorkDirectory {
   }
 
   /** A failure here must not turn a job that succeeded into one that failed. */
-  private async vacate(name: string, lock: Disposable): Promise<void> {
+  private async vacate(name: string, lock: Lock): Promise<void> {
     try {
-      using _lock = lock;
-      await this.clear(name);
+      await this.clear(name).catch((error: unknown) => {
+        lock.abandon();
+        throw error;
+      });
+      lock.release();
     } catch (error) {
       this.logger.error({ err: error, directory: name }, 'Could not clear a job directory');
     }

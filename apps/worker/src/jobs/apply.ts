@@ -23,7 +23,7 @@ export async function apply(job: Job, task: ApplyTask): Promise<Outcome> {
     await engine.apply(await ephemeralValues(job));
     job.makeWay();
   } finally {
-    await checkpoints.finish();
+    await checkpoints.finish(engine.dumpedState);
   }
   const outputs = checkpoints.newest ? outputsOfState(checkpoints.newest) : [];
   return { outcome: 'applied', outputs: componentOutputs(task, outputs) };

@@ -13,6 +13,7 @@ import { JobControl } from './control.js';
 import { evaluate } from './evaluate.js';
 import { diagnosticsOfFailure, isWorthRetrying } from './failure.js';
 import { applyForgetting, planForgetting } from './forget.js';
+import { FULL_DISK, showsFullDisk } from './full-disk.js';
 import type { Job, Needs, Outcome } from './job.js';
 import { plan } from './plan.js';
 import type { Preparer } from './preparer.js';
@@ -98,6 +99,7 @@ export class ClaimedJob {
     const { task } = this.assignment;
     const { stopped } = this.control;
     for (const diagnostic of diagnosticsOfFailure(error, task, stopped)) this.transcript.add(diagnostic);
+    if (this.transcript.diagnostics.some(showsFullDisk)) this.transcript.addCause(FULL_DISK);
     return isWorthRetrying(error, task, stopped) ? undefined : { outcome: 'failed' };
   }
 }

@@ -1,11 +1,20 @@
 import { stat } from 'node:fs/promises';
+import { setTimeout } from 'node:timers/promises';
+import type { StateUpload } from '#contracts';
 import { sensitiveStringsOfState, type State } from '#engine';
 import { unlessMissing } from '../files.js';
 import type { Job } from '../jobs/job.js';
 import { messageOf } from '../logger.js';
 import { pause, repeat } from '../repeat.js';
 import { ServerUnavailable } from '../server/call.js';
-import { readFinalState, readLaterState, uploadOf, versionOf } from './engine-state.js';
+import {
+  createStateFiles,
+  numberedAfter,
+  readFinalState,
+  readLaterState,
+  uploadOf,
+  versionOf,
+} from './engine-state.js';
 import { leaveMarker, type Marker, recoveryOf, removeMarker } from './marker.js';
 
 const POLL_MS = 50;
@@ -32,6 +41,7 @@ export class Checkpoints {
 
   /** The last step before the engine starts, which it must not if the job was given up while it was being prepared. */
   static async start(job: Job, start: State | undefined): Promise<Checkpoints> {
+    await createStateFiles(job.directory);
     // The marker comes first, so that a successor can vouch for the end of every engine that the server knows of.
     const marker = await leaveMarker(job, versionOf(start));
     await job.api.announceEngine(job.signal);
@@ -39,23 +49,50 @@ export class Checkpoints {
   }
 
   /** Call it once the engine has ended, however it did. Throws unless the server has the final state. */
-  async finish(): Promise<void> {
+  async finish(dumped: State | undefined): Promise<void> {
     await this.watching[Symbol.asyncDispose]();
-    const { api, directory, outbox } = this.job;
-    this.take(await readFinalState(directory.layout, this.newest));
-
-    if (this.newest && this.newest !== this.stored) {
-      const upload = uploadOf(this.newest);
-      await api.storeState(upload).catch(async (error: unknown) => {
-        await outbox.keep(await recoveryOf(this.marker, upload));
-        await removeMarker(directory.path);
-        throw new Error(
-          `The state could not be stored. ${messageOf(error)} The worker keeps it, sealed, and delivers it as soon ` +
-            'as the server takes it. Check that it has arrived before you plan again.',
-        );
-      });
+    const { layout } = this.job.directory;
+    try {
+      this.take(dumped ? numberedAfter(this.newest, dumped) : await readFinalState(layout, this.newest));
+    } finally {
+      if (this.newest && this.newest !== this.stored) await this.deliver(uploadOf(this.newest));
     }
-    await removeMarker(directory.path);
+    await this.removeMarker();
+  }
+
+  /** While neither the server nor the disk takes the state, this may be its only copy, so the job does not end. */
+  private async deliver(upload: StateUpload): Promise<void> {
+    for (;;) {
+      try {
+        return await this.job.api.storeState(upload);
+      } catch (error) {
+        if (await this.seal(upload)) {
+          throw new Error(
+            `The state could not be stored. ${messageOf(error)} The worker keeps it, sealed, and delivers it as soon ` +
+              'as the server takes it. Check that it has arrived before you plan again.',
+          );
+        }
+      }
+      await setTimeout(2 * RETRY_MS);
+    }
+  }
+
+  private async seal(upload: StateUpload): Promise<boolean> {
+    try {
+      await this.job.outbox.keep(await recoveryOf(this.marker, upload));
+    } catch (error) {
+      this.job.logger.error({ err: error }, 'Holding a state in memory until the server or the disk takes it');
+      return false;
+    }
+    await this.removeMarker();
+    return true;
+  }
+
+  /** On some file systems even this needs room. A marker that stays only has the state sent again. */
+  private async removeMarker(): Promise<void> {
+    await removeMarker(this.job.directory.path).catch((error: unknown) => {
+      this.job.logger.warn({ err: error }, 'Could not remove the marker of an apply');
+    });
   }
 
   private async checkpoint(ended: AbortSignal): Promise<void> {

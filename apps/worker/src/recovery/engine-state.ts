@@ -1,12 +1,25 @@
+import { appendFileSync, writeFileSync } from 'node:fs';
 import type { StateUpload } from '#contracts';
 import { type EngineLayout, parseCompleteState, type State, unwrapState, writeState } from '#engine';
+import type { JobDirectory } from '../directory/job-directory.js';
 import { readJobFile } from '../directory/job-file.js';
+import { makeRoomFor } from '../directory/sources.js';
 
 export type StateFiles = Pick<EngineLayout, 'stateFile' | 'erroredStateFile'>;
 export type StateVersion = Pick<State, 'lineage' | 'serial'>;
 
 export function versionOf(state: State | undefined): StateVersion | undefined {
   return state && { lineage: state.lineage, serial: state.serial };
+}
+
+/**
+ * An engine that cannot create one of these files, as on a full disk, takes the state for saved and says nothing. This
+ * also removes an `errored.tfstate` that the plan left, which would win over the real state.
+ */
+export async function createStateFiles(directory: JobDirectory): Promise<void> {
+  const { stateFile, erroredStateFile } = directory.layout;
+  appendFileSync(stateFile, '', { mode: 0o600 });
+  writeFileSync(await makeRoomFor(directory, erroredStateFile), '', { mode: 0o600 });
 }
 
 /** The engine's state, if it is complete and carries on from `known`. */
@@ -20,10 +33,14 @@ export async function readLaterState(files: StateFiles, known: StateVersion | un
 export async function readFinalState(files: StateFiles, known: StateVersion | undefined): Promise<State | undefined> {
   const later = await readLaterState(files, known);
   const errored = await readComplete(files.erroredStateFile);
-  if (!errored) return later;
-  // The engine could not save this one, so it may not have numbered it either.
-  const previous = later ?? known;
-  return previous ? { ...errored, lineage: previous.lineage, serial: previous.serial + 1 } : errored;
+  return errored ? numberedAfter(later ?? known, errored) : later;
+}
+
+/** For a state that the engine could not save, and so may not have numbered either. */
+export function numberedAfter(previous: StateVersion | undefined, state: State): State {
+  if (!previous) return state;
+  // Its own serial counts too: after a crash, the server may hold a later checkpoint than `previous`.
+  return { ...state, lineage: previous.lineage, serial: Math.max(state.serial, previous.serial + 1) };
 }
 
 export function uploadOf(wrapped: State): StateUpload {

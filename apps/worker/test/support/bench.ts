@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import type { Assignment, EngineRelease, Task } from '#contracts';
 import { JobQueue, queueName } from '#queue';
 import { startWorker, WorkerSettings } from '#worker';
+import { startStackd } from '../../../../test/support/cli.js';
+import type { SmallDisk } from '../../../../test/support/small-disk.js';
 import { temporaryDirectory } from '../../../../test/support/stack-files.js';
 import { tools } from '../../../../test/support/tools.js';
 import { startValkey } from '../../../../test/support/valkey.js';
@@ -18,7 +20,7 @@ export const gates = temporaryDirectory();
 export async function startBench() {
   const [server, valkey] = await Promise.all([startStandIn(), startValkey()]);
   const queue = JobQueue.connect(valkey.url);
-  const workers: { close(): Promise<void> }[] = [];
+  const workers: { close(): Promise<unknown> }[] = [];
 
   function settings(overrides: Partial<WorkerSettings>) {
     const folder = temporaryDirectory();
@@ -49,6 +51,26 @@ export async function startBench() {
       const worker = await startWorker(chosen);
       workers.push(worker);
       return { ...chosen, close: () => worker.close() };
+    },
+    /** A process that keeps all its files on the disk, its log included. */
+    async startWorkerOn(disk: SmallDisk, pool: string, args: string[] = []) {
+      const env = {
+        STACKD_SERVER_URL: server.url,
+        STACKD_WORKER_TOKEN: WORKER_TOKEN,
+        STACKD_QUEUE_URL: valkey.url,
+        STACKD_POOL: pool,
+        STACKD_DATA_DIR: disk.path,
+        STACKD_SANDBOX_PATH: gates,
+        STACKD_CONCURRENCY: '4',
+      };
+      const before = new Set(server.workers.keys());
+      const worker = startStackd(['worker', '--engine', tools.terraform, '--engine', tools.tofu, ...args], {
+        env,
+        through: (program, rest) => disk.through('sh', ['-c', 'exec "$@" >> "$0/log"', disk.path, program, ...rest]),
+      });
+      workers.push({ close: worker.kill });
+      await worker.until(() => [...server.workers].some(([id, each]) => each.pool === pool && !before.has(id)));
+      return worker;
     },
     async enqueue(engine: EngineRelease, task: Task, stored: Stored, options: JobOptions) {
       const { pool = 'default', ephemeral = {}, refuse = () => undefined, ...terms } = options;
