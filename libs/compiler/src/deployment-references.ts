@@ -8,6 +8,9 @@ import type { Facts } from './facts.js';
 import { stringsIn } from './read-value.js';
 import type { Translator } from './translator.js';
 
+/** Stands for the unknown parts of a deployment's planned outputs. A question is only ever planned, so it stays unknown. */
+const UNKNOWN = 'jsondecode(timestamp())';
+
 /** Binds what a reference in a deployment file reads. */
 export function bindDeploymentTarget(
   translator: Translator,
@@ -54,7 +57,8 @@ function bindLiterals(bindings: Bindings, { kind, name, rest }: Target, attribut
   const bound = bindings.open([kind, name]);
   for (const { name: attribute, value, sensitive } of attributes) {
     if ((rest[0]?.name ?? attribute) !== attribute) continue;
-    bound.set(attribute, sensitive ? `sensitive(${writeValue(value)})` : writeValue(value));
+    const literal = writeValue(value, () => UNKNOWN);
+    bound.set(attribute, sensitive ? `sensitive(${literal})` : literal);
   }
 }
 

@@ -10,7 +10,7 @@ export type { Compiled, EphemeralSource } from './program.js';
 export { isTrue } from './read-value.js';
 export * from './scope.js';
 export { selectInstances } from './selection.js';
-export { mapDiagnostics, type SourceMap } from './source-map.js';
+export { locate, mapDiagnostics, userFilename, type SourceMap } from './source-map.js';
 export { outputValue, variableValue } from './stack-values.js';
 export { expressionId, targetsIn } from './translator.js';
 export { withAppliedValues, writeLateFile, type AppliedValues, type UpstreamUse } from './upstream.js';

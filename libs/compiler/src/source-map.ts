@@ -53,7 +53,7 @@ function failedRule({ detail }: Diagnostic, { files }: SourceMap): Range | undef
   return { filename, start: position, end: position };
 }
 
-function locate(range: Range, sourceMap: SourceMap): { range?: Range; origin?: Origin } {
+export function locate(range: Range, sourceMap: SourceMap): { range?: Range; origin?: Origin } {
   const filename = posix.normalize(range.filename);
   const generated = sourceMap.files.find(({ path }) => path === filename);
   if (!generated) return { range: { ...range, filename: userFilename(filename, sourceMap) } };
@@ -69,7 +69,7 @@ function shift({ line, column }: Position, { firstLine, range: { start } }: Orig
   return { line: line - firstLine + start.line, column: line === firstLine ? column + start.column - 1 : column };
 }
 
-function userFilename(filename: string, { packages }: SourceMap): string {
+export function userFilename(filename: string, { packages }: SourceMap): string {
   const home = packages.find(({ directory }) => filename.startsWith(`${directory}/`));
   return home ? `${home.label}/${filename.slice(home.directory.length)}` : posix.join(ROOT_MODULE.folder, filename);
 }
