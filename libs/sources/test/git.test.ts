@@ -60,7 +60,7 @@ it('fetches a branch, a tag or a commit, under one name', async () => {
   await expect(get(`${address}?ref=abcdef12`)).rejects.toThrow('has no branch, tag or commit abcdef12');
 });
 
-it('keeps modes, inner links and submodules, but neither .git nor links that leave', async () => {
+it('keeps modes, inner links and submodules, but not .git, and breaks links that leave', async () => {
   const { folder, address } = repository({ 'run.sh': 'run' });
   chmodSync(path.join(folder, 'run.sh'), 0o755);
   symlinkSync('run.sh', path.join(folder, 'inner'));
@@ -76,8 +76,10 @@ it('keeps modes, inner links and submodules, but neither .git nor links that lea
     'inner',
     'lib',
     'lib/main.tf',
+    'outer',
     'run.sh',
   ]);
+  expect(() => statSync(path.join(destination, 'outer'))).toThrow('ELOOP');
   expect(statSync(path.join(destination, 'inner')).mode & 0o777).toBe(0o755);
 });
 

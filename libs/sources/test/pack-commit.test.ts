@@ -38,7 +38,7 @@ describe('packing a commit', () => {
     expect((await pack(await commit({ 'shared/versions.tf': '# new' }))).digest).not.toBe(packed.digest);
   });
 
-  it('drops links that leave the repository, alone or together', async () => {
+  it('refuses links that leave the repository, alone or together, unless they are ignored', async () => {
     const { folder, commit, pack } = await served();
     const outside = folderWith({ 'main.tfcomponent.hcl': '' });
     const link = (name: string, target: string) => symlinkSync(target, path.join(folder, name));
@@ -46,11 +46,29 @@ describe('packing a commit', () => {
     link('stacks/shop/direct.tf', path.join(outside, 'main.tfcomponent.hcl'));
     link('stacks/shop/root', '../..');
     link('together', `stacks/shop/root/../../${path.basename(outside)}`);
-    const sha = await commit({ '.terraformignore': 'root\n' });
+    await expect(pack(await commit({ '.terraformignore': 'root\n' }))).rejects.toThrow(
+      'The link direct.tf leads to nothing',
+    );
+    const sha = await commit({ '.terraformignore': 'root\ndirect.tf\n' });
     expect((await readArchive((await pack(sha)).archive)).tree('stacks/shop').list('.')).toEqual([
       'main.tfcomponent.hcl',
     ]);
     expect((await failureOf(pack(sha, 'together'))).message).toMatch(/^There is no folder together\./);
+  });
+
+  it('refuses a .terraformignore that is not UTF-8, or a link that leaves the repository', async () => {
+    const { folder, commit, pack } = await served();
+    writeFiles(folder, { ...STACK, 'stacks/.terraformignore': Buffer.from('\uFEFF*.pem', 'utf16le') });
+    await expect(pack(await commit({}))).rejects.toThrow(/^stacks\/.terraformignore is not UTF-8/);
+    symlinkSync(path.join(folderWith({ rules: '' }), 'rules'), path.join(folder, '.terraformignore'));
+    await expect(pack(await commit({}))).rejects.toThrow(/^.terraformignore is a broken link/);
+  });
+
+  it("refuses a submodule without an address in the stack's folders", async () => {
+    const { folder, commit, pack } = await served();
+    git(folder, 'update-index', '--add', '--cacheinfo', `160000,${await commit(STACK)},modules/a/chart`);
+    git(folder, 'commit', '--message=Add a submodule');
+    await expect(pack(git(folder, 'rev-parse', 'HEAD'))).rejects.toThrow('submodule ../../modules/a/chart is not');
   });
 
   it("sends the repository's token for no submodule", async () => {

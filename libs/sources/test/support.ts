@@ -57,3 +57,5 @@ export async function failureOf(work: Promise<unknown>): Promise<any> {
     (error: unknown) => error,
   );
 }
+
+export const LFS_POINTER = `version https://git-lfs.github.com/spec/v1\noid sha256:${'4d7a'.repeat(16)}\nsize 12345\n`;

@@ -82,10 +82,22 @@ describe('.terraformignore', () => {
     ['*\n!*.tf', ['docs/keep.tf']],
     ['/m/**/?.md\n[a-c].md', ['docs/keep.tf']],
     ['\uFEFF*.md\r\n\r\n# keep.tf\r\n', ['docs/keep.tf']],
+    ['a.md\rb.md\r', ['docs/keep.tf']],
   ])('follows the rules %j', async (rules, kept) => {
     const folder = folderWith({ '.terraformignore': rules, ...empty(...all) });
     expect((await filesOf(folder)).filter((name) => all.includes(name))).toEqual(kept);
     expect(directoryTree(folder).list('docs')?.includes('keep.tf') ?? false).toBe(kept.includes('docs/keep.tf'));
+  });
+
+  it.each([
+    ['UTF-16', Buffer.from('\uFEFF*.pem\r\n', 'utf16le')],
+    ['UTF-16 without a byte-order mark', Buffer.from('*.pem\r\n', 'utf16le')],
+    ['Latin-1', Buffer.from('clé.pem\n', 'latin1')],
+  ])('is refused in %s, also in a folder above', async (_, rules) => {
+    for (const file of ['stack/.terraformignore', '.terraformignore']) {
+      const root = folderWith({ [file]: rules, ...empty('.git/HEAD', 'stack/clé.pem') });
+      await expect(packUpload(path.join(root, 'stack'))).rejects.toThrow(`${root}/${file} is not UTF-8`);
+    }
   });
 
   it("also follows the repository's file, unless that leaves out the whole stack", async () => {

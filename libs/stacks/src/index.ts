@@ -1,5 +1,6 @@
 export * from './address.js';
 export { diagnosticAt, filenameIn } from './diagnostics.js';
+export { ENGINE_TITLES, forEngine } from './engines.js';
 export { withExcerpt } from './excerpt.js';
 export { loadConfiguration, type LoadedConfiguration } from './load-configuration.js';
 export type * from './model.js';

@@ -1,17 +1,30 @@
+import type { Diagnostic, EngineName } from '#contracts';
 import type { Attribute, Block, Body, Expression, Span } from '#hcl';
 import type { Module, ProviderRequirement, ProviderSlot } from './module-model.js';
 import type { Folder } from './source-tree.js';
 
-/** Everything that one upload declares. */
-export interface Configuration {
+/** What the component and deployment files declare, with the modules as one engine reads them. */
+export interface Declarations {
   readonly root: StackDeclarations;
   readonly deployments: DeploymentDeclarations;
+}
+
+/** Everything that one upload declares. A run needs the `root` of its own engine: see `forEngine`. */
+export interface Configuration extends Declarations {
+  readonly engines: Readonly<Record<EngineName, EngineReading>>;
   /** The text of the stack's `.terraform.lock.hcl`. */
   readonly lockFile?: string;
   /** What the stack's `.terraform-version` asks for. */
   readonly engineVersion?: string;
   /** The text of every file that was parsed, by the filename that its ranges carry. */
   readonly texts: ReadonlyMap<string, string>;
+}
+
+/** The engines read a module differently where it has `.tofu` files. */
+export interface EngineReading {
+  readonly root: StackDeclarations;
+  /** The errors that the other engine does not have. */
+  readonly errors: readonly Diagnostic[];
 }
 
 /** The component files of one folder: the root stack or an embedded one. */

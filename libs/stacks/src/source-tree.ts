@@ -3,6 +3,13 @@ export interface SourceTree {
   /** The names of the files directly in a folder, or undefined if there is no such folder. */
   list(directory: string): readonly string[] | undefined;
   read(path: string): Uint8Array;
+  /** The files in a folder, at any depth, whose content is not there. */
+  missing?(directory: string): readonly MissingFile[];
+}
+
+export interface MissingFile {
+  readonly path: string;
+  readonly cause: 'lfs-pointer' | 'broken-link' | 'empty-submodule';
 }
 
 /** A `source` that is no local path, with the `version` beside it. */

@@ -32,13 +32,6 @@ describe('module files', () => {
     expect(calls[0]!.module).toBe(calls[1]!.module);
   });
 
-  it('reads .tofu files only where there are no .tf files, and says so', () => {
-    expect([...moduleOf({ 'm/main.tofu': 'variable "a" {}' }).variables.keys()]).toEqual(['a']);
-    expect(problems(component(), { 'm/main.tf': '', 'm/main.tofu': 'variable "a" {}' })).toEqual([
-      expect.stringMatching(/^warning.*m\/main.tofu/),
-    ]);
-  });
-
   it.each([
     ['provider "aws" {}', /no provider block, not even an empty one/],
     [block('terraform', 'backend "s3" {}'), /stackd keeps the state.*backend block/],

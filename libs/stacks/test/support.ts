@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
+import type { EngineName } from '#contracts';
 import { loadConfiguration, type RemoteResolver, type SourceTree } from '#stacks';
 
-export type Files = Record<string, string>;
+export type Files = Record<string, string | Uint8Array>;
 
 export function treeOf(files: Files): SourceTree {
   const paths = Object.keys(files);
@@ -11,12 +12,12 @@ export function treeOf(files: Files): SourceTree {
       const inside = paths.filter((path) => posix.dirname(path) === directory);
       return exists ? inside.map((path) => posix.basename(path)) : undefined;
     },
-    read: (path) => new TextEncoder().encode(files[path]),
+    read: (path) => Buffer.from(files[path]!),
   };
 }
 
-export function load(files: Files, resolveRemote?: RemoteResolver) {
-  const loaded = loadConfiguration({ tree: treeOf(files), resolveRemote });
+export function load(files: Files, resolveRemote?: RemoteResolver, engine?: EngineName) {
+  const loaded = loadConfiguration({ tree: treeOf(files), resolveRemote, engine });
   return { ...loaded, diagnostics: loaded.diagnostics.filter(({ summary }) => summary !== 'No deployments') };
 }
 

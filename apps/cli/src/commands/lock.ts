@@ -1,8 +1,10 @@
-import { hasErrors, ProblemError, type EngineName } from '#contracts';
+import { isDeepStrictEqual } from 'node:util';
+import { EngineName, hasErrors, ProblemError } from '#contracts';
 import { writeLockFile } from '#providers';
 import { aligned, paragraphs, printable } from '#report';
 import { directoryTree } from '#sources';
-import { loadConfiguration, providerRequirementsOf } from '#stacks';
+import { forEngine, loadConfiguration, providerRequirementsOf, type Configuration } from '#stacks';
+import { CommandError } from '../failure.js';
 import { stackFolder } from '../target.js';
 import type { Terminal } from '../terminal/terminal.js';
 import { sourceText, uncheckedLines } from './validate.js';
@@ -16,12 +18,13 @@ interface LockOptions {
 }
 
 export async function lock(terminal: Terminal, options: LockOptions): Promise<void> {
+  const { engine, providerMirror: mirror, platform: platforms, upgrade } = options;
   const directory = stackFolder(options.dir);
-  const { configuration, diagnostics, unresolved } = loadConfiguration({ tree: directoryTree(directory) });
+  const { configuration, diagnostics, unresolved } = loadConfiguration({ tree: directoryTree(directory), engine });
   // A file that could not be read may name providers, whose entries would be dropped.
   if (hasErrors(diagnostics)) throw new ProblemError('invalid_configuration', 'Invalid configuration', diagnostics);
 
-  const { engine, providerMirror: mirror, platform: platforms, upgrade } = options;
+  if (!engine) refuseIfEnginesDiffer(configuration);
   const requirements = providerRequirementsOf(configuration);
   const result = await writeLockFile({ directory, requirements, engine, mirror, platforms, upgrade });
 
@@ -36,4 +39,12 @@ export async function lock(terminal: Terminal, options: LockOptions): Promise<vo
       : 'The stack uses no provider that needs a lock.';
   const unchecked = [...new Set(unresolved.map(sourceText))];
   terminal.report({ ...result, unchecked }, paragraphs([aligned(rows), uncheckedLines(unchecked), [verdict]]));
+}
+
+function refuseIfEnginesDiffer(configuration: Configuration): void {
+  const [terraform, opentofu] = EngineName.options.map((name) =>
+    providerRequirementsOf(forEngine(configuration, name)),
+  );
+  if (isDeepStrictEqual(terraform, opentofu)) return;
+  throw new CommandError('The .tofu files need other providers than the .tf files', 'Name the engine with --engine.');
 }

@@ -1,13 +1,13 @@
-import { hasErrors } from '#contracts';
+import { hasErrors, type EngineName } from '#contracts';
 import { green, paragraphs, printable, renderDiagnostics } from '#report';
 import { directoryTree } from '#sources';
 import { checkSubjects, loadConfiguration, type RemoteSource } from '#stacks';
 import { folderName, stackFolder } from '../target.js';
 import type { Terminal } from '../terminal/terminal.js';
 
-export function validate(terminal: Terminal, { dir }: { dir?: string }): void {
+export function validate(terminal: Terminal, { dir, engine }: { dir?: string; engine?: EngineName }): void {
   const folder = stackFolder(dir);
-  const { configuration, unresolved, ...loaded } = loadConfiguration({ tree: directoryTree(folder) });
+  const { configuration, unresolved, ...loaded } = loadConfiguration({ tree: directoryTree(folder), engine });
   const names = { organization: 'default', project: 'default', stack: folderName(folder) };
   const diagnostics = [...loaded.diagnostics, ...checkSubjects(configuration, names)];
   const unchecked = [...new Set(unresolved.map(sourceText))];

@@ -5,6 +5,7 @@ import path from 'node:path';
 import type { RemoteSource } from '#stacks';
 import { normalise } from '../archive/entry.js';
 import { type Member, writeArchive } from '../archive/write.js';
+import { isLfsPointer, placeholder } from '../missing-files.js';
 import type { SourceSettings } from '../settings.js';
 import { joinSubdirectories, type PackageAddress, parseAddress } from './address.js';
 import { GitCheckout } from './git.js';
@@ -58,7 +59,9 @@ export async function fetchRemoteSource(source: RemoteSource, settings: SourceSe
       label,
       version,
       subdirectory: files.subdirectory,
-      archive: await writeArchive(files.members),
+      archive: await writeArchive(
+        files.members.map((each) => (isLfsPointer(each) ? placeholder(each.path, 'lfs-pointer') : each)),
+      ),
     };
   } finally {
     await rm(scratch, { recursive: true, force: true });

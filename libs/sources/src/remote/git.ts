@@ -1,9 +1,11 @@
-import { readFileSync, readlinkSync, realpathSync, unlinkSync } from 'node:fs';
+import { readFileSync, readlinkSync, realpathSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
 import path, { posix } from 'node:path';
-import { linkLeavesRoot } from '../archive/entry.js';
+import type { MissingFile } from '#stacks';
+import { invalidArchive, linkLeavesRoot } from '../archive/entry.js';
 import { Allowance } from '../archive/limits.js';
 import type { Member } from '../archive/write.js';
+import { placeholder, replaceWithPlaceholder } from '../missing-files.js';
 import type { SourceSettings } from '../settings.js';
 import { parseRepository, type Repository } from './address.js';
 import { gitRemote } from './git-remote.js';
@@ -60,14 +62,20 @@ export class GitCheckout {
     const members: Member[][] = [];
     for (const { mode, object, size, name } of entries) {
       const [file, place] = [path.join(folder, name), posix.join(prefix, name)];
+      // Whoever uses the repository may be unable to mend it, so it fails only where it is needed.
+      const markMissing = (cause: MissingFile['cause']): void => {
+        replaceWithPlaceholder(file, cause);
+        members.push([placeholder(place, cause)]);
+      };
       if (mode === MODES.submodule) {
         const submodule = await submoduleAt(name, origin, commit, git);
-        if (!submodule || realpathSync(file) !== file) continue;
-        members.push(await this.#checkOut(submodule, object, { folder: file, prefix: place, origin: submodule }));
+        if (realpathSync(file) !== file)
+          throw invalidArchive(`the submodule ${JSON.stringify(place)} lies behind a link`);
+        if (!submodule) markMissing('empty-submodule');
+        else members.push(await this.#checkOut(submodule, object, { folder: file, prefix: place, origin: submodule }));
       } else if (mode === MODES.link) {
-        // It would lead nowhere in a job, and whoever uses the repository may be unable to remove it.
         const target = readlinkSync(file);
-        if (linkLeavesRoot(place, target)) unlinkSync(file);
+        if (linkLeavesRoot(place, target)) markMissing('broken-link');
         else members.push([{ kind: 'link', path: place, target }]);
       } else {
         const read = (): Buffer => readFileSync(file);

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
-import { existsSync, realpathSync, unlinkSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { ProblemError } from '#contracts';
+import { placeholderCause, replaceWithPlaceholder } from '../missing-files.js';
 import type { SourceSettings } from '../settings.js';
 import { packUpload, type Upload } from '../upload/pack-upload.js';
 import { contains } from '../upload/working-copy.js';
@@ -42,9 +43,11 @@ export async function packCommit(
   try {
     const checkout = new GitCheckout(scratch, settings, AbortSignal.any([stop, limit.signal]));
     const { folder, members } = await checkout.workingCopy({ ...origin, url }, commit, origin);
-    const links = members.filter(({ kind }) => kind === 'link').map((link) => path.join(folder, link.path));
+    const links = members.flatMap((member) =>
+      member.kind === 'link' && !placeholderCause(member.path, member.target) ? [path.join(folder, member.path)] : [],
+    );
     // Links that each stay within the repository can still lead out of it together.
-    for (const link of links.filter((each) => !leadsWithin(folder, each))) unlinkSync(link);
+    for (const link of links.filter((each) => !leadsWithin(folder, each))) replaceWithPlaceholder(link, 'broken-link');
     return await pack(folder, directory).catch((error: unknown) => {
       if (!(error instanceof ProblemError)) throw error;
       throw new ProblemError(error.code, error.message.replaceAll(`${folder}/`, '').replaceAll(folder, repository));

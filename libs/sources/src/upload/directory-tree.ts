@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import type { SourceTree } from '#stacks';
+import { isLfsPointer } from '../missing-files.js';
+import { membersOf } from './members.js';
 import { WorkingCopy } from './working-copy.js';
 
 /**
@@ -23,5 +25,10 @@ export function treeOf(copy: WorkingCopy): SourceTree {
         .sort();
     },
     read: (file) => readFileSync(path.join(copy.stackFolder, file)),
+    // The working copy refuses broken links and empty submodules itself.
+    missing: (source) =>
+      [...membersOf(copy, copy.stackFolder, path.resolve(copy.stackFolder, source))]
+        .filter(isLfsPointer)
+        .map((member) => ({ path: member.path, cause: 'lfs-pointer' })),
   };
 }

@@ -1,6 +1,7 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { ProblemError } from '#contracts';
+import { isUtf8Text, notUtf8 } from '#hcl';
 
 /** No rule brings these back. */
 const NEVER_UPLOADED = new Set(['.git', '.terraform', '.stackd']);
@@ -71,10 +72,14 @@ export class IgnoreRules {
 
 function rulesIn(folder: string): Rule[] {
   const file = path.join(folder, '.terraformignore');
-  if (!existsSync(file)) return [];
+  if (!lstatSync(file, { throwIfNoEntry: false })) return [];
+  if (!existsSync(file))
+    throw new ProblemError('invalid_configuration', `${file} is a broken link. Replace it with a copy.`);
+  const bytes = readFileSync(file);
+  if (!isUtf8Text(bytes)) throw new ProblemError('invalid_configuration', notUtf8(file));
   return new TextDecoder()
-    .decode(readFileSync(file))
-    .split('\n')
+    .decode(bytes)
+    .split(/[\r\n]/)
     .map((line) => line.trim())
     .filter((line) => line !== '' && !line.startsWith('#'))
     .map((line) => parseRule(line, path.join(folder, '/')));

@@ -1,7 +1,7 @@
-import { readFileSync, realpathSync } from 'node:fs';
 import path from 'node:path';
 import { type Member, writeArchive } from '../archive/write.js';
 import { treeOf } from './directory-tree.js';
+import { membersOf } from './members.js';
 import { contains, WorkingCopy } from './working-copy.js';
 
 export interface Upload {
@@ -23,7 +23,7 @@ export async function packUpload(directory: string, onRead?: (folderOrFile: stri
     for (const folder of sources.map((source) => path.join(copy.stackFolder, source, '/')).sort()) {
       if (packed !== undefined && folder.startsWith(packed)) continue;
       packed = folder;
-      for (const member of membersOf(copy, root, path.resolve(folder), new Map())) {
+      for (const member of membersOf(copy, root, path.resolve(folder))) {
         onRead?.(path.join(root, member.path));
         yield member;
       }
@@ -42,33 +42,6 @@ async function sourcesReached(copy: WorkingCopy): Promise<string[]> {
     if (names) reached.add(source);
     return names;
   };
-  loadConfiguration({ tree: { ...tree, list } });
+  loadConfiguration({ tree: { ...tree, list, missing: () => [] } });
   return [...reached];
-}
-
-/** Links become copies, except those that lead back to one of the `enclosing` folders, which are keyed by real path. */
-function* membersOf(
-  copy: WorkingCopy,
-  root: string,
-  folder: string,
-  enclosing: ReadonlyMap<string, string>,
-): Iterable<Member> {
-  const realFolder = realpathSync(folder);
-  const loopStart = enclosing.get(realFolder);
-  if (loopStart !== undefined) {
-    const target = path.relative(path.dirname(folder), loopStart) || '.';
-    yield { kind: 'link', path: path.relative(root, folder), target };
-    return;
-  }
-
-  if (!copy.ignoreRules.excludesFolder(folder)) yield { kind: 'folder', path: path.relative(root, folder) };
-  for (const { name, stats } of copy.childrenOf(folder)) {
-    const child = path.join(folder, name);
-    if (stats.isDirectory()) {
-      yield* membersOf(copy, root, child, new Map(enclosing).set(realFolder, folder));
-    } else {
-      const read = (): Buffer => readFileSync(child);
-      yield { kind: 'file', path: path.relative(root, child), mode: stats.mode & 0o777, size: stats.size, read };
-    }
-  }
 }

@@ -1,6 +1,16 @@
-import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, type Stats, statSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  type Stats,
+  statSync,
+} from 'node:fs';
 import path from 'node:path';
 import { ProblemError } from '#contracts';
+import { placeholderCause } from '../missing-files.js';
 import { IgnoreRules } from './ignore-rules.js';
 
 export interface Child {
@@ -47,7 +57,9 @@ export class WorkingCopy {
 
   /** The files and folders in a folder that no rule excludes. Sockets and devices are left out. */
   childrenOf(folder: string): Child[] {
-    return readdirSync(folder, { withFileTypes: true }).flatMap((entry): Child[] => {
+    const entries = readdirSync(folder, { withFileTypes: true });
+    if (entries.length === 0 && this.#isSubmodule(folder)) throw this.#emptySubmodule(folder);
+    return entries.flatMap((entry): Child[] => {
       const child = path.join(folder, entry.name);
       const leadsToFolder = entry.isDirectory() || (entry.isSymbolicLink() && isFolder(child));
       if (leadsToFolder ? this.ignoreRules.excludesAllIn(child) : this.ignoreRules.excludesFile(child)) return [];
@@ -57,7 +69,28 @@ export class WorkingCopy {
     });
   }
 
+  #isSubmodule(folder: string): boolean {
+    return lineageOf(folder)
+      .filter((above) => this.#repository !== undefined && contains(this.#repository, above))
+      .some((above) => submodulesOf(above).includes(path.relative(above, folder)));
+  }
+
+  #emptySubmodule(folder: string): ProblemError {
+    return refusal(
+      `The git submodule ${path.relative(this.stackFolder, folder)} is not checked out. ` +
+        'Give it an address in .gitmodules and run "git submodule update --init", or list it in .terraformignore.',
+    );
+  }
+
   #checkLink(link: string): void {
+    const cause = placeholderCause(link, readlinkSync(link));
+    if (cause === 'empty-submodule') throw this.#emptySubmodule(link);
+    if (cause) {
+      throw refusal(
+        `The link ${path.relative(this.stackFolder, link)} leads to nothing in the repository. ` +
+          'Replace it with a copy, or list it in .terraformignore.',
+      );
+    }
     const subject = `The link ${path.relative(this.stackFolder, link)} leads to ${readlinkSync(link)}`;
     if (!existsSync(link)) throw refusal(`${subject}, which does not exist. Mend it, or list it in .terraformignore.`);
 
@@ -73,6 +106,12 @@ export class WorkingCopy {
 
 function refusal(detail: string): ProblemError {
   return new ProblemError('invalid_configuration', detail);
+}
+
+function submodulesOf(folder: string): string[] {
+  const file = path.join(folder, '.gitmodules');
+  const text = existsSync(file) && statSync(file).isFile() ? readFileSync(file, 'utf8') : '';
+  return [...text.matchAll(/^[ \t]*path[ \t]*=(.*)/gm)].map(([, value = '']) => value.trim().replace(/^"(.*)"$/, '$1'));
 }
 
 function isFolder(target: string): boolean {

@@ -5,6 +5,7 @@ import { checkFile } from '../loading/check-schema.js';
 import { Constants } from '../loading/constants.js';
 import { COMPONENT_FILENAME } from '../loading/files.js';
 import type { Loader } from '../loading/loader.js';
+import { refuseMissingFiles } from '../loading/missing-files.js';
 import { COMPONENT_FILE } from '../loading/schemas.js';
 import type { ComponentBlock, RemovedBlock, StackBlock, StackDeclarations } from '../model.js';
 import { loadComponentModule } from '../modules/load-module.js';
@@ -25,6 +26,7 @@ export function readStack(folder: Folder, loader: Loader): StackDeclarations {
   const bodies = names.flatMap((name) => files.parseStackFile(folder, name) ?? []);
   for (const body of bodies) checkEdition(body, report);
   const blocks = bodies.flatMap((body) => checkFile(body, COMPONENT_FILE, report));
+  if (names.length > 0) refuseMissingFiles(folder, COMPONENT_FILENAME, blocks, loader);
   const all = (type: string): Block[] => blocksOfType(blocks, type);
 
   const requiredProviders = decodeRequiredProviders(all('required_providers'), blocks[0]?.header, report);

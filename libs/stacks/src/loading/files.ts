@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
-import { parseJson, parseNative, type Body, type JsonSchema, type SyntaxProblem } from '#hcl';
+import { isUtf8Text, notUtf8, parseJson, parseNative, type Body, type JsonSchema, type SyntaxProblem } from '#hcl';
 import { filenameIn, type Report } from '../diagnostics.js';
-import type { Folder, SourceTree } from '../source-tree.js';
+import type { Folder, MissingFile, SourceTree } from '../source-tree.js';
+import { idOf } from './folder-cache.js';
 import { COMPONENT_FILE, DEPLOYMENT_FILE, MODULE_FILE } from './schemas.js';
 
 export const COMPONENT_FILENAME = /\.(tfcomponent|tfstack)\.(hcl|json)$/;
@@ -21,6 +22,9 @@ function schemaOf(filename: string): JsonSchema {
 /** Reads and parses the files of an upload and its packages, and remembers their text for excerpts. */
 export class Files {
   readonly texts = new Map<string, string>();
+  /** Their syntax errors would only hide the cause. */
+  private readonly misencoded = new Set<string>();
+  private readonly missingByFolder = new Map<string, readonly MissingFile[]>();
 
   constructor(
     private readonly upload: SourceTree,
@@ -38,6 +42,13 @@ export class Files {
       .sort();
   }
 
+  missing(folder: Folder): readonly MissingFile[] {
+    const id = idOf(folder);
+    const missing = this.missingByFolder.get(id) ?? this.treeOf(folder).missing?.(folder.path) ?? [];
+    this.missingByFolder.set(id, missing);
+    return missing;
+  }
+
   optionalText(folder: Folder, file: string): string | undefined {
     return this.namesIn(folder).includes(file) ? this.text(folder, file) : undefined;
   }
@@ -47,15 +58,18 @@ export class Files {
     return this.parse(this.text(folder, file).replaceAll('\r\n', '\n'), filenameIn(folder, file));
   }
 
-  /** The engine reads modules itself, so their line ends stay as they are. */
+  /** The engine reads modules itself, so their line ends stay as they are, and a comment may hold any bytes. */
   parseModuleFile(folder: Folder, file: string): Body | undefined {
-    return this.parse(this.text(folder, file), filenameIn(folder, file));
+    const text = file.endsWith('.json') ? this.text(folder, file) : decoder.decode(this.bytes(folder, file));
+    return this.parse(text, filenameIn(folder, file));
   }
 
   private parse(text: string, filename: string): Body | undefined {
     this.texts.set(filename, text);
     const { body, problems } = parseFile(text, filename);
-    for (const problem of problems) this.report.add({ severity: 'error', ...problem });
+    if (!this.misencoded.has(filename)) {
+      for (const problem of problems) this.report.add({ severity: 'error', ...problem });
+    }
     return problems.length === 0 ? body : undefined;
   }
 
@@ -63,8 +77,18 @@ export class Files {
     return this.treeOf(folder).list(folder.path) ?? [];
   }
 
+  /** After an error it still gives the text, since a stored configuration must load whatever errors it has. */
   private text(folder: Folder, file: string): string {
-    return decoder.decode(this.treeOf(folder).read(posix.join(folder.path, file)));
+    const [bytes, filename] = [this.bytes(folder, file), filenameIn(folder, file)];
+    if (!isUtf8Text(bytes)) {
+      this.misencoded.add(filename);
+      this.report.add({ severity: 'error', summary: 'Invalid character encoding', detail: notUtf8(filename) });
+    }
+    return decoder.decode(bytes);
+  }
+
+  private bytes(folder: Folder, file: string): Uint8Array {
+    return this.treeOf(folder).read(posix.join(folder.path, file));
   }
 
   private treeOf(folder: Folder): SourceTree {

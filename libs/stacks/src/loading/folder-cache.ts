@@ -40,6 +40,6 @@ export class FolderCache<Loaded> {
   }
 }
 
-function idOf(folder: Folder): string {
+export function idOf(folder: Folder): string {
   return JSON.stringify([folder.package?.id, folder.path]);
 }

@@ -1,3 +1,4 @@
+import type { EngineName } from '#contracts';
 import { Report } from '../diagnostics.js';
 import type { DeploymentDeclarations, StackDeclarations } from '../model.js';
 import type { Module } from '../module-model.js';
@@ -15,8 +16,14 @@ export class Loader {
   readonly incomplete = new Set<StackDeclarations | DeploymentDeclarations>();
   readonly files: Files;
   readonly sources: Sources;
+  /** Whether a module was met that has `.tofu` files. */
+  enginesDiffer = false;
 
-  constructor(tree: SourceTree, resolveRemote?: RemoteResolver) {
+  constructor(
+    tree: SourceTree,
+    readonly engine: EngineName,
+    resolveRemote?: RemoteResolver,
+  ) {
     this.files = new Files(tree, this.report);
     this.sources = new Sources(this.files, this.report, resolveRemote);
   }

@@ -21,17 +21,14 @@ const BARE_PATH = /^[\w-]+(\/[\w-]+)?\/?$/;
 
 /** Finds the folder that a block's `source` and `version` name. */
 export class Sources {
-  private readonly missing = new Map<string, RemoteSource>();
+  /** Each once, by a key of its address and version. */
+  readonly unresolved = new Map<string, RemoteSource>();
 
   constructor(
     private readonly files: Files,
     private readonly report: Report,
     private readonly resolveRemote?: RemoteResolver,
   ) {}
-
-  get unresolved(): RemoteSource[] {
-    return [...this.missing.values()];
-  }
 
   locate(block: Block, from: Folder): LocatedSource | undefined {
     const constants = new Constants(this.report);
@@ -70,7 +67,7 @@ export class Sources {
       return undefined;
     }
     const resolved = this.resolveRemote?.(source);
-    if (!resolved) this.missing.set(JSON.stringify(source), source);
+    if (!resolved) this.unresolved.set(JSON.stringify(source), source);
     else if ('failure' in resolved) this.report.error(span, 'Cannot fetch source', resolved.failure);
     else return resolved;
     return undefined;

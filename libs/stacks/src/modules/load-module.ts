@@ -4,10 +4,11 @@ import { argument, blocksOfType, lastLabel } from '../loading/body.js';
 import { primitiveText } from '../loading/constants.js';
 import { COMPONENT_FILENAME } from '../loading/files.js';
 import type { Loader } from '../loading/loader.js';
+import { refuseMissingFiles } from '../loading/missing-files.js';
 import type { LocatedSource } from '../loading/sources.js';
 import type { Module, ModuleBlock, ModuleCall, ModuleOutput } from '../module-model.js';
 import type { Folder } from '../source-tree.js';
-import { moduleFilenames, readModuleBlocks } from './module-files.js';
+import { MODULE_FILENAME, moduleFilenames, readModuleBlocks } from './module-files.js';
 import { moduleProviders } from './module-providers.js';
 
 const STATE_BLOCKS = new Set(['backend', 'cloud', 'state_store']);
@@ -16,10 +17,17 @@ export function loadComponentModule(source: LocatedSource | undefined, loader: L
   const module = loadModule(source, loader);
   if (!source || !module || module.files.length > 0) return module;
 
-  const isStack = loader.files.named(module.folder, COMPONENT_FILENAME).length > 0;
-  const wayOut = isStack ? 'It holds a stack: embed it with a "stack" block.' : 'Point "source" at a Terraform module.';
-  loader.report.error(source.span, 'Module not found', `${filenameIn(module.folder, '.')} has no .tf files. ${wayOut}`);
+  const detail = `${filenameIn(module.folder, '.')} has no .tf files. ${adviceForEmpty(module.folder, loader)}`;
+  loader.report.error(source.span, 'Module not found', detail);
   return undefined;
+}
+
+function adviceForEmpty(folder: Folder, { files }: Loader): string {
+  if (files.named(folder, MODULE_FILENAME.opentofu).length > 0) {
+    return 'Only OpenTofu reads its .tofu files. Choose it with "stackd stack set --engine opentofu".';
+  }
+  const isStack = files.named(folder, COMPONENT_FILENAME).length > 0;
+  return isStack ? 'It holds a stack: embed it with a "stack" block.' : 'Point "source" at a Terraform module.';
 }
 
 function loadModule(source: LocatedSource | undefined, loader: Loader): Module | undefined {
@@ -30,9 +38,10 @@ function loadModule(source: LocatedSource | undefined, loader: Loader): Module |
 function readModule(folder: Folder, loader: Loader): Module | undefined {
   const files = moduleFilenames(folder, loader);
   const located = readModuleBlocks(folder, files, loader);
+  const blocks = (located ?? []).map(({ block }) => block);
+  refuseMissingFiles(folder, MODULE_FILENAME[loader.engine], blocks, loader);
   if (!located) return undefined;
 
-  const blocks = located.map(({ block }) => block);
   refuseRootSettings(blocks, loader.report);
   const calls = located
     .filter(({ block }) => block.type === 'module')

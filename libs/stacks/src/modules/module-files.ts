@@ -1,26 +1,25 @@
+import type { EngineName } from '#contracts';
 import type { Attribute, Block } from '#hcl';
-import { filenameIn, listOf } from '../diagnostics.js';
 import type { Loader } from '../loading/loader.js';
 import type { ModuleBlock } from '../module-model.js';
 import type { Folder } from '../source-tree.js';
 
-const TERRAFORM_FILENAME = /\.tf(\.json)?$/;
-const OPENTOFU_FILENAME = /\.tofu(\.json)?$/;
+export const MODULE_FILENAME: Record<EngineName, RegExp> = {
+  terraform: /\.tf(\.json)?$/,
+  opentofu: /\.(tf|tofu)(\.json)?$/,
+};
 const OVERRIDE_FILENAME = /(^|_)override\.(tf|tofu)(\.json)?$/;
 
-/** A configuration means the same on either engine, so `.tofu` files count only in a module that has no others. */
-export function moduleFilenames(folder: Folder, { files, report }: Loader): string[] {
-  const shared = files.named(folder, TERRAFORM_FILENAME);
-  const openTofuOnly = files.named(folder, OPENTOFU_FILENAME);
-  if (shared.length === 0) return openTofuOnly;
-  if (openTofuOnly.length > 0) {
-    report.add({
-      severity: 'warning',
-      summary: 'Module mixes .tf and .tofu files',
-      detail: `OpenTofu reads ${listOf(openTofuOnly.map((file) => filenameIn(folder, file)))}, but stackd learns a module's variables, outputs, providers, imports and calls from its .tf files. Declare those there.`,
-    });
-  }
-  return shared;
+/** Terraform ignores `.tofu` files. On OpenTofu, `x.tofu` replaces `x.tf`, and `x.tofu.json` replaces `x.tf.json`. */
+export function moduleFilenames(folder: Folder, loader: Loader): string[] {
+  const all = new Set(loader.files.named(folder, MODULE_FILENAME.opentofu));
+  const forTerraform = loader.files.named(folder, MODULE_FILENAME.terraform);
+  if (all.size > forTerraform.length) loader.enginesDiffer = true;
+  if (loader.engine === 'terraform') return forTerraform;
+
+  const replaced = forTerraform.filter((name) => all.has(name.replace(MODULE_FILENAME.terraform, '.tofu$1')));
+  for (const name of replaced) all.delete(name);
+  return [...all];
 }
 
 /** A module's top-level blocks with override files merged in, or undefined if a file did not parse. */

@@ -1,6 +1,6 @@
 import { referencesIn, type Expression } from '#hcl';
 import { didYouMean, listOf, type Report } from '../diagnostics.js';
-import type { Configuration } from '../model.js';
+import type { Declarations } from '../model.js';
 import type { Target, TargetKind } from '../target.js';
 import { idOf, type LocalItem } from './items.js';
 import {
@@ -49,7 +49,7 @@ const CONTEXT_PLAN = ['mode', 'applyable', 'replans', 'deployment', 'changes', '
 
 /** `locals` come with dependencies first. */
 export function checkDeploymentReferences(
-  configuration: Configuration,
+  configuration: Declarations,
   locals: readonly LocalItem[],
   report: Report,
 ): void {
@@ -88,7 +88,7 @@ export function checkDeploymentReferences(
   }
 }
 
-function checkTarget(target: Target, within: Expression, { deployments, root }: Configuration, report: Report): void {
+function checkTarget(target: Target, within: Expression, { deployments, root }: Declarations, report: Report): void {
   const checkAttribute = (position: number, owner: string, names: readonly string[]): void => {
     const step = target.rest[position];
     if (step?.name === undefined || names.includes(step.name)) return;

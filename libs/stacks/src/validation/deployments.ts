@@ -1,12 +1,12 @@
 import type { Report } from '../diagnostics.js';
-import type { Configuration, DeploymentBlock, DeploymentDeclarations } from '../model.js';
+import type { Declarations, DeploymentBlock, DeploymentDeclarations } from '../model.js';
 import { checkDeploymentReferences } from './deployment-references.js';
 import { checkGivenInputs, checkRequiredInputs } from './inputs.js';
 import { inDependencyOrder, localItems, type LocalItem } from './items.js';
 import { passInputs } from './mark-flow.js';
 import { anywhere, marksOf, objectOf, type Marked, type MarkedScope } from './marks.js';
 
-export function checkDeployments(configuration: Configuration, report: Report): void {
+export function checkDeployments(configuration: Declarations, report: Report): void {
   const { root, deployments: declarations } = configuration;
   const { deployments, locals, publishOutputs } = declarations;
   const orderedLocals = inDependencyOrder(localItems(locals), report);

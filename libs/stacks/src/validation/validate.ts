@@ -1,6 +1,6 @@
 import type { Report } from '../diagnostics.js';
 import type { Loader } from '../loading/loader.js';
-import type { Configuration, StackDeclarations } from '../model.js';
+import type { Declarations, StackDeclarations } from '../model.js';
 import { stacksUnder } from '../stack-tree.js';
 import { warnOfLossyConditionals } from '../warnings/conditionals.js';
 import { PhaseRoles } from '../warnings/phase-roles.js';
@@ -14,7 +14,7 @@ import { checkComponentProviders, checkProviderBlock } from './providers.js';
 import { checkType, checkVariable } from './types.js';
 
 /** Reports what syntax alone shows to be wrong. In doubt it stays silent, since the engine has the last word. */
-export function validate(configuration: Configuration, { report, incomplete }: Loader): void {
+export function validate(configuration: Declarations, { report, incomplete }: Loader): void {
   const { root, deployments } = configuration;
   if (incomplete.has(root)) return;
 
