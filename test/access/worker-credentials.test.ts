@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { decodeJwt } from 'jose';
 import { describe, expect, it, vi } from 'vitest';
-import type { Job, WorkerOperation } from '#contracts';
+import { type Job, WORKER_PROTOCOL, type WorkerOperation } from '#contracts';
 import { JobQueue, queueName } from '#queue';
 import { collect } from '../support/cli.js';
 import { useDaemon } from '../support/stacks.js';
@@ -31,7 +31,10 @@ async function worker(pool: string, operation: WorkerOperation) {
     register: (as = pool, id = name) => call(token, `PUT workers/${id}`, { name, pool: as, engines }),
     async claim({ id }: Job) {
       const credential = randomBytes(32).toString('hex');
-      return { credential, ...(await call(token, `POST jobs/${id}/claim`, { workerId: name, credential })) };
+      return {
+        credential,
+        ...(await call(token, `POST jobs/${id}/claim`, { protocol: WORKER_PROTOCOL, workerId: name, credential })),
+      };
     },
   };
 }

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
+import { skewedClock } from '../support/clock.js';
 import { startDev } from '../support/daemon.js';
 import { descendantsOf, isAlive } from '../support/process.js';
 import { startBalancer } from '../support/balancer.js';
@@ -106,6 +107,7 @@ describe.concurrent('an outage', () => {
     const run = await stack.reach(await stack.start(), 'failed');
     expect(run.diagnostics[0]!.detail).toContain('The worker keeps it, sealed');
     expect(run.atRisk.map(({ id }) => id)).toEqual(stack.cloud.marks.map(({ id }) => id));
+    expect(run.hold?.atRisk).toEqual(run.atRisk);
     const outbox = path.join(worker.dataDir, 'recoveries');
     const [sealed] = readdirSync(outbox);
     expect(readFileSync(path.join(outbox, sealed!), 'utf8')).not.toContain('terraform_data');
@@ -114,10 +116,12 @@ describe.concurrent('an outage', () => {
     refusing = false;
     await until(() => readdirSync(outbox).length === 0);
     expect(await stack.recorded()).toEqual(stack.marked());
-    expect((await stack.plan()).changes).toEqual([]);
+    expect((await stack.apply()).changes).toEqual([]);
   });
 
-  it('of stackd dev, by kill -9 during an apply, is mended by starting it again', async ({ onTestFinished }) => {
+  it('of stackd dev, by kill -9 during an apply, is mended by starting it again and resuming', async ({
+    onTestFinished,
+  }) => {
     const dev = await startDev({ engine: tools.terraform, args: ['--lease-seconds', String(LEASE_SECONDS)] });
     onTestFinished(async () => {
       await dev.stop();
@@ -133,8 +137,28 @@ describe.concurrent('an outage', () => {
     const run = await stack.reach(id, 'failed');
     expect(summariesOf(run)).toContain('Worker lost');
     expect(run.atRisk).toMatchObject([{ address: 'terraform_data.slow' }]);
+    await stack.resume();
     await stack.apply();
     expect(stack.cloud.labels()).toEqual(['quick', 'slow', 'slow']);
     expect(await stack.recorded()).toEqual(stack.marked());
   });
+});
+
+it("keeps leases, order and times by the database's clock, whatever a server's own says", async ({
+  onTestFinished,
+}) => {
+  const { cluster, server } = await startInstallation();
+  onTestFinished(() => cluster.stop());
+  const [fast] = await Promise.all([cluster.startServer({ env: skewedClock(40) }), cluster.startWorker()]);
+  const stack = await gatedStack(server.client, { name: 'timely' });
+  const id = await stack.startAndHold();
+  const queued = [await stack.start({}, fast.client), await stack.start(), await stack.start({}, fast.client)];
+  await sleep(LONGER_THAN_A_LEASE_MS);
+  stack.release();
+
+  await stack.reach(id, 'applied');
+  const runs = await Promise.all(queued.map((each) => stack.reach(each, 'applied')));
+  for (const times of [queued, runs.map(({ createdAt }) => createdAt), runs.map(({ finishedAt }) => finishedAt!)])
+    expect(times).toEqual(times.toSorted());
+  expect(Date.parse(runs.at(-1)!.finishedAt!)).toBeLessThan(Date.now() + 1000);
 });

@@ -1,7 +1,10 @@
 import { describe, expect, it } from 'vitest';
+import { startBalancer } from '../support/balancer.js';
 import { collect } from '../support/cli.js';
+import { gate, startCloud } from '../support/cloud.js';
 import { descendantsOf, isAlive } from '../support/process.js';
-import { gatedStack, oneComponent, oneComponentWithToken, DrivenStack, until } from '../support/runs.js';
+import { component, DrivenStack, gatedStack, oneComponent, oneComponentWithToken, until } from '../support/runs.js';
+import { settled } from '../support/stacks.js';
 import { engines } from '../support/tools.js';
 import { inOwnPool, summariesOf, useInstallation } from './installation.js';
 
@@ -76,6 +79,7 @@ describe.concurrent('stopping an apply', () => {
       { address: 'terraform_data.quick', step: 'finished', id: stack.cloud.marks[0]!.id },
       { address: 'terraform_data.slow', step: 'started' },
     ]);
+    expect(run.hold?.atRisk).toEqual(run.atRisk);
   });
 
   it('at its time limit stores its state, though its identity token has expired', async () => {
@@ -90,5 +94,106 @@ describe.concurrent('stopping an apply', () => {
     const [job] = await stack.jobs(id, 'apply');
     const [version] = await collect(stack.client.stateVersions(stack.dev));
     expect(Date.parse(version!.createdAt)).toBeGreaterThan(Number(job!.identities[0]!.claims.exp) * 1000);
+  });
+});
+
+describe.concurrent('linked stacks', () => {
+  const passing = (module: string, deployments: string) => ({
+    'main.tfcomponent.hcl': `
+      variable "value" { type = string }
+      ${component('app', 'inputs = { value = var.value }')}
+      output "value" {
+        type  = string
+        value = component.app.value
+      }`,
+    'main.tfdeploy.hcl': deployments,
+    'app/main.tf': `
+      variable "value" {}
+      resource "terraform_data" "a" { input = var.value }
+      output "value" { value = terraform_data.a.output }
+      ${module}`,
+  });
+  const publishing = (value: string) =>
+    passing(
+      '',
+      `deployment "dev" { inputs = { value = "${value}" } }
+       publish_output "value" { value = deployment.dev.value }`,
+    );
+  const reading = (upstream: string, module = '') =>
+    passing(
+      module,
+      `upstream_input "up" {
+         type   = "stack"
+         source = "app.terraform.io/default/default/${upstream}"
+       }
+       deployment "dev" { inputs = { value = upstream_input.up.value } }`,
+    );
+
+  async function linked(pool: string, engine = engines[0]) {
+    const { client } = here.server;
+    let [applying, cancelNext] = [false, false];
+    const balancer = await startBalancer([here.server], async (call, forward) => {
+      applying ||= cancelNext && call === 'POST engine';
+      if (applying && call === 'POST result') {
+        applying = cancelNext = false;
+        for await (const run of client.allRuns({ status: 'applying' }))
+          if (run.stack.startsWith(pool)) await client.cancel(run.id, {});
+      }
+      return forward();
+    });
+    await here.cluster.startWorker({ pool, engine, serverUrl: balancer.url });
+    const up = await DrivenStack.create(client, { name: `${pool}-up`, pool }, publishing('one'));
+    const down = await DrivenStack.create(client, { name: `${pool}-down`, pool }, reading(up.name));
+    await here.server.cli(['stack', 'grant', up.name, down.name]);
+    await up.apply();
+    await down.apply();
+    return {
+      up,
+      down,
+      /** Cancels the run between the end of its engine and its job's result. */
+      cancelledLate: (stack: DrivenStack, request = {}) => {
+        cancelNext = true;
+        return stack.start(request).then((id) => settled(client, { id }));
+      },
+      triggered: async () => (await collect(client.runs(down.name))).filter(({ author }) => author === null),
+    };
+  }
+
+  it.for(engines)('hear of an apply and a destroy on $name that a cancel came too late for', async (engine) => {
+    const { up, down, cancelledLate, triggered } = await linked(`late-${engine.name}`, engine);
+    await up.upload(publishing('two'));
+    expect(await cancelledLate(up)).toMatchObject({ status: 'applied', reason: expect.stringContaining('too late') });
+    const [run] = await triggered();
+    await down.reach(run!.id, 'awaiting_approval');
+    expect(JSON.stringify(await down.client.plan(run!.id, 1))).toContain('"two"');
+
+    await cancelledLate(down, { operation: 'destroy' });
+    expect(await down.recorded()).toEqual({});
+    await up.upload(publishing('three'));
+    await up.apply();
+    expect(await triggered()).toHaveLength(1);
+  });
+
+  it('follow a change with the last configuration that succeeded, also one that was being applied', async () => {
+    const { up, down, triggered } = await linked('last-applied');
+    const succeeded = down.configurationId;
+    const failing = 'resource "terraform_data" "b" {\n provisioner "local-exec" { command = "false" }\n}';
+    await down.upload(reading(up.name, failing));
+    await down.reach(await down.start(), 'failed');
+    expect((await down.client.checkDrift(down.name)).runs).toMatchObject([{ configurationId: succeeded }]);
+
+    const { open, opened } = gate();
+    const cloud = await startCloud(() => opened);
+    await down.upload(reading(up.name, cloud.resource('c')));
+    await down.start();
+    await until(() => cloud.marks.length > 0);
+    await up.upload(publishing('two'));
+    await up.apply();
+    open();
+    await until(async () => (await triggered())[0]?.status === 'awaiting_approval');
+    expect(await triggered()).toMatchObject([
+      { configurationId: down.configurationId },
+      { configurationId: succeeded, status: 'cancelled' },
+    ]);
   });
 });

@@ -3,9 +3,13 @@ import { Webhook } from 'standardwebhooks';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { WebhookMessage, type CreateWebhook } from '#contracts';
 import { collect } from '../support/cli.js';
+import { startCloud } from '../support/cloud.js';
 import { serveOnLoopback } from '../support/loopback.js';
+import { descendantsOf } from '../support/process.js';
 import { applied, approve, createStack, settled } from '../support/stacks.js';
+import { engines } from '../support/tools.js';
 import { newSecret, type Installation } from './support/followed-stack.js';
+import { github } from './support/github.js';
 
 const stackWith = (module: string) => ({
   'main.tfcomponent.hcl': `
@@ -67,6 +71,34 @@ export function describeWebhooks(installation: Installation) {
       expect(inOrder[2]!.text).toBe(`${stack.name}/test has drifted: ${server().url}/runs/${check.id}`);
       await expect.poll(() => failures().map(({ type }) => type)).toEqual(['failed']);
       expect(await collect(client.integrations.deliveries('other'))).toEqual([]);
+    });
+
+    it('and the commit status say what a hold is about, until it ends', async () => {
+      const { client } = server();
+      const held = await subscribe('held', { events: ['held'] });
+      const cloud = await startCloud(({ label }) => label === 'slow' && new Promise(() => {}));
+      const module = cloud.resource('quick') + cloud.resource('slow', { body: 'input = terraform_data.quick.id' });
+      const worker = await installation.cluster.startWorker({ pool: 'held', engine: engines[1] });
+      const { stack, first, statusOf } = await installation.follow(github, {
+        stack: { pool: 'held' },
+        git: { autoApprove: true },
+        files: { 'modules/app/main.tf': module },
+      });
+      await expect.poll(cloud.labels).toContain('slow');
+      process.kill(descendantsOf(worker.pid, 'tofu')[0]!, 'SIGKILL');
+
+      await expect.poll(held).toHaveLength(1);
+      expect(held()[0]).toMatchObject({
+        text: expect.stringMatching(/is on hold, since no state records .*terraform_data.slow/),
+        data: { hold: { importBlocks: expect.stringContaining(`id = "${cloud.marks[0]!.id}"`) } },
+      });
+      const description = () => statusOf(first)?.description;
+      await expect
+        .poll(description)
+        .toMatch(/^1 deployment: 1 failed. On hold. At risk: component.app.terraform_data.quick/);
+      await client.resume({ stack: stack.name, deployment: 'test' }, { reason: 'Deleted both.' });
+      await expect.poll(description).toBe('1 deployment: 1 failed.');
+      await worker.stop();
     });
 
     it('is tried again under one id, follows no redirect, and lists what happened', async () => {

@@ -2,11 +2,13 @@ import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it, type TestContext } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
+import { summariesOf } from '../failures/installation.js';
 import { collect } from '../support/cli.js';
+import { startCloud } from '../support/cloud.js';
 import { startCluster } from '../support/cluster.js';
-import { DrivenStack, until } from '../support/runs.js';
+import { DrivenStack, oneComponent, until } from '../support/runs.js';
 import { temporaryDirectory } from '../support/stack-files.js';
-import { restore, sampleFiles, TEST_KEY, writeSampleBackup } from './sample-installation.js';
+import { dump, restore, sampleFiles, TEST_KEY, writeSampleBackup } from './sample-installation.js';
 
 // One for each release. Once a version is released its fixture never changes, and later code must go on opening it.
 const FIXTURES = path.join(import.meta.dirname, 'fixtures');
@@ -19,6 +21,7 @@ async function restoredCluster(file: string, { onTestFinished }: TestContext) {
   return cluster;
 }
 
+const RESTORED = 'The database was restored or moved';
 const WITH_THE_KEY = { env: { STACKD_ENCRYPTION_KEY: TEST_KEY } };
 
 describe.concurrent('a new installation', () => {
@@ -66,9 +69,53 @@ describe.concurrent('a new installation', () => {
     expect((await stack.plan()).changes).toEqual([]);
 
     const { id, engine } = runs.at(-1)!;
+    expect(summariesOf(await client.run(id))).toContain(RESTORED);
     await client.approve(id, {});
     const [worker] = await collect(client.workers());
     if (worker!.engines[0]!.version === engine!.version) await stack.reach(id, 'applied');
     else expect(await until(async () => (await client.run(id)).reason)).toContain(engine!.version);
   });
+});
+
+it('applies nothing again that was queued in a restored dump', { timeout: 240_000 }, async ({ onTestFinished }) => {
+  const cluster = await startCluster();
+  onTestFinished(() => cluster.stop());
+  const server = await cluster.startServer();
+  const { client } = server;
+  const cloud = await startCloud();
+  const rule = 'orchestrate "auto_approve" "all" {\n check {\n condition = true\n reason = ""\n}\n}';
+  const stackOf = (name: string, settings = {}, files = {}) =>
+    DrivenStack.create(client, { name, ...settings }, { ...oneComponent(cloud.resource(name)), ...files });
+  const [unplanned, approved, waiting, ruled] = await Promise.all([
+    stackOf('unplanned', { pool: 'later' }),
+    stackOf('approved', { applyPool: 'later' }),
+    stackOf('waiting'),
+    stackOf('ruled', {}, { 'rule.tfdeploy.hcl': rule }),
+  ]);
+  await cluster.startWorker();
+  const ids = await Promise.all([unplanned.start(), approved.start(), waiting.propose(), ruled.plan()]);
+  await until(async () => (await approved.jobs(ids[1], 'apply')).length > 0);
+  const file = path.join(temporaryDirectory(), 'stackd.dump');
+  await dump(file, cluster);
+
+  // A restart is no restore.
+  await cluster.postgres.restart();
+  await server.restart();
+  const later = await cluster.startWorker({ pool: 'later' });
+  await Promise.all([unplanned.reach(ids[0], 'applied'), approved.reach(ids[1], 'applied')]);
+  await server.stop();
+  await restore(file, cluster, '--clean');
+  await server.restart();
+
+  expect(await unplanned.reach(ids[0], 'cancelled')).toMatchObject({ reason: expect.stringContaining(RESTORED) });
+  expect((await approved.reach(ids[1], 'failed')).hold?.atRisk).toMatchObject([{ address: 'terraform_data.approved' }]);
+  expect(await client.run(ids[2])).toMatchObject({ status: 'awaiting_approval', diagnostics: [{ summary: RESTORED }] });
+  const byRule = await ruled.propose();
+  expect((await client.run(byRule)).reason).toContain(RESTORED);
+  expect(later.running()).toBe(true);
+  expect(cloud.labels().sort()).toEqual(['approved', 'unplanned']);
+
+  await Promise.all([client.approve(ids[2], {}), client.approve(byRule, {})]);
+  await Promise.all([waiting.reach(ids[2], 'applied'), ruled.reach(byRule, 'applied')]);
+  expect(await collect(client.access.audit({ action: 'database.restored' }))).toHaveLength(1);
 });

@@ -76,12 +76,22 @@ export async function writeSampleBackup(file: string) {
     const worker = await cluster.startWorker();
     await populate(server.client);
     await worker.stop();
-    await runPostgresTool('pg_dump', ['--format=custom', `--file=${file}`, cluster.databaseUrl]);
+    await dump(file, cluster);
   } finally {
     await cluster.stop();
   }
 }
 
-export function restore(file: string, { databaseUrl }: Cluster) {
-  return runPostgresTool('pg_restore', ['--no-owner', '--single-transaction', `--dbname=${databaseUrl}`, file]);
+export function dump(file: string, { databaseUrl }: Cluster) {
+  return runPostgresTool('pg_dump', ['--format=custom', `--file=${file}`, databaseUrl]);
+}
+
+export function restore(file: string, { databaseUrl }: Cluster, ...flags: string[]) {
+  return runPostgresTool('pg_restore', [
+    '--no-owner',
+    '--single-transaction',
+    ...flags,
+    `--dbname=${databaseUrl}`,
+    file,
+  ]);
 }

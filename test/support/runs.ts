@@ -19,6 +19,8 @@ export const componentUsing = (provider: string, body = '') => `
   provider "${provider}" "this" {}
   ${component('app', `providers = { ${provider} = provider.${provider}.this }\n${body}`)}`;
 
+export const importBlock = (address: string, id: string) => `import {\n  to = ${address}\n  id = "${id}"\n}\n`;
+
 /** A stack with the component `app` and the deployment `dev`. */
 export function oneComponent(module: string): Files {
   return {
@@ -44,6 +46,7 @@ export function oneComponentWithToken(module: string): Files {
 export class DrivenStack {
   readonly dev: { stack: string; deployment: string };
   configurationId = '';
+  files: Files = {};
 
   constructor(
     readonly client: StackdClient,
@@ -60,6 +63,7 @@ export class DrivenStack {
   }
 
   async upload(files: Files) {
+    this.files = files;
     this.configurationId = (await this.client.upload(this.name, await packUpload(await writeStackFiles(files)))).id;
   }
 
@@ -90,6 +94,14 @@ export class DrivenStack {
   /** Gives the id of a run that waits for approval. */
   async propose() {
     return (await this.reach(await this.start({ autoApprove: false }), 'awaiting_approval')).id;
+  }
+
+  async hold() {
+    return (await this.client.deployment(this.dev)).hold;
+  }
+
+  resume() {
+    return this.client.resume(this.dev, { reason: 'Seen to.' });
   }
 
   async jobs(runId: string, kind?: string) {

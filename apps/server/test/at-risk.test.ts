@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { importBlocks } from '../src/holds/hold-text.js';
 import { assessRisk, type InterruptedApply } from '../src/jobs/at-risk.js';
 
 const change = (name: string, actions = ['create'], more = {}) =>
@@ -9,18 +10,33 @@ const stateOf = (...names: string[]) =>
     resources: names.map((name) => ({ mode: 'managed', type: 'thing', name, instances: [{ attributes: { name } }] })),
   }) as any;
 
+const withObject = (attributes: object) =>
+  ({ resources: [{ mode: 'managed', type: 'thing', name: 'a', instances: [{ attributes }] }] }) as any;
+const error = (name: string, summary: string) =>
+  ({ severity: 'error', summary, detail: '', resource: `thing.${name}` }) as const;
+
+const assess = (apply: Partial<InterruptedApply>) =>
+  assessRisk({ component: 'component.a', planned: [], journal: [], journalIsWhole: true, ...apply });
+
 function risks(apply: Partial<InterruptedApply>) {
-  const { atRisk } = assessRisk({ component: 'component.a', planned: [], journal: [], journalIsWhole: true, ...apply });
-  return atRisk.map(({ address, step }) => `${address} ${step}`);
+  return assess(apply).atRisk.map(({ address, step }) => `${address} ${step}`);
 }
 
 describe('after an apply that did not end well', () => {
   const planned = [change('a'), change('b')];
 
   it('a change that failed is no risk if the engine ended in order', () => {
-    expect(risks({ planned, journal: [event('a', 'finished'), event('b', 'failed')], after: stateOf('a') })).toEqual(
-      [],
-    );
+    const journal = [event('a', 'finished'), event('b', 'failed')];
+    expect(risks({ planned, journal, after: stateOf('a'), diagnostics: [error('b', 'Access denied')] })).toEqual([]);
+  });
+
+  it.each([
+    [[error('b', 'Plugin did not respond')]],
+    [[error('b', 'Request cancelled')]],
+    [[error('b', 'Timed out'), error('b', 'Provider produced inconsistent result after apply')]],
+    [[error('a', 'Access denied')]],
+  ])("a creation that failed without the provider's own word is at risk: %j", (diagnostics) => {
+    expect(risks({ planned, journal: [event('b', 'failed')], diagnostics })).toEqual(['thing.b started']);
   });
 
   it('a change that failed is at risk if the engine was killed before it wrote its state', () => {
@@ -50,4 +66,40 @@ describe('after an apply that did not end well', () => {
     const replacement = { planned: [change('a', ['delete', 'create'])], journal, before: stateOf('a') };
     expect(risks({ ...replacement, after: stateOf() })).toEqual(['thing.a started']);
   });
+
+  it('a replacement is not taken for recorded because the old object was refreshed', () => {
+    const apply = {
+      planned: [change('a', ['create', 'delete'])],
+      journal: [
+        { ...event('a', 'finished'), id: 'new' },
+        { ...event('a', 'started', 'delete'), id: 'old' },
+      ],
+      before: withObject({ id: 'old', tags: null }),
+    };
+    expect(assess({ ...apply, after: withObject({ id: 'old', tags: {} }) }).creations).toMatchObject([{ id: 'new' }]);
+    expect(assess({ ...apply, after: withObject({ id: 'new' }) }).creations).toEqual([]);
+  });
+
+  it('a replacement that stopped after its deletion has created nothing', () => {
+    const journal = [event('a', 'finished', 'delete')];
+    expect(risks({ planned: [change('a', ['delete', 'create'])], journal, before: stateOf('a') })).toEqual([]);
+  });
+
+  it('only a creation can be made twice, and a silent engine is at work until every step has finished', () => {
+    const silent = { planned: [change('a', ['delete'])], before: stateOf('a'), journalIsWhole: false };
+    expect(assess({ ...silent, after: stateOf('a') })).toMatchObject({ creations: [], hasWorkLeft: true });
+    expect(assess({ ...silent, journal: [event('a', 'finished', 'delete')] }).hasWorkLeft).toBe(false);
+  });
+});
+
+it('writes import blocks whose ids stay text, and none for an id that is unknown or redacted', () => {
+  const resource = (id?: string) => ({
+    component: 'component.a',
+    address: 'thing.a["x"]',
+    step: 'finished' as const,
+    id,
+  });
+  expect(importBlocks([resource('"${file("x")}\n'), resource(), resource('a/(redacted)')])).toBe(
+    '# In the module of component.a\nimport {\n  to = thing.a["x"]\n  id = "\\"$${file(\\"x\\")}\\n"\n}\n',
+  );
 });

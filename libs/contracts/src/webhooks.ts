@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { isPrivateChannel } from './access.js';
 import { Name, Timestamp } from './common.js';
-import { RunSummary } from './run.js';
+import { Hold, RunSummary } from './run.js';
 
-export const WebhookEvent = z.enum(['approval-needed', 'failed', 'finished', 'drifted']);
+export const WebhookEvent = z.enum(['approval-needed', 'failed', 'finished', 'drifted', 'held']);
 export type WebhookEvent = z.infer<typeof WebhookEvent>;
 
 export const CreateWebhook = z.strictObject({
@@ -39,8 +39,8 @@ export const WebhookMessage = z.object({
   timestamp: Timestamp,
   /** One sentence, for a chat channel. */
   text: z.string(),
-  /** Null in a test. The URL is the run's page in the console. */
-  data: z.object({ run: RunSummary, url: z.string() }).nullable(),
+  /** Null in a test. The URL is the run's page in the console. Only `held` has a hold. */
+  data: z.object({ run: RunSummary, url: z.string(), hold: Hold.optional() }).nullable(),
 });
 export type WebhookMessage = z.infer<typeof WebhookMessage>;
 

@@ -32,7 +32,11 @@ export type Registration = z.infer<typeof Registration>;
 export const WorkerSummary = Registration.extend({ id: z.string(), lastSeenAt: Timestamp });
 export type WorkerSummary = z.infer<typeof WorkerSummary>;
 
+/** Raised when the server comes to rely on something that earlier workers do not do. */
+export const WORKER_PROTOCOL = 2;
+
 export const Claim = z.object({
+  protocol: z.literal(WORKER_PROTOCOL, "is another release's. Run servers and workers of one release of stackd"),
   workerId: z.string(),
   /** Chosen by the worker, so that it can repeat a claim whose answer was lost. */
   credential: z.string().min(32),

@@ -33,8 +33,20 @@ export async function unlockDeployment(terminal: Terminal, options: DeploymentOp
   terminal.report(deployment, [printable(`Deployment ${deployment.name} is unlocked.`)]);
 }
 
-function deploymentRow({ name, components, latestRun, awaitingApproval, drift, lock }: Deployment): string[] {
+export async function resumeDeployment(
+  terminal: Terminal,
+  options: DeploymentOptions & { reason: string },
+): Promise<void> {
+  const client = await connect(terminal);
+  const target = await chooseDeployment(client, options);
+  const { hold } = await client.deployment(target);
+  const deployment = await client.resume(target, { reason: options.reason });
+  terminal.report(deployment, [printable(`Deployment ${deployment.name} is ${hold ? 'no longer' : 'not'} on hold.`)]);
+}
+
+function deploymentRow({ name, components, latestRun, awaitingApproval, drift, lock, hold }: Deployment): string[] {
   const notes = [
+    ...(hold ? [`on hold since ${time(hold.since)}: see stackd run show ${hold.runId}`] : []),
     ...(lock ? [`locked by ${lock.lockedBy} since ${time(lock.lockedAt)}: ${lock.reason}`] : []),
     ...awaitingApproval.map(({ id }) => `${id} awaits approval`),
   ];

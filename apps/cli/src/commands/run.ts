@@ -4,6 +4,7 @@ import { connect } from '../connect.js';
 import { isProblem } from '../failure.js';
 import { reportOutcome } from '../follow/outcome.js';
 import { Session } from '../follow/session.js';
+import { renderHold } from '../render/hold.js';
 import { operationOf, renderRun } from '../render/run.js';
 import { statusWithReason } from '../render/status.js';
 import { collect, stackName, type DeploymentOptions } from '../target.js';
@@ -47,7 +48,8 @@ export async function showRun(terminal: Terminal, { id }: RunOptions): Promise<v
   // A round has no plan until all of it is planned.
   const plan = run.rounds === 0 ? undefined : await client.plan(id, run.rounds).catch(unlessMissing);
   const planLines = plan ? renderPlan(plan, run.deployment, run.mode) : [];
-  terminal.report({ ...run, plan }, paragraphs([renderRun(run), planLines, renderDiagnostics(run.diagnostics)]));
+  const hold = run.hold ? renderHold(run, run.hold) : [];
+  terminal.report({ ...run, plan }, paragraphs([renderRun(run), planLines, renderDiagnostics(run.diagnostics), hold]));
 }
 
 export async function followRun(terminal: Terminal, { id }: RunOptions): Promise<void> {

@@ -3,19 +3,22 @@ import type { Define } from './define.js';
 import { collect, inDeployment, stackOption } from './options.js';
 
 export function addDeploymentCommands(program: Command, define: Define): void {
-  const deployment = program.command('deployment').description('List, lock and unlock deployments');
+  const deployment = program.command('deployment').description('List, lock, unlock and resume deployments');
   const load = (name: keyof typeof import('../commands/deployment.js')) => async () =>
     (await import('../commands/deployment.js'))[name];
   define(
     deployment,
     'list',
-    "List a stack's deployments, with their drift and locks",
+    "List a stack's deployments, with their drift, locks and holds",
     load('listDeployments'),
   ).addOption(stackOption());
   inDeployment(
     define(deployment, 'lock', 'Stop every change of state; plans go on', load('lockDeployment')),
   ).requiredOption('--reason <text>', 'shown to whoever is stopped');
   inDeployment(define(deployment, 'unlock', 'Lift the lock', load('unlockDeployment')));
+  inDeployment(
+    define(deployment, 'resume', 'End a hold, once what was at risk is imported or deleted', load('resumeDeployment')),
+  ).requiredOption('--reason <text>', 'what became of it, for the audit log');
 }
 
 export function addDriftCommands(program: Command, define: Define): void {

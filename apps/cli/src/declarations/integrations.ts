@@ -58,6 +58,7 @@ export function addWebhookCommands(program: Command, define: Define): void {
         'failed',
         'finished',
         'drifted',
+        'held',
       ]),
     )
     .option('--stack <name>', 'only this stack; may be repeated (default: all)', collect);

@@ -1,6 +1,7 @@
 import type { Diagnostic, Run, StackdClient } from '#contracts';
 import { bold, indent, paragraphs, printable, renderDiagnostics } from '#report';
 import { diagnosticsOf } from '../failure.js';
+import { renderHold } from '../render/hold.js';
 import { renderOutputs } from '../render/outputs.js';
 import { outcomeLine } from '../render/run.js';
 import type { Terminal } from '../terminal/terminal.js';
@@ -28,7 +29,8 @@ export async function reportOutcome(
   if (diagnostics.length > 0) terminal.warn(['', ...diagnostics]);
   const outputs = await Promise.all(runs.map((run) => outputLines(client, run)));
   const outcomes = runs.length > 0 ? runs.map(outcomeLine) : ['There is no deployment to run.'];
-  terminal.print(['', ...paragraphs([outcomes, ...outputs])]);
+  const holds = runs.map((run) => (run.hold ? renderHold(run, run.hold) : []));
+  terminal.print(['', ...paragraphs([outcomes, ...outputs, ...holds])]);
 }
 
 export function exitStatusOf(followers: readonly Follower[], detailed = false): Terminal['exitStatus'] {

@@ -11,6 +11,7 @@ import { Components } from './components.js';
 import { DeploymentActions } from './deployment-actions.js';
 import { holdings } from './deployments-table.js';
 import { Drift } from './drift.js';
+import { HoldNotice } from './hold-notice.js';
 import { LockNotice } from './lock-notice.js';
 import { Outputs } from './outputs.js';
 import { StateHistory } from './state-history.js';
@@ -30,8 +31,9 @@ export function DeploymentPage({ name, tab }: { name: DeploymentName; tab: strin
       actions={data && <DeploymentActions name={name} deployment={data} />}
     >
       <Loaded query={query}>
-        {({ lock, awaitingApproval, components, latestRun }) => (
+        {({ lock, hold, awaitingApproval, components, latestRun }) => (
           <>
+            {hold && <HoldNotice name={name} hold={hold} />}
             {lock && <LockNotice lock={lock} />}
             {awaitingApproval[0] && (
               <Notice tone="info">

@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { Lock } from 'lucide-react';
+import { CirclePause, Lock } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Deployment } from '#contracts';
@@ -15,17 +15,22 @@ import { Drift } from './drift.js';
 export function DeploymentsTable({ stack }: { stack: string }): ReactNode {
   const query = useQuery({ queryKey: ['deployments', stack], queryFn: () => all(api.deployments(stack)) });
   const columns = {
-    Deployment: ({ name, lock }: Deployment) => (
+    Deployment: ({ name, lock, hold }: Deployment) => (
       <span className="row">
         <Link className="strong" href={deploymentPath({ stack, deployment: name })}>
           {name}
         </Link>
         {lock && <Locked />}
+        {hold && (
+          <Badge tone="danger">
+            <CirclePause aria-hidden /> On hold
+          </Badge>
+        )}
       </span>
     ),
     'Latest run': (deployment: Deployment) => <LatestRun {...deployment} />,
     Drift: ({ drift }: Deployment) => <Drift drift={drift} />,
-    Holds: (deployment: Deployment) => <span className="muted">{holdings(deployment)}</span>,
+    Contents: (deployment: Deployment) => <span className="muted">{holdings(deployment)}</span>,
   };
   return (
     <Loaded query={query}>

@@ -6,7 +6,7 @@ export interface Choices {
   mayApprove: boolean;
   mayDiscard: boolean;
   mayCancel: boolean;
-  /** Why the viewer cannot approve a run that waits for it. A lock has a notice of its own. */
+  /** Why the viewer cannot approve a run that waits for it. A lock or a hold has a notice of its own. */
   hindrance: string | undefined;
 }
 
@@ -14,7 +14,7 @@ export interface Choices {
 export function useChoices({ stack, deployment, status, operation, author }: Run): Choices {
   const { actor, may } = useViewer();
   const needsAnother = useStack(stack).data?.separateApprover && actor === author;
-  const isLocked = Boolean(useDeployment({ stack, deployment }).data?.lock);
+  const { lock, hold } = useDeployment({ stack, deployment }).data ?? {};
   const isApprover = may('approve', stack);
   const isWaiting = status === 'awaiting_approval';
   const isOwnPlan = operation === 'plan' && actor === author && may('plan', stack);
@@ -24,7 +24,7 @@ export function useChoices({ stack, deployment, status, operation, author }: Run
   else if (needsAnother)
     hindrance = `Stack ${stack} requires an approver other than the author, and you started this run.`;
   return {
-    mayApprove: isWaiting && !hindrance && !isLocked,
+    mayApprove: isWaiting && !hindrance && !lock && !hold,
     mayDiscard: isWaiting && isApprover,
     mayCancel: !isWaiting && !isFinal(status) && (isApprover || isOwnPlan),
     hindrance: isWaiting ? hindrance : undefined,

@@ -1,8 +1,9 @@
 import { useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
-import { isFinal, type Diagnostic, type ResourceAtRisk, type Run } from '#contracts';
+import { isFinal, type Diagnostic, type Run } from '#contracts';
 import { printableLines } from '#printable';
 import { useDeployment } from '../api/queries.js';
+import { HoldNotice } from '../deployments/hold-notice.js';
 import { LockNotice } from '../deployments/lock-notice.js';
 import { runPath, withQuery } from '../paths.js';
 import { Notice } from '../ui/notice.js';
@@ -15,7 +16,9 @@ const DIAGNOSTICS_AT_ONCE = 5;
 /** What a reader should know before anything else. */
 export function RunNotices({ run }: { run: Run }): ReactNode {
   const { hindrance } = useChoices(run);
-  const lock = useDeployment(run).data?.lock;
+  const { lock, hold } = useDeployment(run).data ?? {};
+  // The deployment is read again and again, and a finished run is not.
+  const isHeld = hold && (run.hold !== undefined || (run.operation !== 'plan' && !isFinal(run.status)));
   const [count, setCount] = useState(DIAGNOSTICS_AT_ONCE);
   const diagnostics = run.diagnostics.toSorted((a, b) => a.severity.localeCompare(b.severity));
   return (
@@ -29,7 +32,7 @@ export function RunNotices({ run }: { run: Run }): ReactNode {
           configuration.
         </Notice>
       )}
-      {run.atRisk.length > 0 && <AtRisk resources={run.atRisk} />}
+      {isHeld && <HoldNotice name={run} hold={hold} />}
       {diagnostics.slice(0, count).map((diagnostic, index) => (
         <DiagnosticNotice key={index} runId={run.id} diagnostic={diagnostic} />
       ))}
@@ -55,22 +58,6 @@ function DiagnosticNotice({ runId, diagnostic }: { runId: string; diagnostic: Di
       {lines.length > 0 && <pre>{printableLines(lines.join('\n')).join('\n')}</pre>}
       {detail && <p className="lines">{printableLines(detail.trimEnd()).join('\n')}</p>}
       {component && <Link href={withQuery(`${runPath(runId)}/jobs`, { component })}>Read its log</Link>}
-    </Notice>
-  );
-}
-
-function AtRisk({ resources }: { resources: ResourceAtRisk[] }): ReactNode {
-  return (
-    <Notice tone="danger">
-      <strong>These changes may have been made, and no state records them</strong>
-      <ul>
-        {resources.map(({ component, address, id }, index) => (
-          <li key={index}>
-            <Code>{id ? `${address} [id=${id}]` : address}</Code> in <Code>{component}</Code>
-          </li>
-        ))}
-      </ul>
-      <p>Look for each one at its provider, and import or delete it before the next run.</p>
     </Notice>
   );
 }

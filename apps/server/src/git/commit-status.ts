@@ -1,8 +1,12 @@
-import { isFinal, type GitOutcome, type RunStatus } from '#contracts';
-import { plural } from '#report';
+import { type GitOutcome, type Hold, isFinal, type RunStatus } from '#contracts';
+import { plural, printable } from '#report';
+import { fullAddress } from '../holds/hold-text.js';
 import type { CommitStatus } from './hosts/host.js';
 
 type Verdict = Pick<CommitStatus, 'state' | 'description'>;
+
+/** GitHub's limit. */
+const MAX_DESCRIPTION = 140;
 
 export const WITHOUT_RUNS: Record<Exclude<GitOutcome, 'started'>, Verdict> = {
   untouched: { state: 'success', description: 'No file of this stack changed.' },
@@ -22,13 +26,24 @@ const WORDS: [RunStatus[], string][] = [
   [['applied'], 'applied'],
 ];
 
-/** It holds no name, so it always fits the 140 characters that GitHub allows. */
+/** It holds no name, so it always fits. */
 export function verdictOn(statuses: readonly RunStatus[]): Verdict {
   const counts = WORDS.flatMap(([meant, word]) => {
     const count = statuses.filter((status) => meant.includes(status)).length;
     return count > 0 ? [`${count} ${word}`] : [];
   });
   return { state: stateOf(statuses), description: `${plural(statuses.length, 'deployment')}: ${counts.join(', ')}.` };
+}
+
+/** The page that the status links to has the whole list, and the import blocks. */
+export function withHold({ state, description }: Verdict, hold: Hold): Verdict {
+  const named =
+    hold.atRisk.length > 0
+      ? `At risk: ${hold.atRisk.map(fullAddress).join(', ')}`
+      : 'A lost worker may still be applying.';
+  // GitHub refuses a description with a character of four bytes.
+  const whole = printable(`${description} On hold. ${named}`).replace(/[\u{10000}-\u{10ffff}]/gu, '?');
+  return { state, description: whole.length > MAX_DESCRIPTION ? `${whole.slice(0, MAX_DESCRIPTION - 1)}…` : whole };
 }
 
 export function mostUrgent<Run extends { status: RunStatus }>(runs: readonly Run[]): Run | undefined {

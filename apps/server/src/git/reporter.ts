@@ -1,16 +1,17 @@
 import { createHash } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { GitHostName, GitOutcome, isFinal } from '#contracts';
+import { GitHostName, GitOutcome, type Hold, isFinal } from '#contracts';
 import { COMMENT_LIMITS, renderMarkdown, type ReportedRun } from '#report';
 import { Database, type Transaction } from '../database/database.js';
 import type { GitCommit } from '../database/generated/client.js';
+import { Holds } from '../holds/holds.js';
 import { TokenIssuer } from '../identity/token-issuer.js';
 import { OutboxRunner } from '../outbox/outbox-runner.js';
 import { runUrl } from '../outbox/run-url.js';
 import { Postponed, type Task } from '../outbox/task.js';
 import { RunEvents } from '../runs/run-events.js';
 import { RunViews } from '../runs/run-views.js';
-import { mostUrgent, verdictOn, WITHOUT_RUNS } from './commit-status.js';
+import { mostUrgent, verdictOn, withHold, WITHOUT_RUNS } from './commit-status.js';
 import { BRANCH, Lines, TASKS, type Line } from './lines.js';
 import { markerOf, writeComment } from './summary-comment.js';
 import { Superseded } from './superseded.js';
@@ -25,6 +26,7 @@ export class Reporter implements OnModuleInit {
     private readonly runner: OutboxRunner,
     private readonly events: RunEvents,
     private readonly views: RunViews,
+    private readonly holds: Holds,
     private readonly issuer: TokenIssuer,
     private readonly lines: Lines,
     private readonly superseded: Superseded,
@@ -33,6 +35,7 @@ export class Reporter implements OnModuleInit {
   onModuleInit(): void {
     this.runner.register(TASKS.report, { attempts: ATTEMPTS, perform: (task) => this.#report(task) });
     this.events.observeStatus((tx, runId) => this.#noteChange(tx, runId));
+    this.holds.observeChange((tx, runId) => this.#noteChange(tx, runId));
   }
 
   async #noteChange(tx: Transaction, runId: string): Promise<void> {
@@ -61,8 +64,10 @@ export class Reporter implements OnModuleInit {
   async #setStatus({ key, stack, repository, task }: Line, commit: GitCommit): Promise<void> {
     const outcome = GitOutcome.parse(commit.outcome);
     const runs = await this.views.summaries(commit.runIds);
-    const verdict = outcome === 'started' ? verdictOn(runs.map(({ status }) => status)) : WITHOUT_RUNS[outcome];
-    const urgent = mostUrgent(runs);
+    const ofRuns = outcome === 'started' ? verdictOn(runs.map(({ status }) => status)) : WITHOUT_RUNS[outcome];
+    const held = await this.#firstHeld(commit);
+    const verdict = held ? withHold(ofRuns, held.hold) : ofRuns;
+    const urgent = held ?? mostUrgent(runs);
     const name = `stackd/${stack.name}/${key.pullRequest === BRANCH ? 'apply' : 'plan'}`;
     const lastStatus = `${verdict.state} ${verdict.description}`;
     // A commit that was run again has one status on the host, which is the newer runs'.
@@ -73,8 +78,17 @@ export class Reporter implements OnModuleInit {
       await task.confirm(this.db);
       await repository.setStatus(commit, { ...verdict, name, url: urgent && runUrl(this.issuer.url, urgent.id) });
     }
-    const settled = runs.every(({ status }) => isFinal(status));
+    const settled = !held && runs.every(({ status }) => isFinal(status));
     await this.db.gitCommit.updateMany({ where: { id: commit.id }, data: { lastStatus, settled } });
+  }
+
+  async #firstHeld({ runIds }: GitCommit): Promise<{ id: string; hold: Hold } | undefined> {
+    const where = { id: { in: runIds }, deployment: { holds: { some: {} } } };
+    for (const run of await this.db.run.findMany({ where, orderBy: { id: 'asc' } })) {
+      const hold = await this.holds.concerning(this.db, run);
+      if (hold) return { id: run.id, hold };
+    }
+    return undefined;
   }
 
   async #comment(line: Line): Promise<void> {

@@ -8,56 +8,116 @@ export interface InterruptedApply {
   readonly journal: readonly ResourceEvent[];
   /** False if the worker went silent, so that the journal may lack its last entries. */
   readonly journalIsWhole: boolean;
+  /** What the engine said as it ended. */
+  readonly diagnostics?: readonly Diagnostic[];
   readonly before?: StateFile;
   readonly after?: StateFile;
 }
 
+export interface Risk {
+  readonly atRisk: ResourceAtRisk[];
+  /** Those of `atRisk` that a later run would create a second time. */
+  readonly creations: ResourceAtRisk[];
+  /** The journal does not show every planned step as finished. */
+  readonly hasWorkLeft: boolean;
+  readonly diagnostics: Diagnostic[];
+}
+
+interface StoredObject {
+  readonly id: unknown;
+  readonly attributes: string;
+}
+
+interface Unrecorded {
+  readonly address: string;
+  readonly isCreation: boolean;
+  readonly event?: ResourceEvent;
+}
+
 const LISTED = 50;
+const STEPS = ['create', 'update', 'delete'];
+
+/** The engines' own words for a provider that died, or whose answer they threw away. It may have done the work. */
+const NO_ANSWER = /^(Plugin did not respond|Plugin error|Request cancell?ed|Provider (produced|returned) )/;
 
 /** Sorts the planned changes of an apply that did not end well into those that the state records, and those at risk. */
-export function assessRisk(apply: InterruptedApply): { atRisk: ResourceAtRisk[]; diagnostics: Diagnostic[] } {
-  const { component, planned, journal, journalIsWhole } = apply;
+export function assessRisk(apply: InterruptedApply): Risk {
+  const { component, journalIsWhole } = apply;
+  const planned = apply.planned.filter(({ mode, actions }) => mode === 'managed' && actions.some(isStep));
   const [before, after] = [objectsIn(apply.before), objectsIn(apply.after)];
-  const lastEvents = new Map(journal.map((event) => [event.address, event]));
+  const journal = new Map(planned.map(({ address }): [string, ResourceEvent[]] => [address, []]));
+  for (const event of apply.journal) journal.get(event.address)?.push(event);
   const recorded: string[] = [];
-  const unrecorded: { address: string; event?: ResourceEvent }[] = [];
+  const unrecorded: Unrecorded[] = [];
 
-  for (const { address, actions, mode, deposed } of planned) {
-    if (mode !== 'managed' || !actions.some((action) => ['create', 'update', 'delete'].includes(action))) continue;
-    const stays = actions.some((action) => action !== 'delete');
-    const event = lastEvents.get(address);
-    // The state lists these objects before and after, perhaps unchanged, so there is nothing in them to forget.
-    const harmless = deposed !== undefined || (event?.action === 'update' && event.step === 'finished');
-    if (after.has(address) === stays && after.get(address) !== before.get(address)) recorded.push(address);
-    else if (!harmless && (event || !journalIsWhole)) unrecorded.push({ address, event });
+  // The state lists a deposed object until it is gone, so there is nothing in its deletion to forget.
+  for (const { address, actions } of planned.filter(({ deposed }) => deposed === undefined)) {
+    const events = journal.get(address) ?? [];
+    const creation = events.findLast(({ action }) => action !== 'delete');
+    // A replacement that is known not to have reached its creation is at most a deletion.
+    const isCreation = actions.includes('create') && (creation !== undefined || !journalIsWhole);
+    const event = isCreation ? creation : events.at(-1);
+    if (!event && journalIsWhole) continue;
+    const step = isCreation ? 'create' : actions.includes('update') ? 'update' : 'delete';
+    if (isRecorded(step, event, before.get(address), after.get(address))) recorded.push(address);
+    else unrecorded.push({ address, isCreation, event });
   }
-  // An engine that ends in order records what a failed change left. One that was killed may not have.
+
+  // An engine that ends in order records what a failed change left, as far as the provider told it.
   const endedInOrder = journalIsWhole && unrecorded.every(({ event }) => event?.step === 'failed');
-  const atRisk = (endedInOrder ? [] : unrecorded).map(({ address, event }): ResourceAtRisk => {
+  const refused = refusedByProvider(apply.diagnostics ?? []);
+  const open = unrecorded.filter(({ address, isCreation }) => !endedInOrder || (isCreation && !refused.has(address)));
+  const present = ({ address, event }: Unrecorded): ResourceAtRisk => {
     const step = event?.step === 'failed' ? 'started' : (event?.step ?? 'unknown');
     return { component, address, step, id: event?.id };
-  });
-  if (atRisk.length === 0 && journalIsWhole) return { atRisk, diagnostics: [] };
-
-  const detail = [
-    list('Recorded in the state:', recorded),
-    list('At risk, since the state does not record the change:', atRisk.map(describe)),
-    atRisk.length > 0
-      ? 'Look for these in their provider. Adopt one that exists with an import block, or delete it, then run again.'
-      : '',
-  ];
-  const summary = atRisk.length > 0 ? 'Resources at risk' : 'No resource is at risk';
+  };
+  const atRisk = open.map(present);
+  const finished = [...journal.values()].flat().filter(({ step, action }) => step === 'finished' && isStep(action));
   return {
     atRisk,
-    diagnostics: [
-      {
-        severity: atRisk.length > 0 ? 'error' : 'warning',
-        summary,
-        detail: detail.filter(Boolean).join('\n'),
-        component,
-      },
-    ],
+    creations: open.filter(({ isCreation }) => isCreation).map(present),
+    hasWorkLeft: finished.length < planned.flatMap(({ actions }) => actions.filter(isStep)).length,
+    diagnostics: atRisk.length === 0 && journalIsWhole ? [] : [{ ...summarise(recorded, atRisk), component }],
   };
+}
+
+function isStep(action: string): boolean {
+  return STEPS.includes(action);
+}
+
+function isRecorded(
+  step: 'create' | 'update' | 'delete',
+  event: ResourceEvent | undefined,
+  before: StoredObject | undefined,
+  after: StoredObject | undefined,
+): boolean {
+  if (step === 'delete' || !after) return step === 'delete' && !after;
+  if (!before) return true;
+  const isFinished = event?.step === 'finished';
+  // The plan's refresh also changes attributes, so a difference alone does not show that a change was made.
+  const isChanged = event !== undefined && event.step !== 'started' && after.attributes !== before.attributes;
+  if (step === 'update') return isFinished || isChanged;
+  if (before.id === undefined) return isChanged;
+  return after.id !== before.id || (isFinished && event.id === after.id);
+}
+
+/** The resources whose failure the provider explained. */
+function refusedByProvider(diagnostics: readonly Diagnostic[]): Set<string | undefined> {
+  const errors = diagnostics.filter(({ severity }) => severity === 'error');
+  const refused = new Set(errors.map(({ resource }) => resource));
+  for (const { summary, resource } of errors) if (NO_ANSWER.test(summary)) refused.delete(resource);
+  return refused;
+}
+
+function summarise(recorded: readonly string[], atRisk: readonly ResourceAtRisk[]): Diagnostic {
+  const lists = [
+    list('Recorded in the state:', recorded),
+    list('At risk, since the state does not record the change:', atRisk.map(describe)),
+  ];
+  const detail = lists.filter(Boolean).join('\n');
+  return atRisk.length > 0
+    ? { severity: 'error', summary: 'Resources at risk', detail }
+    : { severity: 'warning', summary: 'No resource is at risk', detail };
 }
 
 function describe({ address, step, id }: ResourceAtRisk): string {
@@ -69,8 +129,8 @@ function list(heading: string, items: readonly string[]): string {
   return items.length > 0 ? [heading, ...items.slice(0, LISTED), ...rest].join('\n  ') : '';
 }
 
-/** The attributes of each current object, as text, by the address that the engine gives it. */
-function objectsIn(state: StateFile | undefined): Map<string, string> {
+/** Each current object, by the address that the engine gives it. */
+function objectsIn(state: StateFile | undefined): Map<string, StoredObject> {
   return new Map(
     (state?.resources ?? [])
       .filter(({ mode }) => mode === 'managed')
@@ -79,7 +139,11 @@ function objectsIn(state: StateFile | undefined): Map<string, string> {
           .filter(({ deposed }) => deposed === undefined)
           .map(({ index_key: key, attributes }) => {
             const index = key === undefined ? '' : `[${typeof key === 'string' ? quoteString(key) : key}]`;
-            return [`${module ? `${module}.` : ''}${type}.${name}${index}`, JSON.stringify(attributes)] as const;
+            const object = {
+              id: (attributes as { id?: unknown } | undefined)?.id,
+              attributes: JSON.stringify(attributes),
+            };
+            return [`${module ? `${module}.` : ''}${type}.${name}${index}`, object] as const;
           }),
       ),
   );

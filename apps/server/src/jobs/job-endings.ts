@@ -1,11 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { mapDiagnostics } from '#compiler';
 import type { Diagnostic, JobResult } from '#contracts';
-import { jobKey, type JobSpec } from '#planner';
+import { type JobSpec } from '#planner';
 import { poolOfQueue } from '#queue';
 import { withExcerpt } from '#stacks';
 import { now } from '../database/clock.js';
 import { Database, type Transaction } from '../database/database.js';
+import { Holds } from '../holds/holds.js';
 import { TokenGuard } from '../identity/token-guard.js';
 import { Logger } from '../logger.js';
 import { Metrics } from '../operations/metrics.js';
@@ -13,18 +14,19 @@ import { Scheduler } from '../runs/scheduler.js';
 import { ConfigurationStore } from '../stacks/configuration-store.js';
 import { lockDeployment } from '../state/deployment-lock.js';
 import { InstanceRecords } from '../state/instance-records.js';
-import { readStateFile, type StateFile } from '../state/state-file.js';
 import { StateStore } from '../state/state-store.js';
-import { assessRisk } from './at-risk.js';
+import { ApplyRisks } from './apply-risks.js';
 import { leaseLost, type HeldJob } from './job-leases.js';
 import { JobProgress } from './job-progress.js';
 import { JobStore, type StoredResult } from './job-store.js';
 
 type ApplySpec = Extract<JobSpec, { kind: 'apply' }>;
 
+type Ending = 'reported' | 'expired';
+
 const MAX_ATTEMPTS = 3;
 
-const SUCCESS = { evaluate: 'evaluated', plan: 'planned', apply: 'applied' } as const;
+const SUCCESS: Record<string, JobResult['outcome']> = { evaluate: 'evaluated', plan: 'planned', apply: 'applied' };
 
 const SCRUBBED: Diagnostic = {
   severity: 'warning',
@@ -41,6 +43,8 @@ export class JobEndings {
     private readonly progress: JobProgress,
     private readonly states: StateStore,
     private readonly records: InstanceRecords,
+    private readonly risks: ApplyRisks,
+    private readonly holds: Holds,
     private readonly configurations: ConfigurationStore,
     private readonly guard: TokenGuard,
     private readonly scheduler: Scheduler,
@@ -58,7 +62,9 @@ export class JobEndings {
     const diagnostics = mapDiagnostics(result.diagnostics, spec.compiled.sourceMap).map((diagnostic) =>
       withExcerpt({ ...diagnostic, component: job.component ?? undefined }, texts),
     );
-    if (!(await this.#end(job, spec, { ...result, diagnostics }, 'reported'))) throw leaseLost(job);
+    if (await this.#end(job, spec, { ...result, diagnostics }, 'reported')) return;
+    await this.risks.reassess(job, { kind: 'result', diagnostics });
+    throw leaseLost(job);
   }
 
   /** A plan is tried again. An apply never is: it may have done half its work. */
@@ -81,7 +87,7 @@ export class JobEndings {
   async #giveUp(job: HeldJob): Promise<boolean> {
     const detail =
       job.kind === 'apply'
-        ? 'The worker stopped answering during the apply, which is never repeated. Start a new run: nothing needs unlocking.'
+        ? 'The worker stopped answering during the apply, which is never repeated.'
         : `The job was started ${job.attempt} times, and each worker stopped answering.`;
     const diagnostics: Diagnostic[] = [
       { severity: 'error', summary: 'Worker lost', detail, component: job.component ?? undefined },
@@ -90,30 +96,15 @@ export class JobEndings {
     return this.#end(job, spec, { outcome: 'failed', diagnostics, providers: [] }, 'expired');
   }
 
-  async #end(job: HeldJob, spec: JobSpec, result: JobResult, how: 'reported' | 'expired'): Promise<boolean> {
-    const status = result.outcome === SUCCESS[spec.kind] ? 'succeeded' : 'failed';
-    const finishedAt = now();
-    const store = async (tx: Transaction, final: StoredResult): Promise<StoredResult | undefined> => {
-      const data = {
-        status,
-        finishedAt,
-        result: this.jobs.sealResult(job.id, final),
-        leaseEndsAt: how === 'reported' ? null : undefined,
-      };
-      return (await tx.job.updateMany({ where: stillHeld(job, how), data })).count > 0 ? final : undefined;
-    };
+  async #end(job: HeldJob, spec: JobSpec, result: JobResult, how: Ending): Promise<boolean> {
     const stored =
-      spec.kind !== 'apply'
-        ? await store(this.db, result)
-        : await this.db.$transaction(async (tx) => {
-            await lockDeployment(tx, job.deploymentId);
-            const final = await store(tx, await this.#assess(tx, job, spec, result, how));
-            if (final && result.outcome === 'applied') await this.#record(tx, job, spec, result);
-            return final;
-          });
+      spec.kind === 'apply'
+        ? await this.db.$transaction((tx) => this.#endApply(tx, job, spec, result, how))
+        : await this.#store(this.db, job, result, how);
     if (!stored) return false;
     this.jobs.keepResult(job.id, stored);
 
+    const [status, finishedAt] = [statusOf(job, stored), now()];
     const seconds = (finishedAt.getTime() - (job.startedAt ?? finishedAt).getTime()) / 1000;
     this.metrics.jobFinished({ pool: poolOfQueue(job.queue), kind: job.kind, status, seconds });
     this.logger.info({ runId: job.runId, jobId: job.id, kind: job.kind, status, seconds }, 'A job ended');
@@ -121,34 +112,39 @@ export class JobEndings {
     return true;
   }
 
-  async #assess(
+  /** Undefined if the job had ended already. */
+  async #endApply(
     tx: Transaction,
     job: HeldJob,
-    { component }: ApplySpec,
+    spec: ApplySpec,
     result: JobResult,
-    how: 'reported' | 'expired',
-  ): Promise<StoredResult> {
-    const where = {
-      jobId: job.id,
-      instance: { deploymentId: job.deploymentId, address: component },
-      recoverable: false,
-    };
-    const version = await tx.stateVersion.findFirst({ where, select: { id: true, scrubbed: true } });
+    how: Ending,
+  ): Promise<StoredResult | undefined> {
+    const { id: jobId, runId, deploymentId } = job;
+    const { component } = spec;
+    await lockDeployment(tx, deploymentId);
+    const version = await this.states.newestOfJob(tx, job);
     const diagnostics = version?.scrubbed ? [...result.diagnostics, { ...SCRUBBED, component }] : result.diagnostics;
-    if (result.outcome === 'applied') return { ...result, diagnostics };
+    if (result.outcome === 'applied') {
+      const stored = await this.#store(tx, job, { ...result, diagnostics }, how);
+      if (stored) await this.#record(tx, job, spec, result);
+      return stored;
+    }
+    const risk = await this.risks.assess(tx, job, how === 'reported' ? result.diagnostics : undefined);
+    const assessed = { ...result, atRisk: risk.atRisk, diagnostics: [...diagnostics, ...risk.diagnostics] };
+    const stored = await this.#store(tx, job, assessed, how);
+    if (stored) await this.holds.place(tx, { deploymentId, runId, component, jobId }, risk.hold);
+    return stored;
+  }
 
-    const read = async (id: string | null): Promise<StateFile | undefined> =>
-      id ? readStateFile(await this.states.read(tx, id)) : undefined;
-    const { result: plan } = await this.jobs.byKey(tx, job, jobKey('plan', component));
-    const risk = assessRisk({
-      component,
-      planned: plan?.outcome === 'planned' ? plan.view.resources : [],
-      journal: await this.progress.journal(tx, job.id),
-      journalIsWhole: how === 'reported',
-      before: await read(job.baseVersionId),
-      after: await read(version?.id ?? job.baseVersionId),
-    });
-    return { ...result, atRisk: risk.atRisk, diagnostics: [...diagnostics, ...risk.diagnostics] };
+  async #store(tx: Transaction, job: HeldJob, result: StoredResult, how: Ending): Promise<StoredResult | undefined> {
+    const data = {
+      status: statusOf(job, result),
+      finishedAt: now(),
+      result: this.jobs.sealResult(job.id, result),
+      leaseEndsAt: how === 'reported' ? null : undefined,
+    };
+    return (await tx.job.updateMany({ where: stillHeld(job, how), data })).count > 0 ? result : undefined;
   }
 
   async #record(
@@ -163,7 +159,11 @@ export class JobEndings {
   }
 }
 
+function statusOf({ kind }: HeldJob, { outcome }: JobResult): 'succeeded' | 'failed' {
+  return outcome === SUCCESS[kind] ? 'succeeded' : 'failed';
+}
+
 /** A heartbeat that arrives while a lease is being ended wins. */
-function stillHeld({ id, attempt }: HeldJob, how: 'reported' | 'expired'): object {
+function stillHeld({ id, attempt }: HeldJob, how: Ending): object {
   return { id, attempt, status: 'running', leaseEndsAt: how === 'expired' ? { lt: now() } : undefined };
 }

@@ -9,6 +9,7 @@ import { Prisma, type Job } from '../database/generated/client.js';
 import { Logger } from '../logger.js';
 import { Metrics } from '../operations/metrics.js';
 import { Settings } from '../settings.js';
+import { Restores } from './restores.js';
 
 /** A job's row without its sealed parts, and with those of its run that every call needs. */
 export interface HeldJob extends Omit<Job, 'spec' | 'result' | 'identities'> {
@@ -30,12 +31,14 @@ export class JobLeases {
   constructor(
     private readonly db: Database,
     private readonly settings: Settings,
+    private readonly restores: Restores,
     private readonly metrics: Metrics,
     private readonly logger: Logger,
   ) {}
 
   async claim(id: string, { workerId, credential }: Claim, scope: WorkerScope): Promise<HeldJob> {
-    await this.#refuseIfUnfit(id, workerId, scope);
+    const kind = await this.#refuseIfUnfit(id, workerId, scope);
+    if (kind === 'apply') await this.restores.check();
     const credentialHash = hashToken(credential);
     const startedAt = now();
     const [started] = await this.db.$queryRaw<HeldJob[]>`
@@ -61,7 +64,7 @@ export class JobLeases {
     const renewed = await this.db.$executeRaw`
       UPDATE "Job" SET "leaseEndsAt" = ${this.#leaseEnd()} WHERE id = ${job.id} AND attempt = ${job.attempt} AND status = 'running'`;
     if (renewed === 0) throw leaseLost(job);
-    return Heartbeat.parse({ stop: job.stop });
+    return Heartbeat.parse({ stop: job.stop === 'drain' ? null : job.stop });
   }
 
   /** Recorded under the lease, so a job that ends without this record has changed nothing and never will. */
@@ -85,13 +88,13 @@ export class JobLeases {
     return job;
   }
 
-  /** The job's row decides, so it does not matter who put its id on which queue. */
-  async #refuseIfUnfit(id: string, workerId: string, scope: WorkerScope): Promise<void> {
+  /** The job's row decides, so it does not matter who put its id on which queue. Gives the job's kind. */
+  async #refuseIfUnfit(id: string, workerId: string, scope: WorkerScope): Promise<string> {
     const [found] = await this.db.$queryRaw<(Registration & { kind: string; queue: string })[]>`
       SELECT j.kind, j.queue, w.name, w.pool, w.engines FROM "Job" j, "Worker" w WHERE j.id = ${id} AND w.id = ${workerId}`;
     if (!found) throw new ProblemError('job_not_claimable', `There is no job ${id}, or no worker ${workerId}.`);
     const { kind, queue, pool, engines } = found;
-    if (covers(scope, { kind, pool }) && engines.some((engine) => queueName({ pool, engine }) === queue)) return;
+    if (covers(scope, { kind, pool }) && engines.some((engine) => queueName({ pool, engine }) === queue)) return kind;
     this.logger.warn(
       { jobId: id, kind, queue, workerId, workerToken: scope.name },
       'Refused the claim of an unfit worker',

@@ -8,6 +8,7 @@ import { Logger } from '../logger.js';
 import { lockDeployment } from '../state/deployment-lock.js';
 import { InstanceRecords } from '../state/instance-records.js';
 import { StateStore, type CheckedState } from '../state/state-store.js';
+import { ApplyRisks } from './apply-risks.js';
 import { JobArtifacts } from './job-artifacts.js';
 import { findJob, JobLeases, leaseLost, type HeldJob } from './job-leases.js';
 import { JobStore } from './job-store.js';
@@ -24,6 +25,7 @@ export class JobUploads {
     private readonly artifacts: JobArtifacts,
     private readonly states: StateStore,
     private readonly records: InstanceRecords,
+    private readonly risks: ApplyRisks,
     private readonly guard: TokenGuard,
     private readonly recoveryKey: RecoveryKey,
     private readonly logger: Logger,
@@ -53,6 +55,7 @@ export class JobUploads {
       upload.inputs && (JSON.parse(this.guard.scrub(JSON.stringify(upload.inputs)).text) as StateUpload['inputs']);
     const taken = await this.db.$transaction((tx) => this.#storeApplied(tx, job, spec, state, inputs));
     if (!taken) this.logger.warn({ runId: job.runId, jobId: job.id }, 'Kept a late state as a recoverable version');
+    else if (job.status !== 'running') await this.risks.reassess(job, { kind: 'state' });
   }
 
   async recover({ jobId, credential, upload }: Recovery): Promise<void> {
@@ -60,6 +63,7 @@ export class JobUploads {
     if (!(await findJob(this.db, jobId))) throw new ProblemError('not_found', `This database has no job ${jobId}.`);
     const job = await this.leases.held(jobId, await this.recoveryKey.unseal(credential));
     if (upload) await this.storeState(job, StateUpload.parse(JSON.parse(await this.recoveryKey.unseal(upload))));
+    await this.risks.reassess(job, { kind: 'engine ended' });
   }
 
   /** Under the job's lock, or a slow upload could replace the plan of a later attempt after that was reviewed. */

@@ -1,4 +1,5 @@
 import { Global, Module } from '@nestjs/common';
+import { ApplyRisks } from './apply-risks.js';
 import { EphemeralValues } from './ephemeral-values.js';
 import { JobArtifacts } from './job-artifacts.js';
 import { JobEndings } from './job-endings.js';
@@ -10,12 +11,14 @@ import { JobUploads } from './job-uploads.js';
 import { JobsController } from './jobs.controller.js';
 import { JobsService } from './jobs.service.js';
 import { Reconciler } from './reconciler.js';
+import { Restores } from './restores.js';
 import { WorkerApiController } from './worker-api.controller.js';
 
 @Global()
 @Module({
   controllers: [JobsController, WorkerApiController],
   providers: [
+    ApplyRisks,
     EphemeralValues,
     JobArtifacts,
     JobEndings,
@@ -26,6 +29,7 @@ import { WorkerApiController } from './worker-api.controller.js';
     JobUploads,
     JobsService,
     Reconciler,
+    Restores,
   ],
   exports: [JobArtifacts, JobLeases, JobStore],
 })

@@ -8,6 +8,7 @@ import { Scheduler } from '../runs/scheduler.js';
 import { Settings } from '../settings.js';
 import { JobEndings } from './job-endings.js';
 import { findJob } from './job-leases.js';
+import { Restores } from './restores.js';
 
 const MAX_PERIOD_MS = 5000;
 /** For each queue. Those further back are sent as they move up. */
@@ -26,6 +27,7 @@ export class Reconciler implements OnApplicationBootstrap, BeforeApplicationShut
     private readonly queue: JobQueue,
     private readonly scheduler: Scheduler,
     private readonly endings: JobEndings,
+    private readonly restores: Restores,
     private readonly settings: Settings,
     private readonly logger: Logger,
   ) {}
@@ -33,6 +35,7 @@ export class Reconciler implements OnApplicationBootstrap, BeforeApplicationShut
   /** Each step has its own loop, so that a queue that hangs holds up neither leases nor runs. */
   onApplicationBootstrap(): void {
     this.#loops = [
+      this.#repeat(() => this.restores.watch(), 'Could not check whether the database was restored'),
       this.#repeat(() => this.#expireLeases(), 'Could not check the leases'),
       this.#repeat(() => this.scheduler.wakeAll(), 'Could not look for runs to move on'),
       this.#repeat(() => this.#refillQueues(), 'Could not refill the queue'),

@@ -34,8 +34,18 @@ export class RunJobs {
     // If some wait already, so will the new ones.
     run.backlog = queued.length && queued.length + requests.length;
     if (requests.length > 0) await this.#create(run, requests);
-    const stuck = requests.length === 0 && ![...existing.values()].some(({ status }) => status === 'running');
-    run.explain(stuck && queued[0] ? await this.#missingWorker(run, queued[0].spec.kind) : null);
+    run.explain(requests.length === 0 ? await this.missingWorker(run, existing) : null);
+  }
+
+  /** Names the worker that the run needs, if none of its jobs is running and no live worker can take the next. */
+  async missingWorker(run: OpenRun, jobs: Jobs): Promise<string | null> {
+    const next = [...jobs.values()].find(({ status }) => status === 'queued');
+    if (!next || [...jobs.values()].some(({ status }) => status === 'running')) return null;
+    const { name, version } = engineOf(run);
+    const pool = poolFor(run, next.spec.kind);
+    const live = await this.workers.liveEngines(run.tx, pool);
+    if (live.some((each) => each.name === name && each.version === version)) return null;
+    return `Waiting for a worker in pool "${pool}" with ${ENGINE_TITLES[name]} ${version}.`;
   }
 
   async #create(run: OpenRun, requests: readonly JobRequest[]): Promise<void> {
@@ -69,14 +79,6 @@ export class RunJobs {
     });
     await tx.job.createMany({ data });
     run.newJobs.push(...data.map(({ id, queue, priority }) => ({ id, queue, priority })));
-  }
-
-  async #missingWorker(run: OpenRun, kind: JobKind): Promise<string | null> {
-    const { name, version } = engineOf(run);
-    const pool = poolFor(run, kind);
-    const live = await this.workers.liveEngines(run.tx, pool);
-    if (live.some((each) => each.name === name && each.version === version)) return null;
-    return `Waiting for a worker in pool "${pool}" with ${ENGINE_TITLES[name]} ${version}.`;
   }
 }
 

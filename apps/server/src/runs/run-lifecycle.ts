@@ -1,6 +1,8 @@
 import type { RunStatus } from '#contracts';
-import { now } from '../database/clock.js';
 import type { Transaction } from '../database/database.js';
+import { describeHold } from '../holds/hold-text.js';
+import type { Holds } from '../holds/holds.js';
+import { cancelIdleJobs } from '../jobs/cancel-jobs.js';
 import { describeLock } from '../state/lock-status.js';
 import type { OpenRun } from './open-run.js';
 
@@ -13,12 +15,17 @@ export async function unfinishedRuns(tx: Transaction, deploymentId: string): Pro
   return (await tx.run.findMany({ where, select: { id: true }, orderBy: { id: 'asc' } })).map(({ id }) => id);
 }
 
-/** Holds back a run that would change the state. It lets go of the deployment meanwhile, so that plans go on. */
-export async function waitForUnlock(run: OpenRun): Promise<boolean> {
-  const { id, operation, deployment } = run.row;
-  const locked = operation === 'plan' ? undefined : describeLock(deployment);
-  if (!locked) return false;
-  run.explain(locked);
+/**
+ * Keeps back a run that would change the state, while the deployment is locked or on hold. It lets go of the deployment
+ * meanwhile, so that plans go on. A pushed state passes a hold, since it is one way to mend it.
+ */
+export async function waitForLockOrHold(run: OpenRun, holds: Holds): Promise<boolean> {
+  const { id, operation, mode, deployment } = run.row;
+  if (operation === 'plan') return false;
+  const hold = mode === 'push' ? undefined : await holds.of(run.tx, deployment.id);
+  const reason = hold ? describeHold(deployment.name, hold) : describeLock(deployment);
+  if (!reason) return false;
+  run.explain(reason);
   if (deployment.activeRunId === id) await releaseDeployment(run);
   return true;
 }
@@ -52,17 +59,11 @@ export async function finish(run: OpenRun, status: RunStatus, reason: string | n
     run.report.components.map((each) => (unfinished.includes(each.status) ? { ...each, status: 'skipped' } : each)),
   );
   run.moveTo(status, reason);
-  await cancelIdleJobs(run);
+  await cancelIdleJobs(tx, row.id);
   // A plan that can no longer be applied is only a liability.
   await tx.jobArtifact.deleteMany({ where: { job: { runId: row.id } } });
   if (row.pushed) await tx.run.updateMany({ where: { id: row.id }, data: { pushed: null } });
   await releaseDeployment(run);
-}
-
-/** Every job but a running apply, which must be left to store its state. */
-export async function cancelIdleJobs({ tx, row }: OpenRun): Promise<void> {
-  const where = { runId: row.id, OR: [{ status: 'queued' }, { status: 'running', kind: { not: 'apply' } }] };
-  await tx.job.updateMany({ where, data: { status: 'cancelled', finishedAt: now() } });
 }
 
 async function setActiveRun({ tx, row }: OpenRun, activeRunId: string | null): Promise<void> {

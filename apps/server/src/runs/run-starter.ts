@@ -4,9 +4,11 @@ import { ProblemError, type StartRuns, type StartedRuns } from '#contracts';
 import type { Caller } from '../access/caller.js';
 import { Database } from '../database/database.js';
 import type { Stack } from '../database/generated/client.js';
+import { Holds } from '../holds/holds.js';
 import { ConfigurationStore, type StoredConfiguration } from '../stacks/configuration-store.js';
 import { StacksService } from '../stacks/stacks.service.js';
 import { refuseIfLocked } from '../state/lock-status.js';
+import { newestConfiguration } from '../state/newest-configuration.js';
 import { createRuns, type RunTarget } from './create-runs.js';
 import { Replacements } from './replacements.js';
 import { RunViews } from './run-views.js';
@@ -23,6 +25,7 @@ export class RunStarter {
     private readonly scheduler: Scheduler,
     private readonly views: RunViews,
     private readonly replacements: Replacements,
+    private readonly holds: Holds,
   ) {}
 
   async start(caller: Caller, stackName: string, request: RunRequest, digest?: string): Promise<StartedRuns> {
@@ -35,7 +38,7 @@ export class RunStarter {
     // A deployment whose block was deleted can only be destroyed.
     const candidates = refreshOnly || replace.length > 0 ? declaredIn(source) : await this.targetsOf(source);
     const chosen = chooseTargets(candidates, request.deployments);
-    if (operation !== 'plan') await this.#refuseLocked(stack, chosen);
+    if (operation !== 'plan') await this.#refuseIfStopped(stack, chosen);
     const targets: RunTarget[] = [];
     for (const target of chosen)
       targets.push({ ...target, replace: replace.length > 0 ? await this.replacements.resolve(target, replace) : [] });
@@ -65,11 +68,14 @@ export class RunStarter {
     return source;
   }
 
-  /** Whoever asks is told at once. A run that nobody asked for waits for the lock instead. */
-  async #refuseLocked({ id: stackId }: Stack, targets: readonly RunTarget[]): Promise<void> {
+  /** Whoever asks is told at once. A run that nobody asked for waits for the lock or the hold instead. */
+  async #refuseIfStopped({ id: stackId }: Stack, targets: readonly RunTarget[]): Promise<void> {
     const name = { in: targets.map((target) => target.name) };
-    const locked = await this.db.deployment.findFirst({ where: { stackId, name, lockedAt: { not: null } } });
-    if (locked) refuseIfLocked(locked);
+    const where = { stackId, name, OR: [{ lockedAt: { not: null } }, { holds: { some: {} } }] };
+    const stopped = await this.db.deployment.findFirst({ where });
+    if (!stopped) return;
+    refuseIfLocked(stopped);
+    await this.holds.refuseIfHeld(this.db, stopped);
   }
 
   async #deletedFrom({ stackId, configuration }: StoredConfiguration): Promise<RunTarget[]> {
@@ -80,8 +86,8 @@ export class RunStarter {
     });
     const targets: RunTarget[] = [];
     for (const row of rows) {
-      if (row.configurationId)
-        targets.push({ name: row.name, source: await this.configurations.load(row.configurationId), deleted: true });
+      const id = newestConfiguration(row);
+      if (id) targets.push({ name: row.name, source: await this.configurations.load(id), deleted: true });
     }
     return targets;
   }

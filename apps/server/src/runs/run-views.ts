@@ -12,6 +12,7 @@ import { distinctDiagnostics } from '#planner';
 import { Database } from '../database/database.js';
 import type { Run as RunRow } from '../database/generated/client.js';
 import { Sealer } from '../encryption/sealer.js';
+import { Holds } from '../holds/holds.js';
 import { pageArguments, toPage } from '../http/paging.js';
 import { StacksService } from '../stacks/stacks.service.js';
 import { Rounds } from './rounds.js';
@@ -30,6 +31,7 @@ export class RunViews {
     private readonly sealer: Sealer,
     private readonly stacks: StacksService,
     private readonly rounds: Rounds,
+    private readonly holds: Holds,
   ) {}
 
   async ofStack(stack: string, query: PageQuery): Promise<Page<RunSummary>> {
@@ -83,6 +85,7 @@ export class RunViews {
       changes: changesIn(plans),
       providers,
       atRisk,
+      hold: await this.holds.concerning(this.db, row),
       diagnostics: distinctDiagnostics(Object.values(diagnostics).flat()),
     };
   }

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { ProblemError, isFinal, type Cancellation, type RunSummary, type Verdict } from '#contracts';
 import type { Caller } from '../access/caller.js';
 import { audit } from '../audit/audit.js';
+import { Holds } from '../holds/holds.js';
 import { refuseIfLocked } from '../state/lock-status.js';
 import type { OpenRun } from './open-run.js';
 import { Rounds } from './rounds.js';
@@ -15,6 +16,7 @@ export class Verdicts {
   constructor(
     private readonly scheduler: Scheduler,
     private readonly rounds: Rounds,
+    private readonly holds: Holds,
   ) {}
 
   async approve({ actor }: Caller, id: string, { round, comment }: Verdict): Promise<RunSummary> {
@@ -23,6 +25,7 @@ export class Verdicts {
       requireAwaiting(run, round);
       refuseIfAuthor(run, actor);
       refuseIfLocked(run.row.deployment);
+      await this.holds.refuseIfHeld(run.tx, run.row.deployment);
       if (run.isStale) return finish(run, 'stale', STALE);
       await this.rounds.approve(run.tx, id, run.row.round, comment, actor);
       run.moveTo('approved');

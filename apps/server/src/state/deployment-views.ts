@@ -3,6 +3,7 @@ import { EngineName, ProblemError, type Deployment, type Page, type PageQuery } 
 import { Database } from '../database/database.js';
 import type { Deployment as DeploymentRow } from '../database/generated/client.js';
 import { driftStatuses } from '../drift/drift-status.js';
+import { Holds } from '../holds/holds.js';
 import { pageArguments, toPage } from '../http/paging.js';
 import { RunViews } from '../runs/run-views.js';
 import { StacksService } from '../stacks/stacks.service.js';
@@ -20,6 +21,7 @@ export class DeploymentViews {
     private readonly db: Database,
     private readonly stacks: StacksService,
     private readonly runs: RunViews,
+    private readonly holds: Holds,
   ) {}
 
   async find({ stack, deployment }: DeploymentName): Promise<DeploymentRow> {
@@ -56,6 +58,7 @@ export class DeploymentViews {
     const latestRuns = await this.runs.latestOf(ids);
     const awaiting = await this.runs.awaitingApproval(ids);
     const drift = await driftStatuses(this.db, ids);
+    const holdOf = await this.holds.ofEach(this.db, ids);
     return (row) => ({
       id: row.id,
       name: row.name,
@@ -66,7 +69,7 @@ export class DeploymentViews {
       latestRun: latestRuns.find(({ deployment }) => deployment === row.name) ?? null,
       awaitingApproval: awaiting.filter(({ deployment }) => deployment === row.name),
       lock: lockOf(row),
-      hold: null,
+      hold: holdOf(row.id) ?? null,
       drift: drift.get(row.id) ?? null,
       createdAt: row.createdAt.toISOString(),
     });

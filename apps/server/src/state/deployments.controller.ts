@@ -4,14 +4,15 @@ import {
   LockDeployment,
   Outputs,
   OutputsQuery,
+  type Page,
+  pageOf,
   PageQuery,
   PushState,
+  ResumeDeployment,
   RunSummary,
   StateQuery,
   StateVersion,
   StateVersionQuery,
-  pageOf,
-  type Page,
 } from '#contracts';
 import { CurrentCaller, Requires } from '../access/access.js';
 import type { Caller } from '../access/caller.js';
@@ -21,6 +22,7 @@ import { DeploymentViews } from './deployment-views.js';
 import { DeploymentsService } from './deployments.service.js';
 import { Locks } from './locks.js';
 import { Pushes, type PushRequest } from './pushes.js';
+import { Resuming } from './resuming.js';
 
 @Controller('v1/stacks/:stack/deployments')
 export class DeploymentsController {
@@ -29,6 +31,7 @@ export class DeploymentsController {
     private readonly views: DeploymentViews,
     private readonly locks: Locks,
     private readonly pushes: Pushes,
+    private readonly resuming: Resuming,
   ) {}
 
   @Get()
@@ -66,6 +69,19 @@ export class DeploymentsController {
     @Param('deployment') deployment: string,
   ): Promise<Deployment> {
     return this.locks.unlock(caller, { stack, deployment });
+  }
+
+  @Post(':deployment/resume')
+  @Requires('approve')
+  @Idempotent()
+  @Returns(Deployment)
+  resume(
+    @CurrentCaller() caller: Caller,
+    @Param('stack') stack: string,
+    @Param('deployment') deployment: string,
+    @Body({ schema: ResumeDeployment }) { reason }: ResumeDeployment,
+  ): Promise<Deployment> {
+    return this.resuming.resume(caller, { stack, deployment }, reason);
   }
 
   @Get(':deployment/outputs')

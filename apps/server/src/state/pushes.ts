@@ -12,6 +12,7 @@ import { StacksService } from '../stacks/stacks.service.js';
 import { canonicalComponent } from './component-address.js';
 import type { DeploymentName } from './deployment-views.js';
 import { refuseIfLocked } from './lock-status.js';
+import { newestConfiguration } from './newest-configuration.js';
 import { checkPush } from './push-checks.js';
 import { adoptableState } from './pushed-state.js';
 import { StateStore } from './state-store.js';
@@ -33,7 +34,8 @@ export class Pushes {
   async start({ actor }: Caller, name: DeploymentName, request: PushRequest): Promise<RunSummary> {
     const stack = await this.stacks.byName(name.stack);
     const deployment = await this.db.deployment.findFirst({ where: { stackId: stack.id, name: name.deployment } });
-    const configurationId = request.configurationId ?? deployment?.configurationId ?? (await this.#newestUpload(stack));
+    const configurationId =
+      request.configurationId ?? (deployment && newestConfiguration(deployment)) ?? (await this.#newestUpload(stack));
     const source = await this.starter.configurationFor(stack, configurationId, 'apply');
     const targets = chooseTargets(declaredIn(source), [name.deployment]);
     const { module, force } = request;

@@ -51,6 +51,18 @@ export class StateStore {
       : undefined;
   }
 
+  /** The last version that a job added to the history. */
+  newestOfJob(
+    tx: Transaction,
+    { id: jobId, deploymentId, component }: { id: string; deploymentId: string; component: string | null },
+  ): Promise<VersionHead | null> {
+    return tx.stateVersion.findFirst({
+      where: { jobId, recoverable: false, instance: { deploymentId, address: component ?? '' } },
+      orderBy: { serial: 'desc' },
+      omit: { content: true },
+    });
+  }
+
   /** Makes this the instance's state, and so every plan of the deployment stale. A checkpoint names the one it replaces. */
   async advance(
     tx: Transaction,

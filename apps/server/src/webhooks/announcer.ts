@@ -1,6 +1,8 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { isFinal, type RunSummary, type WebhookEvent } from '#contracts';
+import { type Hold, isFinal, type RunSummary, type WebhookEvent } from '#contracts';
 import type { Transaction } from '../database/database.js';
+import { causesOf } from '../holds/hold-text.js';
+import { Holds } from '../holds/holds.js';
 import { TokenIssuer } from '../identity/token-issuer.js';
 import { runUrl } from '../outbox/run-url.js';
 import { RunEvents, type StatusEvent } from '../runs/run-events.js';
@@ -13,6 +15,7 @@ export class Announcer implements OnModuleInit {
   constructor(
     private readonly events: RunEvents,
     private readonly deliveries: Deliveries,
+    private readonly holds: Holds,
     private readonly issuer: TokenIssuer,
   ) {}
 
@@ -28,17 +31,21 @@ export class Announcer implements OnModuleInit {
     if (webhooks.length === 0) return;
 
     const name = { select: { name: true } };
-    const run = summarise(
-      await tx.run.findUniqueOrThrow({ where: { id: runId }, include: { stack: name, deployment: name } }),
-    );
-    const type = eventOf(run);
-    if (!type) return;
+    const row = await tx.run.findUniqueOrThrow({ where: { id: runId }, include: { stack: name, deployment: name } });
+    const run = summarise(row);
     const url = runUrl(this.issuer.url, runId);
-    const text = `${run.stack}/${run.deployment} ${newsOf(type, run)}: ${url}`;
-    for (const { id, events, stacks } of webhooks) {
-      if (events.includes(type) && (stacks.length === 0 || stacks.includes(run.stack)))
-        await this.deliveries.add(tx, id, { type, text, data: { run, url } });
-    }
+    const send = async (type: WebhookEvent, news: string, hold?: Hold): Promise<void> => {
+      const text = `${run.stack}/${run.deployment} ${news}: ${url}`;
+      for (const { id, events, stacks } of webhooks) {
+        if (events.includes(type) && (stacks.length === 0 || stacks.includes(run.stack)))
+          await this.deliveries.add(tx, id, { type, text, data: { run, url, hold } });
+      }
+    };
+
+    const type = eventOf(run);
+    if (type) await send(type, newsOf(type, run));
+    const hold = isFinal(status) ? await this.holds.concerning(tx, row) : undefined;
+    if (hold) await send('held', `is on hold, since ${causesOf(hold)}`, hold);
   }
 }
 

@@ -47,7 +47,7 @@ export function removeMarker(directory: string): Promise<void> {
   return rm(markerFileIn(directory), { force: true });
 }
 
-/** Seals into the outbox the state of an apply that ended without delivering it. */
+/** Puts into the outbox the news that an apply has ended, and the state that it did not deliver. */
 export async function salvageState(directory: string, outbox: Outbox): Promise<void> {
   const text = await unlessMissing(readFile(markerFileIn(directory), 'utf8'));
   if (text === undefined) return;
@@ -57,12 +57,12 @@ export async function salvageState(directory: string, outbox: Outbox): Promise<v
     erroredStateFile: join(directory, marker.erroredStateFile),
   };
   const state = await readFinalState(files, marker.start);
-  if (state) await outbox.keep(await recoveryOf(marker, uploadOf(state)));
+  await outbox.keep(await recoveryOf(marker, state && uploadOf(state)));
   await removeMarker(directory);
 }
 
-export async function recoveryOf({ jobId, credential, sealingKey }: Marker, upload: StateUpload): Promise<Recovery> {
-  return { jobId, credential, upload: await seal(JSON.stringify(upload), sealingKey) };
+export async function recoveryOf({ jobId, credential, sealingKey }: Marker, upload?: StateUpload): Promise<Recovery> {
+  return { jobId, credential, upload: upload && (await seal(JSON.stringify(upload), sealingKey)) };
 }
 
 async function seal(text: string, publicJwk: Record<string, string>): Promise<string> {

@@ -19,12 +19,19 @@ export class Outbox {
     this.folder = join(dataDir, 'recoveries');
   }
 
+  /** Sends it at once if it cannot be written, as on a full disk. Rejects only if that fails too. */
   async keep(recovery: Recovery): Promise<void> {
     const file = join(this.folder, `${Date.now()}-${randomUUID()}`);
-    await mkdir(this.folder, { recursive: true, mode: 0o700 });
-    await writeFile(`${file}.draft`, JSON.stringify(recovery), { mode: 0o600, flush: true });
-    await rename(`${file}.draft`, `${file}.json`);
-    this.logger.warn({ jobId: recovery.jobId }, 'Sealed a state that the server does not have yet');
+    try {
+      await mkdir(this.folder, { recursive: true, mode: 0o700 });
+      await writeFile(`${file}.draft`, JSON.stringify(recovery), { mode: 0o600, flush: true });
+      await rename(`${file}.draft`, `${file}.json`);
+      this.logger.warn({ jobId: recovery.jobId }, 'Sealed a state that the server does not have yet');
+    } catch (error) {
+      this.logger.warn({ err: error, jobId: recovery.jobId }, 'Could not write a sealed state, so it is sent directly');
+      await rm(`${file}.draft`, { force: true });
+      await this.server.recover(recovery);
+    }
   }
 
   /** Oldest first. What cannot be delivered now stays for the next call. */

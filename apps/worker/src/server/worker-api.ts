@@ -1,5 +1,12 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import { Assignment, Ephemeral, type Recovery, type Registration, WORKER_HEARTBEAT_MS } from '#contracts';
+import {
+  Assignment,
+  Ephemeral,
+  type Recovery,
+  type Registration,
+  WORKER_HEARTBEAT_MS,
+  WORKER_PROTOCOL,
+} from '#contracts';
 import type { WorkerSettings } from '../settings.js';
 import { callServer, type Connection, isProblem } from './call.js';
 import { JobApi } from './job-api.js';
@@ -37,7 +44,7 @@ export class WorkerApi {
       const answer = await callServer(this.connection, {
         method: 'POST',
         path: `/jobs/${encodeURIComponent(jobId)}/claim`,
-        json: { workerId: this.workerId, credential: credential.reveal() },
+        json: { protocol: WORKER_PROTOCOL, workerId: this.workerId, credential: credential.reveal() },
         patienceMs: PATIENCE_MS,
         timeoutMs: WORKER_HEARTBEAT_MS,
       });

@@ -1,12 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { RunMode, type RoundPlan } from '#contracts';
 import { checkApproval, planRound, refreshRound, replacementsByComponent, type Schedule } from '#planner';
+import { cancelIdleJobs } from '../../jobs/cancel-jobs.js';
 import { InstanceRecords } from '../../state/instance-records.js';
 import { needsVerdict, rulesMayApprove } from '../approval-policy.js';
 import type { OpenRun } from '../open-run.js';
 import { Rounds } from '../rounds.js';
 import { RunJobs, type Jobs } from '../run-jobs.js';
-import { STALE, cancelIdleJobs, finish, releaseDeployment } from '../run-lifecycle.js';
+import { STALE, finish, releaseDeployment } from '../run-lifecycle.js';
 import { Adopting } from './adopting.js';
 
 /** From `planning` to a plan that is final, approved or waiting for a person. */
@@ -81,7 +82,7 @@ async function markDrifted({ tx, row }: OpenRun): Promise<void> {
 
 /** Nobody has seen the plan yet, so it is made again on the new state. Its jobs stay on record, outside any round. */
 async function startOver(run: OpenRun): Promise<void> {
-  await cancelIdleJobs(run);
+  await cancelIdleJobs(run.tx, run.row.id);
   await run.tx.$executeRaw`UPDATE "Job" SET round = 0, key = id WHERE "runId" = ${run.row.id} AND round = 1`;
   run.show([]);
   run.moveTo('queued', 'The state changed while this run was planning.', 0);

@@ -9,6 +9,7 @@ import { createRuns } from '../create-runs.js';
 import type { OpenRun } from '../open-run.js';
 import { openPublished, sealPublished } from '../published-outputs.js';
 import { RunJobs, type Jobs } from '../run-jobs.js';
+import { finish } from '../run-lifecycle.js';
 
 /** What passes between stacks: `publish_output` on one side, `upstream_input` on the other. */
 @Injectable()
@@ -63,19 +64,37 @@ export class Publishing {
     return outcome.kind;
   }
 
+  /** For a run that a change upstream started, whose configuration is no longer the one last applied. */
+  async replaceOutdated(run: OpenRun): Promise<void> {
+    const { name, configurationId } = run.row.deployment;
+    if (!configurationId) return finish(run, 'cancelled', 'The deployment has no applied configuration to run with.');
+    const [id] = await this.#startRuns(run, configurationId, [name]);
+    await finish(run, 'cancelled', `Another configuration was applied while this run waited. Run ${id} takes over.`);
+  }
+
   /** Each deployment is run with the configuration that it last applied. */
-  async #startDownstream({ tx, row, runsToWake }: OpenRun): Promise<void> {
-    const deployments = await tx.deployment.findMany({
-      where: { stack: { upstreams: { has: row.stack.name } } },
-      select: { name: true, configurationId: true },
+  async #startDownstream(run: OpenRun): Promise<void> {
+    const rows = await run.tx.deployment.findMany({
+      where: { stack: { upstreams: { has: run.row.stack.name } } },
+      select: { name: true, configurationId: true, attemptedConfigurationId: true, activeRunId: true },
       orderBy: { id: 'asc' },
     });
+    // A first apply that is under way has read the old values too.
+    const deployments = rows.map(({ name, configurationId, attemptedConfigurationId, activeRunId }) => ({
+      name,
+      configurationId: configurationId ?? (activeRunId && attemptedConfigurationId),
+    }));
     for (const configurationId of new Set(deployments.flatMap((each) => each.configurationId ?? []))) {
-      const source = await this.configurations.load(configurationId);
-      const targets = deployments
-        .filter((each) => each.configurationId === configurationId)
-        .map(({ name }) => ({ name, source }));
-      for (const id of await createRuns(tx, targets, { operation: 'apply', autoApprove: false })) runsToWake.add(id);
+      const names = deployments.filter((each) => each.configurationId === configurationId).map(({ name }) => name);
+      await this.#startRuns(run, configurationId, names);
     }
+  }
+
+  async #startRuns({ tx, runsToWake }: OpenRun, configurationId: string, names: string[]): Promise<string[]> {
+    const source = await this.configurations.load(configurationId);
+    const targets = names.map((name) => ({ name, source }));
+    const ids = await createRuns(tx, targets, { operation: 'apply', autoApprove: false });
+    for (const id of ids) runsToWake.add(id);
+    return ids;
   }
 }

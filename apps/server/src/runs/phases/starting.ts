@@ -1,13 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { hasErrors, type EngineRelease } from '#contracts';
 import type { Prisma } from '../../database/generated/client.js';
+import { Holds, isHeld } from '../../holds/holds.js';
 import { WorkersService } from '../../workers/workers.service.js';
 import { ENGINE_TITLES, chooseEngine } from '../engine-choice.js';
-import type { OpenRun, RunRow } from '../open-run.js';
+import type { OpenRun } from '../open-run.js';
 import { OutsideValues } from '../outside-values.js';
 import { stopIfRolloutFailed, waitForTurn } from '../rollout.js';
 import { poolFor } from '../run-jobs.js';
-import { finish, takeDeployment, waitForDeployment, waitForUnlock } from '../run-lifecycle.js';
+import { finish, takeDeployment, waitForDeployment, waitForLockOrHold } from '../run-lifecycle.js';
+import { Publishing } from './publishing.js';
 
 /** From `queued` to `planning`. */
 @Injectable()
@@ -15,13 +17,19 @@ export class Starting {
   constructor(
     private readonly workers: WorkersService,
     private readonly outside: OutsideValues,
+    private readonly holds: Holds,
+    private readonly publishing: Publishing,
   ) {}
 
   async advance(run: OpenRun): Promise<void> {
     const { tx, row, source } = run;
-    if ((await waitForUnlock(run)) || waitForDeployment(run) || (await this.#waitForEarlierRun(run))) return;
-    if (row.mode === 'drift' && row.configurationId !== row.deployment.configurationId)
-      return finish(run, 'cancelled', 'Another configuration was applied while this check waited.');
+    if (await waitForLockOrHold(run, this.holds)) return;
+    if (waitForDeployment(run) || (await this.#waitForEarlierRun(run))) return;
+    if (row.configurationId !== row.deployment.configurationId) {
+      if (row.mode === 'drift')
+        return finish(run, 'cancelled', 'Another configuration was applied while this check waited.');
+      if (row.author === null) return this.publishing.replaceOutdated(run);
+    }
     if ((await stopIfRolloutFailed(run)) || (await waitForTurn(run, 'plan'))) return;
 
     const wishes = { stack: row.stack, lastUsed: row.deployment.engine, version: source.configuration.engineVersion };
@@ -58,23 +66,26 @@ export class Starting {
   /** Runs start in the order in which they were asked for, or an older configuration could be applied last. */
   async #waitForEarlierRun(run: OpenRun): Promise<boolean> {
     const earlier = await run.tx.run.findFirst({
-      where: { ...inLineWith(run.row), id: { lt: run.row.id } },
+      where: { ...(await inLineWith(run)), id: { lt: run.row.id } },
       select: { id: true },
     });
     if (earlier) run.explain(`Waiting for run ${earlier.id}, which was started earlier.`);
     return earlier !== null;
   }
 
-  async #wakeLaterRuns({ tx, row, runsToWake }: OpenRun): Promise<void> {
-    const where = { ...inLineWith(row), id: { gt: row.id } };
+  async #wakeLaterRuns(run: OpenRun): Promise<void> {
+    const { tx, row, runsToWake } = run;
+    const where = { ...(await inLineWith(run)), id: { gt: row.id } };
     const next = await tx.run.findFirst({ where, select: { id: true }, orderBy: { id: 'asc' } });
     if (next) runsToWake.add(next.id);
   }
 }
 
-/** While the deployment is locked, plans pass the runs that wait for the lock. */
-function inLineWith({ deploymentId, deployment }: RunRow): Prisma.RunWhereInput {
-  return { deploymentId, status: 'queued', operation: deployment.lockedAt ? 'plan' : undefined };
+/** What a lock or a hold lets through passes the runs that it keeps back. */
+async function inLineWith({ tx, row: { deploymentId, deployment } }: OpenRun): Promise<Prisma.RunWhereInput> {
+  const queued = { deploymentId, status: 'queued' };
+  if (deployment.lockedAt) return { ...queued, operation: 'plan' };
+  return (await isHeld(tx, deploymentId)) ? { ...queued, OR: [{ operation: 'plan' }, { mode: 'push' }] } : queued;
 }
 
 function describeWait(run: OpenRun): string {
