@@ -1,12 +1,14 @@
 import { isFinal, type Run } from '#contracts';
 import { collect } from '../support/cli.js';
-import type { Mark } from '../support/cloud.js';
+import type { Sighting } from './engines.js';
 import { COMPONENTS, type Workload } from './workload.js';
+import type { WorldMark } from './world.js';
 
 export interface Evidence {
-  marks: Mark[];
+  marks: WorldMark[];
   /** By "stack/generation". */
   runs: Record<string, Pick<Run, 'status' | 'atRisk'>>;
+  sightings: Sighting[];
   /** Applies that the database has and no client was told of. */
   unaskedRuns: string[];
   /** The ids in the newest states. */
@@ -41,22 +43,30 @@ export async function historyOf(workloads: Workload[]) {
   return { ...history, recoverable };
 }
 
-export function fateOf({ id, label }: Mark, { recorded, tainted, runs }: Evidence) {
+export function fateOf({ id, deletedAt }: WorldMark, { recorded, tainted }: Evidence) {
+  if (deletedAt !== undefined) return 'named by a hold, then deleted';
   if (recorded.includes(id)) return 'in the last state';
-  if (tainted.includes(id)) return 'recorded as tainted, then replaced';
-  const [stack, generation, component, address] = label.split('/');
-  const named = runs[`${stack}/${generation}`]?.atRisk.some(
-    (risk) => risk.component === component && risk.address === address && (risk.id ?? id) === id,
-  );
-  return named ? 'named as at risk' : 'forgotten';
+  return tainted.includes(id) ? 'recorded as tainted, then replaced' : 'forgotten';
+}
+
+/** Whether an earlier object of the same resource still existed when this one was made. */
+function isSecond({ label }: WorldMark, index: number, { marks, tainted }: Evidence) {
+  return marks
+    .slice(0, index)
+    .some(
+      (earlier) => earlier.label === label && (earlier.deletedAt ?? Infinity) > index && !tainted.includes(earlier.id),
+    );
 }
 
 export function violationsIn(evidence: Evidence): string[] {
-  const { marks, runs, applyAttempts, lastRuns } = evidence;
-  const labels = marks.map(({ label }) => label);
+  const { marks, runs, sightings, applyAttempts, lastRuns } = evidence;
+  const overlaps = sightings.flatMap((seen) =>
+    seen.filter((one) => seen.some((other) => other.state === one.state && other.sandbox !== one.sandbox)),
+  );
   return [
     ...marks.filter((mark) => fateOf(mark, evidence) === 'forgotten').map(({ label }) => `forgotten: ${label}`),
-    ...labels.filter((label, index) => labels.indexOf(label) < index).map((label) => `made twice: ${label}`),
+    ...marks.filter((mark, index) => isSecond(mark, index, evidence)).map(({ label }) => `made twice: ${label}`),
+    ...overlaps.map(({ state }) => `two engines at once: ${state}`),
     ...evidence.unaskedRuns.map((id) => `started twice: ${id}`),
     ...applyAttempts.filter((attempts) => attempts > 1).map((attempts) => `an apply started ${attempts} times`),
     ...Object.entries(runs).flatMap(([name, { status }]) => (isFinal(status) ? [] : [`stuck: ${name}`])),

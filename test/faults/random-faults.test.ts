@@ -3,32 +3,38 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { withClient } from '../../apps/cli/src/daemon/postgres/connection.js';
 import { logLines } from '../failures/installation.js';
 import { startBalancer } from '../support/balancer.js';
-import { gate, startCloud } from '../support/cloud.js';
+import { skewedClock } from '../support/clock.js';
 import { type Cluster, startCluster } from '../support/cluster.js';
+import { startSmallDisk } from '../support/small-disk.js';
 import { engines, tools } from '../support/tools.js';
 import { type Evidence, fateOf, historyOf, tally, violationsIn } from './audit.js';
+import { watchEngines } from './engines.js';
 import { drawFaults, inflict, LEASE_SECONDS, type Members, victimOf } from './faults.js';
-import { creationTime, Workload } from './workload.js';
+import { Workload } from './workload.js';
+import { startWorld, type World } from './world.js';
 
 const SEED = Number(process.env.FAULT_SEED ?? 1);
-const faults = drawFaults(SEED, Number(process.env.FAULT_COUNT ?? 6));
+const faults = drawFaults(SEED, Number(process.env.FAULT_COUNT ?? 8));
 const FAULTS_AT_ONCE = 2;
 
 let cluster: Cluster;
 let members: Members;
 let evidence: Evidence;
-let nextMark = gate();
+let world: World;
 
 async function startMembers(): Promise<Members> {
   cluster = await startCluster({ env: { STACKD_LEASE_SECONDS: String(LEASE_SECONDS) } });
-  const servers = [await cluster.startServer(), await cluster.startServer()];
+  const servers = [
+    await cluster.startServer({ env: skewedClock(40) }),
+    await cluster.startServer({ env: skewedClock(-40) }),
+  ];
   const options = { serverUrl: (await startBalancer(servers)).url, args: ['--concurrency', '2'] };
   const env = { STACKD_ENGINE: `${tools.terraform},${tools.tofu}` };
-  return {
-    cluster,
-    servers,
-    workers: await Promise.all([1, 2, 3].map(() => cluster.startWorker({ ...options, env }))),
+  const startWorker = async () => {
+    const disk = await startSmallDisk({ megabytes: 512 });
+    return Object.assign(await cluster.startWorker({ ...options, env, disk }), { disk });
   };
+  return { cluster, servers, workers: await Promise.all([1, 2, 3].map(startWorker)) };
 }
 
 /** Each fault waits for a resource to start, so that it strikes during an apply. */
@@ -36,9 +42,9 @@ async function inflictAll() {
   const down = new Map<object, Promise<unknown>>();
   for (const fault of faults) {
     if (down.size >= FAULTS_AT_ONCE) await Promise.race(down.values());
-    nextMark = gate();
-    await Promise.race([nextMark.opened, sleep(20_000, null, { ref: false })]);
-    await sleep(fault.delayMs);
+    const nextMark = world.nextMark(fault.kind === 'kill a provider' ? 'byProvider' : 'any');
+    await Promise.race([nextMark, sleep(20_000, null, { ref: false })]);
+    if (fault.kind !== 'kill a provider') await sleep(fault.delayMs);
     const victim = victimOf(fault, { ...members, workers: members.workers.filter((worker) => !down.has(worker)) });
     await down.get(victim);
     const recovery = inflict(fault, victim).then(() => down.delete(victim));
@@ -48,17 +54,19 @@ async function inflictAll() {
 }
 
 async function converge(workload: Workload) {
-  const { status } = await workload.applyNext();
+  await workload.finishQueued();
+  const { status } = await workload.applyNext(1);
   return { stack: workload.stack.name, status, changesLeft: (await workload.stack.plan()).changes.length };
 }
 
 beforeAll(
   async () => {
     members = await startMembers();
-    const cloud = await startCloud((mark) => (nextMark.open(), creationTime(mark)));
+    world = await startWorld();
+    const stopWatching = watchEngines();
     const workloads = await Promise.all(
       [...engines, ...engines].map(({ name }, n) =>
-        Workload.create(members.servers[n < 2 ? 0 : 1]!.client, cloud, `${name}-${n}`, name),
+        Workload.create(members.servers[n < 2 ? 0 : 1]!.client, world, `${name}-${n}`, name),
       ),
     );
     const began = Date.now();
@@ -76,7 +84,7 @@ beforeAll(
     const { recoverable, ...history } = await historyOf(workloads);
     const { rows: jobs } = await withClient(cluster.databaseUrl, (db) => db.query('SELECT kind, attempt FROM "Job"'));
     const applyAttempts = jobs.filter(({ kind }) => kind === 'apply').map(({ attempt }) => attempt);
-    evidence = { ...history, marks: cloud.marks, applyAttempts, lastRuns };
+    evidence = { ...history, marks: world.marks, sightings: stopWatching(), applyAttempts, lastRuns };
 
     if (!process.env.FAULT_COUNT) return;
     const runs = Object.values(evidence.runs);
@@ -87,17 +95,22 @@ beforeAll(
       runs: tally(runs.map(({ status }) => status)),
       errors: tally(runs.flatMap((run: any) => run.diagnostics.map(({ summary }) => summary))),
       jobs: tally(jobs.map(({ kind, attempt }) => `${kind}, started ${attempt} times`)),
-      marks: tally(cloud.marks.map((mark) => fateOf(mark, evidence))),
+      marks: tally(world.marks.map((mark) => fateOf(mark, evidence))),
       namedAtRisk: tally(runs.flatMap(({ atRisk }) => atRisk.map(({ step }) => step))),
+      holdsEnded: tally(workloads.flatMap(({ holds }) => holds)),
+      enginesSeen: new Set(evidence.sightings.flat().map(({ pid }) => pid)).size,
       recoverable,
     });
   },
   300_000 + faults.length * 30_000,
 );
-afterAll(() => cluster.stop());
+afterAll(async () => {
+  await Promise.all([cluster.stop(), world.stop()]);
+  await Promise.all(members.workers.map(({ disk }) => disk.stop()));
+});
 
 describe(`after ${faults.length} faults from seed ${SEED}`, () => {
-  it('no resource is forgotten, no apply ran twice, no run is stuck, and a last run converges', () => {
+  it('nothing is forgotten or made twice, no two engines apply one component, no run is stuck, and a last run converges', () => {
     expect(violationsIn(evidence)).toEqual([]);
     expect(Object.keys(evidence.runs).length).toBeGreaterThanOrEqual(8);
   });
@@ -108,8 +121,15 @@ describe(`after ${faults.length} faults from seed ${SEED}`, () => {
   });
 
   it.each<[string, (planted: Evidence) => unknown]>([
-    ['forgotten', ({ recorded, runs }) => [recorded.pop(), ...Object.values(runs).map((run) => (run.atRisk = []))]],
-    ['made twice', ({ marks }) => marks.push(marks[0]!)],
+    ['forgotten', (planted) => ([planted.recorded, planted.tainted] = [[], []])],
+    [
+      'made twice',
+      ({ marks, tainted }) => marks.push(marks.find(({ id, deletedAt }) => !deletedAt && !tainted.includes(id))!),
+    ],
+    [
+      'two engines at once',
+      ({ sightings }) => sightings.map((seen) => seen[0] && seen.push({ ...seen[0], sandbox: 'other' })),
+    ],
     ['started twice', ({ unaskedRuns }) => unaskedRuns.push('run-planted')],
     ['an apply started', ({ applyAttempts }) => (applyAttempts[0] = 2)],
     ['stuck', ({ runs }) => (Object.values(runs)[0]!.status = 'applying')],
