@@ -1,5 +1,6 @@
 import semver from 'semver';
 import { EngineName, type Diagnostic, type EngineRelease } from '#contracts';
+import { ENGINE_TITLES } from '#stacks';
 
 export interface EngineWishes {
   readonly stack: { readonly name: string; readonly engine: string | null };
@@ -13,8 +14,6 @@ export type EngineChoice =
   | { readonly kind: 'chosen'; readonly engine: EngineRelease; readonly diagnostics: Diagnostic[] }
   | { readonly kind: 'refused'; readonly diagnostics: Diagnostic[] }
   | { readonly kind: 'none' };
-
-export const ENGINE_TITLES: Record<string, string> = { terraform: 'Terraform', opentofu: 'OpenTofu' };
 
 export function chooseEngine(
   available: readonly EngineRelease[],

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { PinnedValues } from '#compiler';
 import { type ComponentProgress, type Diagnostic, EngineName, isFinal, type RunEvent, RunStatus } from '#contracts';
 import type { RunSetting } from '#planner';
-import { withExcerpt, type DeploymentBlock } from '#stacks';
+import { forEngine, withExcerpt, type DeploymentBlock } from '#stacks';
 import { now } from '../database/clock.js';
 import type { Transaction } from '../database/database.js';
 import type { Deployment, Run, Stack } from '../database/generated/client.js';
@@ -58,10 +58,11 @@ export class OpenRun {
     const { id, pinned, destroy, operation } = this.row;
     if (!pinned) throw new Error(`Run ${id} has not started`);
     const values = this.sealer.openJson<PinnedValues>(`Run.pinned:${id}`, pinned);
+    const engine = EngineName.parse(this.row.engineName);
     return {
-      configuration: this.source.configuration,
+      configuration: forEngine(this.source.configuration, engine),
       deployment: this.block,
-      engine: EngineName.parse(this.row.engineName),
+      engine,
       pinned: values,
       destroy,
       applies: operation !== 'plan',

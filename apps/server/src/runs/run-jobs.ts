@@ -2,10 +2,10 @@ import { Injectable } from '@nestjs/common';
 import { EngineRelease, type JobKind } from '#contracts';
 import type { JobRequest } from '#planner';
 import { queueName } from '#queue';
+import { ENGINE_TITLES } from '#stacks';
 import { newId } from '../database/new-id.js';
 import { JobStore, type StoredJob } from '../jobs/job-store.js';
 import { WorkersService } from '../workers/workers.service.js';
-import { ENGINE_TITLES } from './engine-choice.js';
 import type { OpenRun } from './open-run.js';
 
 export type Jobs = ReadonlyMap<string, StoredJob>;

@@ -1,9 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { hasErrors, type EngineRelease } from '#contracts';
+import { ENGINE_TITLES } from '#stacks';
 import type { Prisma } from '../../database/generated/client.js';
 import { Holds, isHeld } from '../../holds/holds.js';
 import { WorkersService } from '../../workers/workers.service.js';
-import { ENGINE_TITLES, chooseEngine } from '../engine-choice.js';
+import { chooseEngine } from '../engine-choice.js';
 import type { OpenRun } from '../open-run.js';
 import { OutsideValues } from '../outside-values.js';
 import { stopIfRolloutFailed, waitForTurn } from '../rollout.js';
@@ -36,8 +37,10 @@ export class Starting {
     const choice = chooseEngine(await this.#enginesAtHand(run), wishes);
     if (choice.kind === 'none') return run.explain(describeWait(run));
     const { pinned, diagnostics } = await this.outside.read(tx, row.stack, source.configuration.deployments);
-    run.note('start', [...choice.diagnostics, ...diagnostics]);
-    if (choice.kind === 'refused' || hasErrors(diagnostics)) return finish(run, 'failed');
+    // An upload is stored if either engine can run it.
+    const engineErrors = choice.kind === 'chosen' ? source.configuration.engines[choice.engine.name].errors : [];
+    run.note('start', [...choice.diagnostics, ...engineErrors, ...diagnostics]);
+    if (choice.kind === 'refused' || hasErrors([...engineErrors, ...diagnostics])) return finish(run, 'failed');
 
     // With nobody to wait for, the run keeps others from making its plan stale.
     if (row.autoApprove && row.operation !== 'plan') await takeDeployment(run);
