@@ -1,8 +1,10 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { existsSync, renameSync, rmSync } from 'node:fs';
+import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { z } from 'zod';
 import { hashPackage, type PackageHashes, type PackageLocation, stampOf } from './package-files.js';
+import { isOlder, namesIn, removeOlder, touch, unlessMissing } from './store-files.js';
 
 const ABANDONED_AFTER_MS = 24 * 60 * 60_000;
 
@@ -16,6 +18,7 @@ export interface CachedPackage extends PackageHashes {
  * Packages on disk, by content. Several processes may share it, since everything appears by one rename.
  *
  *     packages/HASH/   the files of one package
+ *     used/HASH        an empty file, touched whenever that package is asked for
  *     notes/KEY        what an origin was found to hold, or the stamp that a package had when it was verified
  *     staging/ID/      work in progress
  */
@@ -25,9 +28,11 @@ export class PackageCache {
   /** Hashes the package again only if its files have been touched, and drops it if they have changed. */
   async find(h1: string): Promise<CachedPackage | undefined> {
     const location = { path: this.#directoryOf(h1), packed: false };
+    // First, so that a package that is found is not pruned.
+    await this.#recordUse(path.basename(location.path));
     const stamp = await stampOf(location).catch(unlessMissing);
     if (stamp === undefined) return undefined;
-    if (stamp !== (await this.#readNote(h1, z.string()))) {
+    if (stamp !== (await readNote(this.#noteFile(h1), z.string()))) {
       if ((await hashPackage(location)).h1 !== h1) {
         await this.withScratch((scratch) => rename(location.path, path.join(scratch, 'changed')).catch(unlessMissing));
         return undefined;
@@ -39,7 +44,7 @@ export class PackageCache {
 
   /** The package that was last installed from an origin, which is any text that names where it came from. */
   async findByOrigin(origin: string): Promise<CachedPackage | undefined> {
-    const hashes = await this.#readNote(origin, Hashes);
+    const hashes = await readNote(this.#noteFile(origin), Hashes);
     const cached = hashes && (await this.find(hashes.h1));
     return cached && { ...cached, ...hashes };
   }
@@ -68,14 +73,55 @@ export class PackageCache {
     return work(folder).finally(() => rm(folder, { recursive: true, force: true }));
   }
 
-  /** Removes what killed processes left behind. */
-  async #sweep(): Promise<void> {
-    const staging = path.join(this.root, 'staging');
-    for (const name of (await readdir(staging).catch(unlessMissing)) ?? []) {
-      const folder = path.join(staging, name);
-      const stats = await stat(folder).catch(unlessMissing);
-      if (stats && Date.now() - stats.mtimeMs > ABANDONED_AFTER_MS) await rm(folder, { recursive: true, force: true });
+  async prune(unusedSince: Date): Promise<void> {
+    await this.#sweep();
+    const used = await namesIn(path.join(this.root, 'used'));
+    for (const name of await namesIn(path.join(this.root, 'packages'))) {
+      // With no record, its last use may have been a moment ago.
+      if (!used.includes(name)) await this.#recordUse(name);
     }
+    for (const name of used) await this.#removeIfUnused(name, unusedSince);
+    await this.#removeStaleNotes();
+  }
+
+  /** A store that cannot be written, as on a full disk, still gives out what it has. */
+  async #recordUse(name: string): Promise<void> {
+    const file = path.join(this.root, 'used', name);
+    const create = async (): Promise<void> => {
+      await mkdir(path.dirname(file), { recursive: true });
+      await writeFile(file, '');
+    };
+    await touch(file)
+      .catch(create)
+      .catch(() => {});
+  }
+
+  async #removeIfUnused(name: string, since: Date): Promise<void> {
+    const [record, directory] = [path.join(this.root, 'used', name), path.join(this.root, 'packages', name)];
+    if (!isOlder(record, since)) return;
+    await this.withScratch(async (scratch) => {
+      // Synchronous, and checked again: a job that asked for it before the rename must find it back in its place.
+      if (!isOlder(record, since)) return;
+      const removed = path.join(scratch, 'unused');
+      if (existsSync(directory)) renameSync(directory, removed);
+      if (isOlder(record, since)) rmSync(record, { force: true });
+      else renameSync(removed, directory);
+    }).catch(unlessMissing);
+    await rm(this.#noteFile(`h1:${Buffer.from(name, 'hex').toString('base64')}`), { force: true });
+  }
+
+  /** Those of origins whose package is gone. */
+  async #removeStaleNotes(): Promise<void> {
+    for (const name of await namesIn(path.join(this.root, 'notes'))) {
+      const file = path.join(this.root, 'notes', name);
+      const hashes = await readNote(file, Hashes);
+      if (hashes && !existsSync(this.#directoryOf(hashes.h1))) await rm(file, { force: true });
+    }
+  }
+
+  /** Removes what killed processes left behind. */
+  #sweep(): Promise<void> {
+    return removeOlder(path.join(this.root, 'staging'), new Date(Date.now() - ABANDONED_AFTER_MS));
   }
 
   #directoryOf(h1: string): string {
@@ -84,15 +130,6 @@ export class PackageCache {
 
   #noteFile(subject: string): string {
     return path.join(this.root, 'notes', createHash('sha256').update(subject).digest('hex'));
-  }
-
-  /** A note only saves work, so a damaged one counts as none. */
-  async #readNote<Note>(subject: string, schema: z.ZodType<Note>): Promise<Note | undefined> {
-    try {
-      return schema.parse(JSON.parse(await readFile(this.#noteFile(subject), 'utf8')));
-    } catch {
-      return undefined;
-    }
   }
 
   async #writeNote(subject: string, note: unknown): Promise<void> {
@@ -105,8 +142,13 @@ export class PackageCache {
   }
 }
 
-function unlessMissing(error: NodeJS.ErrnoException): undefined {
-  if (error.code !== 'ENOENT') throw error;
+/** A note only saves work, so a damaged one counts as none. */
+async function readNote<Note>(file: string, schema: z.ZodType<Note>): Promise<Note | undefined> {
+  try {
+    return schema.parse(JSON.parse(await readFile(file, 'utf8')));
+  } catch {
+    return undefined;
+  }
 }
 
 /** False if another process got there first, with the same content. */

@@ -7,7 +7,7 @@ import { Installer } from './installer.js';
 import { LOCK_FILE_NAME, type LockEntry, parseLockFile } from './lock-file.js';
 import { findLockedPackage } from './locked-package.js';
 import { mirroredPackages } from './mirror.js';
-import type { CachedPackage } from './package-cache.js';
+import { type CachedPackage, PackageCache } from './package-cache.js';
 import { changedSincePlan, conflictsWithLock, notVouchedFor, noPackageFitsLock } from './refusals.js';
 import type { RegistryHosts } from './registry.js';
 import { mergeRequirements, type Requirement } from './requirements.js';
@@ -66,6 +66,11 @@ export class ProviderStore {
       }
       return lock ? this.#provideLocked(requirement, lock, engine) : this.#provideMirrored(requirement, engine);
     });
+  }
+
+  /** Removes the packages that no job has used since then. A plan that used one gets it again at its apply. */
+  prune(unusedSince: Date): Promise<void> {
+    return new PackageCache(this.#options.directory).prune(unusedSince);
   }
 
   /** The stack's first, since its entries take precedence. */

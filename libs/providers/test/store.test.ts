@@ -1,11 +1,11 @@
 import { execFile } from 'node:child_process';
-import { chmodSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { beforeEach, expect, it, vi } from 'vitest';
+import { beforeEach, describe, expect, it, vi } from 'vitest';
 import { ProviderStore } from '#providers';
 import { hashPackage } from '../src/package-files.js';
-import { folderWith, needs, widget, writeFiles } from './support.js';
+import { folderWith, lockOf, needs, registries, widget, writeFiles } from './support.js';
 
 vi.mock('../src/package-files.js', { spy: true });
 beforeEach(() => void vi.clearAllMocks());
@@ -67,4 +67,51 @@ it('replaces a stored package that was changed', async () => {
   chmodSync(executable, 0o755);
   writeFileSync(executable, 'damaged');
   expect(readFileSync((await provide(store)).executable, 'utf8')).toBe('good');
+});
+
+describe('pruning', () => {
+  const DAY_MS = 24 * 60 * 60_000;
+  function daysPass(days: number, { directory }: { directory: string }) {
+    for (const name of readdirSync(path.join(directory, 'used'))) {
+      const record = path.join(directory, 'used', name);
+      const earlier = new Date(statSync(record).mtimeMs - days * DAY_MS);
+      utimesSync(record, earlier, earlier);
+    }
+  }
+  const prune = (store: ProviderStore) => store.prune(new Date(Date.now() - 30 * DAY_MS));
+
+  it('removes what no worker has used for long, and fetches it again for a waiting plan', async () => {
+    const old = widget('1.0.0');
+    const { registryHosts, downloads } = await registries([old]);
+    const options = { ...optionsFor(widget('2.0.0').unpacked()), registryHosts };
+    const [store, other] = [new ProviderStore(options), new ProviderStore(options)];
+    const exact = await store.provide({ ...request, lockFile: lockOf('1.0.0', [old.zh]) });
+    await provide(store);
+    daysPass(20, options);
+    const inUse = await provide(other);
+    daysPass(20, options);
+
+    await prune(store);
+    expect([existsSync(exact[0]!.directory), existsSync(inUse.executable)]).toEqual([false, true]);
+    const [again] = await other.provide({ ...request, exact });
+    expect([readFileSync(again!.executable, 'utf8'), downloads().length]).toEqual([old.text, 2]);
+
+    daysPass(31, options);
+    await prune(store);
+    const entries = readdirSync(options.directory, { recursive: true, withFileTypes: true });
+    expect(entries.filter((entry) => !entry.isDirectory())).toEqual([]);
+  });
+
+  it('counts from now for a package of release 0.1.0, which recorded no use', async () => {
+    const options = optionsFor(widget('1.0.0').unpacked());
+    const store = new ProviderStore(options);
+    const { executable } = await provide(store);
+    rmSync(path.join(options.directory, 'used'), { recursive: true });
+    utimesSync(path.dirname(executable), 1, 1);
+    await prune(store);
+    expect(existsSync(executable)).toBe(true);
+    daysPass(31, options);
+    await prune(store);
+    expect(existsSync(executable)).toBe(false);
+  });
 });

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import { LRUCache } from 'lru-cache';
 import type { ProvidedProvider } from '../provider-store.js';
+import { removeOlder, touch } from '../store-files.js';
 import { call, STATUS } from './grpc.js';
 import { PROTOCOLS } from './protocol.js';
 import { ProviderProcess, type Surroundings } from './provider-process.js';
@@ -28,6 +29,8 @@ export class SchemaCache {
 
   /** Rejects if the provider gives no clean answer. The next call then asks again. */
   schemaOf(provider: ProvidedProvider): Promise<ProviderSchema> {
+    // A file that is pruned for want of this is only asked for again.
+    touch(this.#fileOf(provider)).catch(() => {});
     let schema = this.#schemas.get(provider.hash);
     if (!schema) {
       this.#schemas.set(provider.hash, (schema = this.#load(provider)));
@@ -36,10 +39,18 @@ export class SchemaCache {
     return schema;
   }
 
-  async #load(provider: ProvidedProvider): Promise<ProviderSchema> {
+  prune(unusedSince: Date): Promise<void> {
+    return removeOlder(this.options.directory, unusedSince);
+  }
+
+  #fileOf(provider: ProvidedProvider): string {
     const { directory, environment } = this.options;
     const key = JSON.stringify([provider.hash, Object.entries(environment).sort(([a], [b]) => (a < b ? -1 : 1))]);
-    const file = path.join(directory, createHash('sha256').update(key).digest('hex'));
+    return path.join(directory, createHash('sha256').update(key).digest('hex'));
+  }
+
+  async #load(provider: ProvidedProvider): Promise<ProviderSchema> {
+    const file = this.#fileOf(provider);
     try {
       return new ProviderSchema(deserialize(await readFile(file)) as Answers);
     } catch {
@@ -50,7 +61,7 @@ export class SchemaCache {
     const schema = new ProviderSchema(answers);
     if (!schema.isClean) throw new Error('The provider reports a problem with its schema.');
     const draft = `${file}.${randomUUID()}`;
-    await mkdir(directory, { recursive: true });
+    await mkdir(this.options.directory, { recursive: true });
     await writeFile(draft, serialize(answers), { flush: true });
     await rename(draft, file);
     return schema;
