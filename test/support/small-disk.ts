@@ -30,10 +30,10 @@ export async function startSmallDisk({ megabytes = 64, inodes = 20_000 } = {}) {
     outside,
     through,
     freeBytes,
-    /** Takes all the room that is free now. */
-    fill() {
+    /** Takes the room that is free now, but for `leaving` bytes. */
+    fill({ leaving = 0 } = {}) {
       try {
-        for (;;) appendFileSync(filler, Buffer.alloc(2 ** 20));
+        while (freeBytes() > leaving) appendFileSync(filler, Buffer.alloc(Math.min(2 ** 20, freeBytes() - leaving)));
       } catch (error) {
         if ((error as NodeJS.ErrnoException).code !== 'ENOSPC') throw error;
       }

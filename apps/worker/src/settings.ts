@@ -36,6 +36,10 @@ export const WorkerSettings = z.object({
   providerMirror: Path.optional(),
   /** The operator's dependency lock file. */
   lockFile: Path.optional(),
+  /** How long the store keeps a provider that no job uses. */
+  providerRetentionDays: z.coerce.number().int().min(1).max(36_500).default(30),
+  /** What one job may keep on disk. */
+  scratchMegabytes: z.coerce.number().int().min(1).default(10_240),
   concurrency: z.coerce.number().int().min(1).default(availableParallelism),
   /** Further environment variables that engines may see. */
   passEnv: z.array(PassedVariable).default([]),

@@ -4,6 +4,7 @@ import { identifyEngine, type InstalledEngine, Sandbox } from '#engine';
 import { JobQueue } from '#queue';
 import { SpareUploads } from './directory/spare-uploads.js';
 import { WorkDirectory } from './directory/work-directory.js';
+import { Disk } from './disk/disk.js';
 import { Preparer } from './jobs/preparer.js';
 import { createLogger } from './logger.js';
 import { Outbox } from './recovery/outbox.js';
@@ -37,7 +38,16 @@ export class WorkerModule {
             const workDirectory = await WorkDirectory.open(settings.workDir, outbox, logger);
             const spares = new SpareUploads(workDirectory);
             const preparer = new Preparer(settings, engines, sandbox, spares);
-            return new Worker({ settings, engines, workDirectory, spares, preparer, outbox }, server, queue, logger);
+            const workshop = {
+              settings,
+              engines,
+              workDirectory,
+              disk: new Disk(settings.workDir),
+              spares,
+              preparer,
+              outbox,
+            };
+            return new Worker(workshop, server, queue, logger);
           },
         },
       ],

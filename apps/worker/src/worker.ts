@@ -9,6 +9,8 @@ import { repeat } from './repeat.js';
 import type { WorkerApi } from './server/worker-api.js';
 
 const TIDY_MS = 2000;
+const PRUNE_MS = 60 * 60_000;
+const DAY_MS = 24 * 60 * 60_000;
 const LAST_RENEWAL_MS = 3000;
 
 /** The worker's life: it registers, takes jobs, and drains. */
@@ -38,10 +40,12 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     });
     // Before any job, so that none starts from a state older than one that a predecessor left here.
     await this.tidy();
+    await this.prune();
 
     this.chores = [
       repeat(WORKER_HEARTBEAT_MS, (ended) => this.renewRegistration(ended)),
       repeat(TIDY_MS, (ended) => this.tidy(ended)),
+      repeat(PRUNE_MS, () => this.prune()),
     ];
     const queueNames = new Set(engines.map((engine) => queueName({ pool, engine })));
     const { concurrency } = this.workshop.settings;
@@ -79,6 +83,13 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     await this.server.register(this.registration, givenUp.signal).catch((error: unknown) => {
       if (!ended.aborted) this.logger.warn({ err: error }, 'Could not renew the registration');
     });
+  }
+
+  private async prune(): Promise<void> {
+    const { preparer, settings } = this.workshop;
+    await preparer
+      .pruneProviders(new Date(Date.now() - settings.providerRetentionDays * DAY_MS))
+      .catch((error: unknown) => this.logger.warn({ err: error }, 'Could not prune the provider store'));
   }
 
   private async tidy(ended?: AbortSignal): Promise<void> {

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { parse } from 'lossless-json';
 import type { Ephemeral, PlanMode } from '#contracts';
 import { wrapAddress } from './addresses.js';
+import { MAX_OUTPUT_BYTES, MAX_OUTPUT_MIB } from './limits.js';
 import { LineSplitter } from './lines.js';
 import { offerThroughPipe } from './named-pipe.js';
 import type { JsonPlan } from './plan/plan-json.js';
@@ -10,7 +11,7 @@ import { type Exit, runProcess, type StopSignals } from './process.js';
 import { stringsIn } from './sensitive.js';
 import type { Site } from './site.js';
 import { isStateDump, parseStateDump } from './state-dump.js';
-import { MAX_STATE_BYTES, type State } from './state.js';
+import type { State } from './state.js';
 import type { Transcript } from './transcript.js';
 
 /** Runs providers in the engine's stead. */
@@ -47,6 +48,7 @@ const MODE_FLAGS = {
   adopt: REFRESH_ONLY,
 };
 const EXIT_WITH_CHANGES = 2;
+const TOO_LARGE = `is over the limit of ${MAX_OUTPUT_MIB} MiB. Split the component.`;
 
 /** Runs the engine's commands in one prepared directory. */
 export class Engine implements Disposable {
@@ -82,9 +84,12 @@ export class Engine implements Disposable {
 
   async show(): Promise<JsonPlan> {
     const chunks: Buffer[] = [];
-    this.expectSuccess(
-      await this.run(['show', '-json', this.options.site.inside.planFile], (chunk) => chunks.push(chunk)),
-    );
+    let bytes = 0;
+    const exit = await this.run(['show', '-json', this.options.site.inside.planFile], (chunk) => {
+      if ((bytes += chunk.length) <= MAX_OUTPUT_BYTES) chunks.push(chunk);
+    });
+    this.expectSuccess(exit);
+    if (bytes > MAX_OUTPUT_BYTES) throw new Error(`The output of \`show -json\` ${TOO_LARGE}`);
     return parse(Buffer.concat(chunks).toString()) as JsonPlan;
   }
 
@@ -101,7 +106,7 @@ export class Engine implements Disposable {
     if (pipe) flags.push(`-var-file=${site.inside.pipe}`);
     const stdout = new LineSplitter(
       (line, cut) => this.readLine(line, cut),
-      (start) => (isStateDump(start) ? MAX_STATE_BYTES : undefined),
+      (start) => (isStateDump(start) ? MAX_OUTPUT_BYTES : undefined),
     );
     const running = this.run([command, ...flags, ...args], (chunk) => stdout.write(chunk));
     providers?.startProcesses();
@@ -111,8 +116,10 @@ export class Engine implements Disposable {
   }
 
   private readLine(line: string, cut: boolean): void {
-    if (isStateDump(line)) this.dumpedState = parseStateDump(line);
-    else this.options.transcript.stdout(line, cut);
+    const { transcript } = this.options;
+    if (!isStateDump(line)) transcript.stdout(line, cut);
+    else if (cut) transcript.add({ severity: 'error', summary: 'The state is too large', detail: `It ${TOO_LARGE}` });
+    else this.dumpedState = parseStateDump(line);
   }
 
   private async run(args: string[], onStdout: (chunk: Buffer) => void): Promise<Exit> {

@@ -4,6 +4,7 @@ export { inheritedEnvironment } from './environment.js';
 export { emptiedState, viewOfForgetting } from './forget.js';
 export { identifyEngine, type InstalledEngine } from './identify.js';
 export { EngineLayout } from './layout.js';
+export { MAX_OUTPUT_BYTES, MAX_OUTPUT_MIB } from './limits.js';
 export { LineSplitter } from './lines.js';
 export { makeNamedPipe, openIfRead } from './named-pipe.js';
 export { readChanges } from './plan/changes.js';

@@ -47,8 +47,8 @@ export async function runProcess(command: Command): Promise<Exit> {
   interrupt.throwIfAborted();
   kill.throwIfAborted();
 
-  const { sandbox, layout, environment } = command.site;
-  const script = `${exportsOf(command.variables)}${WITH_WATCHDOG}`;
+  const { sandbox, layout, environment, maxFileBytes } = command.site;
+  const script = `${fileLimitOf(maxFileBytes)}${exportsOf(command.variables)}${WITH_WATCHDOG}`;
   const [program, ...args] = [...(sandbox ?? []), '/bin/sh', '-c', script, 'job', command.path];
   const child = spawn(program, [...args, ...command.args], {
     // A relative entry of PATH must not find bubblewrap among the job's files.
@@ -74,6 +74,11 @@ export async function runProcess(command: Command): Promise<Exit> {
     kill.removeEventListener('abort', sendKill);
     for (const stream of child.stdio) stream?.destroy();
   }
+}
+
+/** In the shell's blocks of 512 bytes. It fails only if the worker itself has a lower limit, which then holds. */
+function fileLimitOf(bytes: number | undefined): string {
+  return bytes === undefined ? '' : `ulimit -f ${Math.ceil(bytes / 512)} 2>/dev/null; `;
 }
 
 function exportsOf(variables: Record<string, string> = {}): string {

@@ -10,6 +10,8 @@ export interface Site {
   environment: Record<string, string>;
   /** From `Sandbox.prefix`. */
   sandbox?: readonly string[];
+  /** The size to which the programs may grow any one file. */
+  maxFileBytes?: number;
 }
 
 export function siteOf(places: Omit<Site, 'environment'>, passEnv: readonly string[]): Site {

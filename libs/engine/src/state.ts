@@ -39,9 +39,6 @@ export interface State {
   check_results?: CheckResult[] | null;
 }
 
-/** No server takes a larger one. */
-export const MAX_STATE_BYTES = 256 * 2 ** 20;
-
 const Integer = z.instanceof(LosslessNumber).transform(Number).pipe(z.int());
 const Header = z.object({ version: Integer.pipe(z.literal(4)), serial: Integer, lineage: z.string() });
 

@@ -87,6 +87,11 @@ describe('Engine', () => {
     expect(heard.events).toEqual([{ address: 'module.component.a.b', action: 'create', step: 'finished', id: 'i-1' }]);
   });
 
+  it('refuses a shown plan that is too large to hold', async () => {
+    const { engine } = await fake('head -c 270000000 /dev/zero');
+    await expect(engine.show()).rejects.toThrow('The output of `show -json` is over the limit of 256 MiB');
+  });
+
   it('keeps the summary of an error that is too long to read', async () => {
     const { engine, transcript } = await fake(
       `printf '{"@level":"error","@message":"Error: Too much","detail":"'; head -c 2000000 /dev/zero | tr '\\0' x; exit 1`,

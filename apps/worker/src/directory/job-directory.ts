@@ -12,7 +12,7 @@ export class JobDirectory {
   readonly upload: string;
   /** The engine's own files. */
   readonly own: string;
-  /** The job's /tmp, in a sandbox. */
+  /** The job's /tmp and /dev/shm, in a sandbox. */
   readonly scratch: string;
   readonly layout: EngineLayout;
   /** The same directory at the path where the job's programs see it, which is the one that plans depend on. */

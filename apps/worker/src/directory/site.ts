@@ -11,7 +11,11 @@ export interface Confinement {
 /** Only folders within the job's directory are writable: at its top lies the marker, which the worker trusts. */
 export function siteFor(
   { layout, seen, sources, own, scratch }: JobDirectory,
-  { providers, sockets }: { providers: readonly ProvidedProvider[]; sockets?: SocketFolder },
+  {
+    providers,
+    sockets,
+    maxFileBytes,
+  }: { providers: readonly ProvidedProvider[]; sockets?: SocketFolder; maxFileBytes?: number },
   { sandbox, passEnv }: Confinement,
 ): Site {
   const prefix = sandbox?.prefix(
@@ -19,10 +23,11 @@ export function siteFor(
       { kind: 'write', source: sources, at: seen.sources },
       { kind: 'write', source: own, at: seen.own },
       { kind: 'write', source: scratch, at: '/tmp' },
+      { kind: 'write', source: scratch, at: '/dev/shm' },
       ...(sockets ? [{ kind: 'write', source: sockets.shared, at: sockets.shared } as const] : []),
       ...providers.map(({ directory }) => ({ kind: 'read', source: directory, at: directory }) as const),
     ],
     seen.layout.root,
   );
-  return siteOf({ layout, inside: seen.layout, sandbox: prefix }, passEnv);
+  return siteOf({ layout, inside: seen.layout, sandbox: prefix, maxFileBytes }, passEnv);
 }

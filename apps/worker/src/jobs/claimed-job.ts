@@ -5,6 +5,10 @@ import { type Engine, type InstalledEngine, Transcript } from '#engine';
 import { JobDirectory } from '../directory/job-directory.js';
 import type { SpareUploads } from '../directory/spare-uploads.js';
 import type { WorkDirectory } from '../directory/work-directory.js';
+import { diskCauseOf } from '../disk/diagnostics.js';
+import type { Disk } from '../disk/disk.js';
+import { MEGABYTE } from '../disk/measure.js';
+import { ScratchSpace, type Shortage } from '../disk/scratch-space.js';
 import type { Outbox } from '../recovery/outbox.js';
 import type { JobApi } from '../server/job-api.js';
 import type { WorkerSettings } from '../settings.js';
@@ -13,7 +17,6 @@ import { JobControl } from './control.js';
 import { evaluate } from './evaluate.js';
 import { diagnosticsOfFailure, isWorthRetrying } from './failure.js';
 import { applyForgetting, planForgetting } from './forget.js';
-import { FULL_DISK, showsFullDisk } from './full-disk.js';
 import type { Job, Needs, Outcome } from './job.js';
 import { plan } from './plan.js';
 import type { Preparer } from './preparer.js';
@@ -24,6 +27,7 @@ export interface Workshop {
   settings: WorkerSettings;
   engines: InstalledEngine[];
   workDirectory: WorkDirectory;
+  disk: Disk;
   spares: SpareUploads;
   preparer: Preparer;
   outbox: Outbox;
@@ -35,6 +39,7 @@ export class ClaimedJob {
   private readonly progress: ProgressReporter;
   private readonly transcript: Transcript;
   private providers: UsedProvider[] = [];
+  private scratch: ScratchSpace | undefined;
 
   constructor(
     private readonly workshop: Workshop,
@@ -64,10 +69,17 @@ export class ClaimedJob {
 
   private async perform(): Promise<Outcome> {
     const { assignment, api, transcript, logger } = this;
-    const { settings, workDirectory, preparer, outbox } = this.workshop;
+    const { settings, workDirectory, disk, preparer, outbox } = this.workshop;
     const stop = this.control.signals;
 
+    using _reserve = disk.reserveFor(assignment.state?.length ?? 0);
     await using place = await workDirectory.occupy(assignment.task.directoryName, stop.interrupt);
+    const free = await disk.require(disk.neededForJob, stop.interrupt);
+    await using scratch = new ScratchSpace(disk, free, settings.scratchMegabytes * MEGABYTE, (shortage) =>
+      this.stopFor(shortage),
+    );
+    this.scratch = scratch;
+    scratch.include(place.path);
     const { directoryName, sources } = assignment.task;
     const seenAt = settings.sandboxWorkDir && join(settings.sandboxWorkDir, directoryName);
     const directory = new JobDirectory(place.path, sources.stackDirectory, seenAt);
@@ -81,6 +93,7 @@ export class ClaimedJob {
       assignment,
       api,
       directory,
+      scratch,
       transcript,
       outbox,
       logger,
@@ -90,16 +103,26 @@ export class ClaimedJob {
       prepare,
       makeWay: this.makeWay,
     };
-    const outcome = await runSteps(job);
+    const outcome = await runSteps(job).catch(async (error: unknown) => {
+      await scratch.countAfterFailure();
+      throw error;
+    });
     await preparer.passOnUpload(job);
     return outcome;
+  }
+
+  /** A plan has nothing to lose. An apply is never killed for space, and on a full disk it is safer left to finish. */
+  private stopFor(shortage: Shortage): void {
+    if (this.assignment.task.kind !== 'apply') this.control.kill('noSpace');
+    else if (shortage === 'overLimit') this.control.interruptWithoutDeadline('noSpace');
   }
 
   private fail(error: unknown): Outcome | undefined {
     const { task } = this.assignment;
     const { stopped } = this.control;
     for (const diagnostic of diagnosticsOfFailure(error, task, stopped)) this.transcript.add(diagnostic);
-    if (this.transcript.diagnostics.some(showsFullDisk)) this.transcript.addCause(FULL_DISK);
+    const cause = diskCauseOf({ error, stopped }, this.transcript.diagnostics, this.scratch);
+    if (cause) this.transcript.addCause(cause);
     return isWorthRetrying(error, task, stopped) ? undefined : { outcome: 'failed' };
   }
 }

@@ -11,6 +11,7 @@ const STOP_REASONS = {
   cancelled: 'The job was cancelled.',
   timeLimit: 'The job reached its time limit. Raise the limit, or split the component.',
   leaseLost: 'The worker lost its lease on the job, because the server did not hear from it in time.',
+  noSpace: 'It was short of disk space.',
   shutdown: 'The worker was shut down before the job finished. Start a new run.',
 };
 
@@ -24,8 +25,9 @@ export class JobStopped extends Error {
 export class JobControl implements AsyncDisposable {
   private readonly interrupting = new AbortController();
   private readonly killing = new AbortController();
-  private readonly timers: NodeJS.Timeout[];
+  private readonly timeLimit: NodeJS.Timeout;
   private readonly heartbeats: AsyncDisposable;
+  private deadline: NodeJS.Timeout | undefined;
 
   readonly signals: StopSignals = { interrupt: this.interrupting.signal, kill: this.killing.signal };
   stopped: JobStopped | undefined;
@@ -36,28 +38,34 @@ export class JobControl implements AsyncDisposable {
     private readonly graceSeconds: number,
     private readonly logger: Logger,
   ) {
-    this.timers = [setTimeout(() => this.interrupt('timeLimit'), timeLimitSeconds * 1000)];
+    this.timeLimit = setTimeout(() => this.interrupt('timeLimit'), timeLimitSeconds * 1000);
     this.heartbeats = repeat(Math.min((leaseSeconds * 1000) / 3, MAX_HEARTBEAT_MS), (ended) => this.beat(ended));
   }
 
   interrupt(why: JobStopped['why']): void {
+    this.interruptWithoutDeadline(why);
+    this.deadline ??= setTimeout(() => this.kill(why), this.graceSeconds * 1000);
+  }
+
+  /** The engine may take its time, until the job is interrupted for another reason. */
+  interruptWithoutDeadline(why: JobStopped['why']): void {
     if (this.stopped) return;
     this.stopped = new JobStopped(why);
     this.logger.warn({ why }, 'Interrupting the job');
     this.interrupting.abort(this.stopped);
-    this.timers.push(setTimeout(() => this.kill(), this.graceSeconds * 1000));
+  }
+
+  kill(why: JobStopped['why']): void {
+    this.stopped ??= new JobStopped(why);
+    this.killing.abort(this.stopped);
+    // The steps around the engine listen only to this one.
+    this.interrupting.abort(this.stopped);
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
     await this.heartbeats[Symbol.asyncDispose]();
-    for (const timer of this.timers) clearTimeout(timer);
-  }
-
-  private kill(): void {
-    this.stopped ??= new JobStopped('cancelled');
-    this.killing.abort(this.stopped);
-    // The steps around the engine listen only to this one.
-    this.interrupting.abort(this.stopped);
+    clearTimeout(this.timeLimit);
+    clearTimeout(this.deadline);
   }
 
   /** A server that does not answer stops nothing: an apply is safer finished than interrupted. */
@@ -65,7 +73,7 @@ export class JobControl implements AsyncDisposable {
     try {
       const { stop } = await this.api.heartbeat(ended);
       if (stop === 'interrupt') this.interrupt('cancelled');
-      if (stop === 'kill') this.kill();
+      if (stop === 'kill') this.kill('cancelled');
     } catch (error) {
       if (isProblem(error, 'lease_lost', 'unauthenticated')) this.interrupt('leaseLost');
       else if (!ended.aborted) this.logger.warn({ err: error }, 'A heartbeat failed');

@@ -2,9 +2,11 @@ import type { Logger } from 'pino';
 import type { WorkerApi } from '../server/worker-api.js';
 import { ClaimedJob, type Workshop } from './claimed-job.js';
 
+const ROOM_WAIT_MS = 30_000;
+
 export class JobRunner {
   private readonly running = new Set<ClaimedJob>();
-  private shuttingDown = false;
+  private readonly shutdown = new AbortController();
 
   constructor(
     private readonly workshop: Workshop,
@@ -16,6 +18,7 @@ export class JobRunner {
   async run(jobId: string, makeWay: () => void): Promise<void> {
     let logger = this.logger.child({ jobId });
     try {
+      await this.waitForRoom(logger);
       // A state that is waiting here may be the one that this job should start from.
       await this.workshop.outbox.deliver();
       const claim = await this.server.claim(jobId);
@@ -28,13 +31,22 @@ export class JobRunner {
   }
 
   interruptAll(): void {
-    this.shuttingDown = true;
+    this.shutdown.abort();
     for (const job of this.running) job.control.interrupt('shutdown');
+  }
+
+  /** Servers offer an unclaimed job again, so a worker with room may take it. If none does, it fails here and says why. */
+  private async waitForRoom(logger: Logger): Promise<void> {
+    const { disk } = this.workshop;
+    const { free, neededForJob: needed } = disk;
+    if (free >= needed) return;
+    logger.warn({ free, needed }, 'Waiting for disk space before claiming a job');
+    await disk.waitFor(needed, ROOM_WAIT_MS, this.shutdown.signal);
   }
 
   private async track(job: ClaimedJob): Promise<void> {
     this.running.add(job);
-    if (this.shuttingDown) job.control.interrupt('shutdown');
+    if (this.shutdown.signal.aborted) job.control.interrupt('shutdown');
     await job.run().finally(() => this.running.delete(job));
   }
 }

@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type { Assignment, Ephemeral, JobResult } from '#contracts';
 import type { Engine, State, StopSignals, Transcript } from '#engine';
 import type { JobDirectory } from '../directory/job-directory.js';
+import type { ScratchSpace } from '../disk/scratch-space.js';
 import type { Outbox } from '../recovery/outbox.js';
 import type { JobApi } from '../server/job-api.js';
 
@@ -10,6 +11,7 @@ export interface Job {
   assignment: Assignment;
   api: JobApi;
   directory: JobDirectory;
+  scratch: ScratchSpace;
   transcript: Transcript;
   outbox: Outbox;
   logger: Logger;

@@ -54,6 +54,12 @@ export class Preparer {
     return { engine: new Engine({ path, site, providers: gateway, stop, transcript }), providers, served };
   }
 
+  /** Removes the packages and schemas that no job has used since then. */
+  async pruneProviders(unusedSince: Date): Promise<void> {
+    await this.providers.prune(unusedSince);
+    await this.serving.pruneSchemas(unusedSince);
+  }
+
   /** For a job that has succeeded. Never rejects. */
   async passOnUpload(job: Job): Promise<void> {
     const stamps = this.stamps.get(job);

@@ -47,12 +47,19 @@ export class ProviderServing {
     });
   }
 
+  pruneSchemas(unusedSince: Date): Promise<void> {
+    return this.schemas.prune(unusedSince);
+  }
+
   async arrange(job: Job, providers: ProvidedProvider[], needs: Needs): Promise<Arrangement> {
     const served = await this.choose(job, providers, needs);
-    if (served.length === 0) return { site: siteFor(job.directory, { providers }, this.confinement), served: [] };
+    const maxFileBytes = job.scratch.limit;
+    if (served.length === 0)
+      return { site: siteFor(job.directory, { providers, maxFileBytes }, this.confinement), served: [] };
 
     const sockets = new SocketFolder();
-    const site = siteFor(job.directory, { providers, sockets }, this.confinement);
+    job.scratch.include(sockets.path);
+    const site = siteFor(job.directory, { providers, sockets, maxFileBytes }, this.confinement);
     const log = (line: string): void => job.transcript.stderr(line, false);
     const gateway = await Gateway.open(served, { site, sockets, log }, this.validations.memo(job.assignment.runId));
     return { site, gateway, served: served.map(({ provider }) => provider.address) };

@@ -1,7 +1,8 @@
 import { stat } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
-import type { StateUpload } from '#contracts';
+import type { Diagnostic, StateUpload } from '#contracts';
 import { sensitiveStringsOfState, type State } from '#engine';
+import { refuseIfTooLarge } from '../directory/job-file.js';
 import { unlessMissing } from '../files.js';
 import type { Job } from '../jobs/job.js';
 import { messageOf } from '../logger.js';
@@ -23,6 +24,12 @@ const RETRY_MS = 500;
 const CHARACTERS_PER_MS = 1000;
 const LONGEST_REST_MS = 10_000;
 
+const STORED_FROM_MEMORY: Diagnostic = {
+  severity: 'warning',
+  summary: 'The state is safe',
+  detail: 'The engine could not write it to a file, so the worker stored it from memory.',
+};
+
 /** Carries each state that an apply writes to the server, one upload at a time and the newest first. */
 export class Checkpoints {
   private readonly watching: AsyncDisposable;
@@ -41,6 +48,7 @@ export class Checkpoints {
 
   /** The last step before the engine starts, which it must not if the job was given up while it was being prepared. */
   static async start(job: Job, start: State | undefined): Promise<Checkpoints> {
+    await job.scratch.requireReserve(job.signal);
     await createStateFiles(job.directory);
     // The marker comes first, so that a successor can vouch for the end of every engine that the server knows of.
     const marker = await leaveMarker(job, versionOf(start));
@@ -58,6 +66,8 @@ export class Checkpoints {
       if (this.newest && this.newest !== this.stored) await this.deliver(uploadOf(this.newest));
     }
     await this.removeMarker();
+    if (dumped) this.job.transcript.add(STORED_FROM_MEMORY);
+    else [layout.stateFile, layout.erroredStateFile].forEach(refuseIfTooLarge);
   }
 
   /** While neither the server nor the disk takes the state, this may be its only copy, so the job does not end. */

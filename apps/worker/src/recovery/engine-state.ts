@@ -2,7 +2,7 @@ import { appendFileSync, writeFileSync } from 'node:fs';
 import type { StateUpload } from '#contracts';
 import { type EngineLayout, parseCompleteState, type State, unwrapState, writeState } from '#engine';
 import type { JobDirectory } from '../directory/job-directory.js';
-import { readJobFile } from '../directory/job-file.js';
+import { FileTooLarge, readJobFile } from '../directory/job-file.js';
 import { makeRoomFor } from '../directory/sources.js';
 
 export type StateFiles = Pick<EngineLayout, 'stateFile' | 'erroredStateFile'>;
@@ -48,6 +48,12 @@ export function uploadOf(wrapped: State): StateUpload {
   return { state: writeState(plain), inputs };
 }
 
+/** A file that is too large must not stand in the way of the other one, or of an earlier state. */
 async function readComplete(file: string): Promise<State | undefined> {
-  return parseCompleteState((await readJobFile(file))?.toString() ?? '');
+  try {
+    return parseCompleteState((await readJobFile(file))?.toString() ?? '');
+  } catch (error) {
+    if (error instanceof FileTooLarge) return undefined;
+    throw error;
+  }
 }

@@ -53,18 +53,19 @@ export async function startBench() {
       return { ...chosen, close: () => worker.close() };
     },
     /** A process that keeps all its files on the disk, its log included. */
-    async startWorkerOn(disk: SmallDisk, pool: string, args: string[] = []) {
+    async startWorkerOn(disk: SmallDisk, pool: string) {
       const env = {
         STACKD_SERVER_URL: server.url,
         STACKD_WORKER_TOKEN: WORKER_TOKEN,
         STACKD_QUEUE_URL: valkey.url,
         STACKD_POOL: pool,
         STACKD_DATA_DIR: disk.path,
+        STACKD_PROVIDER_MIRROR: tools.providerMirror,
         STACKD_SANDBOX_PATH: gates,
         STACKD_CONCURRENCY: '4',
       };
       const before = new Set(server.workers.keys());
-      const worker = startStackd(['worker', '--engine', tools.terraform, '--engine', tools.tofu, ...args], {
+      const worker = startStackd(['worker', '--engine', tools.terraform, '--engine', tools.tofu], {
         env,
         through: (program, rest) => disk.through('sh', ['-c', 'exec "$@" >> "$0/log"', disk.path, program, ...rest]),
       });

@@ -18,7 +18,7 @@ export function mountArguments(mounts: readonly Mount[]): string[] {
     ...needed.flatMap((mount) =>
       mount.kind === 'empty' ? ['--tmpfs', mount.at] : [FLAGS[mount.kind], mount.source, mount.at],
     ),
-    ...[...empty, '/'].flatMap((at) => ['--remount-ro', at]),
+    ...[...empty, '/dev', '/'].flatMap((at) => ['--remount-ro', at]),
   ];
 }
 
