@@ -8,10 +8,19 @@ const CodedError = z.object({ code: z.string() });
 const PASSING_CODES = /^(P1001|P1002|P1008|P1017|P2024|P2028|P2034|P2037|ECONNREFUSED|ECONNRESET|EPIPE|ETIMEDOUT)$/;
 /** A raw query has one code for every failure, so only the driver's own word tells. */
 const PASSING_KINDS = /^(DatabaseNotReachable|ConnectionClosed|SocketTimeout)$/;
-/** Connection exceptions, an idle transaction, deadlock, too many connections, and a server that is stopping or starting. */
-const PASSING_SQL_STATES = /^(08...|25P03|40P01|53300|57P0.)$/;
-/** `pg` gives these no code. */
-const PASSING_MESSAGES = /Connection terminated|timeout exceeded when trying to connect|is not queryable/;
+/**
+ * By PostgreSQL's classes: connections, read-only and idle transactions, rollbacks such as a deadlock, insufficient
+ * resources, a lock that timed out, an operator's intervention, and failures of the system below it.
+ */
+const PASSING_SQL_STATES = /^(08...|25006|25P0[34]|40...|53...|55P03|57...|58...)$/;
+/** `pg` gives these no code. The last, a guard against transaction id wraparound, shares its code with bad input. */
+const PASSING_MESSAGES =
+  /Connection terminated|timeout exceeded when trying to connect|is not queryable|database is not accepting commands/;
+
+const UNWRITABLE: Record<string, string> = {
+  '25006': 'The database is read-only.',
+  '53100': "The database's disk is full.",
+};
 
 /** Whether the same request may well succeed in a moment. */
 export function isDatabaseAway(error: unknown): boolean {
@@ -21,6 +30,11 @@ export function isDatabaseAway(error: unknown): boolean {
     PASSING_SQL_STATES.test(sqlStateOf(error)) ||
     (error instanceof Error && PASSING_MESSAGES.test(error.message))
   );
+}
+
+/** The cause, if it is one for which a database still answers but stores nothing. */
+export function whyUnwritable(error: unknown): string | undefined {
+  return UNWRITABLE[sqlStateOf(error)];
 }
 
 export function isUniqueViolation(error: unknown): boolean {
