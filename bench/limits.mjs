@@ -1,5 +1,9 @@
 // npm run bench:limits. Sends a daemon input past each stated limit, and reports its answer, time and memory.
+// Then it sends many uploads at the limits at once, and fails if one is refused or the server grows too large.
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { chmodSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { request } from 'node:http';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { gzipSync } from 'node:zlib';
@@ -10,6 +14,8 @@ import { peakOf, resetPeak, startService } from './processes.mjs';
 
 const MIB = 2 ** 20;
 const REPEATS = 3;
+const UPLOADS_AT_ONCE = 20;
+const MAX_SERVER_MB = 700;
 
 const dataDir = mkdtempSync(path.join(tmpdir(), 'bench-'));
 // As root, PostgreSQL runs as another user.
@@ -59,6 +65,48 @@ async function flood() {
   return answers.find(({ code }) => code) ?? flood();
 }
 
+/** Each differs from the others in the time stamp of its gzip header, so that every one has to be stored. */
+async function uploadTogether(archive) {
+  const start = performance.now();
+  resetPeak(daemon.pid);
+  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/gzip' };
+  const statuses = await Promise.all(
+    Array.from({ length: UPLOADS_AT_ONCE }, async (_, index) => {
+      const sending = request(`${url}/v1/stacks/limits/configurations`, { method: 'POST', headers });
+      sending.write(Buffer.from(archive.subarray(0, 8)).fill(index + 1, 4));
+      const [response] = await once(sending.end(archive.subarray(8)), 'response');
+      return response.resume().statusCode;
+    }),
+  );
+  return {
+    stored: statuses.filter((status) => status === 201).length,
+    seconds: Math.round((performance.now() - start) / 1000),
+    'peak MB': Math.round(peakOf(daemon.pid)),
+  };
+}
+
+async function uploadsAtTheLimits() {
+  const room = 64 * 1024;
+  const noise = randomBytes(100 * MIB - room);
+  const contents = {
+    '100 MiB packed': { noise },
+    '256 MiB unpacked': { zeros: Buffer.alloc(256 * MIB - room) },
+    'both, and 50,000 files': {
+      ...many(49_990, ''),
+      noise: noise.subarray(MIB),
+      zeros: Buffer.alloc(157 * MIB),
+    },
+  };
+  const rows = {};
+  for (const [name, files] of Object.entries(contents)) {
+    rows[name] = await uploadTogether(archiveOf({ ...stackOf('component "app" { source = "./app" }'), ...files }));
+  }
+  console.table(rows);
+  if (Object.values(rows).some((row) => row.stored < UPLOADS_AT_ONCE || row['peak MB'] >= MAX_SERVER_MB)) {
+    throw new Error(`Every upload must be stored, with the server under ${MAX_SERVER_MB} MB.`);
+  }
+}
+
 try {
   await call('stacks', JSON.stringify({ name: 'limits' }));
   const instances = (keys) => planOf(stackOf(`component "app" {\n source = "./app"\n for_each = toset(${keys})\n}`));
@@ -92,6 +140,7 @@ try {
     };
   }
   console.table(rows);
+  await uploadsAtTheLimits();
 } finally {
   await daemon.stop();
   rmSync(dataDir, { recursive: true, force: true });

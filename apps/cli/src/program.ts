@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { addDaemonCommands } from './daemon/commands.js';
 import { addAccessCommands } from './declarations/access.js';
 import { addCompletionCommand, addGraphCommand, addInitCommand } from './declarations/authoring.js';
+import { addConfigurationCommands } from './declarations/configurations.js';
 import { definer } from './declarations/define.js';
 import { addFolderCommands } from './declarations/folder.js';
 import { addIdentityCommands } from './declarations/identity.js';
@@ -15,7 +16,14 @@ import type { Terminal } from './terminal/terminal.js';
 
 const GROUPS = {
   'Work on the stack in a folder:': [addInitCommand, addFolderCommands, addGraphCommand],
-  'Inspect and manage:': [addRunCommands, addStateCommands, addStackCommands, addVarsetCommands, addWorkerCommands],
+  'Inspect and manage:': [
+    addRunCommands,
+    addConfigurationCommands,
+    addStateCommands,
+    addStackCommands,
+    addVarsetCommands,
+    addWorkerCommands,
+  ],
   'Connect other systems:': [addGitCommands, addWebhookCommands],
   'Access and identity:': [addAccessCommands, addIdentityCommands],
   'Run the daemon:': [addDaemonCommands],

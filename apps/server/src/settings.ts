@@ -33,6 +33,7 @@ export const ServerSettings = z.object({
   workerToken: Token.optional(),
   signIn: SignInSettings.default({ issuers: [] }),
   requestsPerSecond: Count.default(200),
+  stallSeconds: Count.max(86_400).default(60),
   organization: Name.default('default'),
   planTimeLimitSeconds: Count.default(900),
   applyTimeLimitSeconds: Count.default(3600),

@@ -37,7 +37,7 @@ export async function startApplication(
   const close = (): Promise<void> => (closing ??= closeInReverse(closers));
   try {
     const foundation = await openFoundation(settings, closers);
-    const app = await createApp({ module: root, imports: [FoundationModule.of(foundation)] }, foundation.logger);
+    const app = await createApp({ module: root, imports: [FoundationModule.of(foundation)] }, foundation);
     closers.push(() => app.close());
     await app.listen(settings.port, settings.host);
     const url = listeningUrl(app.getHttpServer());

@@ -36,6 +36,14 @@ describe('a body is refused unread', () => {
     expect(problem).toMatchObject({ code: 'too_large', detail: expect.stringContaining(` ${limit} MiB`) });
   });
 
+  it('from where it passes the limit, if it announces no length', async () => {
+    const headers = { authorization: `Bearer ${ADMIN_TOKEN}`, 'content-type': 'application/gzip' };
+    const call = request(`${server.url}/v1/stacks`, { method: 'POST', headers });
+    call.write(Buffer.alloc(2 * MIB + 1));
+    const [response] = await once(call, 'response');
+    expect(await json(response).finally(() => call.destroy())).toMatchObject({ code: 'too_large' });
+  });
+
   it("without the job's credential", async () => {
     expect(await announce('POST /worker/v1/jobs/job/state', 'guess', 'json', 200 * MIB)).toMatchObject({ status: 401 });
   });

@@ -1,8 +1,12 @@
-import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
+import { randomBytes } from 'node:crypto';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { startValkey, type Valkey } from '../../../test/support/valkey.js';
+import { withClient } from '../../cli/src/daemon/postgres/connection.js';
 import { isDatabaseAway } from '../src/database/errors.js';
 import { Notifications } from '../src/database/notifications.js';
+import { startCrampedPostgres } from './support/cramped-postgres.js';
 import { useServers, type TestServer } from './support/server.js';
+import { pack, upload, VALID } from './support/uploads.js';
 
 let valkey: Valkey;
 let server: TestServer;
@@ -62,6 +66,55 @@ describe('an outage', () => {
     await expect.poll(() => onGap.mock.calls.length).toBe(1);
     await notifications.notify(server.db, 'c', 'again');
     await expect.poll(() => handler.mock.calls).toEqual([['again']]);
+  });
+
+  it("of PostgreSQL's disk, which is full, shows in readiness and in answers until there is room", async () => {
+    const postgres = await startCrampedPostgres();
+    const cramped = await servers.start({ ...server.settings, databaseUrl: postgres.url });
+    onTestFinished(() => cramped.close().finally(() => postgres.stop()));
+    await cramped.call('POST /v1/stacks', { json: { name: 'shop' } });
+    const archive = await pack({ ...VALID, noise: randomBytes(100_000) });
+
+    postgres.disk.fill();
+    const full = { status: 503, code: 'unavailable', detail: "The database's disk is full." };
+    expect((await cramped.call('GET /readyz')).body).toMatchObject(full);
+    expect((await upload(cramped, 'shop', archive)).body).toMatchObject(full);
+    expect((await cramped.call('POST /v1/variable-sets', { json: { name: 'first' } })).body).toMatchObject(full);
+    expect((await cramped.call('GET /v1/stacks/shop')).status).toBe(200);
+
+    postgres.disk.free();
+    expect((await cramped.call('GET /readyz')).status).toBe(200);
+    expect((await upload(cramped, 'shop', archive)).status).toBe(201);
+  });
+
+  it('of writes, as on a demoted primary, shows in readiness and in answers until it is over', async () => {
+    const setReadOnly = (value: string) =>
+      withClient(servers.postgres().url, async (client) => {
+        await client.query(`ALTER SYSTEM SET default_transaction_read_only = ${value}`);
+        await client.query('SELECT pg_reload_conf()');
+      });
+    const create = async () => (await server.call('POST /v1/stacks', { json: { name: 'later' } })).body;
+    const readOnly = { status: 503, detail: 'The database is read-only.' };
+    await setReadOnly('on');
+    await expect.poll(readiness).toMatchObject(readOnly);
+    expect(await create()).toMatchObject(readOnly);
+    await setReadOnly('off');
+    await expect.poll(readiness).toEqual({ status: 'ok' });
+    expect(await create()).toMatchObject({ name: 'later' });
+  });
+
+  it.each([
+    ['out_of_memory', true],
+    ['configuration_limit_exceeded', true],
+    ['io_error', true],
+    ['serialization_failure', true],
+    ['lock_not_available', true],
+    ['query_canceled', true],
+    ['program_limit_exceeded', false],
+    ['division_by_zero', false],
+  ])('is what %s means: %s', async (condition, isOutage) => {
+    const error = await server.db.$executeRawUnsafe(`DO $$ BEGIN RAISE ${condition}; END $$`).catch((e: unknown) => e);
+    expect(isDatabaseAway(error)).toBe(isOutage);
   });
 
   it('of the queue shows in readiness until it is over', async () => {

@@ -1,13 +1,12 @@
-import { execFileSync } from 'node:child_process';
-import { rm } from 'node:fs/promises';
-import { pathToFileURL } from 'node:url';
-import { create as createTar } from 'tar';
+import { symlinkSync } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { readArchive } from '#sources';
+import { readArchive, Spool } from '#sources';
 import { writeStackFiles } from '../../../test/support/stack-files.js';
 import { ArchiveStore } from '../src/stacks/archive-store.js';
 import { ConfigurationStore } from '../src/stacks/configuration-store.js';
 import { useServers, type TestServer } from './support/server.js';
+import { component, gitRepository, pack, packFolder, stackUsing, upload, VALID } from './support/uploads.js';
 
 const servers = useServers();
 let server: TestServer;
@@ -18,31 +17,7 @@ beforeAll(async () => {
 });
 
 const createStack = (json: object) => server.call('POST /v1/stacks', { json });
-const component = (source: string) => `component "app" {\n  source = "${source}"\n}\n`;
-const stackUsing = (source: string) => ({
-  'main.tfcomponent.hcl': component(source),
-  'main.tfdeploy.hcl': 'deployment "dev" {}\ndeployment "prod" {}\n',
-});
-const VALID = { ...stackUsing('./app'), 'app/main.tf': '' };
-
-async function pack(files: Record<string, string>) {
-  return createTar({ gzip: true, cwd: await writeStackFiles(files) }, ['.']).concat();
-}
-
-function send(body: Uint8Array, query = '', stack = 'shop') {
-  const headers = { 'content-type': 'application/gzip' };
-  return server.call(`POST /v1/stacks/${stack}/configurations${query}`, { body, headers });
-}
-
-async function gitRepository(files: Record<string, string>) {
-  const cwd = await writeStackFiles(files);
-  const git = (...args: string[]) =>
-    execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.invalid', ...args], { cwd });
-  git('init', '--quiet');
-  git('add', '.');
-  git('commit', '--quiet', '--message', 'Add a module');
-  return { address: `git::${pathToFileURL(cwd).href}`, remove: () => rm(cwd, { recursive: true }) };
-}
+const send = (body: Uint8Array, query = '', stack = 'shop') => upload(server, stack, body, query);
 
 describe('stacks', () => {
   it('start with defaults, and change only in what a patch names', async () => {
@@ -97,8 +72,8 @@ describe('an upload', () => {
     const { stackDirectory, configuration, archiveId } = await server.app.get(ConfigurationStore).load(body.id);
     expect(stackDirectory).toBe('my stack');
     expect(configuration.root.components.get('app')?.module).toBeDefined();
-    expect(await server.app.get(ArchiveStore).read(archiveId)).toEqual(archive);
-    const row = await server.db.archive.findUniqueOrThrow({ where: { id: archiveId } });
+    expect(await buffer(await server.app.get(ArchiveStore).open(archiveId))).toEqual(archive);
+    const row = await server.db.archiveChunk.findFirstOrThrow({ where: { archiveId } });
     expect(Buffer.from(row.content).includes(archive.subarray(0, 32))).toBe(false);
   });
 
@@ -133,6 +108,21 @@ describe('an upload', () => {
     }
   });
 
+  it('is read through links to files of any name', async () => {
+    const folder = await writeStackFiles({ ...stackUsing('./app'), 'app/template': 'variable "required" {}\n' });
+    symlinkSync('template', `${folder}/app/main.tf`);
+    expect(JSON.stringify((await send(await packFolder(folder))).body.diagnostics)).toContain('required');
+  });
+
+  it('may hold a module file too large to parse, but is refused by its name if it uses it', async () => {
+    const huge = Buffer.alloc(33 * 2 ** 20, '#');
+    expect((await send(await pack({ ...VALID, 'unused/huge.tf': huge }))).status).toBe(201);
+    expect((await send(await pack({ ...VALID, 'app/huge.tf': huge }))).body).toMatchObject({
+      code: 'too_large',
+      detail: expect.stringContaining('"app/huge.tf" (33 MiB)'),
+    });
+  });
+
   it("is warned of a subject that the stack's names make too long", async () => {
     const name = 'n'.repeat(80);
     await createStack({ name });
@@ -158,7 +148,7 @@ describe('remote sources', () => {
     const { configuration } = await server.app.get(ConfigurationStore).load(body.id);
     expect([...configuration.texts.values()]).toContain('# inner\n');
     const { folder } = configuration.root.components.get('app')!.module!;
-    const frozen = await readArchive(await server.app.get(ArchiveStore).read(folder.package!.id));
+    const frozen = await readArchive(await server.app.get(ArchiveStore).open(folder.package!.id));
     expect(frozen.tree(folder.path).list('.')).toEqual(['main.tf']);
   });
 
@@ -195,8 +185,8 @@ describe('a stored configuration', () => {
     const { stackId } = await server.db.configuration.findUniqueOrThrow({ where: { id } });
     const invalid = await pack({ ...VALID, 'app/main.tf': 'variable "required" {}\n' });
     expect((await send(invalid)).status).toBe(422);
-    await server.app.get(ArchiveStore).write(server.db, { id: 'archive-old', stackId }, invalid);
-    await server.db.configuration.update({ where: { id }, data: { archiveId: 'archive-old' } });
+    const archiveId = await server.app.get(ArchiveStore).write(server.db, stackId, await Spool.of(invalid), 'old');
+    await server.db.configuration.update({ where: { id }, data: { archiveId } });
 
     const { configuration, warnings } = await server.app.get(ConfigurationStore).load(id);
     expect([[...configuration.root.components.keys()], warnings]).toEqual([['app'], []]);

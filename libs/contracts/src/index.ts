@@ -2,6 +2,7 @@ export * from './access.js';
 export * from './audit.js';
 export * from './client/index.js';
 export * from './common.js';
+export * from './configuration.js';
 export * from './diagnostic.js';
 export * from './ephemeral.js';
 export * from './git.js';

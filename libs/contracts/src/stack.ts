@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { EngineName, Name, PageQuery, Timestamp } from './common.js';
-import { Diagnostic } from './diagnostic.js';
 import { Hold, RunSummary } from './run.js';
 
 const YEAR_SECONDS = 365 * 24 * 3600;
@@ -40,25 +39,6 @@ export type UpdateStack = z.infer<typeof UpdateStack>;
 
 export const CreateStack = UpdateStack.extend({ name: Name });
 export type CreateStack = z.infer<typeof CreateStack>;
-
-export const UploadQuery = z.object({
-  /** The stack's folder within the archive. */
-  directory: z.string().max(1000).default('.'),
-});
-export type UploadQuery = z.infer<typeof UploadQuery>;
-
-export const UploadedConfiguration = z.object({
-  id: z.string(),
-  stack: z.string(),
-  deployments: z.array(z.string()),
-  author: z.string().nullable().default(null),
-  /** Its author could only plan, so it is never applied. */
-  speculative: z.boolean().default(false),
-  /** Warnings only: an upload with errors is refused. */
-  diagnostics: z.array(Diagnostic),
-  createdAt: Timestamp,
-});
-export type UploadedConfiguration = z.infer<typeof UploadedConfiguration>;
 
 export const LockDeployment = z.strictObject({ reason: z.string().trim().min(1).max(2000) });
 export type LockDeployment = z.infer<typeof LockDeployment>;

@@ -1,6 +1,10 @@
+export type { Entry, FileEntry } from './archive/entry.js';
 export { extractArchive } from './archive/extract.js';
-export { ARCHIVE_LIMITS } from './archive/limits.js';
-export { type Archive, readArchive } from './archive/read.js';
+export { ARCHIVE_LIMITS, describeFile, type FileSize } from './archive/limits.js';
+export { type Packed, piecesOf } from './archive/packed.js';
+export { type Archive, readArchive, readFiles } from './archive/read.js';
+export { scanArchive } from './archive/scan.js';
+export { Spool } from './archive/spool.js';
 export { zipEntries } from './archive/zip.js';
 export { discoverService } from './remote/discovery.js';
 export { fetchRemoteSource, type FetchedSource } from './remote/fetch-remote-source.js';

@@ -5,6 +5,7 @@ import { gzipSync } from 'node:zlib';
 import { Header, type HeaderData } from 'tar';
 import { describe, expect, it } from 'vitest';
 import { ARCHIVE_LIMITS, extractArchive, readArchive } from '#sources';
+import { writeArchive } from '../src/archive/write.js';
 import { folderWith } from './support.js';
 
 function tar(...entries: (HeaderData & { text?: string })[]) {
@@ -81,6 +82,14 @@ it('refuses absolute paths and links', async () => {
   const file = path.join(folderWith(), 'x');
   await expect(readArchive(tar({ path: file }))).rejects.toMatchObject({ code: 'invalid_archive' });
   await expect(readArchive(tar(link('a', file)))).rejects.toMatchObject({ code: 'invalid_archive' });
+});
+
+it('names the largest file, though a small one passes the limit', async () => {
+  const members = [
+    { kind: 'file', path: 'data/dump.sql', mode: 0o644, size: ARCHIVE_LIMITS.unpackedBytes },
+    { kind: 'file', path: 'main.tf', mode: 0o644, size: 1 },
+  ] as const;
+  await expect(writeArchive(members)).rejects.toThrow('The largest so far is "data/dump.sql" (256 MiB).');
 });
 
 it.each([

@@ -1,10 +1,11 @@
+import type { IncomingMessage } from 'node:http';
+import { finished } from 'node:stream';
 import { createParamDecorator, type ExecutionContext } from '@nestjs/common';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { ProblemError } from '#contracts';
-import { ARCHIVE_LIMITS } from '#sources';
+import { ARCHIVE_LIMITS, Spool } from '#sources';
 
 const MIB = 2 ** 20;
-const BINARY_TYPES = ['application/gzip', 'application/zip'] as const;
 
 /** The first pattern that matches a route's path gives its limit. */
 const LIMITS: [RegExp, number][] = [
@@ -21,7 +22,13 @@ export function acceptBodies(fastify: FastifyInstance): void {
     route.bodyLimit = LIMITS.find(([path]) => path.test(route.url))?.[1] ?? DEFAULT_LIMIT;
   });
   fastify.removeAllContentTypeParsers();
-  fastify.addContentTypeParser([...BINARY_TYPES], { parseAs: 'buffer' }, async (_: unknown, body: Buffer) => body);
+  fastify.addContentTypeParser('application/gzip', (request: FastifyRequest, body: IncomingMessage) =>
+    Spool.of(withinLimit(request, body), DEFAULT_LIMIT),
+  );
+  fastify.addHook('preValidation', async ({ body }, { raw }) => {
+    if (body instanceof Spool) finished(raw, () => void body[Symbol.asyncDispose]());
+  });
+  fastify.addContentTypeParser('application/zip', { parseAs: 'buffer' }, async (_: unknown, body: Buffer) => body);
   fastify.addContentTypeParser(
     'application/json',
     { parseAs: 'buffer' },
@@ -30,11 +37,36 @@ export function acceptBodies(fastify: FastifyInstance): void {
   );
 }
 
-/** The body as a Buffer, if it has this media type. */
+async function* withinLimit(request: FastifyRequest, body: IncomingMessage): AsyncIterable<Uint8Array> {
+  const { bodyLimit } = request.routeOptions;
+  if (Number(request.headers['content-length']) > bodyLimit) throw bodyTooLarge(request);
+  let received = 0;
+  try {
+    // Destroying the request would close the connection before the refusal is sent.
+    for await (const piece of body.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+      received += piece.length;
+      if (received > bodyLimit) break;
+      yield piece;
+    }
+  } catch {
+    throw new ProblemError('invalid_request', 'The body broke off.');
+  }
+  if (received > bodyLimit) throw bodyTooLarge(request);
+}
+
+export function bodyTooLarge({ routeOptions }: FastifyRequest): ProblemError {
+  return new ProblemError('too_large', `The body is over this route's limit of ${routeOptions.bodyLimit / MIB} MiB.`);
+}
+
+export function isBinary(body: unknown): body is Buffer | Spool {
+  return Buffer.isBuffer(body) || body instanceof Spool;
+}
+
+/** The body, if it has this media type: gzip as a Spool, which lasts as long as the request, and others as a Buffer. */
 export const BinaryBody = createParamDecorator(
-  (mediaType: (typeof BINARY_TYPES)[number] | 'application/json', context: ExecutionContext) => {
+  (mediaType: `application/${'gzip' | 'zip' | 'json'}`, context: ExecutionContext) => {
     const { body, headers } = context.switchToHttp().getRequest<FastifyRequest>();
-    if (Buffer.isBuffer(body) && headers['content-type']?.toLowerCase().startsWith(mediaType)) return body;
+    if (isBinary(body) && headers['content-type']?.toLowerCase().startsWith(mediaType)) return body;
     throw new ProblemError('unsupported_media_type', `Send the body as ${mediaType}.`);
   },
 );

@@ -7,17 +7,22 @@ import { ProblemError } from '#contracts';
 import { AccessGuard } from '../access/access-guard.js';
 import { JwtSignIn } from '../access/jwt-sign-in.js';
 import { serveConsole } from '../console/serve-console.js';
+import type { Foundation } from '../foundation.module.js';
 import type { Logger } from '../logger.js';
-import { Settings } from '../settings.js';
 import { admitRequests } from './admission.js';
 import { acceptBodies } from './bodies.js';
 import { describeApi } from './openapi.js';
 import { ProblemFilter, sendProblem } from './problem.filter.js';
 import { closePromptly } from './shutdown.js';
+import { endStalledRequests } from './stalls.js';
 import { ValidationPipe } from './validation.pipe.js';
 
-export async function createApp(root: DynamicModule, logger: Logger): Promise<NestFastifyApplication> {
+export async function createApp(
+  root: DynamicModule,
+  { logger, settings }: Foundation,
+): Promise<NestFastifyApplication> {
   const adapter = new FastifyAdapter({
+    http: { connectionsCheckingInterval: 1000 },
     routerOptions: { maxParamLength: 2000 },
     // Fastify's own 503 is no problem document. A request that slips in while closing is served.
     return503OnClosing: false,
@@ -32,7 +37,8 @@ export async function createApp(root: DynamicModule, logger: Logger): Promise<Ne
   app.useGlobalFilters(new ProblemFilter(logger)).useGlobalPipes(new ValidationPipe());
 
   const fastify = adapter.getInstance<FastifyInstance>();
-  await admitRequests(fastify, app.get(AccessGuard), app.get(Settings).requestsPerSecond);
+  endStalledRequests(fastify, settings.stallSeconds);
+  await admitRequests(fastify, app.get(AccessGuard), settings.requestsPerSecond);
   acceptBodies(fastify);
   logRequests(fastify, logger);
   closePromptly(fastify);

@@ -12,6 +12,7 @@ import { ApiHeader } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { from, lastValueFrom, type Observable } from 'rxjs';
 import { ProblemError } from '#contracts';
+import { Spool } from '#sources';
 import { IdempotentRequests, type RequestIdentity } from './idempotent-requests.js';
 
 const MAX_KEY_LENGTH = 255;
@@ -53,10 +54,10 @@ function identityOf(context: ExecutionContext): RequestIdentity | undefined {
   return {
     // Each caller has keys of its own. Two JWTs can share a name and differ in their roles.
     key: digest(JSON.stringify([caller?.actor, caller?.grants]), key),
-    fingerprint: digest(method, url, Buffer.isBuffer(body) ? body : JSON.stringify(body ?? {})),
+    fingerprint: digest(method, url, body instanceof Spool ? body.sha256 : JSON.stringify(body ?? {})),
   };
 }
 
-function digest(...parts: (string | Buffer)[]): string {
+function digest(...parts: string[]): string {
   return parts.reduce((hash, part) => hash.update(part).update('\0'), createHash('sha256')).digest('hex');
 }

@@ -2,8 +2,9 @@ import { STATUS_CODES } from 'node:http';
 import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { PROBLEM_STATUS, ProblemError, type Problem } from '#contracts';
-import { isDatabaseAway, isUnstorableText } from '../database/errors.js';
+import { isDatabaseAway, isUnstorableText, whyUnwritable } from '../database/errors.js';
 import type { Logger } from '../logger.js';
+import { bodyTooLarge } from './bodies.js';
 
 /** Answers every failure with an RFC 9457 problem document. */
 @Catch()
@@ -36,19 +37,19 @@ function problemFor(error: unknown, request: FastifyRequest): ProblemError {
   if (error instanceof ProblemError) return error;
   if (error instanceof HttpException && error.getStatus() < 500) return problemOfFramework(error, request);
   if (isUnstorableText(error)) return new ProblemError('invalid_request', 'Text may not hold the NUL character.');
-  if (isDatabaseAway(error)) return new ProblemError('unavailable', 'The database is away or busy. Try again shortly.');
+  if (isDatabaseAway(error)) {
+    return new ProblemError('unavailable', whyUnwritable(error) ?? 'The database is away or busy. Try again shortly.');
+  }
   return new ProblemError('internal', "The server failed. The cause is in the server's log.");
 }
 
-function problemOfFramework(error: HttpException, { method, url, routeOptions }: FastifyRequest): ProblemError {
+function problemOfFramework(error: HttpException, request: FastifyRequest): ProblemError {
+  const { method, url } = request;
   switch (error.getStatus()) {
     case 404:
       return new ProblemError('not_found', `There is no route ${method} ${url}. /openapi.json lists them all.`);
     case 413:
-      return new ProblemError(
-        'too_large',
-        `The body is over this route's limit of ${routeOptions.bodyLimit / 2 ** 20} MiB.`,
-      );
+      return bodyTooLarge(request);
     case 415:
       return new ProblemError(
         'unsupported_media_type',

@@ -1,6 +1,7 @@
 import type { ArgumentMetadata, PipeTransform } from '@nestjs/common';
 import { z } from 'zod';
 import { ProblemError } from '#contracts';
+import { isBinary } from './bodies.js';
 
 const ISSUES_SHOWN = 5;
 
@@ -8,7 +9,7 @@ const ISSUES_SHOWN = 5;
 export class ValidationPipe implements PipeTransform {
   transform(value: unknown, { schema, type, data }: ArgumentMetadata): unknown {
     if (!(schema instanceof z.ZodType)) return value;
-    if (Buffer.isBuffer(value)) {
+    if (isBinary(value)) {
       throw new ProblemError('unsupported_media_type', 'Send the body as application/json.');
     }
     // A body whose fields are all optional may be left out.

@@ -3,11 +3,15 @@ import { fromNow } from '../database/clock.js';
 import { Database } from '../database/database.js';
 import { Logger } from '../logger.js';
 import { Settings } from '../settings.js';
+import { ConfigurationRetention } from '../stacks/configuration-retention.js';
 
 const HOUR_MS = 3_600_000;
 const RUNS_AT_ONCE = 50;
 
-/** Deletes the logs, jobs and plans of runs that ended long ago. The runs themselves stay, and so does every state. */
+/**
+ * Deletes the logs, jobs and plans of runs that ended long ago, and the files that only they needed. The runs
+ * themselves stay, and so does every state.
+ */
 @Injectable()
 export class Retention implements OnApplicationBootstrap, BeforeApplicationShutdown {
   #timer?: NodeJS.Timeout;
@@ -16,12 +20,13 @@ export class Retention implements OnApplicationBootstrap, BeforeApplicationShutd
   constructor(
     private readonly db: Database,
     private readonly settings: Settings,
+    private readonly configurations: ConfigurationRetention,
     private readonly logger: Logger,
   ) {}
 
   onApplicationBootstrap(): void {
     const sweep = (): void => {
-      this.#sweeping = this.#sweep().catch((err: unknown) =>
+      this.#sweeping = this.sweep().catch((err: unknown) =>
         this.logger.warn({ err }, 'Could not delete old logs and plans'),
       );
     };
@@ -35,9 +40,24 @@ export class Retention implements OnApplicationBootstrap, BeforeApplicationShutd
     await this.#sweeping;
   }
 
-  async #sweep(): Promise<void> {
+  async sweep(): Promise<void> {
+    await this.#sweepRuns();
+    for (const stackId of await this.configurations.stacksToSweep()) {
+      await this.#sweepConfigurations(stackId).catch((err: unknown) =>
+        this.logger.warn({ err, stackId }, 'Could not remove old configurations'),
+      );
+    }
+  }
+
+  async #sweepConfigurations(stackId: string): Promise<void> {
+    while (this.#timer) {
+      if ((await this.configurations.removeSome(stackId)) === 0) return;
+    }
+  }
+
+  async #sweepRuns(): Promise<void> {
     const finishedAt = { lt: fromNow(-this.settings.logRetentionDays * 24 * HOUR_MS) };
-    const where = { finishedAt, OR: [{ jobs: { some: {} } }, { rounds: { some: {} } }] };
+    const where = { finishedAt, holds: { none: {} }, OR: [{ jobs: { some: {} } }, { rounds: { some: {} } }] };
     while (this.#timer) {
       const ids = (await this.db.run.findMany({ where, select: { id: true }, take: RUNS_AT_ONCE })).map(({ id }) => id);
       if (ids.length === 0) return;

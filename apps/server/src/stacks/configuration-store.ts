@@ -1,21 +1,26 @@
-import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
+import pLimit from 'p-limit';
 import { ProblemError, type Diagnostic } from '#contracts';
-import { readArchive } from '#sources';
-import { loadConfiguration, type Configuration } from '#stacks';
+import type { Spool } from '#sources';
+import type { Configuration } from '#stacks';
 import { audit } from '../audit/audit.js';
-import { Database } from '../database/database.js';
+import { Database, type Transaction } from '../database/database.js';
 import type { Configuration as ConfigurationRow } from '../database/generated/client.js';
 import { newId } from '../database/new-id.js';
 import { Sealer } from '../encryption/sealer.js';
-import { ArchiveStore } from './archive-store.js';
-import { FrozenSources, type FrozenSource } from './frozen-sources.js';
-import type { ReadUpload } from './read-upload.js';
+import { ArchiveStore, lockArchives } from './archive-store.js';
+import type { FetchedSources } from './fetched-sources.js';
+import type { FrozenSource } from './frozen-sources.js';
+import { loadPacked } from './load-packed.js';
+import { refuseIfRemoved } from './removed.js';
 
-/** Counted in packed bytes. In memory a configuration takes several times that. */
-const CACHE_BYTES = 128 * 2 ** 20;
+/** Counted in bytes that were parsed. In memory a configuration takes many times that. */
+const CACHE_BYTES = 16 * 2 ** 20;
 const CACHE_ENTRIES = 100;
+const LOADS_AT_ONCE = 2;
+/** Each holds a connection to the database for as long as it writes. */
+const SAVES_AT_ONCE = 2;
 
 export interface StoredConfiguration {
   id: string;
@@ -31,7 +36,7 @@ export interface StoredConfiguration {
 export interface Upload {
   stack: { id: string; name: string };
   directory: string;
-  bytes: Uint8Array;
+  archive: Spool;
   author: string;
   speculative: boolean;
 }
@@ -43,12 +48,14 @@ interface Entry {
 
 @Injectable()
 export class ConfigurationStore {
+  readonly #loads = pLimit(LOADS_AT_ONCE);
+  readonly #saves = pLimit(SAVES_AT_ONCE);
   readonly #cache = new LRUCache<string, Entry>({
     max: CACHE_ENTRIES,
     maxSize: CACHE_BYTES,
     // Even the largest is kept, or each step of its run would unpack it again.
-    sizeCalculation: ({ bytes }) => Math.min(bytes, CACHE_BYTES / 2),
-    fetchMethod: (id) => this.#open(id),
+    sizeCalculation: ({ bytes }) => Math.min(bytes + 1, CACHE_BYTES / 2),
+    fetchMethod: (id) => this.#loads(() => this.#open(id)),
     // Otherwise a load that is evicted while in flight would fail its callers.
     ignoreFetchAbort: true,
   });
@@ -64,43 +71,57 @@ export class ConfigurationStore {
     return (await this.#cache.forceFetch(id)).stored;
   }
 
-  save(
-    { stack: { id: stackId, name }, directory, bytes, author, speculative }: Upload,
-    { configuration, frozen, archives }: ReadUpload,
+  /** Throws unless the stack has it, with its files. */
+  async find(stack: Upload['stack'], id: string): Promise<ConfigurationRow> {
+    const row = await this.db.configuration.findUnique({ where: { id, stackId: stack.id } });
+    if (!row) throw new ProblemError('not_found', `Stack "${stack.name}" has no configuration ${id}.`);
+    refuseIfRemoved(row);
+    return row;
+  }
+
+  save(upload: Upload, sources: FetchedSources, deployments: string[]): Promise<ConfigurationRow> {
+    return this.#saves(() => this.db.$transaction((tx) => this.#insert(tx, upload, sources, deployments)));
+  }
+
+  remoteSourcesOf({ id, packages }: Pick<ConfigurationRow, 'id' | 'packages'>): FrozenSource[] {
+    return this.sealer.openJson(placeOf(id), packages);
+  }
+
+  async #insert(
+    tx: Transaction,
+    { stack: { id: stackId, name }, directory, archive, author, speculative }: Upload,
+    sources: FetchedSources,
+    deployments: string[],
   ): Promise<ConfigurationRow> {
+    await lockArchives(tx, stackId);
+    const archiveId = await this.archives.write(tx, stackId, archive, archive.sha256);
+    const frozen: FrozenSource[] = [];
+    for (const { archiveId: digest, ...about } of sources.frozen) {
+      frozen.push({ ...about, archiveId: await this.archives.write(tx, stackId, sources.archive(digest), digest) });
+    }
+
     const id = newId('config');
-    const archiveId = newId('archive');
+    const details = { configuration: id, sha256: archive.sha256, speculative };
+    await audit(tx, { actor: author, action: 'configuration.uploaded', stack: name, details });
     const packages = this.sealer.sealJson(placeOf(id), frozen);
-    const deployments = [...configuration.deployments.deployments.keys()];
-    const details = { configuration: id, sha256: createHash('sha256').update(bytes).digest('hex'), speculative };
-    return this.db.$transaction(async (tx) => {
-      await this.archives.write(tx, { id: archiveId, stackId }, bytes);
-      for (const archive of archives) await this.archives.write(tx, { id: archive.id, stackId }, archive.bytes);
-      await audit(tx, { actor: author, action: 'configuration.uploaded', stack: name, details });
-      return tx.configuration.create({
-        data: { id, stackId, archiveId, directory, packages, deployments, author, speculative },
-      });
+    return tx.configuration.create({
+      data: { id, stackId, archiveId, directory, packages, deployments, author, speculative },
     });
   }
 
   async #open(id: string): Promise<Entry> {
     const row = await this.db.configuration.findUnique({ where: { id } });
     if (!row) throw new ProblemError('not_found', `There is no configuration ${id}.`);
+    refuseIfRemoved(row);
     const { stackId, archiveId, directory: stackDirectory, author, speculative } = row;
 
-    const upload = await this.archives.read(archiveId);
-    const archives = new Map([[archiveId, upload]]);
-    const sources = new FrozenSources();
-    for (const frozen of this.sealer.openJson<FrozenSource[]>(placeOf(id), row.packages)) {
-      const archive = archives.get(frozen.archiveId) ?? (await this.archives.read(frozen.archiveId));
-      archives.set(frozen.archiveId, archive);
-      await sources.add(frozen, archive);
-    }
-
-    const tree = (await readArchive(upload)).tree(stackDirectory);
-    const { configuration, diagnostics } = loadConfiguration({ tree, resolveRemote: sources.resolve });
+    const { configuration, diagnostics, bytes } = await loadPacked({
+      upload: await this.archives.open(archiveId),
+      directory: stackDirectory,
+      frozen: this.remoteSourcesOf(row),
+      openArchive: (source) => this.archives.open(source),
+    });
     const warnings = diagnostics.filter(({ severity }) => severity === 'warning');
-    const bytes = [...archives.values()].reduce((sum, { length }) => sum + length, 0);
     return { stored: { id, stackId, archiveId, stackDirectory, configuration, warnings, author, speculative }, bytes };
   }
 }

@@ -1,14 +1,29 @@
 import { posix } from 'node:path';
 import { Injectable } from '@nestjs/common';
-import { hasErrors, ProblemError, type Diagnostic, type UploadedConfiguration, type UploadQuery } from '#contracts';
+import {
+  hasErrors,
+  ProblemError,
+  type ConfigurationSummary,
+  type Diagnostic,
+  type Page,
+  type PageQuery,
+  type UploadedConfiguration,
+  type UploadQuery,
+} from '#contracts';
+import { Spool } from '#sources';
 import { checkSubjects, type Configuration } from '#stacks';
 import type { Caller } from '../access/caller.js';
 import { Database } from '../database/database.js';
-import type { Configuration as ConfigurationRow, Stack } from '../database/generated/client.js';
+import type { Configuration as ConfigurationRow, Deployment, Stack } from '../database/generated/client.js';
+import { pageArguments, toPage } from '../http/paging.js';
 import { Settings } from '../settings.js';
 import { ConfigurationStore, type Upload } from './configuration-store.js';
+import { FetchedSources } from './fetched-sources.js';
+import { packagesOf } from './frozen-sources.js';
 import { readUpload } from './read-upload.js';
 import { StacksService } from './stacks.service.js';
+
+type LastApplied = Pick<Deployment, 'name' | 'configurationId'>;
 
 @Injectable()
 export class ConfigurationsService {
@@ -19,26 +34,32 @@ export class ConfigurationsService {
     private readonly store: ConfigurationStore,
   ) {}
 
-  async upload(
-    caller: Caller,
-    stackName: string,
-    query: UploadQuery,
-    bytes: Uint8Array,
-  ): Promise<UploadedConfiguration> {
+  async upload(caller: Caller, stackName: string, query: UploadQuery, archive: Spool): Promise<UploadedConfiguration> {
     const stack = await this.stacks.byName(stackName);
     const directory = folderWithinArchive(query.directory);
     return this.admit(stack, {
       directory,
-      bytes,
+      archive,
       author: caller.actor,
       speculative: !caller.may('approve', stack.name),
     });
   }
 
   /** Stores a configuration, unless it has errors. */
-  async admit(stack: Stack, { directory, bytes, ...origin }: Omit<Upload, 'stack'>): Promise<UploadedConfiguration> {
-    const upload = await readUpload(bytes, directory, this.settings.sources);
-    const diagnostics = [...upload.diagnostics, ...this.#checkSubjects(upload.configuration, stack)];
+  async admit(
+    stack: Stack,
+    given: Omit<Upload, 'stack'> | (Omit<Upload, 'stack' | 'archive'> & { bytes: Uint8Array }),
+  ): Promise<UploadedConfiguration> {
+    if ('bytes' in given) {
+      const { bytes, ...rest } = given;
+      await using archive = await Spool.of(bytes);
+      return await this.admit(stack, { ...rest, archive });
+    }
+    const upload = given;
+    await using sources = new FetchedSources(this.settings.sources);
+    const { deployments, diagnostics } = await readUpload(upload, sources, (loaded) =>
+      this.#checkSubjects(loaded, stack),
+    );
     if (hasErrors(diagnostics)) {
       throw new ProblemError(
         'invalid_configuration',
@@ -46,15 +67,45 @@ export class ConfigurationsService {
         diagnostics,
       );
     }
-    return present(await this.store.save({ stack, directory, bytes, ...origin }, upload), stack, diagnostics);
+    const row = await this.store.save({ stack, ...upload }, sources, deployments);
+    return { ...this.#present(row, stack, []), diagnostics };
+  }
+
+  async list(stackName: string, query: PageQuery): Promise<Page<ConfigurationSummary>> {
+    const stack = await this.stacks.byName(stackName);
+    const page = pageArguments(query, 'desc');
+    const where = { ...page.where, stackId: stack.id, removedAt: null };
+    const rows = await this.db.configuration.findMany({ ...page, where });
+    const applied = await this.#lastApplied(stack);
+    return toPage(rows, query, (row) => this.#present(row, stack, applied));
   }
 
   async get(stackName: string, id: string): Promise<UploadedConfiguration> {
     const stack = await this.stacks.byName(stackName);
-    const row = await this.db.configuration.findUnique({ where: { id, stackId: stack.id } });
-    if (!row) throw new ProblemError('not_found', `Stack "${stack.name}" has no configuration ${id}.`);
+    const row = await this.store.find(stack, id);
     const { configuration, warnings } = await this.store.load(id);
-    return present(row, stack, [...warnings, ...this.#checkSubjects(configuration, stack)]);
+    const diagnostics = [...warnings, ...this.#checkSubjects(configuration, stack)];
+    return { ...this.#present(row, stack, await this.#lastApplied(stack)), diagnostics };
+  }
+
+  #lastApplied({ id: stackId }: Stack): Promise<LastApplied[]> {
+    const select = { name: true, configurationId: true };
+    return this.db.deployment.findMany({ where: { stackId }, select, orderBy: { name: 'asc' } });
+  }
+
+  #present(row: ConfigurationRow, stack: Stack, applied: LastApplied[]): ConfigurationSummary {
+    const { id, directory, deployments, author, speculative, createdAt } = row;
+    return {
+      id,
+      stack: stack.name,
+      directory,
+      deployments,
+      appliedTo: applied.filter(({ configurationId }) => configurationId === id).map(({ name }) => name),
+      sources: packagesOf(this.store.remoteSourcesOf(row)).map((each) => ({ id: each.id, label: each.label })),
+      author,
+      speculative,
+      createdAt: createdAt.toISOString(),
+    };
   }
 
   #checkSubjects(configuration: Configuration, { name, project, componentInSubject }: Stack): Diagnostic[] {
@@ -73,12 +124,4 @@ function folderWithinArchive(directory: string): string {
     throw new ProblemError('invalid_request', 'directory: must be a relative path within the archive');
   }
   return path.replace(/\/$/, '');
-}
-
-function present(
-  { id, deployments, author, speculative, createdAt }: ConfigurationRow,
-  stack: Stack,
-  diagnostics: Diagnostic[],
-): UploadedConfiguration {
-  return { id, stack: stack.name, deployments, author, speculative, diagnostics, createdAt: createdAt.toISOString() };
 }

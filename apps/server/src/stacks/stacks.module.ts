@@ -1,5 +1,7 @@
 import { Global, Module } from '@nestjs/common';
 import { ArchiveStore } from './archive-store.js';
+import { ConfigurationFiles } from './configuration-files.js';
+import { ConfigurationRetention } from './configuration-retention.js';
 import { ConfigurationStore } from './configuration-store.js';
 import { ConfigurationsController } from './configurations.controller.js';
 import { ConfigurationsService } from './configurations.service.js';
@@ -9,7 +11,14 @@ import { StacksService } from './stacks.service.js';
 @Global()
 @Module({
   controllers: [StacksController, ConfigurationsController],
-  providers: [StacksService, ConfigurationsService, ConfigurationStore, ArchiveStore],
-  exports: [StacksService, ConfigurationsService, ConfigurationStore, ArchiveStore],
+  providers: [
+    StacksService,
+    ConfigurationsService,
+    ConfigurationStore,
+    ConfigurationFiles,
+    ConfigurationRetention,
+    ArchiveStore,
+  ],
+  exports: [ConfigurationRetention, StacksService, ConfigurationsService, ConfigurationStore, ArchiveStore],
 })
 export class StacksModule {}

@@ -1,14 +1,16 @@
 import { parse as parseLosslessly } from 'lossless-json';
+import { UploadedConfiguration } from '../configuration.js';
 import { RoundPlan } from '../plan.js';
 import { Queue } from '../queue.js';
 import { Job, Run, RunSummary, StartedRuns } from '../run.js';
 import type { Cancellation, CheckDrift, RunEvent, RunQuery, RunStatus, StartRuns, Verdict } from '../run.js';
-import { Deployment, Outputs, type ResumeDeployment, Stack, StateVersion, UploadedConfiguration } from '../stack.js';
+import { Deployment, Outputs, type ResumeDeployment, Stack, StateVersion } from '../stack.js';
 import type { CreateStack, LockDeployment, PushState, StateQuery, UpdateStack } from '../stack.js';
 import { VariableSet, type CreateVariableSet, type SetVariable, type VariableCategory } from '../variable-set.js';
 import { WorkerSummary } from '../worker.js';
 import { AccessClient } from './access-client.js';
 import { Api } from './api.js';
+import { ConfigurationsClient } from './configurations-client.js';
 import { IntegrationsClient } from './integrations-client.js';
 import { KeysClient } from './keys-client.js';
 import { runEvents } from './run-events.js';
@@ -31,6 +33,7 @@ interface VariableName {
 /** The REST API. A refusal is thrown as a `ProblemError`, and a server out of reach as a `ConnectionError`. */
 export class StackdClient {
   readonly access: AccessClient;
+  readonly configurations: ConfigurationsClient;
   readonly integrations: IntegrationsClient;
   readonly keys: KeysClient;
   readonly #api: Api;
@@ -38,6 +41,7 @@ export class StackdClient {
   constructor(settings: ClientSettings) {
     this.#api = new Api(settings);
     this.access = new AccessClient(this.#api);
+    this.configurations = new ConfigurationsClient(this.#api);
     this.integrations = new IntegrationsClient(this.#api);
     this.keys = new KeysClient(this.#api);
   }

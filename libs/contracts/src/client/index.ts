@@ -1,2 +1,3 @@
 export { StackdClient } from './client.js';
 export { ConnectionError } from './transport.js';
+export type { ConfigurationName } from './configurations-client.js';

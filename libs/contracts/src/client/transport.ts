@@ -47,6 +47,10 @@ export class Transport {
     return this.#limit(() => this.#send(call, (response) => response.text()));
   }
 
+  bytes(call: Call): Promise<ArrayBuffer> {
+    return this.#limit(() => this.#send(call, (response) => response.arrayBuffer()));
+  }
+
   /** A reply that is still arriving. */
   open(call: Call): Promise<Response> {
     return this.#send(call, (response) => Promise.resolve(response));
@@ -81,7 +85,7 @@ export class Transport {
   #retriesFor(error: Error): number {
     const code = error instanceof ProblemError ? error.code : undefined;
     if (code === 'rate_limited') return Infinity;
-    if (code === 'internal') return QUICK_RETRIES;
+    if (code === 'internal' || code === 'request_timeout') return QUICK_RETRIES;
     // A server that answered before is probably restarting; one that never did is probably a wrong address.
     if (code === 'unavailable' || error instanceof ConnectionError) return this.#hasAnswered ? Infinity : QUICK_RETRIES;
     return 0;

@@ -8,6 +8,8 @@ export type Entry = Readonly<
   | { kind: 'link'; path: string; target: string }
 >;
 
+export type FileEntry = Extract<Entry, { kind: 'file' }>;
+
 export function invalidArchive(reason: string): ProblemError {
   return new ProblemError('invalid_archive', `The archive cannot be used: ${reason}.`);
 }

@@ -1,9 +1,11 @@
 import { posix } from 'node:path';
+import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import type { ReadEntry } from 'tar';
 import { type Entry, invalidArchive } from './entry.js';
 import { Layout } from './layout.js';
 import { ARCHIVE_LIMITS, tooLarge } from './limits.js';
+import { type Packed, piecesOf } from './packed.js';
 
 /** Headers and padding are no files, but they too take time to unpack. */
 const MAX_TAR_BYTES = ARCHIVE_LIMITS.unpackedBytes + ARCHIVE_LIMITS.files * 2048;
@@ -14,8 +16,9 @@ const MAX_TRAILING_BYTES = 1024 * 1024;
 export type Sink = (chunk: Buffer) => void;
 
 /** Checks and visits each entry of a .tar.gz, a folder before its contents. It keeps no content itself. */
-export async function scanArchive(bytes: Uint8Array, visit: (entry: Entry) => Sink | undefined): Promise<void> {
-  if (bytes.length > ARCHIVE_LIMITS.packedBytes) throw tooLarge('packedBytes');
+export async function scanArchive(packed: Packed, visit: (entry: Entry) => Sink | undefined): Promise<void> {
+  // Whoever receives an archive in pieces has counted them.
+  if (packed instanceof Uint8Array && packed.length > ARCHIVE_LIMITS.packedBytes) throw tooLarge('packedBytes');
   const { Parser } = await import('tar/parse');
   const layout = new Layout();
 
@@ -36,7 +39,7 @@ export async function scanArchive(bytes: Uint8Array, visit: (entry: Entry) => Si
 
   let [tarBytes, trailingBytes, ended] = [0, 0, false];
   parser.on('eof', () => (ended = true));
-  for await (const chunk of gunzip(bytes)) {
+  for await (const chunk of gunzip(packed)) {
     tarBytes += chunk.length;
     if (tarBytes > MAX_TAR_BYTES) throw tooLarge('unpackedBytes');
     if (!ended) parser.write(chunk);
@@ -45,10 +48,12 @@ export async function scanArchive(bytes: Uint8Array, visit: (entry: Entry) => Si
   parser.end();
 }
 
-async function* gunzip(bytes: Uint8Array): AsyncIterable<Buffer> {
+async function* gunzip(packed: Packed): AsyncIterable<Buffer> {
   try {
-    yield* createGunzip({ chunkSize: 256 * 1024 }).end(bytes);
+    // A failure of either stage comes out of the iteration.
+    yield* pipeline(piecesOf(packed), createGunzip({ chunkSize: 256 * 1024 }), () => undefined);
   } catch (error) {
+    if (!(error as NodeJS.ErrnoException).code?.startsWith('Z_')) throw error;
     throw invalidArchive(`it is damaged or no .tar.gz file (${(error as Error).message})`);
   }
 }

@@ -10,7 +10,7 @@ export const SERVING: Setting[] = [
   { name: 'plan-time-limit-seconds', kind: 'number', help: 'for a plan job and its tokens (default: 900)' },
   { name: 'apply-time-limit-seconds', kind: 'number', help: 'for an apply job and its tokens (default: 3600)' },
   { name: 'lease-seconds', kind: 'number', help: 'how long a silent worker keeps its job (default: 30)' },
-  { name: 'log-retention-days', kind: 'number', help: "how long jobs' logs are kept (default: 90)" },
+  { name: 'log-retention-days', kind: 'number', help: 'how long logs and unused uploads are kept (default: 90)' },
   {
     name: 'source-credentials-file',
     key: 'credentials',
@@ -39,5 +39,6 @@ export const SERVING: Setting[] = [
     help: 'the OIDC issuers whose JWTs sign in, and their roles',
   },
   { name: 'requests-per-second', kind: 'number', help: 'the limit for each caller (default: 200)' },
+  { name: 'stall-seconds', kind: 'number', help: 'how long a client may stall in mid-request (default: 60)' },
   { name: 'admin-token', kind: 'secret', help: 'the API token of the admin (default: generated once)' },
 ];
