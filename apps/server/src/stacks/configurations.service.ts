@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import {
+  EngineName,
   hasErrors,
   ProblemError,
   type ConfigurationSummary,
@@ -57,7 +58,8 @@ export class ConfigurationsService {
     }
     const upload = given;
     await using sources = new FetchedSources(this.settings.sources);
-    const { deployments, diagnostics } = await readUpload(upload, sources, (loaded) =>
+    const engine = EngineName.safeParse(stack.engine).data;
+    const { deployments, diagnostics } = await readUpload({ ...upload, engine }, sources, (loaded) =>
       this.#checkSubjects(loaded, stack),
     );
     if (hasErrors(diagnostics)) {

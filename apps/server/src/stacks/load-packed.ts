@@ -1,4 +1,4 @@
-import { ProblemError } from '#contracts';
+import { ProblemError, type EngineName } from '#contracts';
 import { describeFile, readArchive, type Archive, type FileEntry, type FileSize, type Packed } from '#sources';
 import { loadConfiguration, type LoadedConfiguration, type SourceTree } from '#stacks';
 import { FrozenSources, type FailedSource, type FrozenSource } from './frozen-sources.js';
@@ -6,11 +6,13 @@ import { FrozenSources, type FailedSource, type FrozenSource } from './frozen-so
 const MIB = 2 ** 20;
 const READ_AHEAD_BYTES = 16 * MIB;
 /** What loading is likely to read. Any other file that it reads only costs another pass over its archive. */
-export const CONFIGURATION_FILE = /\.(tf|tofu|hcl|(tf|tofu|tfcomponent|tfstack|tfdeploy)\.json|terraform-version)$/;
+export const CONFIGURATION_FILE =
+  /\.(tf|tofu|hcl|(tf|tofu|tfcomponent|tfstack|tfdeploy)\.json|terraform-version|terraformignore)$/;
 
 export interface PackedConfiguration {
   upload: Packed;
   directory: string;
+  engine?: EngineName;
   frozen: readonly FrozenSource[];
   failed?: readonly FailedSource[];
   openArchive: (archiveId: string) => Promise<Packed> | Packed;
@@ -51,14 +53,14 @@ export async function loadPacked(packed: PackedConfiguration, maxBytes = Infinit
   for (const source of packed.failed ?? []) sources.fail(source);
 
   for (;;) {
-    const loaded = loadConfiguration({ tree, resolveRemote: sources.resolve });
+    const loaded = loadConfiguration({ tree, resolveRemote: sources.resolve, engine: packed.engine });
     const bytes = [...read].reduce((sum, { size }) => sum + size, 0);
     if (bytes > maxBytes) throw tooMuchToParse([...read], maxBytes);
-    if (archives.every(({ missing }) => missing.size === 0)) {
+    if (archives.every(({ pending }) => pending.size === 0)) {
       for (const archive of archives) archive.close();
       return { ...loaded, bytes };
     }
-    for (const archive of archives) await archive.readMissing();
+    for (const archive of archives) await archive.readPending();
   }
 }
 

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import type { Diagnostic } from '#contracts';
+import type { Diagnostic, EngineName } from '#contracts';
 import type { Spool } from '#sources';
 import type { Configuration } from '#stacks';
 import type { FetchedSources } from './fetched-sources.js';
@@ -18,12 +18,19 @@ export interface Findings {
 
 /** Loads an upload, fetching the remote sources that it names and those that they name in turn. */
 export async function readUpload(
-  { archive, directory }: { archive: Spool; directory: string },
+  { archive, directory, engine }: { archive: Spool; directory: string; engine?: EngineName },
   sources: FetchedSources,
   check: (configuration: Configuration) => Diagnostic[],
 ): Promise<Findings> {
   const { frozen, failed } = sources;
-  const packed = { upload: archive, directory, frozen, failed, openArchive: (id: string) => sources.archive(id) };
+  const packed = {
+    upload: archive,
+    directory,
+    engine,
+    frozen,
+    failed,
+    openArchive: (id: string) => sources.archive(id),
+  };
   for (;;) {
     // Nothing large outlives the turn.
     const { unresolved, ...findings } = await inTurn(async () => {
