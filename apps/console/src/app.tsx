@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link, Redirect, Route, Switch } from 'wouter';
 import { AuditPage } from './audit/audit-page.js';
+import { ConfigurationPage } from './configurations/configuration-page.js';
 import { DeploymentPage } from './deployments/deployment-page.js';
 import { RunPage } from './runs/run-page.js';
 import { RunsPage } from './runs/runs-page.js';
@@ -24,6 +25,9 @@ export function App(): ReactNode {
             {({ stack, deployment, tab }) => (
               <DeploymentPage key={`${stack}/${deployment}`} name={{ stack, deployment }} tab={tab} />
             )}
+          </Route>
+          <Route path="/stacks/:stack/configurations/:id">
+            {({ stack, id }) => <ConfigurationPage key={id} name={{ stack, id }} />}
           </Route>
           <Route path="/runs" component={RunsPage} />
           <Route path="/runs/:id/:tab?">{({ id, tab }) => <RunPage key={id} id={id} tab={tab} />}</Route>

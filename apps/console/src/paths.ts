@@ -1,3 +1,5 @@
+import type { ConfigurationName } from '#contracts';
+
 export interface DeploymentName {
   stack: string;
   deployment: string;
@@ -9,6 +11,12 @@ export function stackPath(stack: string): string {
 
 export function deploymentPath({ stack, deployment }: DeploymentName): string {
   return `${stackPath(stack)}/deployments/${encodeURIComponent(deployment)}`;
+}
+
+/** With a deployment, the page compares the configuration with what that one last applied. */
+export function configurationPath({ stack, id }: ConfigurationName, deployment?: string): string {
+  const path = `${stackPath(stack)}/configurations/${encodeURIComponent(id)}`;
+  return deployment ? withQuery(path, { deployment }) : path;
 }
 
 export function runPath(id: string): string {

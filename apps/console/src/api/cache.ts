@@ -21,7 +21,9 @@ export const cache: QueryClient = new QueryClient({
 export const UNTIL_LOADED = {
   refetchOnWindowFocus: false,
   refetchInterval: ({ state }: { state: { error: Error | null } }): number | false =>
-    state.error && !isProblem(state.error, 'forbidden', 'not_found') ? POLL_MS : false,
+    state.error && !isProblem(state.error, 'forbidden', 'not_found', 'configuration_removed', 'unknown_deployment')
+      ? POLL_MS
+      : false,
 } as const;
 
 onLoginChange(() => {

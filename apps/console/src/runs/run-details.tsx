@@ -1,5 +1,7 @@
 import type { ReactNode } from 'react';
+import { Link } from 'wouter';
 import type { Run, UsedProvider } from '#contracts';
+import { configurationPath } from '../paths.js';
 import { Facts, Section } from '../ui/page.js';
 import { Table } from '../ui/table.js';
 import { Code, engineTitle } from '../ui/text.js';
@@ -15,7 +17,11 @@ const TRUSTED_BY: Record<UsedProvider['trustedBy'], string> = {
 export function RunDetails({ run }: { run: Run }): ReactNode {
   const facts = {
     Run: <Code>{run.id}</Code>,
-    Configuration: <Code>{run.configurationId}</Code>,
+    Configuration: (
+      <Link href={configurationPath({ stack: run.stack, id: run.configurationId }, run.deployment)}>
+        <Code>{run.configurationId}</Code>
+      </Link>
+    ),
     'Started by': starterOf(run),
     Started: <ExactTime at={run.createdAt} />,
     Finished: run.finishedAt && <ExactTime at={run.finishedAt} />,

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { EVERY_STACK, type Stack } from '#contracts';
 import { useStack } from '../api/queries.js';
+import { ConfigurationsTable } from '../configurations/configurations-table.js';
 import { DeploymentsTable } from '../deployments/deployments-table.js';
 import { DriftChecksSwitch, RunList } from '../runs/runs-table.js';
 import { Facts, Page, Section } from '../ui/page.js';
@@ -20,6 +21,9 @@ export function StackPage({ name }: { name: string }): ReactNode {
             </Section>
             <Section title="Runs" tools={<DriftChecksSwitch />}>
               <RunList filter={{ stack: name }} step={10} />
+            </Section>
+            <Section title="Configurations">
+              <ConfigurationsTable stack={name} />
             </Section>
             <Section title="Settings">
               <Settings stack={stack} />
