@@ -8,6 +8,7 @@ const resource = (module: string | undefined, name: string, more = {}) => ({
   mode: 'managed',
   type: 'null_resource',
   name,
+  provider: 'provider["registry.terraform.io/hashicorp/null"]',
   instances: [{ attributes: {} }],
   ...more,
 });
@@ -61,7 +62,7 @@ describe('a pushed state', () => {
     ['show -json', '{"format_version":"1.0"}', undefined],
     ["a backend's settings", '{"version":3,"backend":{}}', undefined],
     ['is encrypted', '{"encrypted_data":"AA=="}', undefined],
-    ['repeats a key', '{"version":4,"serial":1,"serial":2,"lineage":"a"}', undefined],
+    ['repeats a key', '{"version":4,"serial":1,"serial":2,"lineage":"a","resources":[]}', undefined],
     ['It has: module.app["a.b"], ', ROOT, 'module.app'],
   ])('is refused with the cause: %s', (cause, text, module) => {
     expect(() => adoptableState(text, module)).toThrow(cause);

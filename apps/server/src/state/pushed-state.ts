@@ -3,13 +3,14 @@ import { isDeepStrictEqual } from 'node:util';
 import { parse, stringify } from 'lossless-json';
 import { ProblemError } from '#contracts';
 import { canonicalAddress } from '#planner';
+import { checkPushedState, providerWithoutKey } from './push-schema.js';
 import { parseStateFile } from './state-file.js';
 
 interface Resource {
   module?: string;
   mode: string;
   provider?: string;
-  instances: { dependencies?: string[] }[];
+  instances: { provider?: string; dependencies?: string[] }[];
 }
 
 interface LosslessState {
@@ -21,8 +22,8 @@ interface LosslessState {
 export function adoptableState(file: string, module: string | undefined): string {
   const text = file.replace(/^\uFEFF/, '');
   const state = readPushed(text);
-  const managed = managedIn(state);
-  const { lineage, resources } = module === undefined ? { ...state, resources: managed } : partOf(state, module);
+  const whole = { lineage: state.lineage, resources: managedIn(state).map(withOneProvider) };
+  const { lineage, resources } = module === undefined ? whole : partOf(whole, module);
   return write({ ...state, lineage, resources, outputs: {}, check_results: null });
 }
 
@@ -36,8 +37,9 @@ export function sameResources(a: string, b: string): boolean {
 }
 
 function readPushed(text: string): LosslessState {
-  const { error } = parseStateFile(text);
+  const { json, error } = parseStateFile(text);
   if (error) throw new ProblemError('invalid_state', error);
+  checkPushedState(json);
   try {
     return parse(text) as LosslessState;
   } catch {
@@ -47,6 +49,14 @@ function readPushed(text: string): LosslessState {
 
 function managedIn({ resources = [] }: LosslessState): Resource[] {
   return resources.filter(({ mode }) => mode === 'managed');
+}
+
+/** For a provider with `for_each`, OpenTofu records one with each instance. Terraform would pass over such a resource. */
+function withOneProvider(resource: Resource): Resource {
+  const provider = resource.instances[0]?.provider;
+  if (provider === undefined) return resource;
+  const instances = resource.instances.map((instance) => ({ ...instance, provider: undefined }));
+  return { ...resource, provider: providerWithoutKey(provider), instances };
 }
 
 /** What one instance of a child module would have in its state if it were the root. */

@@ -14,7 +14,7 @@ const Resource = z.object({
   ),
 });
 
-const StateFile = z.object({
+export const StateFile = z.object({
   version: z.literal(4),
   serial: z.int32().min(0),
   lineage: z.string(),
@@ -34,7 +34,7 @@ export function readStateFile(text: string): StateFile {
 }
 
 /** The error is for whoever sent the file, and quotes none of it. */
-export function parseStateFile(text: string): { file?: StateFile; error?: string } {
+export function parseStateFile(text: string): { file?: StateFile; json?: unknown; error?: string } {
   let json: Record<string, unknown> | null;
   try {
     json = JSON.parse(text) as typeof json;
@@ -42,7 +42,7 @@ export function parseStateFile(text: string): { file?: StateFile; error?: string
     return { error: `The state is ${text.trim() === '' ? 'empty' : 'not complete JSON'}. ${GET_A_STATE}` };
   }
   const { data: file, error } = StateFile.safeParse(json);
-  if (file) return { file };
+  if (file) return { file, json };
   if (json?.['encrypted_data']) return { error: 'The state is encrypted. "tofu state pull" prints it decrypted.' };
   if (json?.['format_version']) return { error: `This is the output of "show -json", not a state. ${GET_A_STATE}` };
   if (json?.['backend']) return { error: `This file holds a backend's settings, not a state. ${GET_A_STATE}` };
