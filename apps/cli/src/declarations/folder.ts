@@ -5,7 +5,12 @@ import { collect, inDeployment, stackOption } from './options.js';
 export function addFolderCommands(program: Command, define: Define): void {
   define(program, 'validate [dir]', 'Check the files, with no daemon', async () => {
     return (await import('../commands/validate.js')).validate;
-  });
+  }).addOption(
+    new Option('--engine <name>', 'read modules as this engine does (default: either)').choices([
+      'terraform',
+      'opentofu',
+    ]),
+  );
   for (const [operation, description] of [
     ['plan', 'Show what an apply would change'],
     ['apply', 'Plan, ask for approval, and apply'],
