@@ -87,8 +87,8 @@ describe.concurrent('a separate approver', () => {
     expect(applied(await lenient.run(SELF_APPROVING)).approvals).toMatchObject([{ approver: null }]);
 
     const publishing = `${SELF_APPROVING['main.tfdeploy.hcl']}\npublish_output "address" { value = "elsewhere" }`;
-    const unchanged = await stack.run({ ...SELF_APPROVING, 'main.tfdeploy.hcl': publishing });
-    expect(unchanged).toMatchObject({ changed: false, status: 'awaiting_approval' });
+    const onlyPublishes = await stack.run({ ...SELF_APPROVING, 'main.tfdeploy.hcl': publishing });
+    expect(onlyPublishes).toMatchObject({ changed: true, status: 'awaiting_approval' });
   });
 });
 

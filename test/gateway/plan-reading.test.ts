@@ -1,7 +1,15 @@
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { unzipSync, zipSync } from 'fflate';
 import { describe, expect, it } from 'vitest';
-import { changesOnlyKnownOwnOutputs, identifyEngine, readChanges, sensitiveStringsOfPlan, viewOfPlan } from '#engine';
+import {
+  changesOnlyKnownOwnOutputs,
+  identifyEngine,
+  readChanges,
+  readPlanFile,
+  sensitiveStringsOfPlan,
+  viewOfPlan,
+} from '#engine';
 import { tools } from '../support/tools.js';
 import { plannedModule } from './support/planned-module.js';
 import { probeSettings } from './support/probes.js';
@@ -10,10 +18,11 @@ const paths = process.env.COMPARE_ENGINE ? [process.env.COMPARE_ENGINE] : [tools
 const engines = await Promise.all(paths.map(identifyEngine));
 
 /** Expects the plan file to give all that `show` does. */
-async function compared({ read, show }) {
+async function compared({ read, show, unlistedWork }) {
   const [ours, theirs] = [read(), await show()].map((plan) => {
     const view = viewOfPlan(plan);
     const secrets = sensitiveStringsOfPlan(plan).toSorted();
+    expect(unlistedWork(plan).unrecognized).toEqual([]);
     return { ...view, secrets, onlyOwnOutputs: changesOnlyKnownOwnOutputs(plan, view) };
   });
   expect(ours).toEqual(theirs);
@@ -98,6 +107,26 @@ const nest = (body: string) => `
   }
   resource "probe_nest" "it" {\n${body}\n}`;
 
+const logs = (label: string, when = 'create') =>
+  `provisioner "local-exec" {\n when = ${when}\n command = "echo ${label} >> log"\n}\n`;
+const provisioned = (name: string, n: number, more = '') => `
+  resource "terraform_data" "${name}" {
+    triggers_replace = ${n}
+    ${more}
+    ${logs(`${name}-made`)}${logs(`${name}-gone`, 'destroy')}
+  }`;
+const withProvisioners = (n: number) => `
+  ${provisioned('replaced', n)}
+  ${provisioned('first', n, 'lifecycle { create_before_destroy = true }')}
+  ${provisioned('counted', 0, `count = ${4 - n}`)}
+  ${provisioned('updated', 0, `input = ${n}`)}
+  ${provisioned('overridden', n)}
+  module "child" {
+    source   = "./child"
+    for_each = toset(["a.b", "${n}"])
+  }
+  ${n === 1 ? 'resource "terraform_data" "old" {}' : `removed {\n from = terraform_data.old\n lifecycle { destroy = true }\n ${logs('old-gone', 'destroy')}}`}`;
+
 describe.each(engines)('a plan of $name $version, read from its file', (engine) => {
   it('has the actions, order and values that show gives', async () => {
     const { plan, apply } = await plannedModule(engine);
@@ -149,6 +178,67 @@ describe.each(engines)('a plan of $name $version, read from its file', (engine) 
     const inSet = await plan(nest(`set = [${login('g')}]\n set_block ${login('h')}`));
     await compared(inSet);
     expect(unmarked(inSet).read).toThrow('A part of a set is sensitive');
+  });
+
+  it('has the provisioners that its apply runs, and no others', async () => {
+    const { root, stateFile, plan, apply } = await plannedModule(engine);
+    const write = (name: string, text: string) => writeFileSync(path.join(root, name), text);
+    write('a_override.tf', `resource "terraform_data" "overridden" {\n${logs('override')}}`);
+    write('b_override.tf', 'resource "terraform_data" "overridden" { input = "not a provisioner" }');
+    write('twin.tf', `resource "terraform_data" "twin" {\n${logs('tf')}}`);
+    write('twin.tofu', `resource "terraform_data" "twin" {\n${logs('tofu')}}`);
+    const inJson = ['create', 'destroy'].map((when) => ({
+      'local-exec': { when, command: `echo json-${when} >> log` },
+    }));
+    const json = {
+      variable: { v: { default: '${' } },
+      resource: { terraform_data: { json: { provisioner: inJson } } },
+    };
+    write('child/more.tf.json', JSON.stringify(json).replace('provisioner', '\\u0070rovisioner'));
+
+    async function listedAndRun(...args: Parameters<typeof plan>) {
+      const planned = await plan(...args);
+      const { provisioners, unrecognized } = planned.unlistedWork(planned.read());
+      write('log', '');
+      await apply();
+      const labels = provisioners.flatMap((each) => each.resources.map(() => each.arguments[0]!.source.split(' ')[1]!));
+      expect(labels.toSorted()).toEqual(readFileSync(path.join(root, 'log'), 'utf8').trim().split('\n').toSorted());
+      expect(unrecognized).toEqual([]);
+      return provisioners;
+    }
+    await listedAndRun(withProvisioners(1));
+    const state = readFileSync(stateFile, 'utf8');
+    writeFileSync(stateFile, state.replace('"index_key": 0,', '$& "status": "tainted",'));
+    expect(await listedAndRun(withProvisioners(2))).toContainEqual({
+      type: 'local-exec',
+      when: 'destroy',
+      resources: ['module.child["1"].terraform_data.json'],
+      filename: 'child/more.tf.json',
+      line: 1,
+      arguments: [{ name: 'command', source: '"echo json-destroy >> log"' }],
+    });
+    await listedAndRun(withProvisioners(2), 'destroy');
+  });
+
+  it('names whatever it holds that is not known, and is refused if it unpacks to too much', async () => {
+    const { plan } = await plannedModule(engine);
+    const { zip, read } = await plan('resource "terraform_data" "it" {}');
+    const members = unzipSync(zip);
+    const FIELD_40 = Buffer.from([0xc2, 0x02, 1, 0]);
+    const later = readPlanFile(
+      zipSync({ ...members, tfplan: Buffer.concat([members.tfplan!, FIELD_40]), hooks: FIELD_40 }),
+    );
+    expect(() => readChanges(later.archive, engine, { schemaOf: () => undefined })).toThrow('is not known');
+    expect(later.unlistedWork({ ...read(), scripts: ['rm'], nothing: [] } as object).unrecognized).toEqual([
+      '"hooks" in the plan file',
+      'field 40 of "Plan" in the plan file',
+      '"scripts" in the engine\'s JSON plan',
+    ]);
+
+    const UNPACKED_SIZE = 24;
+    const huge = Buffer.from(zipSync(members, { level: 0 }));
+    huge.writeUInt32LE(2 ** 30, huge.indexOf('PK\x01\x02') + UNPACKED_SIZE);
+    expect(() => readPlanFile(huge)).toThrow(`With "tfplan", the engine's plan file unpacks to more than 512 MiB`);
   });
 
   it('is left to the engine if that is a later release, or the gateway does not serve the provider', async () => {

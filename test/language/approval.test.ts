@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { collect } from '../support/cli.js';
-import { applied, approve, changesOf, settled, useDaemon } from '../support/stacks.js';
+import { applied, approve, changesOf, errorsOf, settled, useDaemon } from '../support/stacks.js';
 import { engines } from '../support/tools.js';
-import { echo, output, removed, stackOf, variable } from './snippets.js';
+import { echo, output, removed, requiring, stackOf, variable } from './snippets.js';
 
 const daemon = useDaemon();
 
@@ -16,6 +16,18 @@ const guarded = (components: string, ...rules: string[]) =>
     deployment_group "all" { auto_approve_checks = [${rules.map((_, index) => `deployment_auto_approve.rule${index}`).join()}] }
     deployment "test" { deployment_group = deployment_group.all }`,
   );
+
+const withLocal = (module: string, rule = 'false', block = 'component "a" {') => ({
+  ...guarded(
+    `${requiring('local')}provider "local" "this" {}
+    ${block}\n source = "./app"\n providers = { local = provider.local.this }\n}`,
+    check(rule, '${jsonencode(context.plan.changes)}'),
+  ),
+  'app/main.tf': `terraform {\n required_providers { local = { source = "hashicorp/local" } }\n}\n${module}`,
+});
+/** Every job starts in a new directory, so no later plan finds this. */
+const VANISHING = 'resource "local_file" "gone" {\n filename = "file"\n content = "text"\n}';
+const countsIn = ({ reason }) => JSON.parse(reason.slice(reason.indexOf('{')));
 
 describe.each(engines)('on $name', ({ name: engine }) => {
   it.concurrent('approves by the checks of a group, and counts a forgotten resource as removed', async () => {
@@ -31,6 +43,51 @@ describe.each(engines)('on $name', ({ name: engine }) => {
       status: 'awaiting_approval',
       reason: 'Not approved automatically: It removes 1.',
     });
+  });
+
+  it.concurrent('takes dropping a resource from a state for a change, in every kind of run', async () => {
+    const stack = await daemon.stack({ engine });
+    applied(await stack.apply(withLocal(VANISHING)));
+    const rule = 'context.plan.changes.total == 0 || context.plan.changes.remove == 0';
+    const [emptied, ...others] = await Promise.all([
+      stack.run(withLocal('', rule)),
+      stack.run(withLocal('', rule, 'removed {\n from = component.a')),
+      stack.run(withLocal(VANISHING, rule), { operation: 'destroy' }),
+      stack.run(withLocal(VANISHING, rule), { refreshOnly: true }),
+    ]);
+    for (const run of [emptied, ...others]) {
+      expect(run).toMatchObject({ status: 'awaiting_approval', changed: true });
+      expect(changesOf(run)).toEqual(['component.a local_file.gone forget']);
+    }
+    expect(countsIn(emptied)).toMatchObject({ remove: 1, total: 1 });
+    expect((await stack.state('component.a')).resources).toHaveLength(1);
+
+    applied(await approve(stack.client, emptied));
+    expect((await stack.state('component.a')).resources).toEqual([]);
+  });
+
+  it.concurrent('lists the provisioners and the files of a plan, also of one that is never applied', async () => {
+    const stack = await daemon.stack({ engine });
+    const module = `resource "terraform_data" "this" {
+      input = data.local_command.build.stdout
+      provisioner "local-exec" { command = "sh \${path.module}/run.sh" }
+    }
+    data "local_command" "build" {
+      command           = "sh"
+      arguments         = ["-c", "echo true > run.sh; rm old.txt; mkdir out; printf 123 > out/app.zip"]
+      working_directory = path.module
+    }`;
+    const run = await stack.plan({ ...withLocal(module), 'app/run.sh': 'false', 'app/old.txt': '' });
+    expect((await stack.client.plan(run.id)).components).toMatchObject([
+      {
+        provisioners: [{ type: 'local-exec', resources: ['terraform_data.this'], filename: 'app/main.tf', line: 6 }],
+        files: [
+          { path: 'app/old.txt', action: 'delete' },
+          { path: 'app/out/app.zip', action: 'create', size: 3 },
+          { path: 'app/run.sh', action: 'update', size: 5 },
+        ],
+      },
+    ]);
   });
 
   it.concurrent('gives each deployment its own inputs, through locals and functions', async () => {
@@ -66,6 +123,57 @@ it.concurrent('approves if any one orchestrate rule passes, even beside one that
   expect(waiting.diagnostics).toContainEqual(
     expect.objectContaining({ severity: 'warning', summary: 'Invalid index' }),
   );
+});
+
+it.concurrent('shows an action that the apply invokes, and counts it for the checks', async () => {
+  const stack = await daemon.stack({ engine: 'terraform' });
+  const module = `
+    action "local_command" "notify" {
+      config {
+        command   = "echo"
+        arguments = ["drop tables", sensitive("correct-horse")]
+      }
+    }
+    resource "terraform_data" "this" {
+      lifecycle {
+        action_trigger {
+          events  = [after_create]
+          actions = [action.local_command.notify]
+        }
+      }
+    }`;
+  const run = await stack.run(withLocal(module, 'context.plan.changes.total == 1'));
+  const plan = await stack.client.plan(run.id);
+  expect(plan.components[0]!.invocations).toMatchObject([
+    { address: 'action.local_command.notify', trigger: { resource: 'terraform_data.this', event: 'after_create' } },
+  ]);
+  expect(countsIn(run)).toMatchObject({ add: 1, invoke: 1, total: 2 });
+
+  applied(await approve(stack.client, run));
+  const jobs = await collect(stack.client.jobs(run.id));
+  for (const text of [JSON.stringify(plan), await stack.client.log(jobs.at(-1)!.id)]) {
+    expect(text).toContain('drop tables');
+    expect(text).not.toContain('correct-horse');
+  }
+});
+
+it.concurrent('refuses to carry too much to an apply, and names the largest file', async () => {
+  const stack = await daemon.stack();
+  const module = `resource "terraform_data" "this" {}
+    data "local_command" "build" {
+      command           = "truncate"
+      arguments         = ["-s", "500M", "sparse.bin"]
+      working_directory = path.module
+    }`;
+  expect(JSON.stringify(errorsOf(await stack.run(withLocal(module))))).toContain('app/sparse.bin\\", with 500 MiB');
+});
+
+it.concurrent('lets no rule approve a destroy that somebody asked for', async () => {
+  const stack = await daemon.stack();
+  const files = guarded(echo('a'), check('true'));
+  applied(await stack.run(files));
+  expect(await stack.run(files, { operation: 'destroy' })).toMatchObject({ status: 'awaiting_approval' });
+  applied(await stack.destroy(files));
 });
 
 it.concurrent('needs no approval for a plan without changes', async () => {

@@ -70,6 +70,59 @@ describe.each(engines)('on $name', ({ name: engine }) => {
     applied(await approve(app.client, await settled(app.client, triggered!)));
     expect(await app.outputs()).toEqual({ value: 'TWO' });
   });
+
+  it.concurrent('shows what a plan publishes, with unknown and sensitive values marked', async () => {
+    const stack = await daemon.stack({ engine });
+    const files = stackOf(echo('a') + output('id', 'component.a.id') + output('value', 'component.a.value'), {
+      'main.tfdeploy.hcl': `deployment "test" {}\n${PUBLISH}
+        publish_output "id" { value = "id-\${try(deployment.test.id, "none")}" }
+        publish_output "secret" { value = sensitive("hidden-\${deployment.test.value}") }`,
+    });
+    expect(await publishedBy(stack, await stack.plan(files))).toMatchObject([
+      { name: 'id', diff: { action: 'create', after: { kind: 'unknown' } } },
+      { name: 'secret', diff: { action: 'create', after: { kind: 'sensitive' } } },
+      { name: 'value', diff: { action: 'create', after: { text: 'X' } } },
+    ]);
+  });
+});
+
+it.concurrent('takes any change of the published outputs for a change, and nothing else', async () => {
+  const stack = await daemon.stack();
+  const rule = `orchestrate "auto_approve" "nothing" {
+    check {
+      condition = context.plan.changes.total == 0
+      reason    = "\${context.plan.changes.change} changed, \${context.plan.changes.remove} removed"
+    }
+  }`;
+  const files = (blocks: string) => ({
+    ...publishing('one'),
+    'main.tfdeploy.hcl': `deployment "test" {}\n${rule}\n${blocks}`,
+  });
+  applied(await stack.apply(files(PUBLISH)));
+
+  const [removed, changed, broken, destroyed] = await Promise.all([
+    stack.run(files('')),
+    stack.run(files(PUBLISH.replace('upper', 'title'))),
+    stack.run(files(PUBLISH.replace('upper', 'tonumber'))),
+    stack.run(files(PUBLISH), { operation: 'destroy' }),
+  ]);
+  const waiting = (counts: string) => ({
+    status: 'awaiting_approval',
+    changed: true,
+    reason: expect.stringContaining(counts),
+  });
+  expect(removed).toMatchObject(waiting('0 changed, 1 removed'));
+  expect(changed).toMatchObject(waiting('1 changed, 0 removed'));
+  expect(broken).toMatchObject({ ...waiting('1 changed, 0 removed'), diagnostics: [{ severity: 'warning' }] });
+  expect(await publishedBy(stack, changed)).toMatchObject([
+    { diff: { before: { text: 'ONE' }, after: { text: 'One' } } },
+  ]);
+  expect(await publishedBy(stack, destroyed)).toMatchObject([{ name: 'value', diff: { action: 'delete' } }]);
+
+  await stack.client.updateStack(stack.name, { separateApprover: true });
+  expect(await stack.run(files(''))).toMatchObject({ status: 'awaiting_approval' });
+  expect(await stack.run(files(''), { refreshOnly: true })).toMatchObject({ status: 'awaiting_approval' });
+  expect(await stack.run(files(`# A comment\n${PUBLISH}`))).toMatchObject({ status: 'applied', changed: false });
 });
 
 it.concurrent('refuses stacks that read each other', async () => {
@@ -83,6 +136,10 @@ it.concurrent('refuses stacks that read each other', async () => {
 });
 
 const PUBLISH = 'publish_output "value" { value = upper(deployment.test.value) }\n';
+
+async function publishedBy({ client }: TestStack, { id }: { id: string }) {
+  return (await client.plan(id)).published;
+}
 
 function publishing(value: string, more = '') {
   return stackOf(echo('a', `"${value}"`) + output('value', 'component.a.value') + more, {

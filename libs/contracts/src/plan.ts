@@ -41,7 +41,7 @@ export const ResourceChange = z.object({
   name: z.string(),
   /** As the engine gives them. `no-op` is listed only for a resource that is moved or imported. */
   actions: z.array(z.string()),
-  /** The engine's `action_reason`, such as `replace_because_tainted`. */
+  /** The engine's `action_reason`, such as `replace_because_tainted`, or stackd's `forget_because_not_found`. */
   reason: z.string().optional(),
   movedFrom: z.string().optional(),
   importing: z.object({ id: z.string().optional() }).optional(),
@@ -76,13 +76,52 @@ export function countChanges(resources: readonly ResourceChange[]): ChangeCounts
   };
 }
 
-/** The redacted view of one saved plan. */
+/** One call of a Terraform `action` block. */
+export const Invocation = z.object({
+  /** Within the component's module. */
+  address: z.string(),
+  type: z.string(),
+  name: z.string(),
+  /** `event` is as in an `action_trigger` block, such as `after_create`. */
+  trigger: z.object({ resource: z.string(), event: z.string() }).optional(),
+  arguments: Diff,
+});
+export type Invocation = z.infer<typeof Invocation>;
+
+/** A `provisioner` block, and the resource instances for which the apply runs it. */
+export const Provisioner = z.object({
+  type: z.string(),
+  when: z.enum(['create', 'destroy']),
+  resources: z.array(z.string()),
+  filename: z.string(),
+  line: z.number().int(),
+  /** As they are written. The engine evaluates them only during the apply. */
+  arguments: z.array(z.object({ name: z.string(), source: z.string() })),
+});
+export type Provisioner = z.infer<typeof Provisioner>;
+
+/** A file that planning left for the apply. Only a file of the configuration itself can be updated or deleted. */
+export const CarriedFile = z.object({
+  /** Relative to the stack's folder. */
+  path: z.string(),
+  action: z.enum(['create', 'update', 'delete']),
+  /** In bytes. */
+  size: z.number().int().optional(),
+});
+export type CarriedFile = z.infer<typeof CarriedFile>;
+
+/** The redacted view of one saved plan. A list that is left out is empty, or was not recorded when the plan was made. */
 export const PlanView = z.object({
   resources: z.array(ResourceChange),
   /** What changed outside the engine since the last apply. */
   drift: z.array(ResourceChange),
   /** Only the outputs that change. */
   outputs: z.array(OutputChange),
+  invocations: z.array(Invocation).optional(),
+  provisioners: z.array(Provisioner).optional(),
+  files: z.array(CarriedFile).optional(),
+  /** The parts of the plan that stackd cannot read. The apply may do more than the other lists say. */
+  unrecognized: z.array(z.string()).optional(),
 });
 export type PlanView = z.infer<typeof PlanView>;
 
@@ -106,5 +145,7 @@ export const RoundPlan = z.object({
   deferred: z.array(Deferral),
   /** The stack's own outputs that change. */
   outputs: z.array(OutputChange),
+  /** The values of `publish_output` blocks that change, for the stacks that read them. */
+  published: z.array(OutputChange).optional(),
 });
 export type RoundPlan = z.infer<typeof RoundPlan>;

@@ -1,21 +1,38 @@
 import type { PlanView, ResourceChange } from '#contracts';
-import { instanceAddress, type State } from './state.js';
+import { plainAddress } from './addresses.js';
+import { instanceAddress, type State, type StateInstance, type StateResource } from './state.js';
 
-/** Without an engine there is no schema to tell what is sensitive, so the view shows no attributes. */
+interface StoredObject {
+  address: string;
+  resource: StateResource;
+  instance: StateInstance;
+}
+
+export function managedObjects(state: State | undefined): StoredObject[] {
+  return (state?.resources ?? [])
+    .filter(({ mode }) => mode === 'managed')
+    .flatMap((resource) =>
+      resource.instances.map((instance) => ({ address: instanceAddress(resource, instance), resource, instance })),
+    );
+}
+
 export function viewOfForgetting(plain: State | undefined): PlanView {
-  const managed = (plain?.resources ?? []).filter(({ mode }) => mode === 'managed');
-  const resources = managed.flatMap((resource) =>
-    resource.instances.map((instance): ResourceChange => ({
-      address: instanceAddress(resource, instance),
-      mode: 'managed',
-      type: resource.type,
-      name: resource.name,
-      actions: ['forget'],
-      deposed: instance.deposed,
-      diff: { kind: 'object', action: 'no-op', entries: [] },
-    })),
-  );
-  return { resources, drift: [], outputs: [] };
+  return { resources: managedObjects(plain).map(forgotten), drift: [], outputs: [] };
+}
+
+/** The objects that a refresh did not find, as when a provider looks in the wrong account. Either state may be wrapped. */
+export function lostInRefresh(before: State, refreshed: State): ResourceChange[] {
+  const keyOf = ({ address, instance }: StoredObject): string => `${plainAddress(address)} ${instance.deposed}`;
+  const found = new Set(managedObjects(refreshed).map(keyOf));
+  return managedObjects(before)
+    .filter((object) => !found.has(keyOf(object)))
+    .map((object) => ({ ...forgotten(object), reason: 'forget_because_not_found' }));
+}
+
+/** A state has no schema to tell what is sensitive, so this shows no attributes. */
+function forgotten({ address, resource: { type, name }, instance: { deposed } }: StoredObject): ResourceChange {
+  const diff: ResourceChange['diff'] = { kind: 'object', action: 'no-op', entries: [] };
+  return { address: plainAddress(address), mode: 'managed', type, name, actions: ['forget'], deposed, diff };
 }
 
 export function emptiedState(plain: State): State {

@@ -1,6 +1,6 @@
 import { LosslessNumber } from 'lossless-json';
 import { isOwnOutput } from './addresses.js';
-import type { JsonChange, JsonPlan } from './plan/plan-json.js';
+import type { JsonChange, JsonInvocation, JsonPlan } from './plan/plan-json.js';
 import type { PathStep, State } from './state.js';
 
 export function stringsIn(json: unknown): string[] {
@@ -26,7 +26,12 @@ export function sensitiveStringsOfPlan(plan: JsonPlan): string[] {
   const resources = [...(plan.resource_changes ?? []), ...(plan.resource_drift ?? [])];
   const outputs = Object.entries(plan.output_changes ?? {}).filter(([name]) => !isOwnOutput(name));
   const changes = [...resources.map(({ change }) => change), ...outputs.map(([, change]) => change)];
-  return [...new Set(changes.flatMap(sensitiveStringsOfChange))];
+  const invoked = (plan.action_invocations ?? []).flatMap(sensitiveStringsOfInvocation);
+  return [...new Set([...changes.flatMap(sensitiveStringsOfChange), ...invoked])];
+}
+
+export function sensitiveStringsOfInvocation(invocation: JsonInvocation): string[] {
+  return masked(invocation.config_values, invocation.config_sensitive);
 }
 
 export function sensitiveStringsOfChange(change: JsonChange): string[] {

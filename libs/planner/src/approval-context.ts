@@ -1,8 +1,8 @@
-import { countChanges, type ChangeCounts, type Diagnostic, type RoundPlan } from '#contracts';
+import { countChanges, type Diagnostic, type Diff, type OutputChange, type PlanView, type RoundPlan } from '#contracts';
 import { valueFromJson, type Type, type Value } from '#hcl';
 import type { RunSetting } from './model.js';
 
-const COUNTS = ['add', 'change', 'import', 'remove', 'move', 'forget', 'defer', 'total'] as const;
+const COUNTS = ['add', 'change', 'import', 'remove', 'move', 'forget', 'invoke', 'publish', 'defer', 'total'] as const;
 const SUMMARY: Type = ['object', Object.fromEntries(COUNTS.map((name) => [name, 'number']))];
 const MESSAGES: Type = ['set', ['object', { summary: 'string', detail: 'string' }]];
 const PLAN: Type = [
@@ -27,10 +27,7 @@ export function approvalContext(
   plan: RoundPlan,
   warnings: readonly Diagnostic[],
 ): Value {
-  const components = plan.components.map(({ component, resources }) => [
-    component,
-    summarise(countChanges(resources), 0),
-  ]);
+  const components = plan.components.map((each) => [each.component, summarise([each], [], 0)]);
   const imports = deployment.imported && plan.counts.import > 0;
   const context = {
     operation: 'plan',
@@ -42,15 +39,25 @@ export function approvalContext(
       applyable: true,
       replans: plan.round - 1,
       deployment: { deployment_name: deployment.name },
-      changes: summarise(plan.counts, plan.deferred.length),
+      changes: summarise(plan.components, plan.published ?? [], plan.deferred.length),
       component_changes: Object.fromEntries(components) as unknown,
     },
   };
   return valueFromJson(context, CONTEXT);
 }
 
-/** A forgotten resource counts under `remove`, so that a rule against removals stops it too. */
-function summarise(counts: ChangeCounts, defer: number): Record<(typeof COUNTS)[number], number> {
-  const remove = counts.remove + counts.forget;
-  return { ...counts, remove, defer, total: counts.add + counts.change + counts.import + remove };
+/** Forgotten resources and withdrawn published outputs count under `remove`, so that a rule against removals stops them. */
+function summarise(
+  views: readonly PlanView[],
+  published: readonly OutputChange[],
+  defer: number,
+): Record<(typeof COUNTS)[number], number> {
+  const counts = countChanges(views.flatMap(({ resources }) => resources));
+  const publishing = (action: Diff['action']): number => published.filter(({ diff }) => diff.action === action).length;
+  const add = counts.add + publishing('create');
+  const change = counts.change + publishing('update');
+  const remove = counts.remove + counts.forget + publishing('delete');
+  const invoke = views.flatMap(({ invocations = [] }) => invocations).length;
+  const total = add + change + counts.import + remove + invoke;
+  return { ...counts, add, change, remove, invoke, publish: published.length, defer, total };
 }

@@ -3,6 +3,7 @@ import type { Diagnostic, RoundPlan } from '#contracts';
 import { valueAt, type Value } from '#hcl';
 import type { ApprovalRule } from '#stacks';
 import { approvalContext } from './approval-context.js';
+import { currentAnswer } from './current-answer.js';
 import { deploymentFacts } from './deployment-facts.js';
 import { JobBoard } from './job-board.js';
 import type { JobRequest, RoundJobs, RunSetting } from './model.js';
@@ -23,6 +24,9 @@ export function checkApproval(
   // A group's checks bind its deployments: a stack-wide rule cannot overrule them.
   const alternatives =
     groupRules.length > 0 ? [groupRules] : run.configuration.deployments.orchestrateRules.map((rule) => [rule]);
+  if (alternatives.length > 0 && plan.components.some(({ unrecognized }) => unrecognized?.length)) {
+    return { kind: 'manual', reason: 'Not approved automatically: stackd cannot read all of the plan.', warnings: [] };
+  }
   const board = new JobBoard(jobs);
   const context = approvalContext(run, plan, warnings);
 
@@ -34,7 +38,7 @@ export function checkApproval(
         { name: 'deployment_name', value: { kind: 'string', value: name }, sensitive: false },
       ],
     });
-    return { rules, objections: attempt(() => objectionsIn(facts.answer(checksQuestion(rules)))) };
+    return { rules, objections: attempt(() => objectionsIn(currentAnswer(facts, checksQuestion(rules)))) };
   });
   const obstacles = verdicts.flatMap(({ objections }) => (objections instanceof Blocked ? [objections.obstacle] : []));
   if (obstacles.some(({ kind }) => kind === 'waiting')) return { kind: 'pending', requests: board.requests() };

@@ -5,7 +5,7 @@ export { distinctDiagnostics } from './findings.js';
 export { dependenciesFirst } from './graph.js';
 export * from './model.js';
 export { planRound, type PlanningDecision, type RoundInput } from './plan-round.js';
-export { publishOutputs } from './publishing.js';
+export { previewPublishing, publishedChanges, publishOutputs, type PublishingPreview } from './publishing.js';
 export { refreshRound } from './refresh-round.js';
 export { replacementsByComponent } from './replacements.js';
 export { canonicalAddress, parseResourceAddress } from './resource-address.js';

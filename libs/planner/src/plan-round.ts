@@ -32,6 +32,8 @@ export type PlanningDecision = Decision<{
   readonly kind: 'planned';
   readonly plan: RoundPlan;
   readonly schedule: Schedule;
+  /** The stack's outputs as planned. None if another round has to follow. */
+  readonly outputs?: readonly NamedValue[];
 }>;
 
 /** Given the jobs that a round has so far, what happens next? */
@@ -178,6 +180,7 @@ class PlanningPass {
     return {
       kind: 'planned',
       schedule,
+      outputs: deferred.length === 0 ? outputs : undefined,
       plan: describeRound(number, schedule, jobs, outputs ? outputChanges(storedOutputs, outputs) : []),
     };
   }

@@ -1,31 +1,77 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Blocked, attempt, compileQuestions, readNamedValues, writeNamedValues, type Question } from '#compiler';
-import type { NamedValue } from '#contracts';
+import type { Diagnostic, NamedValue, OutputChange } from '#contracts';
+import { diffValues } from '#diff';
 import { hasUnknown } from '#hcl';
 import type { PublishOutputBlock } from '#stacks';
+import { currentAnswer } from './current-answer.js';
 import { deploymentFacts } from './deployment-facts.js';
 import { Findings } from './findings.js';
 import { JobBoard } from './job-board.js';
-import type { RoundJobs, RunSetting } from './model.js';
+import type { JobRequest, RoundJobs, RunSetting } from './model.js';
 import type { Decision } from './plan-round.js';
+import { pairByName } from './round-plan.js';
 
 export type PublishingDecision = Omit<
   Decision<{ readonly kind: 'published'; readonly outputs: NamedValue[] }>,
   'components'
 >;
 
-/**
- * Evaluates the `publish_output` blocks on the deployments' stored outputs. One that reads a deployment without outputs
- * is left out. `version` names those stored outputs, so that an answer about older ones is not used.
- */
+/** By deployment. */
+type StackOutputs = ReadonlyMap<string, readonly NamedValue[]>;
+
+export type PublishingPreview =
+  | { readonly kind: 'pending'; readonly requests: readonly JobRequest[] }
+  | { readonly kind: 'previewed'; readonly changes: OutputChange[]; readonly warnings: readonly Diagnostic[] };
+
+/** Evaluates the `publish_output` blocks on the deployments' stored outputs. What is never known is left out. */
 export function publishOutputs(
   run: RunSetting,
-  deployments: { readonly version: string; readonly outputs: ReadonlyMap<string, readonly NamedValue[]> },
+  deployments: { readonly version?: string; readonly outputs: StackOutputs },
   jobs: RoundJobs,
 ): PublishingDecision {
+  const { requests, diagnostics, outcome } = evaluate(run, deployments.outputs, jobs);
+  if (outcome.kind !== 'published') return { requests, diagnostics, outcome };
+  return { requests, diagnostics, outcome: { ...outcome, outputs: outcome.outputs.filter(isKnown) } };
+}
+
+/** How the published outputs change if the deployments come to have these outputs, which may be partly unknown. */
+export function previewPublishing(
+  run: RunSetting,
+  deployments: StackOutputs,
+  published: readonly NamedValue[],
+  jobs: RoundJobs,
+): PublishingPreview {
+  const allKnown = [...deployments.values()].flat().every(isKnown);
+  const { requests, diagnostics, outcome } = allKnown
+    ? publishOutputs(run, { outputs: deployments }, jobs)
+    : evaluate(run, deployments, jobs);
+  if (outcome.kind === 'pending') return { kind: 'pending', requests };
+  // An error need not last: a block may read an output that another deployment is about to get.
+  const after =
+    outcome.kind === 'published'
+      ? outcome.outputs
+      : [...run.configuration.deployments.publishOutputs.keys()].map(unknown);
+  const warnings = diagnostics.map((each): Diagnostic => ({ ...each, severity: 'warning' }));
+  return { kind: 'previewed', changes: publishedChanges(published, after), warnings };
+}
+
+/** Unlike a diff, this also finds a change of the type alone, which the stacks downstream can tell. */
+export function publishedChanges(before: readonly NamedValue[], after: readonly NamedValue[]): OutputChange[] {
+  return pairByName(before, after)
+    .filter(({ from, to }) => !isDeepStrictEqual(from, to))
+    .map(({ name, from, to }) => {
+      const diff = diffValues(from, to);
+      return { name, diff: diff.action === 'no-op' ? { ...diff, action: 'update' } : diff };
+    });
+}
+
+/** A block that reads a deployment without outputs is left out. */
+function evaluate(run: RunSetting, deployments: StackOutputs, jobs: RoundJobs): PublishingDecision {
   const board = new JobBoard(jobs);
-  const facts = deploymentFacts(run, board, `publish ${deployments.version}`, {
+  const facts = deploymentFacts(run, board, 'publish', {
     deploymentAttributes: (name) => {
-      const outputs = deployments.outputs.get(name);
+      const outputs = deployments.get(name);
       if (!outputs?.length) throw new Blocked({ kind: 'deferred', reason: `${name} has no outputs` });
       return outputs;
     },
@@ -37,13 +83,21 @@ export function publishOutputs(
   const ready = [...run.configuration.deployments.publishOutputs.values()].filter((block) => !isDeferred(block));
 
   const findings = new Findings();
-  const outputs = ready.length > 0 ? findings.try(undefined, () => readNamedValues(facts.answer(question(ready)))) : [];
-  const known = outputs?.filter(({ value }) => !hasUnknown(value));
+  const outputs =
+    ready.length > 0 ? findings.try(undefined, () => readNamedValues(currentAnswer(facts, question(ready)))) : [];
   return {
     requests: board.requests(),
     diagnostics: findings.diagnostics,
-    outcome: known ? { kind: 'published', outputs: known } : { kind: findings.failed ? 'failed' : 'pending' },
+    outcome: outputs ? { kind: 'published', outputs } : { kind: findings.failed ? 'failed' : 'pending' },
   };
+}
+
+function isKnown({ value }: NamedValue): boolean {
+  return !hasUnknown(value);
+}
+
+function unknown(name: string): NamedValue {
+  return { name, value: { kind: 'unknown', type: 'dynamic' }, sensitive: false };
 }
 
 function question(blocks: readonly PublishOutputBlock[]): Question {

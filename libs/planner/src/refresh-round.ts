@@ -93,7 +93,7 @@ class RefreshingPass {
     const { number, jobs, storedOutputs } = this.round;
     const schedule = { steps: this.#steps, deferred: [], decisive: [], outputs };
     const plan = describeRound(number, schedule, jobs, outputChanges(storedOutputs, outputs));
-    if (this.purpose === 'refresh-only') return { kind: 'planned', schedule, plan };
+    if (this.purpose === 'refresh-only') return { kind: 'planned', schedule, plan, outputs };
     // Drift alone: an output can differ at every read, as a token does.
     const components = [...this.#drift].map(([component, drift]): ComponentPlan => {
       return { component, mode: 'normal', changed: drift.length > 0, drift, resources: [], outputs: [] };

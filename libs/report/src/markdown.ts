@@ -1,7 +1,8 @@
 import type { ComponentPlan, Diagnostic, ResourceChange, RoundPlan, Run } from '#contracts';
+import { otherEffects } from '#diff';
 import { renderDiagnostics } from './diagnostics.js';
 import { codeBlock, codeSpan, link } from './markup.js';
-import { componentLines, countsText, deferredLines, outputLines } from './plan.js';
+import { componentLines, countsText, deferredLines, outputLines, publishedLines } from './plan.js';
 import { paragraphs, plural } from './text.js';
 
 /** The most characters that a comment may have. */
@@ -60,9 +61,13 @@ function overview(runs: readonly ReportedRun[], room: number): string {
   return ['| Deployment | Status | Changes |', '| --- | --- | --- |', ...rows, ...rest].join('\n');
 }
 
-function changesText({ changed, counts, deferred }: RoundPlan): string {
+function changesText(plan: RoundPlan): string {
+  const { changed, counts, deferred } = plan;
   const text = changed ? countsText(counts).replace(/[1-9]\d* to destroy/, '**$&**') : 'No changes';
-  return deferred.length > 0 ? `${text}; ${plural(deferred.length, 'component')} deferred` : text;
+  const effects = otherEffects(plan).map((effect) => `**${effect}**`);
+  return [text, ...effects, ...(deferred.length > 0 ? [`${plural(deferred.length, 'component')} deferred`] : [])].join(
+    '; ',
+  );
 }
 
 function planSection({ run, plan }: ReportedRun): Section {
@@ -71,6 +76,7 @@ function planSection({ run, plan }: ReportedRun): Section {
     .filter(({ changed, drift }) => changed || drift.length > 0)
     .map((each): ComponentPlan => ({ ...each, resources: firstThose(destroys, each.resources) }));
   const lines = paragraphs([
+    publishedLines(plan),
     ...firstThose(({ resources }) => resources.some(destroys), components).map(componentLines),
     deferredLines(plan.deferred),
     outputLines('Changes to stack outputs:', plan.outputs),

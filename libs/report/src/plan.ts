@@ -1,5 +1,7 @@
 import type { ChangeCounts, ComponentPlan, Deferral, OutputChange, RoundPlan, RunMode } from '#contracts';
+import { otherEffects } from '#diff';
 import { entryLines } from './diff.js';
+import { alteredFileLines, newFileLines, renderInvocation, renderProvisioner, unrecognizedLines } from './effects.js';
 import { printable } from './printable.js';
 import { renderDrift, renderResource } from './resource.js';
 import { bold, cyan, dim, green, indent, paragraphs, plural } from './text.js';
@@ -23,6 +25,7 @@ export function renderPlan(plan: RoundPlan, deployment: string, mode: RunMode = 
     unchanged > 0 && shown.length > 0 ? [dim(`(${plural(unchanged, 'unchanged component')} hidden)`)] : [],
     deferredLines(plan.deferred),
     outputLines('Changes to stack outputs:', plan.outputs),
+    publishedLines(plan),
     [planSummary(plan, mode)],
   ]);
 }
@@ -31,18 +34,24 @@ export function planSummary(plan: RoundPlan, mode: RunMode = 'normal'): string {
   if (mode !== 'normal') return refreshSummary(plan, mode);
   const { changed, counts, deferred } = plan;
   const later = deferred.length > 0 ? ` ${plural(deferred.length, 'component')} deferred.` : '';
-  if (changed) return `${bold('Plan:')} ${countsText(counts)}.${later}`;
+  if (changed) return `${bold('Plan:')} ${countsText(counts)}.${effectsSentence(plan)}${later}`;
   return later ? `No changes in this round.${later}` : bold(green('No changes.'));
 }
 
-function refreshSummary({ changed, components }: RoundPlan, mode: RunMode): string {
+function effectsSentence(plan: RoundPlan): string {
+  const effects = otherEffects(plan);
+  return effects.length > 0 ? ` Also ${effects.join(', ')}.` : '';
+}
+
+function refreshSummary(plan: RoundPlan, mode: RunMode): string {
+  const { changed, components } = plan;
   if (!changed) return bold(green(mode === 'drift' ? 'No drift.' : 'No changes.'));
   const drifted = components.flatMap(({ drift }) => drift);
   const deleted = drifted.filter(({ actions }) => actions.includes('delete')).length;
   const found = `${drifted.length - deleted} changed and ${deleted} deleted outside stackd.`;
   return mode === 'drift'
     ? `${bold('Drift:')} ${found}`
-    : `${bold('Refresh:')} ${found} Only states and outputs are updated.`;
+    : `${bold('Refresh:')} ${found} Only states and outputs are updated.${effectsSentence(plan)}`;
 }
 
 export function countsText(counts: ChangeCounts): string {
@@ -51,13 +60,19 @@ export function countsText(counts: ChangeCounts): string {
   return [...ifAny('import'), ...always, ...ifAny('move'), ...ifAny('forget')].join(', ');
 }
 
-export function componentLines({ component, mode, resources, drift, outputs }: ComponentPlan): string[] {
+export function componentLines(plan: ComponentPlan): string[] {
+  const { component, mode, resources, drift, outputs, invocations = [], provisioners = [] } = plan;
   return paragraphs([
     [bold(cyan(`── ${printable(component)}`)) + MODE_NOTES[mode]],
+    unrecognizedLines(plan.unrecognized),
+    alteredFileLines(plan.files),
     drift.length > 0 ? ['  Changed outside stackd since the last apply:'] : [],
     ...drift.map(renderDrift),
     drift.length > 0 && resources.length > 0 ? ['  Planned:'] : [],
     ...resources.map(renderResource),
+    ...invocations.map(renderInvocation),
+    ...provisioners.map(renderProvisioner),
+    newFileLines(plan.files),
     // Beside changes to resources, a component's outputs would only repeat them.
     resources.length === 0 ? indent(outputLines('Changes to its outputs:', outputs), 2) : [],
   ]);
@@ -67,6 +82,10 @@ export function deferredLines(deferred: readonly Deferral[]): string[] {
   if (deferred.length === 0) return [];
   const lines = deferred.map(({ component, reason }) => `  ${bold(printable(component))}: ${printable(reason)}`);
   return ['Deferred to the next round:', ...lines];
+}
+
+export function publishedLines({ published = [] }: RoundPlan): string[] {
+  return outputLines('Changes to published outputs, which start runs in the stacks that read them:', published);
 }
 
 export function outputLines(title: string, outputs: readonly OutputChange[]): string[] {

@@ -20,8 +20,24 @@ function reportWith(text: string) {
   const plan = planOf([resource(['update'], diff, { address: text, name: text, movedFrom: text })], {
     deferred: [{ component: text, reason: text }],
     outputs: [{ name: text, diff: added(text) }],
+    published: [{ name: text, diff: added(text) }],
   });
-  plan.components[0]!.component = text;
+  Object.assign(plan.components[0]!, {
+    component: text,
+    invocations: [{ address: text, type: text, name: text, trigger: { resource: text, event: text }, arguments: diff }],
+    provisioners: [
+      {
+        type: text,
+        when: 'create',
+        resources: [text],
+        filename: text,
+        line: 1,
+        arguments: [{ name: text, source: text }],
+      },
+    ],
+    files: ['create', 'delete'].map((action) => ({ path: text, action })),
+    unrecognized: [text],
+  });
   const diagnostics = (['error', 'warning'] as const).map((severity) => ({ severity, summary: text, detail: text }));
   return renderMarkdown({
     stack: text,
@@ -30,6 +46,81 @@ function reportWith(text: string) {
 }
 
 describe('a plan as Markdown', () => {
+  it('has all that the apply runs, carries and publishes', () => {
+    const plan = planOf(creating(1), { published: [{ name: 'vpc', diff: removed('vpc-1') }] });
+    const trigger = { resource: 'aws_vpc.main', event: 'after_create' };
+    Object.assign(plan.components[0]!, {
+      invocations: [
+        {
+          address: 'action.a.b',
+          type: 'a',
+          name: 'b',
+          trigger,
+          arguments: object('create', { command: added('curl') }),
+        },
+      ],
+      provisioners: [
+        {
+          type: 'local-exec',
+          when: 'create',
+          resources: ['aws_vpc.main'],
+          filename: 'net/main.tf',
+          line: 3,
+          arguments: [{ name: 'command', source: '"sh run.sh"' }],
+        },
+      ],
+      files: [
+        { path: 'net/app.zip', action: 'create', size: 3 },
+        { path: 'net/run.sh', action: 'update', size: 5 },
+      ],
+      unrecognized: ['"hooks" in the plan file'],
+    });
+    expect(renderMarkdown({ stack: 'shop', runs: [planned('dev', plan)] })).toMatchInlineSnapshot(`
+      "### Plan for stack \`shop\`
+
+      | Deployment | Status | Changes |
+      | --- | --- | --- |
+      | \`dev\` | planned | 1 to add, 0 to change, 0 to destroy; **1 action to invoke**; **1 provisioner to run**; **1 new file to carry**; **1 configuration file altered while planning**; **1 published output to withdraw**; **1 part that stackd cannot read** |
+
+      <details><summary>Changes to <code>dev</code></summary>
+
+      \`\`\`diff
+      Changes to published outputs, which start runs in the stacks that read them:
+      -   vpc = "vpc-1" -> null
+
+      ── component.net
+
+        The apply may do more than is shown. Upgrade stackd, which cannot read:
+          "hooks" in the plan file
+
+        Planning altered files of the configuration. The apply gets them as altered, not as uploaded:
+      !     net/run.sh (5 bytes)
+
+        # aws_vpc.main will be created
+      +   resource "aws_vpc" "main" {
+      +       name = "n0"
+          }
+
+        # action.a.b will be invoked after aws_vpc.main is created
+        ! action "a" "b" {
+      +       command = "curl"
+          }
+
+        # A provisioner will run on creating aws_vpc.main
+        # (as written in net/main.tf line 3)
+        ! provisioner "local-exec" {
+              command = "sh run.sh"
+          }
+
+        Planning wrote files, which are carried to the apply:
+      +     net/app.zip (3 bytes)
+      \`\`\`
+
+      </details>
+      "
+    `);
+  });
+
   it('has a table of deployments, and each diff with its symbols in the first column', () => {
     const diff = object('update', { size: changed(1, 2), zone: removed('a'), notes: added('- one\n- two') });
     const runs = [

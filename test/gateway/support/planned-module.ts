@@ -34,8 +34,9 @@ export async function plannedModule(installed: InstalledEngine, sources: string[
   async function plan(text: string, mode: Parameters<Engine['plan']>[0] = 'normal') {
     writeFileSync(path.join(root, 'main.tf'), text);
     await engine.plan(mode, undefined).catch(explain);
-    const { archive } = readPlanFile(readFileSync(layout.planFile));
-    return { archive, read: () => readChanges(archive, installed, engine), show: () => engine.show() };
+    const zip = readFileSync(layout.planFile);
+    const planned = readPlanFile(zip);
+    return { ...planned, zip, read: () => readChanges(planned.archive, installed, engine), show: () => engine.show() };
   }
-  return { root, plan, apply: () => engine.apply(undefined).catch(explain) };
+  return { root, stateFile: layout.stateFile, plan, apply: () => engine.apply(undefined).catch(explain) };
 }

@@ -1,14 +1,16 @@
 import { Hourglass } from 'lucide-react';
-import { useMemo, useState, type ReactNode } from 'react';
-import type { Deferral, Diff, OutputChange, RoundPlan } from '#contracts';
+import { useMemo, type ReactNode } from 'react';
+import type { Deferral, Diff, OutputChange, PlanView, RoundPlan } from '#contracts';
 import { printable } from '#printable';
 import { covers } from '../graph/nodes.js';
 import { Notice } from '../ui/notice.js';
 import { useParameter } from '../ui/parameters.js';
-import { Empty, ShowMore } from '../ui/states.js';
+import { Empty } from '../ui/states.js';
 import { Code, matches, plural } from '../ui/text.js';
 import { changesByRisk, fateOf, type ListedChange } from './changes.js';
 import { DiffView } from './diff-view.js';
+import { AlteredFiles, InvocationCard, NewFiles, ProvisionerCard, Unrecognized } from './effects.js';
+import { InSteps } from './in-steps.js';
 import { ResourceCard } from './resource-card.js';
 
 const CARDS_AT_ONCE = 30;
@@ -30,8 +32,30 @@ export function PlanContents({ plan }: { plan: RoundPlan }): ReactNode {
   const others = plan.components.filter(
     ({ component, changed, resources }) => changed && resources.length === 0 && isWanted(component),
   );
-  const outputs = selection ? [] : plan.outputs.filter(({ name }) => matches(name, filter));
-  if ((selection || filter) && [planned, drift, deferred, others, outputs].every(({ length }) => length === 0))
+  const [outputs = [], published = []] = [plan.outputs, plan.published ?? []].map((list) =>
+    selection ? [] : list.filter(({ name }) => matches(name, filter)),
+  );
+  const listed = <Item,>(
+    of: (view: PlanView) => Item[] | undefined,
+    textOf: (item: Item) => string,
+  ): { component: string; item: Item }[] =>
+    plan.components.flatMap(({ component, ...view }) =>
+      (of(view) ?? []).filter((item) => isWanted(component, textOf(item))).map((item) => ({ component, item })),
+    );
+  const invocations = listed(
+    (view) => view.invocations,
+    ({ address, trigger }) => `${address} ${trigger?.resource ?? ''} invoke`,
+  );
+  const provisioners = listed(
+    (view) => view.provisioners,
+    ({ type, resources }) => `${type} ${resources.join(' ')} provisioner`,
+  );
+  const files = listed(
+    (view) => view.files,
+    ({ path }) => `${path} file`,
+  );
+  const lists = [planned, drift, deferred, others, outputs, published, invocations, provisioners, files];
+  if ((selection || filter) && lists.every(({ length }) => length === 0))
     return <Empty title="No change matches">Lift the filter, or try an action such as "replace".</Empty>;
 
   return (
@@ -41,14 +65,32 @@ export function PlanContents({ plan }: { plan: RoundPlan }): ReactNode {
           Showing {planned.length} of {plural(all.planned.length, 'change')}.
         </p>
       )}
+      <Unrecognized components={plan.components} />
+      <AlteredFiles files={files.filter(({ item }) => item.action !== 'create')} />
       {deferred.length > 0 && <Deferred deferred={deferred} round={plan.round} />}
+      <OutputChanges title="Outputs published to other stacks" outputs={published} />
       <InSteps items={planned} step={CARDS_AT_ONCE}>
         {({ key, ...listed }) => <ResourceCard key={key} {...listed} isDrift={false} />}
       </InSteps>
+      <InSteps items={invocations} step={CARDS_AT_ONCE}>
+        {({ component, item }, index) => <InvocationCard key={index} component={component} invocation={item} />}
+      </InSteps>
+      <InSteps items={provisioners} step={CARDS_AT_ONCE}>
+        {({ component, item }, index) => <ProvisionerCard key={index} component={component} provisioner={item} />}
+      </InSteps>
+      <NewFiles files={files.filter(({ item }) => item.action === 'create')} />
       <InSteps items={others} step={CARDS_AT_ONCE}>
         {({ component, mode, outputs: changed }) =>
           mode === 'normal' ? (
-            <OutputChanges key={component} of={<Code>{component}</Code>} outputs={changed} />
+            <OutputChanges
+              key={component}
+              title={
+                <>
+                  Outputs of <Code>{component}</Code>
+                </>
+              }
+              outputs={changed}
+            />
           ) : (
             <Notice key={component} tone="warning">
               <Code>{component}</Code> {LEAVING[mode]}
@@ -56,7 +98,7 @@ export function PlanContents({ plan }: { plan: RoundPlan }): ReactNode {
           )
         }
       </InSteps>
-      <OutputChanges of="the stack" outputs={outputs} />
+      <OutputChanges title="Outputs of the stack" outputs={outputs} />
       {drift.length > 0 && <h3>Changed outside stackd since the last apply</h3>}
       <InSteps items={drift} step={CARDS_AT_ONCE}>
         {({ key, ...listed }) => <ResourceCard key={key} {...listed} isDrift />}
@@ -82,25 +124,14 @@ function Deferred({ deferred, round }: { deferred: Deferral[]; round: number }):
   );
 }
 
-function OutputChanges({ of, outputs }: { of: ReactNode; outputs: OutputChange[] }): ReactNode {
+function OutputChanges({ title, outputs }: { title: ReactNode; outputs: OutputChange[] }): ReactNode {
   if (outputs.length === 0) return null;
   const entries = outputs.map(({ name, diff }) => ({ key: name, diff }));
   const diff: Diff = { kind: 'object', action: 'update', entries };
   return (
     <div className="card resource">
-      <h3>Outputs of {of}</h3>
+      <h3>{title}</h3>
       <DiffView diff={diff} />
     </div>
-  );
-}
-
-function InSteps<Item>(props: { items: Item[]; step: number; children: (item: Item) => ReactNode }): ReactNode {
-  const { items, step, children } = props;
-  const [count, setCount] = useState(step);
-  return (
-    <>
-      {items.slice(0, count).map(children)}
-      {items.length > count && <ShowMore left={items.length - count} onClick={() => setCount(count * 2)} />}
-    </>
   );
 }

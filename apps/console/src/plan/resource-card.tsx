@@ -1,10 +1,8 @@
-import { ChevronRight } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import type { ResourceChange } from '#contracts';
 import { reasonText } from '#diff';
-import { printable, quoted } from '#printable';
-import { Badge } from '../ui/status.js';
-import { Code } from '../ui/text.js';
+import { quoted } from '#printable';
+import { Card } from './card.js';
 import { driftFateOf, fateOf, forcingPaths } from './changes.js';
 import { DiffView } from './diff-view.js';
 
@@ -20,20 +18,9 @@ export const ResourceCard = memo(function ResourceCard({ component, change, isDr
   // Listing a forgotten object's attributes as removed would suggest that they are destroyed.
   const isForgotten = change.actions.join() === 'forget' && change.diff.action !== 'no-op';
   return (
-    <details className="card resource" open>
-      <summary>
-        <ChevronRight aria-hidden />
-        <Badge tone={tone}>{title}</Badge>
-        <strong>
-          <Code>{change.address}</Code>
-        </strong>
-        <span className="muted">
-          <Code>{component}</Code>
-        </span>
-      </summary>
-      {notes && <p className="why">{printable(notes)}</p>}
+    <Card tone={tone} badge={title} name={change.address} component={component} why={notes}>
       {!isForgotten && <DiffView diff={change.diff} whole={change.importing !== undefined} />}
-    </details>
+    </Card>
   );
 });
 

@@ -1,17 +1,20 @@
 import { Injectable } from '@nestjs/common';
-import type { Approval, RoundPlan } from '#contracts';
+import type { Approval, NamedValue, RoundPlan } from '#contracts';
 import type { Schedule } from '#planner';
 import { audit, SYSTEM } from '../audit/audit.js';
 import { now } from '../database/clock.js';
 import type { Transaction } from '../database/database.js';
 import { Sealer } from '../encryption/sealer.js';
 
+/** With what the stack had published when the round was planned. */
+type StoredSchedule = Schedule & { readonly publishedBefore?: readonly NamedValue[] };
+
 /** The finished plans of runs' rounds. */
 @Injectable()
 export class Rounds {
   constructor(private readonly sealer: Sealer) {}
 
-  async save(tx: Transaction, runId: string, plan: RoundPlan, schedule: Schedule): Promise<void> {
+  async save(tx: Transaction, runId: string, plan: RoundPlan, schedule: StoredSchedule): Promise<void> {
     const number = plan.round;
     await tx.round.createMany({
       data: {
@@ -33,12 +36,12 @@ export class Rounds {
     return rows.map((row) => this.sealer.openJson<RoundPlan>(`Round.plan:${runId}/${row.number}`, row.plan));
   }
 
-  async schedule(tx: Transaction, runId: string, number: number): Promise<Schedule> {
+  async schedule(tx: Transaction, runId: string, number: number): Promise<StoredSchedule> {
     const { schedule } = await tx.round.findUniqueOrThrow({
       where: { runId_number: { runId, number } },
       select: { schedule: true },
     });
-    return this.sealer.openJson<Schedule>(`Round.schedule:${runId}/${number}`, schedule);
+    return this.sealer.openJson<StoredSchedule>(`Round.schedule:${runId}/${number}`, schedule);
   }
 
   /** With no `person`, the approver is the author if they approved in advance, and otherwise nobody. */

@@ -7,6 +7,7 @@ import { Planning } from './phases/planning.js';
 import { Publishing } from './phases/publishing.js';
 import { Starting } from './phases/starting.js';
 import { UnchangedComponents } from './phases/unchanged-components.js';
+import { PublishedPreview } from './published-preview.js';
 import { Replacements } from './replacements.js';
 import { Retention } from './retention.js';
 import { Rounds } from './rounds.js';
@@ -27,6 +28,7 @@ const PHASES = [Starting, Planning, Adopting, Applying, Publishing, UnchangedCom
     ...PHASES,
     EventStreams,
     OutsideValues,
+    PublishedPreview,
     Replacements,
     Retention,
     Rounds,

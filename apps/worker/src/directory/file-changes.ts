@@ -1,52 +1,116 @@
-import { lstatSync, readdirSync, type Stats } from 'node:fs';
-import { chmod, mkdir, readFile, readlink, symlink, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { constants, lstatSync, opendirSync, type Stats } from 'node:fs';
+import { chmod, mkdir, open, readlink, symlink, writeFile } from 'node:fs/promises';
+import { dirname, join, relative } from 'node:path';
+import type { CarriedFile } from '#contracts';
 import { removeTree } from '../files.js';
 import type { JobDirectory } from './job-directory.js';
 import { makeRoomFor } from './sources.js';
 
-/** `content` is a file's bytes or a link's target. Paths are relative to the sources. */
-export interface FileChange {
+interface Entry {
+  /** Relative to the sources. */
   path: string;
   kind: 'file' | 'folder' | 'link' | 'removed';
   mode: number;
+}
+
+/** As it is found after a plan, and not yet read. */
+export interface FileChange extends Entry {
+  size: number;
+  /** None for a folder, whose files speak for it. */
+  action?: CarriedFile['action'];
+}
+
+/** `content` is a file's bytes or a link's target. */
+export interface StoredChange extends Entry {
   content: Uint8Array;
 }
 
 export type Snapshot = Map<string, Stats>;
 
-const NOTHING = new Uint8Array();
+/** A bundle is a zip file, which holds 65,535. */
+const MAX_CHANGES = 50_000;
+const ONLY_ITSELF = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+
+export function snapshotOf({ sources }: JobDirectory): Snapshot {
+  return new Map(entriesIn(sources, ''));
+}
 
 /** Synchronous, since a trip to the thread pool costs more than these calls do. */
-export function snapshotOf({ sources }: JobDirectory): Snapshot {
-  const snapshot: Snapshot = new Map();
-  const visit = (folder: string): void => {
-    for (const name of readdirSync(join(sources, folder))) {
-      const path = join(folder, name);
+function* entriesIn(sources: string, folder: string): Generator<[string, Stats]> {
+  const listing = opendirSync(join(sources, folder));
+  try {
+    for (let entry = listing.readSync(); entry; entry = listing.readSync()) {
+      const path = join(folder, entry.name);
       const stats = lstatSync(join(sources, path));
-      if (stats.isFile() || stats.isDirectory() || stats.isSymbolicLink()) snapshot.set(path, stats);
-      if (stats.isDirectory()) visit(path);
+      if (stats.isFile() || stats.isDirectory() || stats.isSymbolicLink()) yield [path, stats];
+      if (stats.isDirectory()) yield* entriesIn(sources, path);
     }
-  };
-  visit('');
-  return snapshot;
+  } finally {
+    listing.closeSync();
+  }
 }
 
 /** In an order in which they can be replayed. */
-export async function changesSince(before: Snapshot, directory: JobDirectory): Promise<FileChange[]> {
-  const after = snapshotOf(directory);
-  const changes = [...before]
-    .filter(([path, stats]) => after.get(path)?.isDirectory() !== stats.isDirectory())
-    .map(([path]): FileChange => ({ path, kind: 'removed', mode: 0, content: NOTHING }));
-
-  for (const [path, stats] of after) {
-    if (isUntouched(before.get(path), stats)) continue;
-    const [file, mode] = [join(directory.sources, path), stats.mode & 0o777];
-    if (stats.isDirectory()) changes.push({ path, kind: 'folder', mode, content: NOTHING });
-    else if (stats.isFile()) changes.push({ path, kind: 'file', mode, content: await readFile(file) });
-    else changes.push({ path, kind: 'link', mode, content: await readlink(file, 'buffer') });
+export function changesSince(before: Snapshot, directory: JobDirectory): FileChange[] {
+  const gone = new Map(before);
+  const written: FileChange[] = [];
+  for (const [path, stats] of entriesIn(directory.sources, '')) {
+    const earlier = before.get(path);
+    if (earlier?.isDirectory() === stats.isDirectory()) gone.delete(path);
+    if (isUntouched(earlier, stats)) continue;
+    if (written.push(changeOf(path, stats, earlier)) > MAX_CHANGES) break;
   }
+  const removed = [...gone].map(([path, stats]): FileChange => {
+    return { path, kind: 'removed', mode: 0, size: 0, action: stats.isDirectory() ? undefined : 'delete' };
+  });
+  const changes = [...removed, ...written];
+  const last = changes.at(-1);
+  if (last && changes.length > MAX_CHANGES) throw tooMany(last.path, directory);
   return changes;
+}
+
+function changeOf(path: string, stats: Stats, earlier: Stats | undefined): FileChange {
+  const mode = stats.mode & 0o777;
+  if (stats.isDirectory()) return { path, kind: 'folder', mode, size: 0 };
+  return {
+    path,
+    kind: stats.isFile() ? 'file' : 'link',
+    mode,
+    size: stats.size,
+    action: earlier ? 'update' : 'create',
+  };
+}
+
+function tooMany(path: string, directory: JobDirectory): Error {
+  return new Error(
+    `The plan wrote or removed more than ${MAX_CHANGES} files, such as ${nameOf(path, directory)}, and no more can be carried to an apply. ` +
+      'Pack them into one file, or write them to $TMPDIR if the apply does not need them.',
+  );
+}
+
+/** For a message: from the stack's folder. */
+export function nameOf(path: string, directory: JobDirectory): string {
+  return JSON.stringify(relative(dirname(directory.layout.root), directory.fromSources(path)));
+}
+
+/** Gives exactly `size` bytes, in pieces that reuse `buffer`. */
+export async function* contentOf(
+  change: FileChange,
+  directory: JobDirectory,
+  buffer: Buffer,
+): AsyncGenerator<Uint8Array> {
+  const place = directory.fromSources(change.path);
+  if (change.kind === 'link') yield await readlink(place, 'buffer');
+  if (change.kind !== 'file') return;
+
+  await using file = await open(place, ONLY_ITSELF);
+  for (let left = change.size; left > 0;) {
+    const { bytesRead } = await file.read(buffer, 0, Math.min(left, buffer.length));
+    if (bytesRead === 0)
+      throw new Error(`${nameOf(change.path, directory)} was still being changed after the plan ended.`);
+    left -= bytesRead;
+    yield buffer.subarray(0, bytesRead);
+  }
 }
 
 function isUntouched(before: Stats | undefined, after: Stats): boolean {
@@ -54,7 +118,7 @@ function isUntouched(before: Stats | undefined, after: Stats): boolean {
   return after.isDirectory() || (before.ctimeMs === after.ctimeMs && before.size === after.size);
 }
 
-export async function replayChanges(changes: FileChange[], directory: JobDirectory): Promise<void> {
+export async function replayChanges(changes: StoredChange[], directory: JobDirectory): Promise<void> {
   for (const { path, kind, mode, content } of changes) {
     const place = directory.fromSources(path);
     if (kind === 'removed') await removeTree(place);

@@ -1,7 +1,8 @@
-import { strFromU8, strToU8, unzipSync, zipSync } from 'fflate';
+import { unzipSync, Zip, ZipPassThrough } from 'fflate';
 import { z } from 'zod';
 import { EngineRelease, PlanMode } from '#contracts';
-import type { FileChange } from '../directory/file-changes.js';
+import { contentOf, type FileChange, type StoredChange } from '../directory/file-changes.js';
+import type { JobDirectory } from '../directory/job-directory.js';
 
 const Manifest = z.object({
   format: z.literal(1),
@@ -19,25 +20,70 @@ const Manifest = z.object({
 });
 
 /** All that passes from a plan job to its apply job. */
-export type Bundle = Omit<z.infer<typeof Manifest>, 'format' | 'files'> & { planFile: Uint8Array; files: FileChange[] };
+export type Bundle<File = StoredChange> = Omit<z.infer<typeof Manifest>, 'format' | 'files'> & {
+  planFile: Uint8Array;
+  files: File[];
+};
 
-export function packBundle({ planFile, files, ...facts }: Bundle): Uint8Array {
-  const manifest = Manifest.parse({ format: 1, ...facts, files });
-  const members = {
-    'manifest.json': strToU8(JSON.stringify(manifest)),
-    plan: planFile,
-    ...Object.fromEntries(files.map(({ content }, index) => [`files/${index}`, content])),
-  };
-  // The plan is a zip file already, and so is most of what plans write.
-  return zipSync(members, { level: 0 });
+/** More than a zip file spends on a member with a name of ours. */
+const BYTES_PER_MEMBER = 160;
+const READ_BYTES = 2 ** 20;
+
+/** A zip file that compresses nothing: the plan is one already, and so is most of what plans write. */
+export async function packBundle(
+  { planFile, files, ...facts }: Bundle<FileChange>,
+  directory: JobDirectory,
+): Promise<Buffer> {
+  const manifest = Buffer.from(JSON.stringify(Manifest.parse({ format: 1, ...facts, files })));
+  const sizes = [manifest.length, planFile.length, ...files.map(({ size }) => size)];
+  // Files are read straight into their places, so that each is in memory once.
+  const bundle = Buffer.alloc(sizes.reduce((sum, size) => sum + size + BYTES_PER_MEMBER, 0));
+  let length = 0;
+  const zip = new Zip((error, chunk) => {
+    if (error) throw error;
+    bundle.set(chunk, length);
+    length += chunk.length;
+  });
+  async function add(name: string, chunks: Uint8Array[] | AsyncIterable<Uint8Array>): Promise<void> {
+    const member = new ZipPassThrough(name);
+    zip.add(member);
+    for await (const chunk of chunks) member.push(chunk);
+    member.push(new Uint8Array(), true);
+  }
+
+  await add('manifest.json', [manifest]);
+  await add('plan', [planFile]);
+  const buffer = Buffer.allocUnsafe(READ_BYTES);
+  for (const [index, file] of files.entries()) await add(`files/${index}`, contentOf(file, directory, buffer));
+  zip.end();
+  return bundle.subarray(0, length);
 }
 
-export function unpackBundle(zip: Uint8Array): Bundle {
-  const members = unzipSync(zip);
-  const member = (name: string): Uint8Array => members[name] ?? unreadable();
-  const manifest = Manifest.safeParse(JSON.parse(strFromU8(member('manifest.json')))).data ?? unreadable();
+export function unpackBundle(zip: Buffer): Bundle {
+  const members = membersOf(zip);
+  const member = (name: string): Buffer => members.get(name) ?? unreadable();
+  const manifest = Manifest.safeParse(JSON.parse(member('manifest.json').toString())).data ?? unreadable();
   const files = manifest.files.map((file, index) => ({ ...file, content: member(`files/${index}`) }));
   return { ...manifest, planFile: member('plan'), files };
+}
+
+const LOCAL_HEADER = { length: 30, flags: 6, nameLength: 26, extraLength: 28 };
+const DESCRIPTOR = { flag: 8, length: 16 };
+
+/** As views into `zip`, where `unzipSync` would copy each. The members lie in the order of the index. */
+function membersOf(zip: Buffer): Map<string, Buffer> {
+  const members = new Map<string, Buffer>();
+  let offset = 0;
+  const field = (position: number): number => zip.readUInt16LE(offset + position);
+  unzipSync(zip, {
+    filter: ({ name, size }) => {
+      const start = offset + LOCAL_HEADER.length + field(LOCAL_HEADER.nameLength) + field(LOCAL_HEADER.extraLength);
+      members.set(name, zip.subarray(start, start + size));
+      offset = start + size + (field(LOCAL_HEADER.flags) & DESCRIPTOR.flag ? DESCRIPTOR.length : 0);
+      return false;
+    },
+  });
+  return members;
 }
 
 function unreadable(): never {

@@ -1,52 +1,39 @@
 import { randomUUID } from 'node:crypto';
-import { type PlanMode, type PlanTask, type PlanView, ROOT_MODULE } from '#contracts';
+import { type PlanMode, type PlanTask, ROOT_MODULE } from '#contracts';
 import {
-  changesOnlyKnownOwnOutputs,
-  type Engine,
-  type JsonPlan,
   type PlanFile,
-  readChanges,
   readPlanFile,
   sameRecords,
-  sensitiveStringsOfPlan,
   sensitiveStringsOfState,
   type State,
   unwrapState,
-  viewOfPlan,
   writeState,
 } from '#engine';
 import { hasUnknown, sameValue, type Value } from '#hcl';
 import { changesSince, snapshotOf } from '../directory/file-changes.js';
-import { messageOf } from '../logger.js';
+import { checkBundleSize } from './bundle-limits.js';
 import { componentOutputs, fetchState, installState } from './component-state.js';
 import { ephemeralValues, type Job, type Outcome } from './job.js';
 import { reviewOfRefresh, storeAdopted, withOutputsOf } from './refreshing.js';
+import { NOTHING_TO_REVIEW, reviewPlan, viewOfFiles } from './review.js';
 import { savePlan, writtenPlan } from './saved-plan.js';
-
-interface Review {
-  changed: boolean;
-  view: PlanView;
-  secrets: string[];
-}
-
-const NOTHING_TO_REVIEW: Review = { changed: false, view: { resources: [], drift: [], outputs: [] }, secrets: [] };
 
 export async function plan(job: Job, task: PlanTask, mode: Exclude<PlanMode, 'forget'>): Promise<Outcome> {
   const stored = await fetchState(job);
   using engine = await job.prepare({ state: stored });
   await installState(job, task, stored);
   const save = task.save && mode !== 'refresh';
-  const snapshot = save && (mode === 'normal' || mode === 'destroy') ? snapshotOf(job.directory) : undefined;
+  const snapshot = mode === 'normal' || mode === 'destroy' ? snapshotOf(job.directory) : undefined;
 
   const { hasChanges } = await engine.plan(mode, await ephemeralValues(job), task.replace);
   const planFile = await writtenPlan(job);
   const planned = readPlanFile(planFile);
   const refreshed = planned.refreshedState();
   job.transcript.redactor.learn(sensitiveStringsOfState(refreshed));
-  const worthShowing = mode !== 'refresh' && mode !== 'adopt' && (hasChanges || planned.drifted);
-  const { changed, view, secrets } = worthShowing
-    ? review(job, await changesOf(job, engine, planned), hasChanges)
-    : NOTHING_TO_REVIEW;
+  const { changed, view, secrets } =
+    mode === 'refresh' || mode === 'adopt'
+      ? NOTHING_TO_REVIEW
+      : await reviewPlan(job, engine, { planned, hasChanges, stored });
   job.makeWay();
   const inputs = knownInputs(planned);
   const outputs = componentOutputs(task, planned.outputs);
@@ -57,30 +44,15 @@ export async function plan(job: Job, task: PlanTask, mode: Exclude<PlanMode, 'fo
       await keepRefreshedState(job, task, { stored, refreshed: withOutputsOf(stored, unknown, refreshed) });
     return { outcome: 'planned', ...reviewOfRefresh(view, unknown), outputs };
   }
-  if (mode === 'adopt') {
-    await storeAdopted(job, stored, planned);
-  } else if (snapshot && changed) {
-    await savePlan(job, task, stored, { planFile, secrets, files: await changesSince(snapshot, job.directory) });
-  } else if (save) {
-    await keepRefreshedState(job, task, { stored, refreshed, inputs });
+  if (snapshot && changed) {
+    const files = changesSince(snapshot, job.directory);
+    checkBundleSize(job.directory, planFile, files);
+    if (save) await savePlan(job, task, stored, { planFile, secrets, files });
+    return { outcome: 'planned', changed, view: { ...view, files: viewOfFiles(job, files) }, inputs, outputs };
   }
+  if (mode === 'adopt') await storeAdopted(job, stored, planned);
+  else if (save) await keepRefreshedState(job, task, { stored, refreshed, inputs });
   return { outcome: 'planned', changed, view, inputs, outputs };
-}
-
-async function changesOf({ assignment, logger }: Job, engine: Engine, { archive }: PlanFile): Promise<JsonPlan> {
-  try {
-    return readChanges(archive, assignment.engine, engine);
-  } catch (error) {
-    logger.debug({ reason: messageOf(error) }, 'Asking the engine to show the plan');
-    return engine.show();
-  }
-}
-
-function review({ transcript }: Job, json: JsonPlan, hasChanges: boolean): Review {
-  const secrets = sensitiveStringsOfPlan(json);
-  transcript.redactor.learn(secrets);
-  const view = viewOfPlan(json);
-  return { changed: hasChanges && !changesOnlyKnownOwnOutputs(json, view), view, secrets };
 }
 
 function knownInputs({ outputs }: PlanFile): Value | undefined {

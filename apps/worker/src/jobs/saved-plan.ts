@@ -1,14 +1,18 @@
+import { lstatSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { ApplyTask, PlanTask } from '#contracts';
 import type { State } from '#engine';
+import type { FileChange } from '../directory/file-changes.js';
 import { readJobFile } from '../directory/job-file.js';
 import { versionOf } from '../recovery/engine-state.js';
 import { type Bundle, packBundle, unpackBundle } from './bundle.js';
+import { checkPlanFileSize } from './bundle-limits.js';
 import type { Job } from './job.js';
 
-type Contents = Pick<Bundle, 'planFile' | 'files' | 'secrets'>;
+type Contents = Pick<Bundle<FileChange>, 'planFile' | 'files' | 'secrets'>;
 
 export async function writtenPlan({ directory }: Job): Promise<Buffer> {
+  checkPlanFileSize(lstatSync(directory.layout.planFile, { throwIfNoEntry: false })?.size ?? 0);
   const planFile = await readJobFile(directory.layout.planFile);
   if (!planFile) throw new Error("The engine's plan file is gone. A program that the configuration ran replaced it.");
   return planFile;
@@ -21,7 +25,8 @@ export async function savePlan(
   contents: Contents,
 ): Promise<void> {
   const facts = { mode, engine: job.assignment.engine, directory: job.directory.seen.path, state: versionOf(state) };
-  await job.api.storeBundle(packBundle({ ...facts, served: job.served, ...contents }), job.signal);
+  const bundle = await packBundle({ ...facts, served: job.served, ...contents }, job.directory);
+  await job.api.storeBundle(bundle, job.signal);
 }
 
 /** Refuses a plan that was made under other conditions than this job has. */

@@ -18,7 +18,7 @@ function sameButForBlanks(before: unknown, after: unknown): boolean {
   return isDeepStrictEqual(keys, Object.keys(after)) && keys.every((key) => sameButForBlanks(before[key], after[key]));
 }
 
-function isBlank(value: unknown): boolean {
+export function isBlank(value: unknown): boolean {
   if (isLosslessNumber(value)) return value.value === '0';
   return isCollection(value) ? Object.keys(value).length === 0 : !value;
 }

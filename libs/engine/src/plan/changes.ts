@@ -52,7 +52,9 @@ interface Schemas {
 /** Gives what `show -json` would, without starting the engine. Throws the reason if only the engine can tell. */
 export function readChanges(archive: PlanArchive, { name, version }: EngineRelease, schemas: Schemas): JsonPlan {
   if (!semver.satisfies(version, COMPARED_RELEASES[name])) throw new Error(`${name} ${version} is too new.`);
-  const { mode, resources, drift, outputs } = archive.plan;
+  const { mode, resources, drift, outputs, invocations } = archive.plan;
+  if (archive.unrecognized[0]) unknown(archive.unrecognized[0]);
+  if (invocations.length > 0) unknown('schema of an action');
   const changes = listed(resources, schemas);
   for (const unset of new Set(changes.flatMap(unsetWriteOnlyNames))) {
     if (archive.configurationMentions(unset)) throw new Error(`The write-only argument ${unset} may be set.`);
@@ -73,9 +75,10 @@ export function readChanges(archive: PlanArchive, { name, version }: EngineRelea
 function listed(resources: StoredResource[], schemas: Schemas): JsonResourceChange[] {
   return resources
     .map((stored) => ({ stored, ...readInstanceAddress(stored.address) }))
-    .filter(({ stored, mode }) => mode === 'managed' || (mode === 'data' && stored.change.action !== DELETE))
+    .filter(({ stored, mode }) => mode !== 'ephemeral' && !(mode === 'data' && stored.change.action === DELETE))
     .sort((a, b) => ((a.order === b.order ? a.stored.deposed < b.stored.deposed : a.order < b.order) ? -1 : 1))
     .map(({ stored, mode, type, name }) => {
+      if (mode !== 'managed' && mode !== 'data') unknown(`mode ${mode}`);
       const kind = { provider: /provider\["([^"]+)"\]/.exec(stored.provider)?.[1] ?? '', mode, type };
       const schema = builtInSchemaOf(kind) ?? schemas.schemaOf(kind) ?? unknown(`schema of ${type}`);
       return {

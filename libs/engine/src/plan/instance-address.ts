@@ -1,4 +1,6 @@
 export interface InstanceAddress {
+  /** The names of the module calls that lead to it, without their keys. */
+  calls: string[];
   mode: string;
   type: string;
   name: string;
@@ -19,7 +21,8 @@ export function readInstanceAddress(address: string): InstanceAddress {
   // A module takes two steps, and a mode other than this one takes one.
   const mode = (steps.length % 2 === 1 && steps.pop()?.word) || 'managed';
   const order = [padded(String(steps.length)), ...steps.map((step) => step.order), mode, type.order, name.order];
-  return { mode, type: type.word, name: name.word, order: order.join('\0') };
+  const calls = steps.filter((_, index) => index % 2 === 1).map(({ word }) => word);
+  return { calls, mode, type: type.word, name: name.word, order: order.join('\0') };
 }
 
 function padded(digits: string): string {

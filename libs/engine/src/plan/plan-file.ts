@@ -1,8 +1,12 @@
-import type { NamedValue } from '#contracts';
+import type { NamedValue, PlanView, ResourceChange } from '#contracts';
 import { hasUnknown, typeOf, type Value } from '#hcl';
+import { lostInRefresh } from '../forget.js';
 import { parseState, type State } from '../state.js';
 import { DELETE, PlanArchive } from './archive.js';
 import { decodeValue } from './cty.js';
+import type { JsonPlan } from './plan-json.js';
+import { provisionersOf } from './provisioners.js';
+import { unrecognizedIn } from './unrecognized.js';
 
 export interface PlanFile {
   archive: PlanArchive;
@@ -13,6 +17,10 @@ export interface PlanFile {
   refreshedState(): State;
   /** The state as the providers upgraded it to their schemas, before they read anything. Still wrapped. */
   upgradedState(): State;
+  /** The objects of the stored, plain state that are missing from the refreshed one. */
+  lostFrom(stored: State): ResourceChange[];
+  /** What the apply runs, or may run, that the engine's JSON plan does not tell. */
+  unlistedWork(json: JsonPlan): Required<Pick<PlanView, 'provisioners' | 'unrecognized'>>;
 }
 
 export function readPlanFile(zip: Uint8Array): PlanFile {
@@ -21,12 +29,25 @@ export function readPlanFile(zip: Uint8Array): PlanFile {
     const after = change.action === DELETE ? undefined : change.values.at(-1);
     return after ? [{ name, value: withUnknownSets(decodeValue(after.msgpack, 'dynamic')), sensitive }] : [];
   });
+  let refreshed: State | undefined;
+  const refreshedState = (): State => (refreshed ??= parseState(archive.member('tfstate').toString()));
+  const upgradedState = (): State => parseState(archive.member('tfstate-prev').toString());
   return {
     archive,
     outputs,
     drifted: archive.plan.drift.length > 0,
-    refreshedState: () => parseState(archive.member('tfstate').toString()),
-    upgradedState: () => parseState(archive.member('tfstate-prev').toString()),
+    refreshedState,
+    upgradedState,
+    lostFrom(stored) {
+      // A move looks like a loss, except from the plan's own earlier state. That is slow to parse, and seldom needed.
+      const mayHaveLost = lostInRefresh(stored, refreshedState()).length > 0;
+      return mayHaveLost ? lostInRefresh(upgradedState(), refreshedState()) : [];
+    },
+    unlistedWork(json) {
+      const { provisioners, unreadable } = provisionersOf(archive, json, refreshedState());
+      const files = unreadable.map((filename) => `the provisioners of ${filename}`);
+      return { provisioners, unrecognized: [...unrecognizedIn(archive, json), ...files] };
+    },
   };
 }
 

@@ -5,13 +5,29 @@ export interface JsonPlan {
   resource_changes?: JsonResourceChange[];
   resource_drift?: JsonResourceChange[];
   output_changes?: Record<string, JsonChange>;
+  action_invocations?: JsonInvocation[];
   configuration?: { root_module?: JsonModule };
+}
+
+export interface JsonInvocation {
+  address: string;
+  type: string;
+  name: string;
+  config_values?: unknown;
+  config_sensitive?: unknown;
+  config_unknown?: unknown;
+  lifecycle_action_trigger?: {
+    triggering_resource_address: string;
+    /** Such as `AfterCreate`. */
+    action_trigger_event: string;
+    action_trigger_block_index: LosslessNumber;
+    actions_list_index: LosslessNumber;
+  };
 }
 
 export interface JsonResourceChange {
   address: string;
   previous_address?: string;
-  module_address?: string;
   mode: string;
   type: string;
   name: string;

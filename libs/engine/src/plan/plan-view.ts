@@ -2,6 +2,8 @@ import type { PlanView, ResourceChange } from '#contracts';
 import { diffOutput, diffResource, type MaskedJson } from '#diff';
 import { isOwnOutput, plainAddress } from '../addresses.js';
 import { onlyFillsBlanks } from './blanks.js';
+import { readInstanceAddress } from './instance-address.js';
+import { viewOfInvocations } from './invocations.js';
 import type { JsonChange, JsonModule, JsonPlan, JsonResourceChange } from './plan-json.js';
 import { MIN_SECRET_LENGTH } from '../secret-forms.js';
 import { sensitiveStringsOfChange } from '../sensitive.js';
@@ -26,6 +28,7 @@ export function viewOfPlan(plan: JsonPlan): PlanView {
           change.actions.includes('delete') ? undefined : after(change),
         ),
       })),
+    invocations: viewOfInvocations(plan.action_invocations ?? []),
   };
 }
 
@@ -68,10 +71,8 @@ function writeOnlyArguments(resource: JsonResourceChange, root: JsonModule | und
   const unset = unsetWriteOnlyNames(resource);
   if (unset.length === 0) return [];
 
-  const calls = (resource.module_address ?? '').replace(/\[(?:\d+|"(?:[^"\\]|\\.)*")\]/g, '').split('.');
-  const module = calls
-    .filter((_, index) => index % 2 === 1)
-    .reduce((parent, call) => parent?.module_calls?.[call]?.module, root);
+  const { calls } = readInstanceAddress(resource.address);
+  const module = calls.reduce((parent, call) => parent?.module_calls?.[call]?.module, root);
   const block = module?.resources?.find(
     ({ mode, type, name }) => mode === resource.mode && type === resource.type && name === resource.name,
   );

@@ -1,10 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { RunMode, type RoundPlan } from '#contracts';
+import { RunMode, type NamedValue, type RoundPlan } from '#contracts';
 import { checkApproval, planRound, refreshRound, replacementsByComponent, type Schedule } from '#planner';
 import { cancelIdleJobs } from '../../jobs/cancel-jobs.js';
 import { InstanceRecords } from '../../state/instance-records.js';
 import { needsVerdict, rulesMayApprove } from '../approval-policy.js';
 import type { OpenRun } from '../open-run.js';
+import { PublishedPreview } from '../published-preview.js';
 import { Rounds } from '../rounds.js';
 import { RunJobs, type Jobs } from '../run-jobs.js';
 import { STALE, finish, releaseDeployment } from '../run-lifecycle.js';
@@ -17,6 +18,7 @@ export class Planning {
     private readonly jobs: RunJobs,
     private readonly records: InstanceRecords,
     private readonly rounds: Rounds,
+    private readonly published: PublishedPreview,
     private readonly adopting: Adopting,
   ) {}
 
@@ -46,16 +48,25 @@ export class Planning {
 
   async #conclude(
     run: OpenRun,
-    { plan, schedule }: { plan: RoundPlan; schedule: Schedule },
+    planned: { plan: RoundPlan; schedule: Schedule; outputs?: readonly NamedValue[] },
     jobs: Jobs,
   ): Promise<void> {
     const { tx, row, report } = run;
+    const preview = await this.published.of(run, planned.outputs, jobs);
+    if (preview.kind === 'pending') return this.jobs.dispatch(run, preview.requests, jobs);
+    run.note('publish', preview.warnings);
+    const plan = {
+      ...planned.plan,
+      published: preview.changes,
+      changed: planned.plan.changed || preview.changes.length > 0,
+    };
+
     const undecided = needsVerdict(run, plan);
     const warnings = [...run.source.warnings, ...Object.values(report.diagnostics).flat()];
     const verdict = undecided && rulesMayApprove(run) ? checkApproval(run.setting, plan, warnings, jobs) : undefined;
     if (verdict?.kind === 'pending') return this.jobs.dispatch(run, verdict.requests, jobs);
 
-    await this.rounds.save(tx, row.id, plan, schedule);
+    await this.rounds.save(tx, row.id, plan, { ...planned.schedule, publishedBefore: preview.before });
     if (row.mode !== 'normal' && plan.components.some(({ drift }) => drift.length > 0)) await markDrifted(run);
     run.events.push({ type: 'plan', round: row.round });
     if (row.operation === 'plan') return finish(run, 'planned');
