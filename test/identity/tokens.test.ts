@@ -102,7 +102,7 @@ describe('a token that gets past the ephemeral mark', () => {
     expect(await stack.jobs(run, 'apply')).toEqual([]);
     const { database, decrypted, logs, api } = stackd.places;
     expect(await search({ database, decrypted, logs, api }, [signatureOf(token)])).toEqual([
-      'decrypted: Archive.content',
+      'decrypted: ArchiveChunk.content',
     ]);
   });
 });

@@ -125,6 +125,21 @@ it.concurrent('takes any change of the published outputs for a change, and nothi
   expect(await stack.run(files(`# A comment\n${PUBLISH}`))).toMatchObject({ status: 'applied', changed: false });
 });
 
+it.concurrent('asks again before an older plan withdraws what was published while it waited', async () => {
+  const stack = await daemon.stack();
+  const files = (blocks: string) => ({
+    ...publishing('one'),
+    'main.tfdeploy.hcl': `deployment "test" {}\ndeployment "other" {}\n${blocks}`,
+  });
+  const older = await stack.run(files(''), { deployments: ['other'] });
+  applied(await stack.run(files(PUBLISH), { deployments: ['test'], autoApprove: true }));
+
+  const again = await approve(stack.client, older);
+  expect(again).toMatchObject({ status: 'awaiting_approval', rounds: 2 });
+  expect(await publishedBy(stack, again)).toMatchObject([{ name: 'value', diff: { action: 'delete' } }]);
+  applied(await approve(stack.client, again));
+});
+
 it.concurrent('refuses stacks that read each other', async () => {
   const [first, second] = [await daemon.stack(), await daemon.stack()];
   for (const { name } of [first, second]) await first.client.access.grant({ outputsOf: name }, '*');

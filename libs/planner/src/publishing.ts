@@ -25,12 +25,8 @@ export type PublishingPreview =
   | { readonly kind: 'previewed'; readonly changes: OutputChange[]; readonly warnings: readonly Diagnostic[] };
 
 /** Evaluates the `publish_output` blocks on the deployments' stored outputs. What is never known is left out. */
-export function publishOutputs(
-  run: RunSetting,
-  deployments: { readonly version?: string; readonly outputs: StackOutputs },
-  jobs: RoundJobs,
-): PublishingDecision {
-  const { requests, diagnostics, outcome } = evaluate(run, deployments.outputs, jobs);
+export function publishOutputs(run: RunSetting, deployments: StackOutputs, jobs: RoundJobs): PublishingDecision {
+  const { requests, diagnostics, outcome } = evaluate(run, deployments, jobs);
   if (outcome.kind !== 'published') return { requests, diagnostics, outcome };
   return { requests, diagnostics, outcome: { ...outcome, outputs: outcome.outputs.filter(isKnown) } };
 }
@@ -43,9 +39,7 @@ export function previewPublishing(
   jobs: RoundJobs,
 ): PublishingPreview {
   const allKnown = [...deployments.values()].flat().every(isKnown);
-  const { requests, diagnostics, outcome } = allKnown
-    ? publishOutputs(run, { outputs: deployments }, jobs)
-    : evaluate(run, deployments, jobs);
+  const { requests, diagnostics, outcome } = (allKnown ? publishOutputs : evaluate)(run, deployments, jobs);
   if (outcome.kind === 'pending') return { kind: 'pending', requests };
   // An error need not last: a block may read an output that another deployment is about to get.
   const after =

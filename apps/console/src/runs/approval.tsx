@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { RoundPlan, Run } from '#contracts';
+import { otherEffects } from '#diff';
 import { api } from '../api/client.js';
 import { changesByRisk } from '../plan/changes.js';
 import { Confirmation } from '../ui/confirmation.js';
@@ -12,6 +13,7 @@ const LOSSES_NAMED = 5;
 export function Approval({ run, plan, onClose }: { run: Run; plan: RoundPlan; onClose: () => void }): ReactNode {
   const { round, counts, deferred } = plan;
   const losses = changesByRisk(plan).filter(({ change }) => change.actions.includes('delete'));
+  const effects = otherEffects(plan);
   return (
     <Confirmation
       title={`Apply ${round > 1 ? `round ${round}` : 'this plan'} to ${run.stack} / ${run.deployment}`}
@@ -22,6 +24,7 @@ export function Approval({ run, plan, onClose }: { run: Run; plan: RoundPlan; on
       onClose={onClose}
     >
       <p>{countsText(counts) ? <Counts counts={counts} /> : 'No resource changes.'}</p>
+      {effects.length > 0 && <p>Also {effects.join(', ')}.</p>}
       {losses.length > 0 && (
         <Notice tone="warning">
           <strong>This destroys or replaces {plural(losses.length, 'resource')}</strong>

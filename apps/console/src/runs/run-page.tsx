@@ -2,6 +2,7 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Run } from '#contracts';
 import { useRun } from '../api/queries.js';
+import { CodeChanges } from '../configurations/code-changes.js';
 import { Outputs } from '../deployments/outputs.js';
 import { ComponentGraph } from '../graph/component-graph.js';
 import { Jobs } from '../jobs/jobs.js';
@@ -36,6 +37,7 @@ function LiveRun({ run, query, tab }: { run: Run; query: UseQueryResult<Run>; ta
       <Plan run={run} />
     </>
   );
+  const code = <CodeChanges name={{ stack: run.stack, id: run.configurationId }} deployment={run.deployment} />;
   const outputs = (
     <Section title={`Current outputs of ${run.deployment}`}>
       <Outputs name={run} after={run} />
@@ -63,6 +65,7 @@ function LiveRun({ run, query, tab }: { run: Run; query: UseQueryResult<Run>; ta
         current={tab}
         tabs={[
           { title: 'Plan', content: overview },
+          { title: 'Code', segment: 'code', content: code },
           { title: 'Jobs and logs', segment: 'jobs', content: <Jobs run={run} /> },
           { title: 'Outputs', segment: 'outputs', content: outputs },
           { title: 'Details', segment: 'details', content: <RunDetails run={run} /> },

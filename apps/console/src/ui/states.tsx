@@ -33,7 +33,7 @@ export function Empty({ title, icon: Icon = Inbox, children }: EmptyProps): Reac
 }
 
 export function Failure({ error, retry }: { error: Error; retry: () => unknown }): ReactNode {
-  const isLasting = isProblem(error, 'forbidden', 'not_found', 'invalid_request');
+  const isLasting = isProblem(error, 'forbidden', 'not_found', 'invalid_request', 'configuration_removed');
   const { title, advice } = explain(error);
   return (
     <div role="alert">
@@ -55,6 +55,7 @@ function explain(error: Error): { title: string; advice: ReactNode } {
   if (isProblem(error, 'forbidden')) return { title: 'You may not see this', advice: 'Ask an admin for the role.' };
   if (isProblem(error, 'not_found'))
     return { title: 'Not found', advice: <>Check the link, or start from the {home}.</> };
+  if (isProblem(error, 'configuration_removed')) return { title: 'The files are gone', advice: null };
   if (isProblem(error, 'invalid_request'))
     return { title: 'Not understood', advice: 'Check the link and the filters.' };
   if (error instanceof ConnectionError || isProblem(error, 'unavailable'))

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { ProblemError, type Diagnostic, type GitOutcome } from '#contracts';
-import { packCommit, type PackedCommit } from '#sources';
+import { packCommit, Spool, type PackedCommit } from '#sources';
 import { Database, type Transaction } from '../database/database.js';
 import { newId } from '../database/new-id.js';
 import { Sealer } from '../encryption/sealer.js';
@@ -18,9 +18,11 @@ interface Head {
   ref: string;
 }
 
+type SpooledCommit = Omit<PackedCommit, 'archive'> & { archive: Spool };
+
 interface Finding {
   outcome: GitOutcome;
-  packed?: PackedCommit;
+  packed?: SpooledCommit;
   diagnostics?: Diagnostic[];
   targets?: RunTarget[];
 }
@@ -49,14 +51,15 @@ export class CommitRunner {
       commit: head.sha,
       directory: connection.directory,
     };
-    let packed: PackedCommit | undefined;
+    let packed: SpooledCommit | undefined;
     let finding: Finding;
     try {
-      packed = await packCommit(source, this.settings.sources, task.signal);
+      packed = await packCommit(source, this.settings.sources, task.signal).then<SpooledCommit>(spooled);
+      await using _archive = packed.archive;
       const isSame = packed.digest === lastDigest;
       finding = isSame ? { outcome: 'untouched' } : { outcome: 'started', targets: await this.#admit(line, packed) };
     } catch (error) {
-      if (!(error instanceof ProblemError)) throw error;
+      if (!(error instanceof ProblemError) || error.code === 'unavailable') throw error;
       const summary = "Cannot use the stack's files";
       const diagnostics = error.diagnostics ?? [{ severity: 'error', summary, detail: error.message }];
       finding = { outcome: 'invalid', diagnostics };
@@ -79,9 +82,9 @@ export class CommitRunner {
     });
   }
 
-  async #admit({ key, stack, connection }: Line, { archive, directory }: PackedCommit): Promise<RunTarget[]> {
+  async #admit({ key, stack, connection }: Line, { archive, directory }: SpooledCommit): Promise<RunTarget[]> {
     const origin = { author: authorOf(connection), speculative: key.pullRequest !== BRANCH };
-    const { id } = await this.configurations.admit(stack, { directory, bytes: archive, ...origin });
+    const { id } = await this.configurations.admit(stack, { directory, archive, ...origin });
     const targets = await this.starter.targetsOf(await this.store.load(id));
     if (targets.length > 0) return targets;
     throw new ProblemError('unknown_deployment', 'There is no deployment. Declare one in a .tfdeploy.hcl file.');
@@ -122,6 +125,11 @@ export class CommitRunner {
       author,
     });
   }
+}
+
+/** It may have to wait behind uploads, and does not do that in memory. */
+async function spooled(packed: PackedCommit): Promise<SpooledCommit> {
+  return { ...packed, archive: await Spool.of(packed.archive) };
 }
 
 function authorOf({ repository }: { repository: string }): string {

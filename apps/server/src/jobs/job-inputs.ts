@@ -5,7 +5,7 @@ import { jobKey } from '#planner';
 import { Database } from '../database/database.js';
 import { RecoveryKey } from '../identity/recovery-key.js';
 import { Settings } from '../settings.js';
-import { ArchiveStore } from '../stacks/archive-store.js';
+import { ArchiveStore, type StoredArchive } from '../stacks/archive-store.js';
 import { ConfigurationStore } from '../stacks/configuration-store.js';
 import { StateStore } from '../state/state-store.js';
 import { JobArtifacts } from './job-artifacts.js';
@@ -38,12 +38,12 @@ export class JobInputs {
     };
   }
 
-  async archive(job: HeldJob, archiveId: string): Promise<Buffer> {
+  async archive(job: HeldJob, archiveId: string): Promise<StoredArchive> {
     const { sources, rootModule } = await this.#task(job);
     if (![sources, ...rootModule.packages].some((each) => each.archiveId === archiveId)) {
       throw new ProblemError('not_found', `Job ${job.id} has no archive ${archiveId}.`);
     }
-    return Buffer.from(await this.archives.read(archiveId));
+    return this.archives.open(archiveId);
   }
 
   async #state({ id, runId, baseVersionId }: HeldJob): Promise<string | undefined> {

@@ -3,6 +3,7 @@ import { Injectable, type BeforeApplicationShutdown, type OnApplicationBootstrap
 import { JobQueue } from '#queue';
 import { followDatabaseClock, now } from '../database/clock.js';
 import { Database } from '../database/database.js';
+import { checkWritable } from '../database/writable.js';
 import { Logger } from '../logger.js';
 import { Scheduler } from '../runs/scheduler.js';
 import { Settings } from '../settings.js';
@@ -60,6 +61,8 @@ export class Reconciler implements OnApplicationBootstrap, BeforeApplicationShut
   }
 
   async #expireLeases(): Promise<void> {
+    // A database that is full or read-only answers, but stores no heartbeat.
+    await checkWritable(this.db);
     await followDatabaseClock(this.db);
     const where = { status: 'running', leaseEndsAt: { lt: now() } };
     const overdue = await this.db.job.findMany({ where, select: { id: true } });

@@ -1,8 +1,9 @@
-import { Body, Controller, Get, HttpCode, Param, Post, Put } from '@nestjs/common';
+import { Body, Controller, Get, HttpCode, Param, Post, Put, type StreamableFile } from '@nestjs/common';
 import { Claim, JobResult, Progress, Recovery, StateUpload, type Assignment, type Heartbeat } from '#contracts';
 import { Bearer, CurrentJob, CurrentWorker, JobCredential, WorkerToken } from '../access/access.js';
 import type { WorkerScope } from '../access/worker-tokens.js';
 import { BinaryBody } from '../http/bodies.js';
+import { archiveResponse } from '../stacks/archive-response.js';
 import { EphemeralValues } from './ephemeral-values.js';
 import { JobEndings } from './job-endings.js';
 import { JobInputs } from './job-inputs.js';
@@ -64,8 +65,8 @@ export class WorkerApiController {
 
   @Get('jobs/:id/archives/:archiveId')
   @JobCredential()
-  archive(@CurrentJob() job: HeldJob, @Param('archiveId') archiveId: string): Promise<Buffer> {
-    return this.inputs.archive(job, archiveId);
+  async archive(@CurrentJob() job: HeldJob, @Param('archiveId') archiveId: string): Promise<StreamableFile> {
+    return archiveResponse(await this.inputs.archive(job, archiveId));
   }
 
   @Post('jobs/:id/state')

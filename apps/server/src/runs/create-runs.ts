@@ -6,6 +6,7 @@ import type { Transaction } from '../database/database.js';
 import { newId } from '../database/new-id.js';
 import { KEPT_MS } from '../http/idempotent-requests.js';
 import type { StoredConfiguration } from '../stacks/configuration-store.js';
+import { pinConfigurations } from '../stacks/removed.js';
 
 export interface RunTarget {
   readonly name: string;
@@ -34,6 +35,8 @@ export async function createRuns(
   const earlier = request ? await runsMadeBy(tx, request) : [];
   if (earlier.length > 0) return earlier;
 
+  const configurationIds = targets.map(({ source }) => source.id);
+  await pinConfigurations(tx, configurationIds);
   const names = targets.map(({ name }) => name);
   const stackId = targets[0]?.source.stackId ?? '';
   // Sorted, so that two requests that create the same deployments cannot deadlock.

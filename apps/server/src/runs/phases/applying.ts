@@ -67,7 +67,7 @@ export class Applying {
     if (outcome.kind === 'applied') {
       await this.#storeOutputs(run, outcome.outputs);
       await recordSuccess(run);
-      if (!stops) return this.#publish(run, jobs);
+      if (!stops) return this.#publish(run, jobs, done);
     }
     if (row.stop) return finish(run, row.stop === 'drain' ? 'failed' : 'cancelled', row.reason);
     return outcome.kind === 'unfinished' ? this.#nextRound(run, done) : finish(run, 'failed');
@@ -83,9 +83,11 @@ export class Applying {
     await this.records.setStackOutputs(tx, row.deploymentId, outputs);
   }
 
-  async #publish(run: OpenRun, jobs: Jobs): Promise<void> {
+  async #publish(run: OpenRun, jobs: Jobs, done: readonly Step[]): Promise<void> {
     const published = await this.publishing.advance(run, jobs);
     if (published === 'pending') return;
+    if (published === 'outdated')
+      return run.row.stop ? finish(run, 'cancelled', run.row.reason) : this.#nextRound(run, done);
     const wasCancelled = run.row.stop === 'interrupt' || run.row.stop === 'kill';
     await finish(run, published === 'failed' ? 'failed' : 'applied', wasCancelled ? TOO_LATE : null);
   }

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { publishOutputs } from '#planner';
@@ -8,6 +7,7 @@ import { InstanceRecords } from '../../state/instance-records.js';
 import { createRuns } from '../create-runs.js';
 import type { OpenRun } from '../open-run.js';
 import { openPublished, sealPublished } from '../published-outputs.js';
+import { PublishedPreview } from '../published-preview.js';
 import { RunJobs, type Jobs } from '../run-jobs.js';
 import { finish } from '../run-lifecycle.js';
 
@@ -19,6 +19,7 @@ export class Publishing {
     private readonly jobs: RunJobs,
     private readonly records: InstanceRecords,
     private readonly configurations: ConfigurationStore,
+    private readonly preview: PublishedPreview,
   ) {}
 
   /** Records which stacks this one reads. */
@@ -30,7 +31,7 @@ export class Publishing {
     await tx.stack.updateMany({ where: { id: row.stackId }, data: { upstreams } });
   }
 
-  async advance(run: OpenRun, jobs: Jobs): Promise<'pending' | 'failed' | 'published'> {
+  async advance(run: OpenRun, jobs: Jobs): Promise<'pending' | 'failed' | 'outdated' | 'published'> {
     const { tx, row, source } = run;
     const blocks = source.configuration.deployments.publishOutputs;
     // A deleted deployment is destroyed with an old configuration, whose blocks no longer speak for the stack.
@@ -43,18 +44,12 @@ export class Publishing {
       include: { deployments: { orderBy: { id: 'asc' } } },
     });
     const outputs = new Map(stack.deployments.map((each) => [each.name, this.records.stackOutputs(each)]));
-    const version = stack.deployments
-      .reduce((hash, each) => hash.update(each.outputs ?? '-'), createHash('sha256'))
-      .digest('hex');
-
-    const { requests, diagnostics, outcome } = publishOutputs(
-      run.setting,
-      { version: version.slice(0, 16), outputs },
-      jobs,
-    );
+    const { requests, diagnostics, outcome } = publishOutputs(run.setting, outputs, jobs);
     run.note('publish', diagnostics);
     if (outcome.kind === 'pending') await this.jobs.dispatch(run, requests, jobs);
-    if (outcome.kind === 'published' && !isDeepStrictEqual(openPublished(this.sealer, stack), outcome.outputs)) {
+    const current = openPublished(this.sealer, stack);
+    if (outcome.kind === 'published' && !isDeepStrictEqual(current, outcome.outputs)) {
+      if (await this.preview.isOutdated(run, current, outcome.outputs)) return 'outdated';
       await tx.stack.updateMany({
         where: { id: stack.id },
         data: { publishedOutputs: sealPublished(this.sealer, stack, outcome.outputs) },
