@@ -38,9 +38,9 @@ export function logLines(output: string): any[] {
     .map((line) => JSON.parse(line));
 }
 
-/** The options of a worker whose engine is a shell script, which may run Terraform. */
-export async function withEngineScript(script: string) {
+/** The options of a worker whose engine is a shell script, which may run the real one. */
+export async function withEngineScript(script: string, real = tools.terraform) {
   const file = path.join(temporaryDirectory(), 'terraform');
   await writeFile(file, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
-  return { engine: { path: file }, args: ['--sandbox-path', tools.terraform] };
+  return { engine: { path: file }, args: ['--sandbox-path', real] };
 }

@@ -1,12 +1,11 @@
 import { describe, expect, it } from 'vitest';
-import { startBalancer } from '../support/balancer.js';
 import { collect } from '../support/cli.js';
 import { gate, startCloud } from '../support/cloud.js';
 import { descendantsOf, isAlive } from '../support/process.js';
 import { component, DrivenStack, gatedStack, oneComponent, oneComponentWithToken, until } from '../support/runs.js';
 import { settled } from '../support/stacks.js';
 import { engines } from '../support/tools.js';
-import { inOwnPool, summariesOf, useInstallation } from './installation.js';
+import { inOwnPool, summariesOf, useInstallation, withEngineScript } from './installation.js';
 
 const here = useInstallation({ STACKD_LEASE_SECONDS: '30' });
 
@@ -129,19 +128,9 @@ describe.concurrent('linked stacks', () => {
        deployment "dev" { inputs = { value = upstream_input.up.value } }`,
     );
 
-  async function linked(pool: string, engine = engines[0]) {
+  async function linked(pool: string, worker = {}) {
     const { client } = here.server;
-    let [applying, cancelNext] = [false, false];
-    const balancer = await startBalancer([here.server], async (call, forward) => {
-      applying ||= cancelNext && call === 'POST engine';
-      if (applying && call === 'POST result') {
-        applying = cancelNext = false;
-        for await (const run of client.allRuns({ status: 'applying' }))
-          if (run.stack.startsWith(pool)) await client.cancel(run.id, {});
-      }
-      return forward();
-    });
-    await here.cluster.startWorker({ pool, engine, serverUrl: balancer.url });
+    await here.cluster.startWorker({ pool, ...worker });
     const up = await DrivenStack.create(client, { name: `${pool}-up`, pool }, publishing('one'));
     const down = await DrivenStack.create(client, { name: `${pool}-down`, pool }, reading(up.name));
     await here.server.cli(['stack', 'grant', up.name, down.name]);
@@ -150,17 +139,21 @@ describe.concurrent('linked stacks', () => {
     return {
       up,
       down,
-      /** Cancels the run between the end of its engine and its job's result. */
-      cancelledLate: (stack: DrivenStack, request = {}) => {
-        cancelNext = true;
-        return stack.start(request).then((id) => settled(client, { id }));
-      },
       triggered: async () => (await collect(client.runs(down.name))).filter(({ author }) => author === null),
     };
   }
 
+  async function cancelledLate(stack: DrivenStack, request = {}) {
+    const id = await stack.start(request);
+    for await (const event of stack.client.events(id)) if (event.type === 'resource' && event.step === 'finished') break;
+    await stack.client.cancel(id, {});
+    return settled(stack.client, { id });
+  }
+
   it.for(engines)('hear of an apply and a destroy on $name that a cancel came too late for', async (engine) => {
-    const { up, down, cancelledLate, triggered } = await linked(`late-${engine.name}`, engine);
+    // It takes longer than a heartbeat to end, and would not survive an interrupt.
+    const script = `${engine.path} "$@"; status=$?; [ "$1" = apply ] && sleep 3; exit $status`;
+    const { up, down, triggered } = await linked(`late-${engine.name}`, await withEngineScript(script, engine.path));
     await up.upload(publishing('two'));
     expect(await cancelledLate(up)).toMatchObject({ status: 'applied', reason: expect.stringContaining('too late') });
     const [run] = await triggered();

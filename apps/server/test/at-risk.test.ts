@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { importBlocks } from '../src/holds/hold-text.js';
-import { assessRisk, type InterruptedApply } from '../src/jobs/at-risk.js';
+import { assessRisk, hasWorkLeft, type InterruptedApply } from '../src/jobs/at-risk.js';
 
 const change = (name: string, actions = ['create'], more = {}) =>
   ({ address: `thing.${name}`, mode: 'managed', actions, ...more }) as any;
@@ -85,11 +85,18 @@ describe('after an apply that did not end well', () => {
     expect(risks({ planned: [change('a', ['delete', 'create'])], journal, before: stateOf('a') })).toEqual([]);
   });
 
-  it('only a creation can be made twice, and a silent engine is at work until every step has finished', () => {
+  it('only a creation can be made twice', () => {
     const silent = { planned: [change('a', ['delete'])], before: stateOf('a'), journalIsWhole: false };
-    expect(assess({ ...silent, after: stateOf('a') })).toMatchObject({ creations: [], hasWorkLeft: true });
-    expect(assess({ ...silent, journal: [event('a', 'finished', 'delete')] }).hasWorkLeft).toBe(false);
+    expect(assess({ ...silent, after: stateOf('a') })).toMatchObject({ atRisk: [{ step: 'unknown' }], creations: [] });
   });
+});
+
+it('takes an engine to be at work until every step has finished, and for ever if it has actions to invoke', () => {
+  const plan = { resources: [change('a', ['delete', 'create'])], drift: [], outputs: [] };
+  const journal = [event('a', 'finished', 'delete'), event('a', 'finished')];
+  expect(hasWorkLeft(plan, journal.slice(0, 1))).toBe(true);
+  expect(hasWorkLeft(plan, journal)).toBe(false);
+  expect(hasWorkLeft({ ...plan, invocations: [{} as any] }, journal)).toBe(true);
 });
 
 it('writes import blocks whose ids stay text, and none for an id that is unknown or redacted', () => {

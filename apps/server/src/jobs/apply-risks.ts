@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Diagnostic } from '#contracts';
+import type { Diagnostic, PlanView } from '#contracts';
 import { jobKey } from '#planner';
 import { now } from '../database/clock.js';
 import { Database, type Transaction } from '../database/database.js';
@@ -9,7 +9,7 @@ import { Scheduler } from '../runs/scheduler.js';
 import { lockDeployment } from '../state/deployment-lock.js';
 import { readStateFile, type StateFile } from '../state/state-file.js';
 import { StateStore } from '../state/state-store.js';
-import { assessRisk, type Risk } from './at-risk.js';
+import { assessRisk, hasWorkLeft, type Risk } from './at-risk.js';
 import { findJob, type HeldJob } from './job-leases.js';
 import { JobProgress } from './job-progress.js';
 import { JobStore } from './job-store.js';
@@ -41,17 +41,18 @@ export class ApplyRisks {
     const read = async (versionId: string | null): Promise<StateFile | undefined> =>
       versionId ? readStateFile(await this.states.read(tx, versionId)) : undefined;
     const version = await this.states.newestOfJob(tx, job);
-    const { result: plan } = await this.jobs.byKey(tx, job, jobKey('plan', component));
+    const plan = engineStartedAt ? await this.#planOf(tx, job) : undefined;
+    const journal = await this.progress.journal(tx, id);
     const risk = assessRisk({
       component,
-      planned: engineStartedAt && plan?.outcome === 'planned' ? plan.view.resources : [],
-      journal: await this.progress.journal(tx, id),
+      planned: plan?.resources ?? [],
+      journal,
       journalIsWhole: reported !== undefined,
       diagnostics: reported,
       before: await read(baseVersionId),
       after: await read(version?.id ?? baseVersionId),
     });
-    const mayBeRunning = risk.hasWorkLeft && !reported && !engineEndedAt;
+    const mayBeRunning = plan !== undefined && hasWorkLeft(plan, journal) && !reported && !engineEndedAt;
     return { ...risk, hold: { atRisk: risk.creations, mayBeRunning } };
   }
 
@@ -72,6 +73,17 @@ export class ApplyRisks {
       await this.holds.revise(tx, id, { ...hold, atRisk: hold.atRisk.filter(({ address }) => wasAtRisk.has(address)) });
     });
     for (const runId of await unfinishedRuns(this.db, deploymentId)) this.scheduler.wake(runId);
+  }
+
+  /** Interrupting an apply that has made all its changes would stop nothing, and lose its outputs. */
+  async isFinishing(job: HeldJob): Promise<boolean> {
+    const plan = job.engineStartedAt ? await this.#planOf(this.db, job) : undefined;
+    return plan !== undefined && !hasWorkLeft(plan, await this.progress.journal(this.db, job.id));
+  }
+
+  async #planOf(tx: Transaction, job: HeldJob): Promise<PlanView | undefined> {
+    const { result } = await this.jobs.byKey(tx, job, jobKey('plan', job.component ?? ''));
+    return result?.outcome === 'planned' ? result.view : undefined;
   }
 
   async #reportedEarlier(tx: Transaction, job: HeldJob, component: string): Promise<Diagnostic[] | undefined> {

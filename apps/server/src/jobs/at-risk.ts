@@ -1,4 +1,4 @@
-import type { Diagnostic, ResourceAtRisk, ResourceChange, ResourceEvent } from '#contracts';
+import type { Diagnostic, PlanView, ResourceAtRisk, ResourceChange, ResourceEvent } from '#contracts';
 import { quoteString } from '#hcl';
 import type { StateFile } from '../state/state-file.js';
 
@@ -18,8 +18,6 @@ export interface Risk {
   readonly atRisk: ResourceAtRisk[];
   /** Those of `atRisk` that a later run would create a second time. */
   readonly creations: ResourceAtRisk[];
-  /** The journal does not show every planned step as finished. */
-  readonly hasWorkLeft: boolean;
   readonly diagnostics: Diagnostic[];
 }
 
@@ -72,13 +70,19 @@ export function assessRisk(apply: InterruptedApply): Risk {
     return { component, address, step, id: event?.id };
   };
   const atRisk = open.map(present);
-  const finished = [...journal.values()].flat().filter(({ step, action }) => step === 'finished' && isStep(action));
   return {
     atRisk,
     creations: open.filter(({ isCreation }) => isCreation).map(present),
-    hasWorkLeft: finished.length < planned.flatMap(({ actions }) => actions.filter(isStep)).length,
     diagnostics: atRisk.length === 0 && journalIsWhole ? [] : [{ ...summarise(recorded, atRisk), component }],
   };
+}
+
+/** False once the journal shows every planned change as finished. The engine then only writes its outputs and state. */
+export function hasWorkLeft({ resources, invocations = [] }: PlanView, journal: readonly ResourceEvent[]): boolean {
+  const steps = resources.flatMap(({ actions }) => actions.filter(isStep));
+  const finished = journal.filter(({ step, action }) => step === 'finished' && isStep(action));
+  // The journal says nothing of actions.
+  return finished.length < steps.length || invocations.length > 0;
 }
 
 function isStep(action: string): boolean {

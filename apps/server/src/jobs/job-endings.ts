@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { mapDiagnostics } from '#compiler';
-import type { Diagnostic, JobResult } from '#contracts';
+import type { Diagnostic, Heartbeat, JobResult } from '#contracts';
 import { type JobSpec } from '#planner';
 import { poolOfQueue } from '#queue';
 import { withExcerpt } from '#stacks';
@@ -65,6 +65,12 @@ export class JobEndings {
     if (await this.#end(job, spec, { ...result, diagnostics }, 'reported')) return;
     await this.risks.reassess(job, { kind: 'result', diagnostics });
     throw leaseLost(job);
+  }
+
+  /** How the worker is to stop the job, if its run was cancelled. */
+  async stopFor(job: HeldJob): Promise<Heartbeat['stop']> {
+    if (job.stop === 'kill') return job.stop;
+    return job.stop === 'interrupt' && !(await this.risks.isFinishing(job)) ? job.stop : null;
   }
 
   /** A plan is tried again. An apply never is: it may have done half its work. */

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Heartbeat, ProblemError, type Claim, type Registration } from '#contracts';
+import { ProblemError, type Claim, type Registration } from '#contracts';
 import { poolOfQueue, queueName } from '#queue';
 import { hashToken, matchesHash } from '../access/credentials.js';
 import { covers, type WorkerScope } from '../access/worker-tokens.js';
@@ -60,11 +60,10 @@ export class JobLeases {
     return job;
   }
 
-  async heartbeat(job: HeldJob): Promise<Heartbeat> {
+  async renew(job: HeldJob): Promise<void> {
     const renewed = await this.db.$executeRaw`
       UPDATE "Job" SET "leaseEndsAt" = ${this.#leaseEnd()} WHERE id = ${job.id} AND attempt = ${job.attempt} AND status = 'running'`;
     if (renewed === 0) throw leaseLost(job);
-    return Heartbeat.parse({ stop: job.stop === 'drain' ? null : job.stop });
   }
 
   /** Recorded under the lease, so a job that ends without this record has changed nothing and never will. */

@@ -44,8 +44,9 @@ export class WorkerApiController {
   @Post('jobs/:id/heartbeat')
   @JobCredential()
   @HttpCode(200)
-  heartbeat(@CurrentJob() job: HeldJob): Promise<Heartbeat> {
-    return this.leases.heartbeat(job);
+  async heartbeat(@CurrentJob() job: HeldJob): Promise<Heartbeat> {
+    await this.leases.renew(job);
+    return { stop: await this.endings.stopFor(job) };
   }
 
   @Post('jobs/:id/engine')
