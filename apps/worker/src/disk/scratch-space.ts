@@ -1,8 +1,10 @@
 import { repeat } from '../repeat.js';
 import type { Disk } from './disk.js';
-import { usedBytes } from './measure.js';
+import { MEGABYTE, usedBytes } from './measure.js';
 
-const POLL_MS = 20;
+/** A roomy disk takes far longer to write full. */
+const POLL_MS = { tight: 20, roomy: 100 };
+const ROOMY_BYTES = 4096 * MEGABYTE;
 /** For what the disk's free space does not show, such as a folder on another file system. */
 const RECOUNT_MS = 5000;
 
@@ -29,7 +31,7 @@ export class ScratchSpace implements AsyncDisposable {
     private readonly onShortage: (shortage: Shortage) => void,
   ) {
     this.limit = Math.min(configuredLimit, Math.floor(lastFree / 2));
-    this.watching = repeat(POLL_MS, () => this.poll().catch(ignore));
+    this.watching = repeat(lastFree < ROOMY_BYTES ? POLL_MS.tight : POLL_MS.roomy, () => this.poll().catch(ignore));
   }
 
   include(folder: string): void {
