@@ -36,7 +36,31 @@ it.concurrent('warns when another version stands in for the one in .terraform-ve
   expect((await asking(other.engine!.version)).diagnostics).toEqual([]);
 });
 
+it.concurrent(
+  'fails a run on the engine that cannot read a module, when the upload did not know the engine',
+  async () => {
+    const stack = await daemon.stack();
+    const run = await stack.plan(stackOf('component "a" { source = "./m" }', { 'm/main.tofu': '' }));
+    expect(errorsOf(run)).toMatchObject([{ summary: 'Module not found (on Terraform)' }]);
+    expect(await stack.jobs(run, 'plan')).toEqual([]);
+  },
+);
+
 describe.each(engines)('on $name', ({ name: engine }) => {
+  it.concurrent('reads the .tf or .tofu files that the engine does', async () => {
+    const stack = await daemon.stack({ engine });
+    const counting = (name: string) => `variable "${name}" { default = 1 }
+      resource "terraform_data" "${name}" { count = var.${name} }`;
+    const files = stackOf('component "a" {\n source = "./m"\n inputs = { terraform = 2, opentofu = 3 }\n}', {
+      'm/x.tf': counting('terraform'),
+      'm/x.tofu': `${counting('opentofu')}\nmodule "beside" { source = "../beside" }`,
+      'beside/main.tofu': '',
+    });
+    applied(await stack.apply(files));
+    const [{ name, instances }] = (await stack.state('component.a')).resources;
+    expect([name, instances.length]).toEqual([engine, { terraform: 2, opentofu: 3 }[engine]]);
+  });
+
   it.concurrent("is bound by a lock file that names Terraform's registry, and records what ran", async () => {
     const stack = await daemon.stack({ engine });
     const folder = await writeStackFiles(pet);

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { strToU8, zipSync } from 'fflate';
 import { describe, expect, it } from 'vitest';
-import { git, serveRoutes } from '../../libs/sources/test/support.js';
+import { git, LFS_POINTER, serveRoutes } from '../../libs/sources/test/support.js';
 import { temporaryDirectory, writeStackFiles } from '../support/stack-files.js';
 import { applied, approve, changesOf, errorsOf, useDaemon } from '../support/stacks.js';
 import { engines } from '../support/tools.js';
@@ -65,6 +65,21 @@ describe.each(engines)('on $name', ({ name: engine }) => {
     expect(errorsOf(await stack.plan(files))).toMatchObject([
       { range: { filename: expect.stringMatching(/^git::file:.*\?ref=main\/\/inner\/main\.tf$/), start: { line: 2 } } },
     ]);
+  });
+
+  it.concurrent("runs a remote module with an LFS pointer, and fails by the file's name if it is read", async () => {
+    const stack = await daemon.stack({ engine });
+    const repository = await commit({
+      'docs/logo.png': LFS_POINTER,
+      'main.tf': `variable "read" {}
+        output "file" { value = var.read ? filesha256(format("%s/docs/logo.png", path.module)) : null }
+        output "files" { value = var.read ? fileset(path.module, "docs/*") : null }`,
+    });
+    const reading = (read: boolean) =>
+      stack.plan(stackOf(`component "a" {\n source = "git::file://${repository}"\n inputs = { read = ${read} }\n}`));
+    expect(await reading(false)).toMatchObject({ status: 'planned' });
+    const naming = { detail: expect.stringContaining('docs/logo.png') };
+    expect(errorsOf(await reading(true))).toMatchObject([naming, naming]);
   });
 
   it.concurrent("runs modules above the stack's folder, without the files that are ignored", async () => {

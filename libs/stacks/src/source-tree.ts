@@ -4,7 +4,7 @@ export interface SourceTree {
   list(directory: string): readonly string[] | undefined;
   read(path: string): Uint8Array;
   /** The files in a folder, at any depth, whose content is not there. */
-  missing?(directory: string): readonly MissingFile[];
+  missing(directory: string): readonly MissingFile[];
 }
 
 export interface MissingFile {

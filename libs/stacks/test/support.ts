@@ -13,6 +13,7 @@ export function treeOf(files: Files): SourceTree {
       return exists ? inside.map((path) => posix.basename(path)) : undefined;
     },
     read: (path) => Buffer.from(files[path]!),
+    missing: () => [],
   };
 }
 

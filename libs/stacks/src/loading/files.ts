@@ -44,7 +44,7 @@ export class Files {
 
   missing(folder: Folder): readonly MissingFile[] {
     const id = idOf(folder);
-    const missing = this.missingByFolder.get(id) ?? this.treeOf(folder).missing?.(folder.path) ?? [];
+    const missing = this.missingByFolder.get(id) ?? this.treeOf(folder).missing(folder.path);
     this.missingByFolder.set(id, missing);
     return missing;
   }
