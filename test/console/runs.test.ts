@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { Page } from 'playwright-core';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { requiring, stackOf } from '../language/snippets.js';
 import { collect } from '../support/cli.js';
 import { applied, useDaemon } from '../support/stacks.js';
 import { startVault } from '../support/vault.js';
@@ -144,6 +145,40 @@ describe('a run in the console', () => {
     await confirm(page, 'Cancel run', 'Cancel run', 'Too slow');
     await shows(status(page), 'Cancelled');
     await shows(main(page), 'Too slow');
+  });
+
+  it('shows what the apply runs, carries and publishes', async () => {
+    const stack = await daemon.stack({ engine: 'terraform' });
+    const component = 'component "app" {\n source = "./app"\n providers = { local = provider.local.this }\n}';
+    const run = await stack.run(
+      stackOf(`${requiring('local')}provider "local" "this" {}\n${component}`, {
+        'main.tfdeploy.hcl': `deployment "test" {}\npublish_output "key" { value = sensitive("${PASSWORD}") }`,
+        'app/run.sh': '',
+        'app/main.tf': `
+          data "local_command" "build" {
+            command   = "sh"
+            arguments = ["-c", "cd \${path.module}; echo true | tee run.sh app.zip"]
+          }
+          action "local_command" "notify" {
+            config { command = "${MARKUP}" }
+          }
+          resource "terraform_data" "this" {
+            provisioner "local-exec" { command = "echo '${MARKUP}'" }
+            lifecycle {
+              action_trigger {
+                events  = [before_create]
+                actions = [action.local_command.notify]
+              }
+            }
+          }`,
+      }),
+    );
+    const page = await visit(`/runs/${run.id}`);
+    await shows(change(page, 'notify'), 'Runs before terraform_data.this is created.', `command = "${MARKUP}"`);
+    await shows(change(page, 'local-exec'), 'app/main.tf line 10', `command = "echo '${MARKUP}'"`);
+    await shows(page.getByRole('alert'), 'Planning altered 1 file of the configuration', 'app/run.sh changed');
+    await shows(main(page), 'app/app.zip written', /published to other stacks\s+\+\s+key =\s+sensitive/);
+    await inspect(page, 'effects');
   });
 
   it('shows where a failed plan went wrong', async () => {
