@@ -3,7 +3,7 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { chmodSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { request } from 'node:http';
+import { createServer, request } from 'node:http';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { gzipSync } from 'node:zlib';
@@ -101,6 +101,13 @@ async function uploadsAtTheLimits() {
   for (const [name, files] of Object.entries(contents)) {
     rows[name] = await uploadTogether(archiveOf({ ...stackOf('component "app" { source = "./app" }'), ...files }));
   }
+  const remote = archiveOf({ 'main.tf': '', ...contents['256 MiB unpacked'] });
+  const host = createServer((_, response) => response.end(remote));
+  await once(host.listen(0, '127.0.0.1').unref(), 'listening');
+  const source = `http://127.0.0.1:${host.address().port}/app.tar.gz`;
+  rows['a remote source of 256 MiB'] = await uploadTogether(
+    archiveOf(stackOf(`component "app" { source = "${source}" }`)),
+  );
   console.table(rows);
   if (Object.values(rows).some((row) => row.stored < UPLOADS_AT_ONCE || row['peak MB'] >= MAX_SERVER_MB)) {
     throw new Error(`Every upload must be stored, with the server under ${MAX_SERVER_MB} MB.`);

@@ -4,6 +4,7 @@ import type { HeaderData } from 'tar';
 import type { Entry } from './entry.js';
 import { Layout } from './layout.js';
 import { ARCHIVE_LIMITS, tooLarge } from './limits.js';
+import { PIECE_BYTES } from './packed.js';
 
 const BLOCK = 512;
 
@@ -17,15 +18,15 @@ export async function writeArchive(members: Iterable<Member>): Promise<Uint8Arra
   for (const member of members) admitted.push(...layout.admit(member));
   admitted.sort((a, b) => (a.path < b.path ? -1 : 1));
 
-  return pipeline(tarBlocks(admitted), createGzip(), collectWithinLimit);
+  return pipeline(tarBlocks(admitted), createGzip(), (packed) => collectWithinLimit(packed, layout));
 }
 
-async function collectWithinLimit(packed: AsyncIterable<Buffer>): Promise<Buffer> {
+async function collectWithinLimit(packed: AsyncIterable<Buffer>, layout: Layout): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let packedBytes = 0;
   for await (const chunk of packed) {
     packedBytes += chunk.length;
-    if (packedBytes > ARCHIVE_LIMITS.packedBytes) throw tooLarge('packedBytes');
+    if (packedBytes > ARCHIVE_LIMITS.packedBytes) throw tooLarge('packedBytes', layout.largestFile);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
@@ -39,7 +40,9 @@ async function* tarBlocks(members: readonly Member[]): AsyncIterable<Uint8Array>
     const header = Buffer.alloc(BLOCK);
     const needsPax = new Header(fields).encode(header);
     if (needsPax) yield new Pax({ path: fields.path, linkpath: fields.linkpath }).encode();
-    yield Buffer.concat([header, content], BLOCK + Math.ceil(content.length / BLOCK) * BLOCK);
+    const parts = [header, content, Buffer.alloc(-content.length & (BLOCK - 1))];
+    // Each part costs a trip to the thread pool, but joining them copies the content.
+    yield* content.length > PIECE_BYTES ? parts : [Buffer.concat(parts)];
   }
   yield Buffer.alloc(2 * BLOCK);
 }

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import type { RemoteSource } from '#stacks';
 import { normalise } from '../archive/entry.js';
+import { inPackingTurn } from '../archive/packing-queue.js';
 import { type Member, writeArchive } from '../archive/write.js';
 import { isLfsPointer, placeholder } from '../missing-files.js';
 import type { SourceSettings } from '../settings.js';
@@ -34,6 +35,12 @@ interface Fetchers {
   readonly git: GitCheckout;
 }
 
+interface Fetched {
+  /** To be called once. Until then, the files take no memory. */
+  readonly unpack: () => Promise<Member[]>;
+  readonly subdirectory: string;
+}
+
 interface Files {
   readonly members: readonly Member[];
   readonly subdirectory: string;
@@ -53,19 +60,17 @@ export async function fetchRemoteSource(source: RemoteSource, settings: SourceSe
   };
   try {
     const { identity, label, version, location } = await identify(address, source, settings, fetchers.http);
-    const files = unwrap(await filesAt(location.package, [location.subdirectory, subdirectory], fetchers));
-    return {
-      name: nameOf(identity),
-      label,
-      version,
-      subdirectory: files.subdirectory,
-      archive: await writeArchive(
-        files.members.map((each) => (isLfsPointer(each) ? placeholder(each.path, 'lfs-pointer') : each)),
-      ),
-    };
+    const fetched = await filesAt(location.package, [location.subdirectory, subdirectory], fetchers);
+    return { name: nameOf(identity), label, version, ...(await inPackingTurn(pack, fetched)) };
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }
+}
+
+async function pack(fetched: Fetched): Promise<Pick<FetchedSource, 'subdirectory' | 'archive'>> {
+  const { members, subdirectory } = unwrap({ ...fetched, members: await fetched.unpack() });
+  const marked = members.map((each) => (isLfsPointer(each) ? placeholder(each.path, 'lfs-pointer') : each));
+  return { subdirectory, archive: await writeArchive(marked) };
 }
 
 async function identify(
@@ -91,14 +96,15 @@ async function identify(
 }
 
 /** Each indirection adds its own folder to the front of `folders`. */
-async function filesAt(address: PackageAddress, folders: string[], fetchers: Fetchers, hops = 0): Promise<Files> {
+async function filesAt(address: PackageAddress, folders: string[], fetchers: Fetchers, hops = 0): Promise<Fetched> {
   const subdirectory = joinSubdirectories(...folders);
   if (address.kind === 'registry') throw new Error('The host named a registry module in place of its files.');
   if (address.kind === 'git') {
-    return { members: await fetchers.git.members(address.repository, address.ref), subdirectory };
+    const members = await fetchers.git.members(address.repository, address.ref);
+    return { unpack: async () => members, subdirectory };
   }
   const format = archiveFormatOf(address.url);
-  if (format) return { members: await downloadArchive(fetchers.http, address.url, format), subdirectory };
+  if (format) return { unpack: await downloadArchive(fetchers.http, address.url, format), subdirectory };
 
   if (hops === MAX_INDIRECTIONS) throw new Error(`${displayUrl(address.url)} keeps naming other addresses.`);
   const next = parseAddress(await resolveIndirection(fetchers.http, address.url));

@@ -56,7 +56,7 @@ export class GitCheckout {
     });
 
     const entries = parseListing(await git('ls-tree', '-r', '-l', '-z', commit));
-    for (const { size } of entries) this.#allowance.spend(size);
+    for (const { size, name } of entries) this.#allowance.spend(size, posix.join(prefix, name));
     await git('checkout', '--quiet', '--detach', commit);
 
     const members: Member[][] = [];

@@ -1,25 +1,31 @@
 import { createHash } from 'node:crypto';
-import { buffer, text } from 'node:stream/consumers';
+import { text } from 'node:stream/consumers';
 import { invalidArchive } from '../archive/entry.js';
 import { Allowance, ARCHIVE_LIMITS } from '../archive/limits.js';
 import { readEntries } from '../archive/read.js';
+import { Spool } from '../archive/spool.js';
 import type { Member } from '../archive/write.js';
 import { zipEntries } from '../archive/zip.js';
-import { bytesOf, displayUrl, type HttpClient } from './http-client.js';
+import { displayUrl, type HttpClient } from './http-client.js';
 
 /** The kind of archive that a URL names by its `archive` parameter or its ending, if any. */
 export function archiveFormatOf(url: URL): string | undefined {
   return url.searchParams.get('archive') ?? /\.(zip|tar(?:\.\w+)?|tgz|tbz2|txz)$/.exec(url.pathname)?.[1];
 }
 
-export async function downloadArchive(http: HttpClient, url: URL, format: string): Promise<Member[]> {
+/** Gives the means to unpack it, once. */
+export async function downloadArchive(http: HttpClient, url: URL, format: string): Promise<() => Promise<Member[]>> {
   if (!['zip', 'tar.gz', 'tgz'].includes(format)) {
     throw new Error(`Archives of the kind ${JSON.stringify(format)} are not supported. Use .zip or .tar.gz.`);
   }
-  const bytes = await bytesOf(await http.get(withoutDirectives(url)), ARCHIVE_LIMITS.packedBytes);
-  checkChecksum(bytes, url);
-  if (format === 'zip') return zipMembers(bytes);
-  return (await readEntries(bytes)).map(({ entry, content }) => ({ ...entry, read: () => content }));
+  const reply = await http.get(withoutDirectives(url));
+  const spool = await Spool.of(reply.chunks(ARCHIVE_LIMITS.packedBytes));
+  return async () => {
+    await using download = spool;
+    await checkChecksum(download, url);
+    if (format === 'zip') return zipMembers(await readWhole(download, download.size));
+    return (await readEntries(download)).map(({ entry, content }) => ({ ...entry, read: () => content }));
+  };
 }
 
 /** These parameters speak to the downloader. The rest of the query may be signed, so it stays exactly as it is. */
@@ -29,19 +35,21 @@ export function withoutDirectives(url: URL): URL {
   return Object.assign(new URL(url), { search });
 }
 
-function checkChecksum(bytes: Buffer, url: URL): void {
+async function checkChecksum(download: Spool, url: URL): Promise<void> {
   const checksum = url.searchParams.get('checksum');
   if (checksum === null) return;
   const [, algorithm, expected] = /^(md5|sha1|sha256|sha512):([\da-f]+)$/.exec(checksum.toLowerCase()) ?? [];
   if (!algorithm) throw new Error('The checksum must have the form "sha256:HEX", or that of md5, sha1 or sha512.');
-  const actual = createHash(algorithm).update(bytes).digest('hex');
+  const hash = createHash(algorithm);
+  for await (const piece of download) hash.update(piece);
+  const actual = hash.digest('hex');
   if (actual !== expected) throw new Error(`${displayUrl(url)} has another checksum: ${algorithm}:${actual}.`);
 }
 
 async function zipMembers(bytes: Buffer): Promise<Member[]> {
   // A first pass that unpacks nothing, so that an archive past the limits costs no memory.
   const allowance = new Allowance();
-  for await (const { size } of zipEntries(bytes)) allowance.spend(size);
+  for await (const { size, path } of zipEntries(bytes)) allowance.spend(size, path);
 
   const members: Member[] = [];
   for await (const entry of zipEntries(bytes)) {
@@ -49,11 +57,22 @@ async function zipMembers(bytes: Buffer): Promise<Member[]> {
     if (kind === 'folder') members.push({ kind, path });
     else if (kind === 'link') members.push({ kind, path, target: await text(await entry.open()) });
     else {
-      const content = await buffer(await entry.open()).catch((error: Error) => {
+      const content = await readWhole(await entry.open(), size).catch((error: Error) => {
         throw invalidArchive(`${JSON.stringify(path)} is damaged (${error.message})`);
       });
       members.push({ kind, path, mode, size, read: () => content });
     }
   }
   return members;
+}
+
+/** Collecting the pieces and then joining them would take twice the memory. */
+async function readWhole(pieces: AsyncIterable<Uint8Array>, size: number): Promise<Buffer> {
+  const whole = Buffer.alloc(size);
+  let filled = 0;
+  for await (const piece of pieces) {
+    whole.set(piece, filled);
+    filled += piece.length;
+  }
+  return whole;
 }

@@ -111,7 +111,7 @@ function refusal(url: URL, status: number): Error {
   return new Error(`${displayUrl(url)} answered with status ${status}.${advice}`);
 }
 
-export async function bytesOf(reply: Reply, maxBytes: number): Promise<Buffer> {
+async function bytesOf(reply: Reply, maxBytes: number): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   for await (const chunk of reply.chunks(maxBytes)) chunks.push(chunk);
   return Buffer.concat(chunks);
