@@ -145,7 +145,8 @@ describe.concurrent('linked stacks', () => {
 
   async function cancelledLate(stack: DrivenStack, request = {}) {
     const id = await stack.start(request);
-    for await (const event of stack.client.events(id)) if (event.type === 'resource' && event.step === 'finished') break;
+    for await (const event of stack.client.events(id))
+      if (event.type === 'resource' && event.step === 'finished') break;
     await stack.client.cancel(id, {});
     return settled(stack.client, { id });
   }

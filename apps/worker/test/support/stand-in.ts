@@ -89,7 +89,8 @@ export async function startStandIn() {
       case 'POST recoveries': {
         const { credential, upload } = Recovery.parse(json());
         if ((await unseal(credential)) !== job.credential) throw new Refusal('invalid_request');
-        return void (upload && job.stored.uploads.push(StateUpload.parse(JSON.parse(await unseal(upload)))));
+        if (upload) job.stored.uploads.push(StateUpload.parse(JSON.parse(await unseal(upload))));
+        return undefined;
       }
       case 'POST claim':
         job.credential ??= Claim.parse(json()).credential;
