@@ -44,10 +44,6 @@ export class ArchiveStore {
     return { size, [Symbol.asyncIterator]: () => this.#chunks(id, size) };
   }
 
-  async read(id: string): Promise<Uint8Array> {
-    return (await import('node:stream/consumers')).buffer(await this.open(id));
-  }
-
   async removeAllBut(tx: Transaction, stackId: string, kept: readonly string[]): Promise<void> {
     await tx.$executeRaw`DELETE FROM "Archive" WHERE "stackId" = ${stackId} AND id NOT IN (SELECT unnest(${kept}::text[]))`;
   }

@@ -11,7 +11,7 @@ import {
   type UploadedConfiguration,
   type UploadQuery,
 } from '#contracts';
-import { Spool } from '#sources';
+import type { Spool } from '#sources';
 import { checkSubjects, type Configuration } from '#stacks';
 import type { Caller } from '../access/caller.js';
 import { Database } from '../database/database.js';
@@ -47,16 +47,7 @@ export class ConfigurationsService {
   }
 
   /** Stores a configuration, unless it has errors. */
-  async admit(
-    stack: Stack,
-    given: Omit<Upload, 'stack'> | (Omit<Upload, 'stack' | 'archive'> & { bytes: Uint8Array }),
-  ): Promise<UploadedConfiguration> {
-    if ('bytes' in given) {
-      const { bytes, ...rest } = given;
-      await using archive = await Spool.of(bytes);
-      return await this.admit(stack, { ...rest, archive });
-    }
-    const upload = given;
+  async admit(stack: Stack, upload: Omit<Upload, 'stack'>): Promise<UploadedConfiguration> {
     await using sources = new FetchedSources(this.settings.sources);
     const engine = EngineName.safeParse(stack.engine).data;
     const { deployments, diagnostics } = await readUpload({ ...upload, engine }, sources, (loaded) =>
