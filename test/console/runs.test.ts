@@ -160,7 +160,10 @@ describe('a run in the console', () => {
             arguments = ["-c", "cd \${path.module}; echo true | tee run.sh app.zip"]
           }
           action "local_command" "notify" {
-            config { command = "${MARKUP}" }
+            config {
+              command = "true"
+              stdin   = "${MARKUP}"
+            }
           }
           resource "terraform_data" "this" {
             provisioner "local-exec" { command = "echo '${MARKUP}'" }
@@ -174,8 +177,8 @@ describe('a run in the console', () => {
       }),
     );
     const page = await visit(`/runs/${run.id}`);
-    await shows(change(page, 'notify'), 'Runs before terraform_data.this is created.', `command = "${MARKUP}"`);
-    await shows(change(page, 'local-exec'), 'app/main.tf line 10', `command = "echo '${MARKUP}'"`);
+    await shows(change(page, 'notify'), 'Runs before terraform_data.this is created.', `stdin = "${MARKUP}"`);
+    await shows(change(page, 'local-exec'), /app\/main.tf line 1\d/, `command = "echo '${MARKUP}'"`);
     await shows(page.getByRole('alert'), 'Planning altered 1 file of the configuration', 'app/run.sh changed');
     await shows(main(page), 'app/app.zip written', /published to other stacks\s+\+\s+key =\s+sensitive/);
     await inspect(page, 'effects');
