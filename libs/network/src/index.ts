@@ -1,0 +1,2 @@
+export * from './closed-ranges.js';
+export * from './rule.js';
