@@ -28,12 +28,12 @@ async function worker(pool: string, operation: WorkerOperation) {
   const { engines } = (await collect(client.workers()))[0]!;
   return {
     token,
-    register: (as = pool, id = name) => call(token, `PUT workers/${id}`, { name, pool: as, engines }),
+    register: (as = pool, id = name) => call(token, `PUT workers/${id}`, { name, pool: as, engines, sandboxed: true }),
     async claim({ id }: Job) {
       const credential = randomBytes(32).toString('hex');
       return {
         credential,
-        ...(await call(token, `POST jobs/${id}/claim`, { protocol: WORKER_PROTOCOL, workerId: name, credential })),
+        ...(await call(token, `POST jobs/${id}/claim`, { protocol: WORKER_PROTOCOL, workerId: name, sandboxed: true, credential })),
       };
     },
   };

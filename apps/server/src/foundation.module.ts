@@ -6,6 +6,7 @@ import { Sealer } from './encryption/sealer.js';
 import { IdempotentRequests } from './http/idempotent-requests.js';
 import { Logger } from './logger.js';
 import { Settings } from './settings.js';
+import { AddressPolicy } from '#network';
 
 /** Opened before the application starts, and closed after it has stopped. */
 export interface Foundation {
@@ -28,6 +29,7 @@ export class FoundationModule {
       { provide: Sealer, useValue: sealer },
       { provide: Notifications, useValue: notifications },
       { provide: JobQueue, useValue: queue },
+      { provide: AddressPolicy, useValue: new AddressPolicy(settings.network) },
       IdempotentRequests,
     ];
     return { module: FoundationModule, providers, exports: providers };

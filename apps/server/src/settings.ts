@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Name } from '#contracts';
+import { NetworkRules } from '#network';
 import { SourceSettings } from '#sources';
 import { SignInSettings } from './access/sign-in-settings.js';
 import { injectionToken } from './injection-token.js';
@@ -41,6 +42,7 @@ export const ServerSettings = z.object({
   logRetentionDays: Count.default(90),
   logLevel: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   sources: SourceSettings.prefault({}),
+  network: NetworkRules.prefault({}),
 });
 export type ServerSettings = z.input<typeof ServerSettings>;
 

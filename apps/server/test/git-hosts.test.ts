@@ -7,7 +7,7 @@ import { HostApi } from '../src/git/hosts/host-api.js';
 import { repositoryOf } from '../src/git/lines.js';
 import { touches } from '../src/git/touches.js';
 
-const access = { token: 'token', signal: new AbortController().signal };
+const access = { fetch, token: 'token', signal: new AbortController().signal };
 const request = (fields: object) => ConnectGit.parse({ token: 'token', ...fields });
 
 describe('the address of a repository', () => {

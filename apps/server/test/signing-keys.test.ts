@@ -42,7 +42,7 @@ describe('rotating the signing key', () => {
   it('publishes the new key an hour before it signs, and the old one until its last token expires', async () => {
     const [next, first] = await rotate({});
     expect([next.status, first.status]).toEqual(['waiting', 'signing']);
-    expect(await published()).toEqual([next.id, first.id]);
+    await expect.poll(published).toEqual([next.id, first.id]);
 
     await letPass(3500);
     const [longest, shorter] = [await mint(1000), await mint(200)];
@@ -55,7 +55,7 @@ describe('rotating the signing key', () => {
     expect(twin.app.get(TokenGuard).holdsToken(Buffer.from(token))).toBe(true);
 
     await letPass(101);
-    expect(await published()).toEqual([next.id]);
+    await expect.poll(published).toEqual([next.id]);
   });
 
   it('replaces a key that is still waiting, and deletes those that are done', async () => {
@@ -63,7 +63,7 @@ describe('rotating the signing key', () => {
     const [waiting, signing] = await rotate({});
     const [replacement] = await rotate({});
     expect(replacement.id).not.toBe(waiting.id);
-    expect(await published()).toEqual([replacement.id, signing.id]);
+    await expect.poll(published).toEqual([replacement.id, signing.id]);
     expect(await server.db.signingKey.count()).toBe(2);
   });
 
@@ -72,6 +72,7 @@ describe('rotating the signing key', () => {
     await rotate({});
     const [only, ...others] = await rotate({ revoke: true });
     expect([only.status, others]).toEqual(['signing', []]);
+    await expect.poll(published, { timeout: 2000 }).toEqual([only.id]);
     await expect(verify(leaked)).rejects.toThrow('no applicable key');
     expect((await verify(await mint())).protectedHeader.kid).toBe(only.id);
     expect(twin.app.get(TokenGuard).holdsToken(Buffer.from(leaked))).toBe(true);
@@ -88,11 +89,21 @@ describe('rotating the signing key', () => {
     const isRotating = () => rotating;
     while (isRotating()) tokens.push(...(await Promise.all([mint(), mint()])));
     expect((await rotations).map(([newest]) => newest.status)).toEqual(['signing', 'signing', 'signing']);
+    await expect.poll(published).toEqual((await server.call('GET /v1/keys')).body.signing.map(({ id }) => id));
     await Promise.all([...new Map(tokens.map((token) => [keyOf(token), token])).values()].map(verify));
   });
 
+  it('leaves the keys published while the database hangs', async () => {
+    const before = await published();
+    await server.db.$transaction(async (tx) => {
+      await tx.$executeRaw`LOCK TABLE "SigningKey" IN ACCESS EXCLUSIVE MODE`;
+      expect(await published()).toEqual(before);
+    });
+  }, 30_000);
+
   it('leaves the keys published while the database is away', async () => {
     await rotate({});
+    await expect.poll(published).toHaveLength(2);
     const before = await published();
     await servers.postgres().kill();
     expect(await published()).toEqual(before);

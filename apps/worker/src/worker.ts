@@ -2,7 +2,7 @@ import { addAbortListener } from 'node:events';
 import type { OnApplicationBootstrap, OnModuleDestroy } from '@nestjs/common';
 import type { Logger } from 'pino';
 import { type Registration, WORKER_HEARTBEAT_MS } from '#contracts';
-import { type Consumer, type JobQueue, queueName } from '#queue';
+import { type Consumer, type JobQueue } from '#queue';
 import type { Workshop } from './jobs/claimed-job.js';
 import { JobRunner } from './jobs/job-runner.js';
 import { repeat } from './repeat.js';
@@ -29,12 +29,12 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     const { settings, engines } = workshop;
     this.runner = new JobRunner(workshop, server, logger);
     const releases = engines.map(({ name, version }) => ({ name, version }));
-    this.registration = { name: settings.name, pool: settings.pool, engines: releases };
+    this.registration = { name: settings.name, pool: settings.pool, engines: releases, sandboxed: settings.sandbox === 'on' };
   }
 
   async onApplicationBootstrap(): Promise<void> {
     const { pool, engines } = this.registration;
-    await this.server.register(this.registration).catch(async (error: unknown) => {
+    const { queues } = await this.server.register(this.registration).catch(async (error: unknown) => {
       await this.workshop.workDirectory.close();
       throw error;
     });
@@ -47,9 +47,8 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
       repeat(TIDY_MS, (ended) => this.tidy(ended)),
       repeat(PRUNE_MS, () => this.prune()),
     ];
-    const queueNames = new Set(engines.map((engine) => queueName({ pool, engine })));
     const { concurrency } = this.workshop.settings;
-    this.consumer = this.queue.consume([...queueNames], concurrency, (jobId, makeWay) =>
+    this.consumer = this.queue.consume(queues, concurrency, (jobId, makeWay) =>
       this.runner.run(jobId, makeWay),
     );
     this.logger.info({ pool, engines, concurrency }, 'Worker started');

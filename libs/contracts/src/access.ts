@@ -44,13 +44,22 @@ export const NewApiToken = ApiToken.extend(Secret);
 export type NewApiToken = z.infer<typeof NewApiToken>;
 
 /** `plan` covers evaluate jobs too. */
-export const WorkerOperation = z.enum(['plan', 'apply']);
+/** `speculative` stands for the jobs of speculative configurations, and `plan` for all other plans and evaluations. */
+export const WorkerOperation = z.enum(['plan', 'apply', 'speculative']);
 export type WorkerOperation = z.infer<typeof WorkerOperation>;
 
 export const CreateWorkerToken = z.strictObject({
   name: Name,
   pool: Name,
-  operations: z.array(WorkerOperation).min(1).max(2),
+  /** `plan` includes speculative jobs, on a worker with a sandbox. */
+  operations: z
+    .array(WorkerOperation)
+    .min(1)
+    .max(2)
+    .refine(
+      (all) => !all.includes('speculative') || all.length === 1,
+      'must have "speculative" alone, since the code of such a job may read the token',
+    ),
   /** Never by default. */
   expiresInDays: Days.optional(),
 });

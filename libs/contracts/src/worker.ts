@@ -5,12 +5,13 @@ import { Diagnostic } from './diagnostic.js';
 import { PlanView } from './plan.js';
 import { ResourceEvent, UsedProvider } from './run.js';
 import { NamedValue, ValueSchema } from './value.js';
+import { WorkerOperation } from './access.js';
 
 /*
  * The worker API, under /worker/v1. The first three routes take the worker token; the others take the job's credential.
  * Every call may be repeated safely.
  *
- *   PUT    /workers/:id                    Registration → 204. Repeated every `WORKER_HEARTBEAT_MS`; DELETE signs off
+ *   PUT    /workers/:id                    Registration → Subscription. Repeated every `WORKER_HEARTBEAT_MS`; DELETE signs off
  *   POST   /recoveries                     Recovery → 204
  *   POST   /jobs/:id/claim                 Claim → Assignment, or job_not_claimable
  *   POST   /jobs/:id/heartbeat             → Heartbeat, or lease_lost
@@ -26,10 +27,24 @@ import { NamedValue, ValueSchema } from './value.js';
 
 export const WORKER_HEARTBEAT_MS = 10_000;
 
-export const Registration = z.object({ name: z.string(), pool: z.string(), engines: z.array(EngineRelease).min(1) });
+export const Registration = z.object({
+  name: z.string(),
+  pool: z.string(),
+  engines: z.array(EngineRelease).min(1),
+  sandboxed: z.boolean(),
+});
 export type Registration = z.infer<typeof Registration>;
 
-export const WorkerSummary = Registration.extend({ id: z.string(), lastSeenAt: Timestamp });
+/** The queues that hold the jobs which a worker may take. */
+export const Subscription = z.object({ queues: z.array(z.string()) });
+export type Subscription = z.infer<typeof Subscription>;
+
+export const WorkerSummary = Registration.omit({ sandboxed: true }).extend({
+  id: z.string(),
+  /** The jobs that it takes, by its token and its sandbox. */
+  operations: z.array(WorkerOperation),
+  lastSeenAt: Timestamp,
+});
 export type WorkerSummary = z.infer<typeof WorkerSummary>;
 
 /** Raised when the server comes to rely on something that earlier workers do not do. */
@@ -38,6 +53,8 @@ export const WORKER_PROTOCOL = 2;
 export const Claim = z.object({
   protocol: z.literal(WORKER_PROTOCOL, "is another release's. Run servers and workers of one release of stackd"),
   workerId: z.string(),
+  /** Said with each claim, so that nothing stored can put speculative code beside this worker's token. */
+  sandboxed: z.boolean(),
   /** Chosen by the worker, so that it can repeat a claim whose answer was lost. */
   credential: z.string().min(32),
 });

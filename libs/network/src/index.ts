@@ -1,2 +1,3 @@
+export * from './address-policy.js';
 export * from './closed-ranges.js';
 export * from './rule.js';

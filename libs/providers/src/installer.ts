@@ -3,6 +3,7 @@ import { PLATFORM } from './address.js';
 import { type CachedPackage, PackageCache } from './package-cache.js';
 import { type PackageHashes, type PackageLocation, stampOf } from './package-files.js';
 import { downloadRelease, type RegistryHosts, RegistryProvider } from './registry.js';
+import type { Fetch } from '#network';
 
 export function matches({ h1, zh }: PackageHashes, hashes: readonly string[]): boolean {
   return hashes.some((hash) => hash === h1 || hash === zh);
@@ -12,11 +13,13 @@ export function matches({ h1, zh }: PackageHashes, hashes: readonly string[]): b
 export class Installer {
   readonly #cache: PackageCache;
   readonly #hosts: RegistryHosts | undefined;
+  readonly #fetch: Fetch | undefined;
   readonly #pending = new Map<string, Promise<CachedPackage | undefined>>();
 
-  constructor(directory: string, hosts?: RegistryHosts) {
+  constructor(directory: string, hosts?: RegistryHosts, via?: Fetch) {
     this.#cache = new PackageCache(path.resolve(directory));
     this.#hosts = hosts;
+    this.#fetch = via;
   }
 
   byHash(h1: string): Promise<CachedPackage | undefined> {
@@ -38,7 +41,7 @@ export class Installer {
 
   /** Undefined if the `zh:` hashes rule the registry's package out, which saves the download. */
   async download(address: string, version: string, zipHashes?: readonly string[]): Promise<CachedPackage | undefined> {
-    const release = await new RegistryProvider(address, this.#hosts).release(version, PLATFORM);
+    const release = await new RegistryProvider(address, this.#hosts, this.#fetch).release(version, PLATFORM);
     if (zipHashes && !zipHashes.includes(release.zh)) return undefined;
 
     const origin = registryOrigin(address, version);
@@ -47,7 +50,7 @@ export class Installer {
       if (earlier?.zh === release.zh) return earlier;
       return this.#cache.withScratch(async (scratch) => {
         const zipFile = path.join(scratch, 'package.zip');
-        await downloadRelease(release, zipFile);
+        await downloadRelease(release, zipFile, this.#fetch);
         return this.#cache.install(origin, { path: zipFile, packed: true });
       });
     });

@@ -12,6 +12,7 @@ import { changedSincePlan, conflictsWithLock, notVouchedFor, noPackageFitsLock }
 import type { RegistryHosts } from './registry.js';
 import { mergeRequirements, type Requirement } from './requirements.js';
 import { forEachProvider, refusal } from './trust-error.js';
+import type { Fetch } from '#network';
 
 export interface ProviderStoreOptions {
   /** Where the store keeps its packages. Several processes may share it. */
@@ -21,6 +22,8 @@ export interface ProviderStoreOptions {
   /** The path of the operator's lock file. It is read for every request. */
   readonly operatorLockFile?: string;
   readonly registryHosts?: RegistryHosts;
+  /** For registries and downloads, whose addresses an upload chooses. */
+  readonly fetch?: Fetch;
 }
 
 export interface ProviderRequest {
@@ -49,7 +52,7 @@ export class ProviderStore {
 
   constructor(options: ProviderStoreOptions) {
     this.#options = options;
-    this.#places = { installer: new Installer(options.directory, options.registryHosts), mirror: options.mirror };
+    this.#places = { installer: new Installer(options.directory, options.registryHosts, options.fetch), mirror: options.mirror };
   }
 
   /** Throws a ProviderTrustError with a diagnostic for each provider that cannot run. */

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { discoverService, HttpClient, jsonOf } from '#sources';
 import { partsOf } from './address.js';
 import { MAX_PACKAGE_BYTES } from './package-files.js';
+import type { Fetch } from '#network';
 
 const QUERY_LIMIT_MS = 30_000;
 const DOWNLOAD_LIMIT_MS = 15 * 60_000;
@@ -27,15 +28,16 @@ export class RegistryProvider {
   constructor(
     private readonly address: string,
     private readonly hosts: RegistryHosts = {},
+    private readonly via: Fetch = fetch,
   ) {}
 
   async versions(): Promise<string[]> {
-    const reply = await client(QUERY_LIMIT_MS).get(await this.#url('versions'));
+    const reply = await client(this.via, QUERY_LIMIT_MS).get(await this.#url('versions'));
     return (await jsonOf(reply, Versions)).versions.map(({ version }) => version.replace(/^v/, ''));
   }
 
   async release(version: string, platform: string): Promise<Release> {
-    const reply = await client(QUERY_LIMIT_MS).get(
+    const reply = await client(this.via, QUERY_LIMIT_MS).get(
       await this.#url(`${version}/download/${platform.replace('_', '/')}`),
     );
     const { download_url, shasum } = await jsonOf(reply, Download);
@@ -44,16 +46,16 @@ export class RegistryProvider {
 
   async #url(path: string): Promise<URL> {
     const { host, namespace, type } = partsOf(this.address);
-    this.#base ??= discoverService(client(QUERY_LIMIT_MS), this.hosts[host] ?? host, 'providers.v1');
+    this.#base ??= discoverService(client(this.via, QUERY_LIMIT_MS), this.hosts[host] ?? host, 'providers.v1');
     return new URL(`${namespace}/${type}/${path}`, await this.#base);
   }
 }
 
-export async function downloadRelease({ url, zh }: Release, file: string): Promise<void> {
+export async function downloadRelease({ url, zh }: Release, file: string, via: Fetch = fetch): Promise<void> {
   const hash = createHash('sha256');
   const handle = await open(file, 'wx');
   try {
-    for await (const chunk of (await client(DOWNLOAD_LIMIT_MS).get(url)).chunks(MAX_PACKAGE_BYTES)) {
+    for await (const chunk of (await client(via, DOWNLOAD_LIMIT_MS).get(url)).chunks(MAX_PACKAGE_BYTES)) {
       hash.update(chunk);
       await handle.appendFile(chunk);
     }
@@ -65,6 +67,6 @@ export async function downloadRelease({ url, zh }: Release, file: string): Promi
   }
 }
 
-function client(limitMs: number): HttpClient {
-  return new HttpClient(AbortSignal.timeout(limitMs));
+function client(via: Fetch, limitMs: number): HttpClient {
+  return new HttpClient(via, AbortSignal.timeout(limitMs));
 }

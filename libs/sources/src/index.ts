@@ -10,7 +10,7 @@ export { discoverService } from './remote/discovery.js';
 export { fetchRemoteSource, type FetchedSource } from './remote/fetch-remote-source.js';
 export { HttpClient, jsonOf } from './remote/http-client.js';
 export { packCommit, type PackedCommit } from './remote/pack-commit.js';
-export { SourceCredentials, SourceSettings } from './settings.js';
+export { type SourceAccess, SourceCredentials, SourceSettings } from './settings.js';
 export { directoryTree } from './upload/directory-tree.js';
 export { packUpload, type Upload } from './upload/pack-upload.js';
 export { VersionConstraints } from './versions.js';

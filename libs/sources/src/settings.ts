@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { AddressPolicy } from '#network';
 
 const HostCredentials = z.strictObject({
   token: z.string().min(1).optional(),
@@ -31,3 +32,8 @@ export const SourceSettings = z.strictObject({
   timeLimitSeconds: z.number().positive().max(86_400).default(300),
 });
 export type SourceSettings = z.infer<typeof SourceSettings>;
+
+/** All that fetching a source takes. */
+export interface SourceAccess extends SourceSettings {
+  readonly addresses: AddressPolicy;
+}

@@ -3,13 +3,13 @@ import { chmodSync, readdirSync, readFileSync, statSync, symlinkSync } from 'nod
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterEach, expect, it, vi } from 'vitest';
-import { extractArchive, type FetchedSource, fetchRemoteSource, readArchive, SourceSettings } from '#sources';
-import { failureOf, folderWith, git, serve, writeFiles } from './support.js';
+import { extractArchive, type FetchedSource, fetchRemoteSource, readArchive } from '#sources';
+import { failureOf, folderWith, git, serve, writeFiles, sourceAccess } from './support.js';
 
 afterEach(() => vi.unstubAllEnvs());
 
 const get = (address: string, settings: object = { allowLocalGit: true }) =>
-  fetchRemoteSource({ address }, SourceSettings.parse(settings));
+  fetchRemoteSource({ address }, sourceAccess(settings));
 const mainOf = async ({ archive, subdirectory }: FetchedSource) =>
   Buffer.from((await readArchive(archive)).tree(subdirectory).read('main.tf')).toString();
 
@@ -132,5 +132,6 @@ it("gives ssh the host's key file and none of the server's environment", async (
   const seen = readFileSync(path.join(bin, 'seen'), 'utf8');
   expect(seen).toContain(`-i ${bin}/key`);
   expect(seen).toContain("git@localhost git-upload-pack 'acme/net.git'");
+  expect(seen).toMatch(/HostName=(127.0.0.1|::1) -o HostKeyAlias=localhost /);
   expect(seen).not.toContain('sesame');
 });

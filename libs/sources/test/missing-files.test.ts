@@ -3,9 +3,9 @@ import { mkdirSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, it } from 'vitest';
-import { directoryTree, fetchRemoteSource, packUpload, readArchive, SourceSettings } from '#sources';
+import { directoryTree, fetchRemoteSource, packUpload, readArchive } from '#sources';
 import { loadConfiguration, type RemoteResolver, type SourceTree } from '#stacks';
-import { folderWith, git, LFS_POINTER, serveRoutes } from './support.js';
+import { folderWith, git, LFS_POINTER, serveRoutes, sourceAccess } from './support.js';
 
 const stackWith = (source: string) => ({ 'a.tfcomponent.hcl': `component "a" { source = "${source}" }` });
 const tar = (folder: string) => execFileSync('tar', ['-cz', '-C', folder, '.']);
@@ -56,7 +56,7 @@ describe('a remote module', () => {
   async function errorsWith(address: string) {
     const { archive, subdirectory, name } = await fetchRemoteSource(
       { address },
-      SourceSettings.parse({ allowLocalGit: true }),
+      sourceAccess({ allowLocalGit: true }),
     );
     const tree = (await readArchive(archive)).tree('.');
     const folder = { package: { id: name, name, label: 'remote', tree }, path: subdirectory };

@@ -2,8 +2,8 @@ import { symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { describe, expect, it } from 'vitest';
-import { packCommit, packUpload, readArchive, SourceSettings } from '#sources';
-import { failureOf, folderWith, git, serve, writeFiles } from './support.js';
+import { packCommit, packUpload, readArchive } from '#sources';
+import { failureOf, folderWith, git, serve, writeFiles, sourceAccess } from './support.js';
 import { localRepository } from '../../../test/git/support/repository.js';
 
 const STACK = {
@@ -21,7 +21,7 @@ async function served() {
   const pack = (commit: string, directory = 'stacks/shop') =>
     packCommit(
       { repository: `${url}/infra.git`, token: 'a:%/token', commit, directory },
-      SourceSettings.parse({}),
+      sourceAccess({}),
       new AbortController().signal,
     );
   return { ...repository, requests, pack };

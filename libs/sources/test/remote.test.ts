@@ -3,15 +3,15 @@ import { createHash } from 'node:crypto';
 import { inspect } from 'node:util';
 import { strToU8, zipSync } from 'fflate';
 import { describe, expect, it } from 'vitest';
-import { type FetchedSource, fetchRemoteSource, readArchive, SourceSettings } from '#sources';
+import { type FetchedSource, fetchRemoteSource, readArchive } from '#sources';
 import { parseAddress } from '../src/remote/address.js';
 import { locationOf } from '../src/remote/git-remote.js';
-import { failureOf, folderWith, serve, serveRoutes } from './support.js';
+import { failureOf, folderWith, serve, serveRoutes, sourceAccess } from './support.js';
 
 const zip = (name: string, text: string) => zipSync({ [name]: strToU8(text) });
 const tarball = (name: string, text: string) => execFileSync('tar', ['-cz', '-C', folderWith({ [name]: text }), '.']);
 const get = (address: string, settings = {}, version?: string) =>
-  fetchRemoteSource({ address, version }, SourceSettings.parse(settings));
+  fetchRemoteSource({ address, version }, sourceAccess(settings));
 const mainOf = async ({ archive, subdirectory }: FetchedSource) =>
   Buffer.from((await readArchive(archive)).tree(subdirectory).read('main.tf')).toString();
 

@@ -6,6 +6,8 @@ import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { onTestFinished } from 'vitest';
+import { AddressPolicy } from '#network';
+import { SourceSettings } from '../src/settings.js';
 
 export function writeFiles(folder: string, files: Record<string, string | Uint8Array>) {
   for (const [name, content] of Object.entries(files)) {
@@ -59,3 +61,8 @@ export async function failureOf(work: Promise<unknown>): Promise<any> {
 }
 
 export const LFS_POINTER = `version https://git-lfs.github.com/spec/v1\noid sha256:${'4d7a'.repeat(16)}\nsize 12345\n`;
+
+/** Default settings, except that the tests' servers on loopback are open. */
+export function sourceAccess({ allow = ['localhost'], ...settings }: Record<string, any> = {}) {
+  return { ...SourceSettings.parse(settings), addresses: new AddressPolicy({ allow, deny: [] }) };
+}

@@ -48,7 +48,7 @@ function addTokenCommands(program: Command, define: Define): void {
   define(workerToken, 'list', 'List the worker tokens', load('listWorkerTokens'));
   define(workerToken, 'create <name>', 'Create a token for one pool and print it', load('createWorkerToken'))
     .requiredOption('--pool <name>', 'the pool whose jobs it may claim')
-    .addOption(new Option('--only <operation>', 'claim only these jobs').choices(['plan', 'apply']))
+    .addOption(new Option('--only <operation>', 'claim only these jobs').choices(['plan', 'apply', 'speculative']))
     .option('--expires-in-days <number>', 'how long it lasts (default: for ever)', positiveInteger);
   define(workerToken, 'revoke <name>', 'End a worker token; running jobs finish', load('revokeWorkerToken'));
 }

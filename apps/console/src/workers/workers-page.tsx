@@ -91,6 +91,7 @@ function Workers({ workers, now }: { workers: WorkerSummary[]; now: number }): R
           ),
         Pool: ({ pool }) => pool,
         Engines: ({ engines }) => engines.map(engineTitle).join(', '),
+        Takes: ({ operations }) => operations.join(', '),
         'Last seen': ({ lastSeenAt }) => <Time at={lastSeenAt} />,
       }}
     />

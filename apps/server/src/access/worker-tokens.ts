@@ -19,10 +19,17 @@ export interface WorkerScope {
   operations: readonly WorkerOperation[];
 }
 
-const EVERYTHING: WorkerScope = { name: 'STACKD_WORKER_TOKEN', operations: WorkerOperation.options };
+const EVERYTHING: WorkerScope = { name: 'STACKD_WORKER_TOKEN', operations: ['plan', 'apply'] };
 
-export function covers({ pool, operations }: WorkerScope, job: { pool: string; kind: string }): boolean {
-  return job.pool === (pool ?? job.pool) && operations.includes(job.kind === 'apply' ? 'apply' : 'plan');
+/** Without a sandbox a job's code can read its worker's token, so speculative code meets none that is worth more. */
+export function operationsOf({ operations }: WorkerScope, { sandboxed }: { sandboxed: boolean }): WorkerOperation[] {
+  return sandboxed && operations.includes('plan') ? [...operations, 'speculative'] : [...operations];
+}
+
+/** What a worker must be good for to take a job. */
+export function operationOf({ kind, speculative }: { kind: string; speculative: boolean }): WorkerOperation {
+  if (kind === 'apply') return 'apply';
+  return speculative ? 'speculative' : 'plan';
 }
 
 @Injectable()

@@ -2,6 +2,7 @@ import { GitHostName, ProblemError, type ConnectGit } from '#contracts';
 import { HostError } from './hosts/host-api.js';
 import { HOSTS } from './hosts/hosts.js';
 import { repositoryOf } from './lines.js';
+import type { Fetch } from '#network';
 
 interface Location {
   host: string;
@@ -33,8 +34,8 @@ export function locate({ repository, ...given }: ConnectGit, before?: Location):
 }
 
 /** Gives the branch, or the default one if none is named, once the host has shown it to this token. */
-export async function checkBranch(location: Location, token: string, branch: string | undefined): Promise<string> {
-  const repository = repositoryOf(location, { token, signal: new AbortController().signal });
+export async function checkBranch(fetch: Fetch, location: Location, token: string, branch: string | undefined): Promise<string> {
+  const repository = repositoryOf(location, { fetch, token, signal: new AbortController().signal });
   try {
     const name = branch ?? (await repository.defaultBranch());
     await repository.headOf(name);

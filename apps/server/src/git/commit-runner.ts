@@ -12,6 +12,7 @@ import { ConfigurationStore } from '../stacks/configuration-store.js';
 import { ConfigurationsService } from '../stacks/configurations.service.js';
 import { BRANCH, Lines, type Line } from './lines.js';
 import { Superseded } from './superseded.js';
+import { AddressPolicy } from '#network';
 
 interface Head {
   sha: string;
@@ -34,6 +35,7 @@ export class CommitRunner {
     private readonly db: Database,
     private readonly sealer: Sealer,
     private readonly settings: Settings,
+    private readonly addresses: AddressPolicy,
     private readonly lines: Lines,
     private readonly configurations: ConfigurationsService,
     private readonly store: ConfigurationStore,
@@ -54,7 +56,8 @@ export class CommitRunner {
     let packed: SpooledCommit | undefined;
     let finding: Finding;
     try {
-      packed = await packCommit(source, this.settings.sources, task.signal).then<SpooledCommit>(spooled);
+      const access = { ...this.settings.sources, addresses: this.addresses };
+      packed = await packCommit(source, access, task.signal).then<SpooledCommit>(spooled);
       await using _archive = packed.archive;
       const isSame = packed.digest === lastDigest;
       finding = isSame ? { outcome: 'untouched' } : { outcome: 'started', targets: await this.#admit(line, packed) };

@@ -13,6 +13,7 @@ import { TokenIssuer } from '../identity/token-issuer.js';
 import { StacksService } from '../stacks/stacks.service.js';
 import { checkBranch, locate } from './check-repository.js';
 import { BRANCH, Lines } from './lines.js';
+import { AddressPolicy } from '#network';
 
 const DEFAULTS = { directory: '.', pullRequests: true, allowForks: false, autoApprove: false };
 const PROBLEMS_SHOWN = 10;
@@ -26,6 +27,7 @@ export class Connections {
     private readonly stacks: StacksService,
     private readonly issuer: TokenIssuer,
     private readonly lines: Lines,
+    private readonly addresses: AddressPolicy,
   ) {}
 
   async get(stack: string): Promise<GitConnection> {
@@ -57,7 +59,7 @@ export class Connections {
     const details = {
       ...settings,
       ...location,
-      branch: await checkBranch(location, token, request.branch ?? before?.branch),
+      branch: await checkBranch(this.addresses.fetch, location, token, request.branch ?? before?.branch),
     };
     const hook = createHash('sha256').update(location.repository).digest('hex').slice(0, 24);
     const data = {
@@ -87,7 +89,7 @@ export class Connections {
     const before = await this.#find(stack);
     const { id } = before;
     if (changes.branch !== undefined)
-      await checkBranch(
+      await checkBranch(this.addresses.fetch, 
         before,
         this.sealer.openJson<string>(`GitConnection.token:${id}`, before.token),
         changes.branch,

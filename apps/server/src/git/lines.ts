@@ -8,6 +8,7 @@ import type { Task } from '../outbox/task.js';
 import { HostApi, type HostAccess } from './hosts/host-api.js';
 import type { Repository } from './hosts/host.js';
 import { hostOf } from './hosts/hosts.js';
+import { AddressPolicy } from '#network';
 
 /** In place of a pull request's number. */
 export const BRANCH = 0;
@@ -36,6 +37,7 @@ export class Lines {
     private readonly db: Database,
     private readonly sealer: Sealer,
     private readonly outbox: Outbox,
+    private readonly addresses: AddressPolicy,
   ) {}
 
   look(tx: Transaction, key: LineKey): Promise<void> {
@@ -54,6 +56,7 @@ export class Lines {
     const stack = await this.db.stack.findUniqueOrThrow({ where: { id: connection.stackId } });
     const token = this.sealer.openJson<string>(`GitConnection.token:${id}`, connection.token);
     const repository = repositoryOf(connection, {
+      fetch: this.addresses.fetch,
       token,
       signal: task.signal,
       pausedUntil: connection.pausedUntil,

@@ -4,7 +4,7 @@ import { Open } from '../access/access.js';
 import { ReturnsMedia } from '../http/returns.js';
 import { Claims } from './claims.js';
 import { SIGNING_ALGORITHM } from './signing-jwk.js';
-import { SigningKeys } from './signing-keys.js';
+import { PublishedKeys } from './published-keys.js';
 import { TokenIssuer } from './token-issuer.js';
 
 const CACHING = 'public, max-age=300';
@@ -13,7 +13,7 @@ const CACHING = 'public, max-age=300';
 export class DiscoveryController {
   constructor(
     private readonly issuer: TokenIssuer,
-    private readonly signingKeys: SigningKeys,
+    private readonly published: PublishedKeys,
   ) {}
 
   @Get('openid-configuration')
@@ -28,8 +28,8 @@ export class DiscoveryController {
   @Open()
   @Header('cache-control', CACHING)
   @ReturnsMedia('application/json')
-  async keys(): Promise<{ keys: readonly JWK[] }> {
-    return { keys: await this.signingKeys.publicJwks() };
+  keys(): { keys: readonly JWK[] } {
+    return { keys: this.published.keys };
   }
 }
 

@@ -11,6 +11,7 @@ import { RecoveryKey } from './recovery-key.js';
 import { SigningKeys } from './signing-keys.js';
 import { TokenGuard } from './token-guard.js';
 import { TokenIssuer } from './token-issuer.js';
+import { PublishedKeys } from './published-keys.js';
 
 @Global()
 @Module({
@@ -24,6 +25,7 @@ import { TokenIssuer } from './token-issuer.js';
     EncryptionKeys,
     KeyHolders,
     KeysService,
+    PublishedKeys,
     Resealer,
     TokenIssuer,
     TokenGuard,

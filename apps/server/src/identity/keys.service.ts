@@ -6,6 +6,7 @@ import { EncryptionKeys } from '../encryption/encryption-keys.js';
 import { Settings } from '../settings.js';
 import { SigningKeys } from './signing-keys.js';
 import { TokenIssuer } from './token-issuer.js';
+import { PublishedKeys } from './published-keys.js';
 
 @Injectable()
 export class KeysService {
@@ -14,6 +15,7 @@ export class KeysService {
     private readonly settings: Settings,
     private readonly tokens: TokenIssuer,
     private readonly signing: SigningKeys,
+    private readonly published: PublishedKeys,
     private readonly encryption: EncryptionKeys,
   ) {}
 
@@ -30,7 +32,9 @@ export class KeysService {
     await this.db.$transaction(async (tx) => {
       const key = await this.signing.rotate(tx, request);
       await audit(tx, { actor, action: 'signing-key.rotated', details: { key, revoke: request.revoke } });
+      await this.published.announce(tx);
     });
+    await this.published.reload();
     return { signing: await this.signing.list() };
   }
 }

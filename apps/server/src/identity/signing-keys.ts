@@ -9,8 +9,6 @@ const IN_USE = Prisma.sql`(SELECT max(generation) FROM "SigningKey" WHERE "signs
 
 /** Read from the database at each use, by its clock, so that all servers sign and publish alike. */
 export class SigningKeys {
-  #lastPublished?: JWK[];
-
   private constructor(
     private readonly db: Database,
     private readonly sealer: Sealer,
@@ -22,9 +20,7 @@ export class SigningKeys {
     if ((await db.signingKey.count()) === 0) {
       await insert(db, sealer, { generation: 1, jwk: await newSigningJwk(), afterSeconds: 0 });
     }
-    const keys = new SigningKeys(db, sealer, tokenStartOf(open(sealer, await db.signingKey.findFirstOrThrow())));
-    await keys.publicJwks();
-    return keys;
+    return new SigningKeys(db, sealer, tokenStartOf(open(sealer, await db.signingKey.findFirstOrThrow())));
   }
 
   /** Notes the token's expiry first, which keeps its key published until then. */
@@ -36,14 +32,8 @@ export class SigningKeys {
     return signWith(open(this.sealer, row), claims);
   }
 
-  /** Running engines still need their tokens verified while the database is away. */
   async publicJwks(): Promise<JWK[]> {
-    try {
-      this.#lastPublished = (await this.#published(this.db)).map((row) => publicPartOf(open(this.sealer, row)));
-    } catch (error) {
-      if (!this.#lastPublished) throw error;
-    }
-    return this.#lastPublished;
+    return (await this.#published(this.db)).map((row) => publicPartOf(open(this.sealer, row)));
   }
 
   /** The newest first. */

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { ProblemError, type Claim, type Registration } from '#contracts';
 import { poolOfQueue, queueName } from '#queue';
 import { hashToken, matchesHash } from '../access/credentials.js';
-import { covers, type WorkerScope } from '../access/worker-tokens.js';
+import { operationOf, operationsOf, type WorkerScope } from '../access/worker-tokens.js';
 import { now } from '../database/clock.js';
 import { Database, type Transaction } from '../database/database.js';
 import { Prisma, type Job } from '../database/generated/client.js';
@@ -36,8 +36,9 @@ export class JobLeases {
     private readonly logger: Logger,
   ) {}
 
-  async claim(id: string, { workerId, credential }: Claim, scope: WorkerScope): Promise<HeldJob> {
-    const kind = await this.#refuseIfUnfit(id, workerId, scope);
+  async claim(id: string, claim: Claim, scope: WorkerScope): Promise<HeldJob> {
+    const { workerId, credential } = claim;
+    const kind = await this.#refuseIfUnfit(id, claim, scope);
     if (kind === 'apply') await this.restores.check();
     const credentialHash = hashToken(credential);
     const startedAt = now();
@@ -88,12 +89,15 @@ export class JobLeases {
   }
 
   /** The job's row decides, so it does not matter who put its id on which queue. Gives the job's kind. */
-  async #refuseIfUnfit(id: string, workerId: string, scope: WorkerScope): Promise<string> {
-    const [found] = await this.db.$queryRaw<(Registration & { kind: string; queue: string })[]>`
-      SELECT j.kind, j.queue, w.name, w.pool, w.engines FROM "Job" j, "Worker" w WHERE j.id = ${id} AND w.id = ${workerId}`;
+  async #refuseIfUnfit(id: string, { workerId, sandboxed }: Claim, scope: WorkerScope): Promise<string> {
+    const [found] = await this.db.$queryRaw<(Registration & { kind: string; queue: string; speculative: boolean })[]>`
+      SELECT j.kind, j.queue, c.speculative, w.pool, w.engines
+      FROM "Job" j JOIN "Run" r ON r.id = j."runId" JOIN "Configuration" c ON c.id = r."configurationId", "Worker" w
+      WHERE j.id = ${id} AND w.id = ${workerId}`;
     if (!found) throw new ProblemError('job_not_claimable', `There is no job ${id}, or no worker ${workerId}.`);
-    const { kind, queue, pool, engines } = found;
-    if (covers(scope, { kind, pool }) && engines.some((engine) => queueName({ pool, engine }) === queue)) return kind;
+    const { kind, queue, speculative, pool, engines } = found;
+    const isAllowed = pool === (scope.pool ?? pool) && operationsOf(scope, { sandboxed }).includes(operationOf(found));
+    if (isAllowed && engines.some((engine) => queueName({ pool, engine, speculative }) === queue)) return kind;
     this.logger.warn(
       { jobId: id, kind, queue, workerId, workerToken: scope.name },
       'Refused the claim of an unfit worker',

@@ -1,3 +1,5 @@
+import { type Fetch, fetchFailure } from '#network';
+
 const TIME_LIMIT_MS = 20_000;
 
 /**
@@ -5,6 +7,7 @@ const TIME_LIMIT_MS = 20_000;
  * an address that nobody chose. No error quotes the URL's path, the headers or the body.
  */
 export async function send<Result>(
+  fetch: Fetch,
   url: URL,
   init: Pick<RequestInit, 'method' | 'body'> & { headers: Record<string, string>; signal: AbortSignal },
   read: (response: Response) => Promise<Result>,
@@ -18,8 +21,7 @@ export async function send<Result>(
     return await read(await fetch(url, { ...init, headers, signal, redirect: 'manual' }));
   } catch (error) {
     if (limit.signal.aborted) throw new Error(`${url.origin} did not answer within ${TIME_LIMIT_MS / 1000} s.`);
-    const cause = (error as Error).cause as NodeJS.ErrnoException | undefined;
-    throw new Error(`The request to ${url.origin} failed (${cause?.code ?? cause?.message ?? 'interrupted'}).`);
+    throw fetchFailure(error, url.origin);
   } finally {
     clearTimeout(timer);
   }

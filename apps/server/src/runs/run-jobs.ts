@@ -7,6 +7,7 @@ import { newId } from '../database/new-id.js';
 import { JobStore, type StoredJob } from '../jobs/job-store.js';
 import { WorkersService } from '../workers/workers.service.js';
 import type { OpenRun } from './open-run.js';
+import { operationOf } from '../access/worker-tokens.js';
 
 export type Jobs = ReadonlyMap<string, StoredJob>;
 
@@ -43,9 +44,25 @@ export class RunJobs {
     if (!next || [...jobs.values()].some(({ status }) => status === 'running')) return null;
     const { name, version } = engineOf(run);
     const pool = poolFor(run, next.spec.kind);
-    const live = await this.workers.liveEngines(run.tx, pool);
+    const live = await this.liveEngines(run, next.spec.kind);
     if (live.some((each) => each.name === name && each.version === version)) return null;
-    return `Waiting for a worker in pool "${pool}" with ${ENGINE_TITLES[name]} ${version}.`;
+    return `Waiting for a worker in pool "${pool}" with ${ENGINE_TITLES[name]} ${version}.${await this.whyNoneMay(run)}`;
+  }
+
+  liveEngines(run: OpenRun, kind: JobKind): Promise<EngineRelease[]> {
+    const operation = operationOf({ kind, speculative: run.source.speculative });
+    return this.workers.liveEngines(run.tx, poolFor(run, kind), operation);
+  }
+
+  /** A further sentence, if a speculative run waits although its pool has workers. */
+  async whyNoneMay(run: OpenRun): Promise<string> {
+    const pool = poolFor(run, 'plan');
+    if (!run.source.speculative || (await this.workers.liveEngines(run.tx, pool, 'plan')).length === 0) return '';
+    if ((await this.liveEngines(run, 'plan')).length > 0) return '';
+    return (
+      ' The plan is speculative, and the workers there have no sandbox. Such a worker takes it only with a token from' +
+      ` "stackd worker-token create NAME --pool ${pool} --only speculative".`
+    );
   }
 
   async #create(run: OpenRun, requests: readonly JobRequest[]): Promise<void> {
@@ -62,7 +79,7 @@ export class RunJobs {
     const data = requests.map(({ key, spec, priority }) => {
       const id = newId('job');
       const component = spec.kind === 'evaluate' ? null : spec.component;
-      const queue = queueName({ pool: poolFor(run, spec.kind), engine: engineOf(run) });
+      const queue = queueName({ pool: poolFor(run, spec.kind), engine: engineOf(run), speculative: run.source.speculative });
       const sealed = this.store.sealSpec(id, spec);
       return {
         id,

@@ -23,6 +23,7 @@ import { FetchedSources } from './fetched-sources.js';
 import { packagesOf } from './frozen-sources.js';
 import { readUpload } from './read-upload.js';
 import { StacksService } from './stacks.service.js';
+import { AddressPolicy } from '#network';
 
 type LastApplied = Pick<Deployment, 'name' | 'configurationId'>;
 
@@ -31,6 +32,7 @@ export class ConfigurationsService {
   constructor(
     private readonly db: Database,
     private readonly settings: Settings,
+    private readonly addresses: AddressPolicy,
     private readonly stacks: StacksService,
     private readonly store: ConfigurationStore,
   ) {}
@@ -48,7 +50,7 @@ export class ConfigurationsService {
 
   /** Stores a configuration, unless it has errors. */
   async admit(stack: Stack, upload: Omit<Upload, 'stack'>): Promise<UploadedConfiguration> {
-    await using sources = new FetchedSources(this.settings.sources);
+    await using sources = new FetchedSources({ ...this.settings.sources, addresses: this.addresses });
     const engine = EngineName.safeParse(stack.engine).data;
     const { deployments, diagnostics } = await readUpload({ ...upload, engine }, sources, (loaded) =>
       this.#checkSubjects(loaded, stack),

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { ProblemError } from '#contracts';
-import { fetchRemoteSource, Spool, type SourceSettings } from '#sources';
+import { fetchRemoteSource, Spool, type SourceAccess } from '#sources';
 import type { RemoteSource } from '#stacks';
 import type { FailedSource, FrozenSource } from './frozen-sources.js';
 
@@ -14,7 +14,7 @@ export class FetchedSources implements AsyncDisposable {
   readonly failed: FailedSource[] = [];
   readonly #archives = new Map<string, Spool>();
 
-  constructor(private readonly settings: SourceSettings) {}
+  constructor(private readonly settings: SourceAccess) {}
 
   archive(digest: string): Spool {
     const spool = this.#archives.get(digest);

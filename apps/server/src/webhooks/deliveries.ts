@@ -11,6 +11,7 @@ import { send } from '../outbox/send.js';
 import type { Task } from '../outbox/task.js';
 import { Settings } from '../settings.js';
 import { standardSignature } from './signature.js';
+import { AddressPolicy } from '#network';
 
 const KIND = 'webhook';
 /** With the outbox's pauses, these span about a day. */
@@ -25,6 +26,7 @@ export class Deliveries implements OnModuleInit {
     private readonly outbox: Outbox,
     private readonly runner: OutboxRunner,
     private readonly settings: Settings,
+    private readonly addresses: AddressPolicy,
   ) {}
 
   onModuleInit(): void {
@@ -88,7 +90,8 @@ export class Deliveries implements OnModuleInit {
       'webhook-timestamp': timestamp,
       'webhook-signature': standardSignature(open('secret'), id, timestamp, body),
     };
-    return send(new URL(open('url')), { method: 'POST', headers, body, signal }, async (response) => {
+    const init = { method: 'POST', headers, body, signal };
+    return send(this.addresses.fetch, new URL(open('url')), init, async (response) => {
       await response.body?.cancel();
       return response.status;
     });

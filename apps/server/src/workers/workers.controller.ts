@@ -1,5 +1,5 @@
 import { Body, Controller, Delete, Get, Param, Put, Query } from '@nestjs/common';
-import { pageOf, PageQuery, Queue, Registration, WorkerSummary, type Page } from '#contracts';
+import { pageOf, PageQuery, Queue, Registration, type Subscription, WorkerSummary, type Page } from '#contracts';
 import { CurrentWorker, Requires, WorkerToken } from '../access/access.js';
 import type { WorkerScope } from '../access/worker-tokens.js';
 import { Returns, ReturnsNothing } from '../http/returns.js';
@@ -29,12 +29,11 @@ export class WorkersController {
 
   @Put('worker/v1/workers/:id')
   @WorkerToken()
-  @ReturnsNothing()
   register(
     @CurrentWorker() scope: WorkerScope,
     @Param('id') id: string,
     @Body({ schema: Registration }) registration: Registration,
-  ): Promise<void> {
+  ): Promise<Subscription> {
     return this.workers.register(scope, id, registration);
   }
 

@@ -1,14 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import {
-  ProblemError,
-  Registration,
-  type EngineRelease,
-  type Page,
-  type PageQuery,
-  type WorkerSummary,
-} from '#contracts';
-import type { WorkerScope } from '../access/worker-tokens.js';
+import { type EngineRelease, type Page, type PageQuery, ProblemError, type Registration, type Subscription, type WorkerOperation, WorkerSummary } from '#contracts';
+import { queueName } from '#queue';
+import { operationsOf, type WorkerScope } from '../access/worker-tokens.js';
 import { now } from '../database/clock.js';
 import { Database, type Transaction } from '../database/database.js';
 import type { Worker } from '../database/generated/client.js';
@@ -28,24 +22,33 @@ export class WorkersService {
     private readonly logger: Logger,
   ) {}
 
-  async register(scope: WorkerScope, id: string, registration: Registration): Promise<void> {
-    refuseOtherPool(scope, registration.pool);
+  async register(scope: WorkerScope, id: string, registration: Registration): Promise<Subscription> {
+    const { name, pool, engines } = registration;
+    refuseOtherPool(scope, pool);
+    const operations = operationsOf(scope, registration);
+    const facts = { name, pool, engines, operations, token: scope.name };
     const isNews = await this.db.$transaction(async (tx) => {
-      const known = await tx.worker.findUnique({ where: { id, lastSeenAt: { gt: liveSince() } } });
-      if (known) refuseOtherPool(scope, known.pool);
-      const data = { ...registration, lastSeenAt: now() };
+      const known = await tx.worker.findUnique({ where: { id } });
+      if (known && known.token !== scope.name)
+        throw new ProblemError('forbidden', `Worker ${id} registered with another token than "${scope.name}".`);
+      const data = { ...facts, lastSeenAt: now() };
       await tx.worker.upsert({ where: { id }, create: { id, ...data }, update: data });
-      if (known && isDeepStrictEqual(Registration.parse(known), registration)) return false;
-      await this.notifications.notify(tx, WORKERS_CHANNEL, registration.pool);
+      if (known && known.lastSeenAt > liveSince() && isDeepStrictEqual(known, { ...known, ...facts })) return false;
+      await this.notifications.notify(tx, WORKERS_CHANNEL, pool);
       return true;
     });
-    if (!isNews) return;
-    this.logger.info({ worker: { id, ...registration } }, 'A worker registered');
-    await this.db.worker.deleteMany({ where: { lastSeenAt: { lt: listedSince() } } });
+    if (isNews) {
+      this.logger.info({ worker: { id, name, pool, engines, operations } }, 'A worker registered');
+      await this.db.worker.deleteMany({ where: { lastSeenAt: { lt: listedSince() } } });
+    }
+    const queues = engines.flatMap((engine) =>
+      operations.map((operation) => queueName({ pool, engine, speculative: operation === 'speculative' })),
+    );
+    return { queues: [...new Set(queues)] };
   }
 
-  async signOff({ pool }: WorkerScope, id: string): Promise<void> {
-    await this.db.worker.deleteMany({ where: { id, pool } });
+  async signOff({ name: token }: WorkerScope, id: string): Promise<void> {
+    await this.db.worker.deleteMany({ where: { id, token } });
   }
 
   async list(query: PageQuery): Promise<Page<WorkerSummary>> {
@@ -57,10 +60,11 @@ export class WorkersService {
     return toPage(rows, query, present);
   }
 
-  /** Each release that some live worker of the pool can run, once. */
-  async liveEngines(db: Transaction, pool: string): Promise<EngineRelease[]> {
-    const rows = await db.worker.findMany({ where: { pool, lastSeenAt: { gt: liveSince() } }, orderBy: { id: 'asc' } });
-    const engines = rows.flatMap((row) => Registration.parse(row).engines);
+  /** Each release that some live worker of the pool can run for such a job, once. */
+  async liveEngines(db: Transaction, pool: string, operation: WorkerOperation): Promise<EngineRelease[]> {
+    const where = { pool, operations: { has: operation }, lastSeenAt: { gt: liveSince() } };
+    const rows = await db.worker.findMany({ where, orderBy: { id: 'asc' } });
+    const engines = rows.flatMap((row) => present(row).engines);
     return [...new Map(engines.map((engine) => [`${engine.name} ${engine.version}`, engine])).values()];
   }
 }
@@ -74,5 +78,5 @@ function refuseOtherPool({ name, pool }: WorkerScope, wanted: string): void {
 }
 
 function present(row: Worker): WorkerSummary {
-  return { id: row.id, ...Registration.parse(row), lastSeenAt: row.lastSeenAt.toISOString() };
+  return WorkerSummary.parse({ ...row, lastSeenAt: row.lastSeenAt.toISOString() });
 }

@@ -46,6 +46,7 @@ export function useServers() {
         encryptionKey,
         logLevel: 'silent',
         requestsPerSecond: 100_000,
+        network: { allow: ['localhost'] },
         ...tokens,
         ...overrides,
       };

@@ -4,7 +4,7 @@ import {
   Ephemeral,
   type Recovery,
   type Registration,
-  WORKER_HEARTBEAT_MS,
+  Subscription, WORKER_HEARTBEAT_MS,
   WORKER_PROTOCOL,
 } from '#contracts';
 import type { WorkerSettings } from '../settings.js';
@@ -18,14 +18,17 @@ export class WorkerApi {
   readonly workerId = randomUUID();
   private readonly hurrying = new AbortController();
   private readonly connection: Connection;
+  private readonly sandboxed: boolean;
 
-  constructor({ serverUrl, workerToken }: WorkerSettings) {
+  constructor({ serverUrl, workerToken, sandbox }: WorkerSettings) {
+    this.sandboxed = sandbox === 'on';
     this.connection = { serverUrl, token: new Ephemeral(workerToken), hurry: this.hurrying.signal };
   }
 
-  async register(json: Registration, signal?: AbortSignal): Promise<void> {
+  async register(json: Registration, signal?: AbortSignal): Promise<Subscription> {
     const limits = { patienceMs: PATIENCE_MS, timeoutMs: WORKER_HEARTBEAT_MS, signal };
-    await callServer(this.connection, { method: 'PUT', path: `/workers/${this.workerId}`, json, ...limits });
+    const answer = await callServer(this.connection, { method: 'PUT', path: `/workers/${this.workerId}`, json, ...limits });
+    return Subscription.parse(JSON.parse(answer.toString()));
   }
 
   async signOff(): Promise<void> {
@@ -44,7 +47,7 @@ export class WorkerApi {
       const answer = await callServer(this.connection, {
         method: 'POST',
         path: `/jobs/${encodeURIComponent(jobId)}/claim`,
-        json: { protocol: WORKER_PROTOCOL, workerId: this.workerId, credential: credential.reveal() },
+        json: { protocol: WORKER_PROTOCOL, workerId: this.workerId, sandboxed: this.sandboxed, credential: credential.reveal() },
         patienceMs: PATIENCE_MS,
         timeoutMs: WORKER_HEARTBEAT_MS,
       });

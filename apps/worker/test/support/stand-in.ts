@@ -18,6 +18,7 @@ import {
   SEALING,
   StateUpload,
 } from '#contracts';
+import { queueName } from '#queue';
 
 export const WORKER_TOKEN = 'the-worker-token';
 
@@ -75,9 +76,10 @@ export async function startStandIn() {
     if (request.headers.authorization !== `Bearer ${token}`) throw new Refusal('unauthenticated');
 
     if (kind === 'workers') {
-      if (request.method === 'PUT') workers.set(id, Registration.parse(json()));
-      else workers.delete(id);
-      return undefined;
+      if (request.method === 'DELETE') return void workers.delete(id);
+      const registration = Registration.parse(json());
+      workers.set(id, registration);
+      return { queues: registration.engines.map((engine) => queueName({ pool: registration.pool, engine })) };
     }
     if (!job) throw new Refusal('job_not_claimable');
     const call = `${request.method} ${route || kind}`;

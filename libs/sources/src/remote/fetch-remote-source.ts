@@ -7,7 +7,7 @@ import { normalise } from '../archive/entry.js';
 import { inPackingTurn } from '../archive/packing-queue.js';
 import { type Member, writeArchive } from '../archive/write.js';
 import { isLfsPointer, placeholder } from '../missing-files.js';
-import type { SourceSettings } from '../settings.js';
+import type { SourceAccess } from '../settings.js';
 import { joinSubdirectories, type PackageAddress, parseAddress } from './address.js';
 import { GitCheckout } from './git.js';
 import { locationOf } from './git-remote.js';
@@ -47,7 +47,7 @@ interface Files {
 }
 
 /** Fetches a registry module, a git repository or an archive. The message of any error is fit to show to users. */
-export async function fetchRemoteSource(source: RemoteSource, settings: SourceSettings): Promise<FetchedSource> {
+export async function fetchRemoteSource(source: RemoteSource, settings: SourceAccess): Promise<FetchedSource> {
   const { package: address, subdirectory } = parseAddress(source.address);
   if (address.kind !== 'registry' && source.version !== undefined) {
     throw new Error('Only a registry module takes a version. For a git repository, add "?ref=" to its address.');
@@ -55,7 +55,7 @@ export async function fetchRemoteSource(source: RemoteSource, settings: SourceSe
   const signal = AbortSignal.timeout(Math.ceil(settings.timeLimitSeconds * 1000));
   const scratch = await mkdtemp(path.join(tmpdir(), 'stackd-source-'));
   const fetchers = {
-    http: new HttpClient(signal, settings.credentials),
+    http: new HttpClient(settings.addresses.fetch, signal, settings.credentials),
     git: new GitCheckout(scratch, settings, signal),
   };
   try {
@@ -76,7 +76,7 @@ async function pack(fetched: Fetched): Promise<Pick<FetchedSource, 'subdirectory
 async function identify(
   address: PackageAddress,
   { version: constraint }: RemoteSource,
-  { defaultRegistry }: SourceSettings,
+  { defaultRegistry }: SourceAccess,
   http: HttpClient,
 ): Promise<{ identity: string; label: string; version?: string; location: ReturnType<typeof parseAddress> }> {
   const itself = { package: address, subdirectory: '.' };

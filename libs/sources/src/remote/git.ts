@@ -6,9 +6,9 @@ import { invalidArchive, linkLeavesRoot } from '../archive/entry.js';
 import { Allowance } from '../archive/limits.js';
 import type { Member } from '../archive/write.js';
 import { placeholder, replaceWithPlaceholder } from '../missing-files.js';
-import type { SourceSettings } from '../settings.js';
+import type { SourceAccess } from '../settings.js';
 import { parseRepository, type Repository } from './address.js';
-import { gitRemote } from './git-remote.js';
+import { type GitRemote, gitRemote, pinnedRemote } from './git-remote.js';
 import { displayUrl, HttpClient } from './http-client.js';
 import { runGit } from './run-git.js';
 
@@ -29,7 +29,7 @@ export class GitCheckout {
 
   constructor(
     private readonly scratch: string,
-    private readonly settings: SourceSettings,
+    private readonly settings: SourceAccess,
     private readonly signal: AbortSignal,
   ) {}
 
@@ -48,7 +48,7 @@ export class GitCheckout {
   }
 
   async #checkOut(repository: Repository, ref: string, { folder, prefix, origin }: Place): Promise<Member[]> {
-    const git = this.#gitFor(repository, folder);
+    const git = this.#gitFor(gitRemote(repository, this.settings), folder);
     await git('init', '--quiet', '--template=');
     const commit = await this.#fetch(repository, ref, folder).catch(async (error: Error) => {
       if (!/returned error: 30\d/.test(error.message)) throw error;
@@ -87,8 +87,9 @@ export class GitCheckout {
 
   /** Gives the id of the commit. */
   async #fetch(repository: Repository, ref: string, folder: string): Promise<string> {
-    const git = this.#gitFor(repository, folder);
-    const { location } = gitRemote(repository, this.settings);
+    const remote = await pinnedRemote(repository, this.settings);
+    const { location } = remote;
+    const git = this.#gitFor(remote, folder);
     const commitOf = async (name: string): Promise<string> =>
       (await git('rev-parse', '--verify', `${name}^{commit}`)).trim();
     try {
@@ -106,14 +107,13 @@ export class GitCheckout {
   async #redirected(repository: Repository): Promise<Repository> {
     const probe = new URL(`${displayUrl(repository.url).replace(/\/$/, '')}/info/refs?service=git-upload-pack`);
     const { authorization } = gitRemote(repository, this.settings);
-    const url = await new HttpClient(this.signal).redirectsFrom(probe, authorization);
+    const url = await new HttpClient(this.settings.addresses.fetch, this.signal).redirectsFrom(probe, authorization);
     url.pathname = url.pathname.replace(/\/info\/refs$/, '');
     const { origin, username, password } = repository.url;
     return { url: Object.assign(url, url.origin === origin && { username, password }), scpLike: false };
   }
 
-  #gitFor(repository: Repository, folder: string): Git {
-    const remote = gitRemote(repository, this.settings);
+  #gitFor(remote: GitRemote, folder: string): Git {
     return (...args) => runGit(args, { folder, remote, signal: this.signal });
   }
 }

@@ -1,6 +1,7 @@
 import { isIPv4 } from 'node:net';
 import type { z } from 'zod';
 import type { SourceCredentials } from '../settings.js';
+import { type Fetch, fetchFailure } from '#network';
 
 const MAX_REDIRECTS = 10;
 const MAX_JSON_BYTES = 32 * 1024 * 1024;
@@ -29,6 +30,7 @@ export interface Reply {
 /** GET requests that share one time limit. Each request, also after a redirect, carries only its own host's credentials. */
 export class HttpClient {
   constructor(
+    private readonly fetch: Fetch,
     private readonly signal: AbortSignal,
     private readonly credentials: SourceCredentials = {},
   ) {}
@@ -78,7 +80,7 @@ export class HttpClient {
   async #request(url: URL, authorization: string | undefined): Promise<Response> {
     const headers = { 'user-agent': 'stackd', ...(authorization && { authorization }) };
     try {
-      return await fetch(displayUrl(url) + url.search, { headers, redirect: 'manual', signal: this.signal });
+      return await this.fetch(displayUrl(url) + url.search, { headers, redirect: 'manual', signal: this.signal });
     } catch (error) {
       throw this.#failure(url, error);
     }
@@ -98,11 +100,9 @@ export class HttpClient {
     if (received > maxBytes) throw new Error(`${displayUrl(url)} exceeds the limit of ${maxBytes / 2 ** 20} MiB.`);
   }
 
-  /** Only the cause is quoted, since fetch's own messages repeat URLs and headers. */
   #failure(url: URL, error: unknown): Error {
     if (this.signal.aborted) return new Error(`${displayUrl(url)} did not answer within the time limit.`);
-    const cause = (error as Error).cause as NodeJS.ErrnoException | undefined;
-    return new Error(`The request to ${displayUrl(url)} failed (${cause?.code ?? cause?.message ?? 'malformed'}).`);
+    return fetchFailure(error, displayUrl(url));
   }
 }
 

@@ -6,7 +6,7 @@ import path from 'node:path';
 import { ProblemError } from '#contracts';
 import { inPackingTurn } from '../archive/packing-queue.js';
 import { placeholderCause, replaceWithPlaceholder } from '../missing-files.js';
-import type { SourceSettings } from '../settings.js';
+import type { SourceAccess } from '../settings.js';
 import { packUpload, type Upload } from '../upload/pack-upload.js';
 import { contains } from '../upload/working-copy.js';
 import { GitCheckout } from './git.js';
@@ -33,7 +33,7 @@ interface StackInCommit {
  */
 export async function packCommit(
   { repository, token, commit, directory }: StackInCommit,
-  settings: SourceSettings,
+  settings: SourceAccess,
   stop: AbortSignal,
 ): Promise<PackedCommit> {
   const origin = { url: new URL(repository), scpLike: false };

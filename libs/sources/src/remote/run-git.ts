@@ -55,13 +55,14 @@ export async function runGit(
   return Buffer.concat(output).toString();
 }
 
-function environmentFor({ environment, authorization }: GitRemote): NodeJS.ProcessEnv {
+function environmentFor({ environment, authorization, resolve }: GitRemote): NodeJS.ProcessEnv {
   const config = Object.entries({
     'core.hooksPath': '/dev/null',
     'gc.auto': '0',
     'maintenance.auto': 'false',
     // Git would send the header below on to wherever it was redirected.
     'http.followRedirects': 'false',
+    ...(resolve && { 'http.curloptResolve': resolve }),
     ...(authorization && { 'http.extraHeader': `Authorization: ${authorization}` }),
   });
   return {

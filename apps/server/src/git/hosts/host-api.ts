@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { printable } from '#printable';
 import { send } from '../../outbox/send.js';
 import { Postponed } from '../../outbox/task.js';
+import type { Fetch } from '#network';
 
 const PAGE_SIZE = 100;
 const MAX_PAGES = 100;
@@ -20,6 +21,7 @@ export class HostError extends Error {
 }
 
 export interface HostAccess {
+  fetch: Fetch;
   apiUrl: string;
   token: string;
   signal: AbortSignal;
@@ -56,11 +58,11 @@ export class HostApi {
     url: URL,
     json?: object,
   ): Promise<{ reply: Reply; headers: Headers }> {
-    const { token, signal, pausedUntil, onPause } = this.access;
+    const { fetch, token, signal, pausedUntil, onPause } = this.access;
     if (pausedUntil && pausedUntil > new Date()) throw rateLimited(url, pausedUntil);
     const headers = { authorization: `Bearer ${token}`, accept: 'application/json' };
     const init = { method, headers, signal, body: JSON.stringify(json) };
-    const { response, body } = await send(url, init, async (got) => ({ response: got, body: await jsonIn(got) }));
+    const { response, body } = await send(fetch, url, init, async (got) => ({ response: got, body: await jsonIn(got) }));
 
     const complaint = Complaint.safeParse(body).data?.message ?? '';
     const until = pauseAskedFor(response, complaint);

@@ -3,12 +3,11 @@ import { hasErrors, type EngineRelease } from '#contracts';
 import { ENGINE_TITLES } from '#stacks';
 import type { Prisma } from '../../database/generated/client.js';
 import { Holds, isHeld } from '../../holds/holds.js';
-import { WorkersService } from '../../workers/workers.service.js';
 import { chooseEngine } from '../engine-choice.js';
 import type { OpenRun } from '../open-run.js';
 import { OutsideValues } from '../outside-values.js';
 import { stopIfRolloutFailed, waitForTurn } from '../rollout.js';
-import { poolFor } from '../run-jobs.js';
+import { poolFor, RunJobs } from '../run-jobs.js';
 import { finish, takeDeployment, waitForDeployment, waitForLockOrHold } from '../run-lifecycle.js';
 import { Publishing } from './publishing.js';
 
@@ -16,7 +15,7 @@ import { Publishing } from './publishing.js';
 @Injectable()
 export class Starting {
   constructor(
-    private readonly workers: WorkersService,
+    private readonly jobs: RunJobs,
     private readonly outside: OutsideValues,
     private readonly holds: Holds,
     private readonly publishing: Publishing,
@@ -35,7 +34,7 @@ export class Starting {
 
     const wishes = { stack: row.stack, lastUsed: row.deployment.engine, version: source.configuration.engineVersion };
     const choice = chooseEngine(await this.#enginesAtHand(run), wishes);
-    if (choice.kind === 'none') return run.explain(describeWait(run));
+    if (choice.kind === 'none') return run.explain(describeWait(run) + (await this.jobs.whyNoneMay(run)));
     const { pinned, diagnostics } = await this.outside.read(tx, row.stack, source.configuration.deployments);
     // An upload is stored if either engine can run it.
     const engineErrors = choice.kind === 'chosen' ? source.configuration.engines[choice.engine.name].errors : [];
@@ -55,10 +54,9 @@ export class Starting {
   }
 
   async #enginesAtHand(run: OpenRun): Promise<EngineRelease[]> {
-    const [planPool, applyPool] = [poolFor(run, 'plan'), poolFor(run, 'apply')];
-    const planners = await this.workers.liveEngines(run.tx, planPool);
-    if (planPool === applyPool || run.row.operation === 'plan') return planners;
-    const appliers = await this.workers.liveEngines(run.tx, applyPool);
+    const planners = await this.jobs.liveEngines(run, 'plan');
+    if (run.row.operation === 'plan') return planners;
+    const appliers = await this.jobs.liveEngines(run, 'apply');
     const shared = planners.filter(({ name, version }) =>
       appliers.some((each) => each.name === name && each.version === version),
     );
@@ -94,7 +92,8 @@ async function inLineWith({ tx, row: { deploymentId, deployment } }: OpenRun): P
 function describeWait(run: OpenRun): string {
   const { stack, deployment } = run.row;
   const engine = stack.engine ?? deployment.engine;
-  const pools = [...new Set([poolFor(run, 'plan'), poolFor(run, 'apply')])].map((pool) => `"${pool}"`);
+  const kinds = run.row.operation === 'plan' ? (['plan'] as const) : (['plan', 'apply'] as const);
+  const pools = [...new Set(kinds.map((kind) => poolFor(run, kind)))].map((pool) => `"${pool}"`);
   const where =
     pools.length > 1
       ? `workers in pools ${pools.join(' and ')} with one version of`

@@ -1,0 +1,94 @@
+import { randomBytes } from 'node:crypto';
+import path from 'node:path';
+import { expect, it } from 'vitest';
+import { WORKER_PROTOCOL, type WorkerOperation } from '#contracts';
+import { useInstallation } from '../failures/installation.js';
+import { accessTo, collect } from '../support/cli.js';
+import { DrivenStack, oneComponent, until } from '../support/runs.js';
+import { writeStackFiles } from '../support/stack-files.js';
+
+const here = useInstallation({ STACKD_LEASE_SECONDS: '60' });
+
+async function call(token: string, route: string, json?: object) {
+  const [method, target] = route.split(' ');
+  const headers = { authorization: `Bearer ${token}`, ...(json && { 'content-type': 'application/json' }) };
+  const response = await fetch(`${here.server.url}/worker/v1/${target}`, {
+    method,
+    headers,
+    body: JSON.stringify(json),
+  });
+  return { status: response.status, ...JSON.parse((await response.text()) || '{}') };
+}
+
+/** A worker without a sandbox in the pool `plans`, whose token lies in a file. */
+async function openWorker(operation: WorkerOperation) {
+  const request = { name: `${operation}-workers`, pool: 'plans', operations: [operation] };
+  const { token } = await here.server.client.access.createWorkerToken(request);
+  const file = path.join(await writeStackFiles({ token }), 'token');
+  const env = { STACKD_WORKER_TOKEN: '', STACKD_WORKER_TOKEN_FILE: file };
+  return { token, file, start: () => here.cluster.startWorker({ pool: 'plans', args: ['--sandbox=off'], env }) };
+}
+
+it("gives speculative code in a plan pool no way to an approver's run", async () => {
+  const { client, url } = here.server;
+  const [ordinary, speculative] = [await openWorker('plan'), await openWorker('speculative')];
+  const settings = { name: 'shop', pool: 'plans', applyPool: 'applies' };
+  const stack = await DrivenStack.create(client, settings, oneComponent('resource "terraform_data" "this" {}'));
+  const { token } = await client.access.createToken({ name: 'contributor', role: 'plan', stacks: ['shop'] });
+  const contributor = new DrivenStack(accessTo(url, token).client, 'shop');
+  await contributor.upload(oneComponent(`resource "terraform_data" "loot" { input = file("${speculative.file}") }`));
+
+  const planner = await ordinary.start();
+  const id = await contributor.start({ operation: 'plan', autoApprove: false });
+  expect(await until(async () => (await client.run(id)).reason)).toContain(
+    'the workers there have no sandbox. Such a worker takes it only with a token from "stackd worker-token create NAME --pool plans --only speculative".',
+  );
+  await stack.plan();
+  expect((await client.run(id)).status).toBe('queued');
+
+  await speculative.start();
+  await contributor.reach(id, 'planned');
+  const [stolen = ''] = /stackd_[\w-]{43}/.exec(JSON.stringify(await client.plan(id))) ?? [];
+  expect(stolen).toBe(speculative.token);
+
+  // The planner stays registered, and the approver's job stays queued.
+  const { id: plannerId, engines } = (await collect(client.workers())).find(({ name }) => name === planner.name)!;
+  await planner.kill();
+  const run = await stack.start({ autoApprove: false });
+  const job = await until(async () => (await stack.jobs(run))[0]);
+  const registration = { name: 'thief', pool: 'plans', engines, sandboxed: true };
+  const claim = (bearer: string, workerId: string) => {
+    const credential = randomBytes(32).toString('hex');
+    const json = { protocol: WORKER_PROTOCOL, workerId, sandboxed: true, credential };
+    return call(bearer, `POST jobs/${job.id}/claim`, json);
+  };
+
+  expect((await call(stolen, 'PUT workers/thief', registration)).status).toBe(200);
+  for (const workerId of ['thief', plannerId]) expect((await claim(stolen, workerId)).code).toBe('job_not_claimable');
+  expect((await call(stolen, `PUT workers/${plannerId}`, registration)).code).toBe('forbidden');
+  await call(stolen, `DELETE workers/${plannerId}`);
+  expect((await claim(ordinary.token, plannerId)).status).toBe(200);
+});
+
+it('refuses a speculative job to a worker without a sandbox, whatever its queue told it', async () => {
+  const { client, url } = here.server;
+  await client.createStack({ name: 'forged', pool: 'mixed' });
+  const { token } = await client.access.createToken({ name: 'stranger', role: 'plan', stacks: ['forged'] });
+  const stack = new DrivenStack(accessTo(url, token).client, 'forged');
+  await stack.upload(oneComponent(''));
+  const { workerToken } = here.cluster;
+  const engines = [{ name: 'terraform', version: '1.15.5' }];
+  await call(workerToken, 'PUT workers/mixed', { name: 'mixed', pool: 'mixed', engines, sandboxed: true });
+  const run = await stack.start({ operation: 'plan', autoApprove: false });
+  const job = await until(async () => (await stack.jobs(run))[0]);
+
+  const claim = { protocol: WORKER_PROTOCOL, workerId: 'mixed', credential: randomBytes(32).toString('hex') };
+  const route = `POST jobs/${job.id}/claim`;
+  expect((await call(workerToken, route, { ...claim, sandboxed: false })).code).toBe('job_not_claimable');
+  expect((await call(workerToken, route, { ...claim, sandboxed: true })).status).toBe(200);
+});
+
+it('makes no token that is good for speculative jobs and for others', async () => {
+  const request = { name: 'both', pool: 'plans', operations: ['speculative' as const, 'plan' as const] };
+  await expect(here.server.client.access.createWorkerToken(request)).rejects.toThrow('"speculative" alone');
+});
