@@ -33,7 +33,12 @@ async function worker(pool: string, operation: WorkerOperation) {
       const credential = randomBytes(32).toString('hex');
       return {
         credential,
-        ...(await call(token, `POST jobs/${id}/claim`, { protocol: WORKER_PROTOCOL, workerId: name, sandboxed: true, credential })),
+        ...(await call(token, `POST jobs/${id}/claim`, {
+          protocol: WORKER_PROTOCOL,
+          workerId: name,
+          sandboxed: true,
+          credential,
+        })),
       };
     },
   };

@@ -15,7 +15,10 @@ beforeAll(async () => {
 beforeEach(() => server.db.worker.deleteMany());
 
 const register = (id: string, pool: string, engines: object[] = [TERRAFORM]) =>
-  server.call(`PUT /worker/v1/workers/${id}`, { token: WORKER_TOKEN, json: { name: `host-${id}`, pool, engines, sandboxed: false } });
+  server.call(`PUT /worker/v1/workers/${id}`, {
+    token: WORKER_TOKEN,
+    json: { name: `host-${id}`, pool, engines, sandboxed: false },
+  });
 const silence = (id: string, minutes: number) =>
   server.db.worker.update({ where: { id }, data: { lastSeenAt: new Date(Date.now() - minutes * 60_000) } });
 const listed = async () => (await server.call('GET /v1/workers')).body.items;
@@ -24,7 +27,14 @@ describe('workers', () => {
   it('are listed until they sign off', async () => {
     await register('a', 'default');
     expect(await listed()).toEqual([
-      { id: 'a', name: 'host-a', pool: 'default', engines: [TERRAFORM], operations: ['plan', 'apply'], lastSeenAt: expect.any(String) },
+      {
+        id: 'a',
+        name: 'host-a',
+        pool: 'default',
+        engines: [TERRAFORM],
+        operations: ['plan', 'apply'],
+        lastSeenAt: expect.any(String),
+      },
     ]);
     await server.call('DELETE /worker/v1/workers/a', { token: WORKER_TOKEN });
     expect(await listed()).toEqual([]);

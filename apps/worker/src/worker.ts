@@ -29,7 +29,12 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     const { settings, engines } = workshop;
     this.runner = new JobRunner(workshop, server, logger);
     const releases = engines.map(({ name, version }) => ({ name, version }));
-    this.registration = { name: settings.name, pool: settings.pool, engines: releases, sandboxed: settings.sandbox === 'on' };
+    this.registration = {
+      name: settings.name,
+      pool: settings.pool,
+      engines: releases,
+      sandboxed: settings.sandbox === 'on',
+    };
   }
 
   async onApplicationBootstrap(): Promise<void> {
@@ -48,9 +53,7 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
       repeat(PRUNE_MS, () => this.prune()),
     ];
     const { concurrency } = this.workshop.settings;
-    this.consumer = this.queue.consume(queues, concurrency, (jobId, makeWay) =>
-      this.runner.run(jobId, makeWay),
-    );
+    this.consumer = this.queue.consume(queues, concurrency, (jobId, makeWay) => this.runner.run(jobId, makeWay));
     this.logger.info({ pool, engines, concurrency }, 'Worker started');
   }
 

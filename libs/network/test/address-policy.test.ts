@@ -45,7 +45,10 @@ describe("an operator's rules", () => {
     expect(policyOf(rules).whyClosed(address, port) === undefined).toBe(open);
   });
 
-  it.each(['vault.example.com', '10.0.0.0/33', '127.0.0.1:0', '127.0.0.1:70000', '1.2.3', ''])('refuse "%s"', (text) => {
-    expect(() => policyOf({ allow: [text] })).toThrow('is not ADDRESS[:PORT]');
-  });
+  it.each(['vault.example.com', '10.0.0.0/33', '127.0.0.1:0', '127.0.0.1:70000', '1.2.3', ''])(
+    'refuse "%s"',
+    (text) => {
+      expect(() => policyOf({ allow: [text] })).toThrow('is not ADDRESS[:PORT]');
+    },
+  );
 });

@@ -52,7 +52,10 @@ export class ProviderStore {
 
   constructor(options: ProviderStoreOptions) {
     this.#options = options;
-    this.#places = { installer: new Installer(options.directory, options.registryHosts, options.fetch), mirror: options.mirror };
+    this.#places = {
+      installer: new Installer(options.directory, options.registryHosts, options.fetch),
+      mirror: options.mirror,
+    };
   }
 
   /** Throws a ProviderTrustError with a diagnostic for each provider that cannot run. */

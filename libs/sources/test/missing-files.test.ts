@@ -54,10 +54,7 @@ describe('an upload', () => {
 
 describe('a remote module', () => {
   async function errorsWith(address: string) {
-    const { archive, subdirectory, name } = await fetchRemoteSource(
-      { address },
-      sourceAccess({ allowLocalGit: true }),
-    );
+    const { archive, subdirectory, name } = await fetchRemoteSource({ address }, sourceAccess({ allowLocalGit: true }));
     const tree = (await readArchive(archive)).tree('.');
     const folder = { package: { id: name, name, label: 'remote', tree }, path: subdirectory };
     return errorsOf(directoryTree(folderWith(stackWith(address))), () => folder);

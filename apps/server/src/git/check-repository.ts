@@ -34,7 +34,12 @@ export function locate({ repository, ...given }: ConnectGit, before?: Location):
 }
 
 /** Gives the branch, or the default one if none is named, once the host has shown it to this token. */
-export async function checkBranch(fetch: Fetch, location: Location, token: string, branch: string | undefined): Promise<string> {
+export async function checkBranch(
+  fetch: Fetch,
+  location: Location,
+  token: string,
+  branch: string | undefined,
+): Promise<string> {
   const repository = repositoryOf(location, { fetch, token, signal: new AbortController().signal });
   try {
     const name = branch ?? (await repository.defaultBranch());

@@ -89,7 +89,8 @@ export class Connections {
     const before = await this.#find(stack);
     const { id } = before;
     if (changes.branch !== undefined)
-      await checkBranch(this.addresses.fetch, 
+      await checkBranch(
+        this.addresses.fetch,
         before,
         this.sealer.openJson<string>(`GitConnection.token:${id}`, before.token),
         changes.branch,

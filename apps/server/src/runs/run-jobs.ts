@@ -79,7 +79,11 @@ export class RunJobs {
     const data = requests.map(({ key, spec, priority }) => {
       const id = newId('job');
       const component = spec.kind === 'evaluate' ? null : spec.component;
-      const queue = queueName({ pool: poolFor(run, spec.kind), engine: engineOf(run), speculative: run.source.speculative });
+      const queue = queueName({
+        pool: poolFor(run, spec.kind),
+        engine: engineOf(run),
+        speculative: run.source.speculative,
+      });
       const sealed = this.store.sealSpec(id, spec);
       return {
         id,

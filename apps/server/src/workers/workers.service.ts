@@ -1,6 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import { type EngineRelease, type Page, type PageQuery, ProblemError, type Registration, type Subscription, type WorkerOperation, WorkerSummary } from '#contracts';
+import {
+  type EngineRelease,
+  type Page,
+  type PageQuery,
+  ProblemError,
+  type Registration,
+  type Subscription,
+  type WorkerOperation,
+  WorkerSummary,
+} from '#contracts';
 import { queueName } from '#queue';
 import { operationsOf, type WorkerScope } from '../access/worker-tokens.js';
 import { now } from '../database/clock.js';

@@ -4,7 +4,8 @@ import {
   Ephemeral,
   type Recovery,
   type Registration,
-  Subscription, WORKER_HEARTBEAT_MS,
+  Subscription,
+  WORKER_HEARTBEAT_MS,
   WORKER_PROTOCOL,
 } from '#contracts';
 import type { WorkerSettings } from '../settings.js';
@@ -27,7 +28,12 @@ export class WorkerApi {
 
   async register(json: Registration, signal?: AbortSignal): Promise<Subscription> {
     const limits = { patienceMs: PATIENCE_MS, timeoutMs: WORKER_HEARTBEAT_MS, signal };
-    const answer = await callServer(this.connection, { method: 'PUT', path: `/workers/${this.workerId}`, json, ...limits });
+    const answer = await callServer(this.connection, {
+      method: 'PUT',
+      path: `/workers/${this.workerId}`,
+      json,
+      ...limits,
+    });
     return Subscription.parse(JSON.parse(answer.toString()));
   }
 
@@ -47,7 +53,12 @@ export class WorkerApi {
       const answer = await callServer(this.connection, {
         method: 'POST',
         path: `/jobs/${encodeURIComponent(jobId)}/claim`,
-        json: { protocol: WORKER_PROTOCOL, workerId: this.workerId, sandboxed: this.sandboxed, credential: credential.reveal() },
+        json: {
+          protocol: WORKER_PROTOCOL,
+          workerId: this.workerId,
+          sandboxed: this.sandboxed,
+          credential: credential.reveal(),
+        },
         patienceMs: PATIENCE_MS,
         timeoutMs: WORKER_HEARTBEAT_MS,
       });

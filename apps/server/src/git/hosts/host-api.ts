@@ -62,7 +62,10 @@ export class HostApi {
     if (pausedUntil && pausedUntil > new Date()) throw rateLimited(url, pausedUntil);
     const headers = { authorization: `Bearer ${token}`, accept: 'application/json' };
     const init = { method, headers, signal, body: JSON.stringify(json) };
-    const { response, body } = await send(fetch, url, init, async (got) => ({ response: got, body: await jsonIn(got) }));
+    const { response, body } = await send(fetch, url, init, async (got) => ({
+      response: got,
+      body: await jsonIn(got),
+    }));
 
     const complaint = Complaint.safeParse(body).data?.message ?? '';
     const until = pauseAskedFor(response, complaint);

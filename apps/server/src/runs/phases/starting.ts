@@ -66,6 +66,7 @@ export class Starting {
 
   /** Runs start in the order in which they were asked for, or an older configuration could be applied last. */
   async #waitForEarlierRun(run: OpenRun): Promise<boolean> {
+    if (run.source.speculative) return false;
     const earlier = await run.tx.run.findFirst({
       where: { ...(await inLineWith(run)), id: { lt: run.row.id } },
       select: { id: true },
@@ -82,9 +83,9 @@ export class Starting {
   }
 }
 
-/** What a lock or a hold lets through passes the runs that it keeps back. */
+/** What a lock or a hold lets through passes the runs that it keeps back. Speculative plans may wait for ever. */
 async function inLineWith({ tx, row: { deploymentId, deployment } }: OpenRun): Promise<Prisma.RunWhereInput> {
-  const queued = { deploymentId, status: 'queued' };
+  const queued = { deploymentId, status: 'queued', configuration: { speculative: false } };
   if (deployment.lockedAt) return { ...queued, operation: 'plan' };
   return (await isHeld(tx, deploymentId)) ? { ...queued, OR: [{ operation: 'plan' }, { mode: 'push' }] } : queued;
 }
