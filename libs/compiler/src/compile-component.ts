@@ -6,7 +6,8 @@ import { attributed, code, lines, objectCode } from './code.js';
 import { addProviders } from './component-providers.js';
 import type { Facts } from './facts.js';
 import { liftImports, removeImports } from './imports.js';
-import { inputOf, type Input } from './inputs.js';
+import { addSensitiveInput, inputOf, type Input } from './inputs.js';
+import { secretsOfModule } from './module-secrets.js';
 import { addModuleTree } from './module-tree.js';
 import { Program, type Compiled } from './program.js';
 import type { Instance } from './scope.js';
@@ -42,12 +43,17 @@ export function compileComponent(facts: Facts, request: ComponentRequest): Compi
         : inputOrRecorded(translator, request, variable);
     return input ? [{ variable, ...input }] : [];
   }).flat();
+  for (const input of inputs) if (input.variable.sensitive) addSensitiveInput(program, input, input.variable.ephemeral);
+  for (const secret of secretsOfModule(module)) program.addSecret(secret);
   const providers = addProviders(translator, instance, module, request.stateProviders);
 
   const settings = [
     `source = ${quoteString(addModuleTree(program, module))}`,
     providers.length > 0 ? code`providers = {\n${lines(providers)}}` : '',
-    ...inputs.map(({ variable, reference, expression }) => attributed(expression, `${variable.name} = ${reference}`)),
+    // The engines validate a module's variable before they mark it.
+    ...inputs.map(({ variable, reference, expression }) =>
+      attributed(expression, `${variable.name} = ${variable.sensitive ? `sensitive(${reference})` : reference}`),
+    ),
   ];
   program.addBlock(attributed(header, code`module "${ROOT_MODULE.call}" {\n${lines(settings)}}`));
 
@@ -84,7 +90,7 @@ function inputOrRecorded(
   );
   const usable = trial instanceof Blocked ? trial.obstacle.kind === 'waiting' : trial !== undefined;
   if (usable || !recorded) return declaredInput(translator, instance, variable);
-  return { reference: writeValue(recorded), expression: block.header };
+  return { reference: writeValue(recorded), expression: block.header, constant: recorded };
 }
 
 function addOutputs(program: Program, module: Module): CompiledComponent['outputs'] {

@@ -6,6 +6,7 @@ import { Blocked } from './blocked.js';
 import { attributed } from './code.js';
 import type { Facts } from './facts.js';
 import { stringsIn } from './read-value.js';
+import type { Program } from './program.js';
 import type { Translator } from './translator.js';
 
 /** Stands for the unknown parts of a deployment's planned outputs. A question is only ever planned, so it stays unknown. */
@@ -42,10 +43,10 @@ export function bindDeploymentTarget(
           detail: `Stack "${stack}" has not published "${output}". Give it a publish_output block of that name, and apply it first.`,
         }),
       );
-      return bindLiterals(bindings, target, outputs);
+      return bindLiterals(program, bindings, target, outputs);
     }
     case 'deployment':
-      return bindLiterals(bindings, target, facts.deploymentAttributes?.(name) ?? []);
+      return bindLiterals(program, bindings, target, facts.deploymentAttributes?.(name) ?? []);
     case 'context':
       return facts.context && bindings.set([], kind, writeValue(facts.context));
     default:
@@ -53,10 +54,11 @@ export function bindDeploymentTarget(
   }
 }
 
-function bindLiterals(bindings: Bindings, { kind, name, rest }: Target, attributes: readonly NamedValue[]): void {
+function bindLiterals(program: Program, bindings: Bindings, { kind, name, rest }: Target, attributes: readonly NamedValue[]): void {
   const bound = bindings.open([kind, name]);
   for (const { name: attribute, value, sensitive } of attributes) {
     if ((rest[0]?.name ?? attribute) !== attribute) continue;
+    if (sensitive) program.addSecret(value);
     const literal = writeValue(value, () => UNKNOWN);
     bound.set(attribute, sensitive ? `sensitive(${literal})` : literal);
   }
@@ -80,7 +82,12 @@ function bindStore({ facts, program }: Translator, bindings: Bindings, target: T
   }));
   const bound = bindings.open(stable ? [...path, 'stable'] : path);
   if (stable) {
-    for (const [key, value] of store.stable) if (wanted.includes(key)) bound.set(key, writeValue(value));
+    for (const [key, value] of store.stable) {
+      if (!wanted.includes(key)) continue;
+      // It has no mark, so that it can be a for_each key, but a variable set does not say which values are secrets.
+      program.addSecret(value);
+      bound.set(key, writeValue(value));
+    }
   } else {
     for (const key of wanted) bound.set(key, program.ephemeralVariable({ kind: 'store', store: name, key }));
   }

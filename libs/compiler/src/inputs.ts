@@ -1,14 +1,17 @@
-import { quoteString, type Expression, type Span } from '#hcl';
+import { constantValue, quoteString, type Expression, type Span , type Value } from '#hcl';
 import { objectShape } from '#stacks';
 import type { Facts } from './facts.js';
 import { inputKeys } from './keys.js';
 import type { Place } from './scope.js';
 import { localsAt, type Translator } from './translator.js';
+import type { Program } from './program.js';
 
 export interface Input {
   readonly reference: string;
   /** The narrowest expression that holds it. */
   readonly expression: Span;
+  /** Its value, if that is written out. */
+  readonly constant?: Value;
 }
 
 /** Takes one attribute of `inputs`, and where syntax allows nothing else, so that tokens reach only who needs them. */
@@ -22,10 +25,17 @@ export function inputOf(
   const shape = objectShape(inputs, localsAt(place, translator.facts));
   if (shape) {
     const expression = shape.get(name);
-    return expression && { reference: translator.value(expression, place), expression };
+    return expression && { reference: translator.value(expression, place), expression, constant: constantValue(expression) };
   }
   if (!inputKeys(translator.facts, place, inputs).includes(name)) return undefined;
   return { reference: `${translator.value(inputs, place)}[${quoteString(name)}]`, expression: inputs };
+}
+
+/** Notes what a sensitive variable is given. An ephemeral value must not be written down, and is redacted as it is piped. */
+export function addSensitiveInput(program: Program, { reference, expression, constant }: Input, ephemeral: boolean): void {
+  if (ephemeral) program.addSecret();
+  else if (constant) program.addSecret(constant);
+  else program.addComputedSecret(expression, reference);
 }
 
 /** The expression that a deployment gives for one variable, with a plain `local.NAME` followed to its definition. */

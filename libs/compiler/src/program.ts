@@ -1,5 +1,5 @@
-import type { RootModule } from '#contracts';
-import type { Span } from '#hcl';
+import { ROOT_MODULE, type RootModule } from '#contracts';
+import { textsIn, type Span, type Value } from '#hcl';
 import { attributed, code, lines, render, type Code } from './code.js';
 import { ProviderNames } from './provider-names.js';
 import type { SourceMap } from './source-map.js';
@@ -19,6 +19,10 @@ export interface Compiled {
   readonly sourceMap: SourceMap;
   readonly ephemeral: readonly { readonly variable: string; readonly source: EphemeralSource }[];
   readonly uses: readonly UpstreamUse[];
+  /** The sensitive values that are known without an engine. Jobs that 0.1.0 stored have neither this nor the next. */
+  readonly secrets?: readonly string[];
+  /** Also true for those that only the engine will know, and for ephemeral ones. */
+  readonly holdsSecrets?: boolean;
 }
 
 /** A root module in the making. What is asked for twice under one id is written once. */
@@ -33,6 +37,8 @@ export class Program {
   readonly #names: [string, string][] = [];
   readonly #ephemeral: Compiled['ephemeral'][number][] = [];
   readonly #uses: UpstreamUse[] = [];
+  readonly #secrets: (Value | undefined)[] = [];
+  #secretOutputs = 0;
   #count = 0;
 
   addBlock(block: Code): void {
@@ -68,10 +74,24 @@ export class Program {
     return `local.${name}`;
   }
 
+  /** Notes that the job holds a secret, and its value if that is known. */
+  addSecret(value?: Value): void {
+    this.#secrets.push(value);
+  }
+
+  /** Has the engine give the worker a secret that it computes. Even a plan that fails records its outputs. */
+  addComputedSecret(span: Span, value: Code): void {
+    this.addSecret();
+    const name = ROOT_MODULE.secretOutputPrefix + String(this.#secretOutputs++);
+    const output = code`output "${name}" {\nsensitive = true\nvalue = try(ephemeralasnull(${value}), null)\n}`;
+    this.addBlock(attributed(span, output, { echo: true }));
+  }
+
   ephemeralVariable(source: EphemeralSource): string {
     return this.once(JSON.stringify(source), () => {
       const variable = this.newName('ephemeral');
       this.#ephemeral.push({ variable, source });
+      if (source.kind !== 'stand-in') this.addSecret();
       // A constant input is only as sensitive as its stack variable says.
       this.addBlock(`variable "${variable}" {\nephemeral = true\nsensitive = ${source.kind !== 'input'}\n}`);
       return `var.${variable}`;
@@ -80,7 +100,10 @@ export class Program {
 
   upstream(use: UpstreamUse): string {
     const id = JSON.stringify([use.component, use.output.name, use.followsApply]);
-    return this.once(id, () => `local.${upstreamName(this.#uses.push(use) - 1)}`);
+    return this.once(id, () => {
+      if (use.output.sensitive) this.addSecret(use.output.value);
+      return `local.${upstreamName(this.#uses.push(use) - 1)}`;
+    });
   }
 
   finish(): Compiled {
@@ -104,6 +127,8 @@ export class Program {
       },
       ephemeral: this.#ephemeral,
       uses: this.#uses,
+      secrets: [...new Set(this.#secrets.flatMap((value) => (value ? textsIn(value) : [])))],
+      holdsSecrets: this.#secrets.length > 0,
     };
   }
 }

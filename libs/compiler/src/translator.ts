@@ -1,4 +1,4 @@
-import { referencesIn, type Attribute, type Expression } from '#hcl';
+import { constantValue, referencesIn, type Attribute, type Expression } from '#hcl';
 import { targetOf, type Target } from '#stacks';
 import { Bindings } from './bindings.js';
 import { mapAll } from './blocked.js';
@@ -8,6 +8,7 @@ import type { Facts } from './facts.js';
 import type { Program } from './program.js';
 import { providerFunctionEdits } from './provider-functions.js';
 import { placeId, type Place } from './scope.js';
+import { sensitiveArguments, standsAlone } from './sensitive-calls.js';
 import { bindStackTarget } from './stack-references.js';
 
 export interface Purpose {
@@ -29,13 +30,15 @@ export class Translator {
     return new Translator(this.program, this.facts, { ...this.purpose, forProvider: true });
   }
 
-  inline(expression: Expression, place: Place): Code {
+  /** A part of an expression gets the bindings of the whole, which may allow for a missing member. */
+  inline(expression: Expression, place: Place, whole = expression): Code {
     const bindings = new Bindings();
-    mapAll(targetsIn(expression), (target) => {
+    mapAll(targetsIn(whole), (target) => {
       if (target.kind === 'local') bindings.set(['local'], target.name, this.#local(target.name, place));
-      else if (place === 'deployment') bindDeploymentTarget(this, bindings, target, expression);
-      else bindStackTarget(this, bindings, target, place, expression);
+      else if (place === 'deployment') bindDeploymentTarget(this, bindings, target, whole);
+      else bindStackTarget(this, bindings, target, place, whole);
     });
+    for (const argument of sensitiveArguments(expression)) this.program.addSecret(constantValue(argument));
     const declarations = place === 'deployment' ? this.facts.configuration.root : place.scope.declarations;
     const edits = providerFunctionEdits(expression, declarations, (each) => this.program.providers.require(each));
     return attributed(expression, bindings.around(quoted(expression, edits)));
@@ -43,9 +46,14 @@ export class Translator {
 
   /** A reference to a local that holds the expression's value. */
   value(expression: Expression, place: Place): string {
-    return this.once(expressionId(expression, place), () =>
-      this.program.local(expression, this.inline(expression, place)),
-    );
+    return this.once(expressionId(expression, place), () => {
+      const reference = this.program.local(expression, this.inline(expression, place));
+      for (const argument of sensitiveArguments(expression)) {
+        if (constantValue(argument) || !standsAlone(argument, expression)) continue;
+        this.program.addComputedSecret(argument, this.inline(argument, place, expression));
+      }
+      return reference;
+    });
   }
 
   once(id: string, define: () => string): string {

@@ -1,7 +1,8 @@
-import { quoteString, walk, type Block, type Expression } from '#hcl';
+import { constantValue, quoteString, walk, type Block, type Expression } from '#hcl';
 import type { ProviderRequirement, VariableBlock } from '#stacks';
 import { attributed, code, editedText, lines, quoted, type Code } from './code.js';
-import type { Input } from './inputs.js';
+import { addSensitiveInput, type Input } from './inputs.js';
+import type { Program } from './program.js';
 import { providerFunctionEdits } from './provider-functions.js';
 import { ProviderNames } from './provider-names.js';
 import type { Scope } from './scope.js';
@@ -64,9 +65,27 @@ export function typedValue(
   program.addFile(`${call}/main.tf`, attributed(declaration.header, lines(blocks)));
   program.modules.push({ key: call, source: `./${call}`, directory: call });
   program.rename(`module.${call}.var.${name}`, declaration.label);
-  const argument = input ? attributed(input.expression, `${name} = ${input.reference}`) : '';
-  program.addBlock(attributed(declaration.header, code`module "${call}" {\nsource = "./${call}"\n${argument}\n}`));
+  const argument = declaration.sensitive
+    ? sensitiveArgument(program, name, declaration, input)
+    : input && attributed(input.expression, `${name} = ${input.reference}`);
+  program.addBlock(attributed(declaration.header, code`module "${call}" {\nsource = "./${call}"\n${argument ?? ''}\n}`));
   return `module.${call}.value`;
+}
+
+/** The engines validate a module's variable before they mark it, and would print the value if that fails. */
+function sensitiveArgument(
+  program: Program,
+  name: string,
+  { default: fallback, ephemeral }: VariableBlock,
+  input: Input | undefined,
+): Code | undefined {
+  if (input) {
+    addSensitiveInput(program, input, ephemeral);
+    return attributed(input.expression, `${name} = sensitive(${input.reference})`);
+  }
+  if (!fallback) return undefined;
+  program.addSecret(constantValue(fallback));
+  return attributed(fallback, code`${name} = sensitive(${quoted(fallback)})`);
 }
 
 /** A provider configuration travels as its handle, which is a string. */

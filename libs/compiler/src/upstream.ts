@@ -1,5 +1,5 @@
 import { ROOT_MODULE, type NamedValue, type RootModule } from '#contracts';
-import { hasUnknown, quoteString, writeValue, type Value, type ValuePath } from '#hcl';
+import { hasUnknown, quoteString, textsIn, writeValue, type Value, type ValuePath } from '#hcl';
 
 /** One output of another component that a root module reads. */
 export interface UpstreamUse {
@@ -54,4 +54,13 @@ export function withAppliedValues(
 ): RootModule {
   const text = writeUpstreamFile(uses.map((use) => ({ ...use, output: applied(use), followsApply: false })));
   return { ...module, files: module.files.map((file) => (file.path === UPSTREAM_FILE ? { ...file, text } : file)) };
+}
+
+/** A job's secrets, with the sensitive outputs that its upstream components really gave. */
+export function withAppliedSecrets(
+  { secrets = [], uses }: { secrets?: readonly string[]; uses: readonly UpstreamUse[] },
+  applied: AppliedValues,
+): string[] {
+  const outputs = uses.map(applied).filter(({ sensitive }) => sensitive);
+  return [...new Set([...secrets, ...outputs.flatMap(({ value }) => textsIn(value))])];
 }

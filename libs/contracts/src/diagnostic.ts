@@ -12,9 +12,19 @@ export const Diagnostic = z.object({
   excerpt: z.object({ lines: z.array(z.string()), context: z.string().optional() }).optional(),
   component: z.string().optional(),
   resource: z.string().optional(),
+  /** Its job held a sensitive value, which the redacted text may still quote in some form. Do not pass the text on. */
+  sensitive: z.literal(true).optional(),
 });
 export type Diagnostic = z.infer<typeof Diagnostic>;
 
 export function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
   return diagnostics.some(({ severity }) => severity === 'error');
 }
+
+/** The engines' wording that stackd acts on, and that redaction must therefore leave whole. */
+export const ENGINE_WORDING = {
+  /** An error that only an unknown value causes. */
+  notKnownYet: /cannot be determined until apply|known (only after|until the) apply/,
+  /** A provider died, or its answer was thrown away. It may have done the work. */
+  noAnswer: /^(Plugin did not respond|Plugin error|Request cancell?ed|Provider (produced|returned) )/,
+};

@@ -13,4 +13,6 @@ export const ROOT_MODULE = {
   ownOutputPrefix: '_stackd_',
   /** A sensitive output that records the component's non-ephemeral inputs. */
   inputsOutput: '_stackd_inputs',
+  /** Outputs that start with this give the worker the sensitive values that the engine computed, to redact them. */
+  secretOutputPrefix: '_stackd_secret_',
 } as const;

@@ -79,6 +79,8 @@ export const ResourceAtRisk = z.object({
   /** `unknown` if the worker went silent without a word of it. */
   step: z.enum(['started', 'finished', 'unknown']),
   id: z.string().optional(),
+  /** The id is from a job that held a sensitive value, so webhooks get none. */
+  sensitive: z.literal(true).optional(),
 });
 export type ResourceAtRisk = z.infer<typeof ResourceAtRisk>;
 

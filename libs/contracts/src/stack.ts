@@ -91,6 +91,8 @@ export type Outputs = z.infer<typeof Outputs>;
 export const OutputsQuery = z.object({
   /** `false` withholds sensitive values even from a caller who may read them, and so leaves no audit event. */
   secrets: z.enum(['true', 'false']).default('true'),
+  /** Gives only this output, if there is one, and so reveals and audits no other. */
+  name: z.string().max(4000).optional(),
 });
 export type OutputsQuery = z.infer<typeof OutputsQuery>;
 

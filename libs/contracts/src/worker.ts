@@ -33,7 +33,7 @@ export const WorkerSummary = Registration.extend({ id: z.string(), lastSeenAt: T
 export type WorkerSummary = z.infer<typeof WorkerSummary>;
 
 /** Raised when the server comes to rely on something that earlier workers do not do. */
-export const WORKER_PROTOCOL = 2;
+export const WORKER_PROTOCOL = 3;
 
 export const Claim = z.object({
   protocol: z.literal(WORKER_PROTOCOL, "is another release's. Run servers and workers of one release of stackd"),
@@ -65,6 +65,10 @@ const TaskBase = z.object({
   /** The upload, and the stack's folder within it. */
   sources: z.object({ archiveId: z.string(), stackDirectory: z.string() }),
   lockFile: z.string().optional(),
+  /** The sensitive values that the task holds, as far as the server knows them. */
+  secrets: z.array(z.string()).readonly(),
+  /** Also true for those that only the engine will know, and for ephemeral ones. */
+  holdsSecrets: z.boolean(),
   /** The name of the job's directory: the same for every plan and apply of one component instance. */
   directoryName: z.string().regex(/^[\w-]+$/),
 });
@@ -149,11 +153,19 @@ export const Recovery = z.object({
 });
 export type Recovery = z.infer<typeof Recovery>;
 
+export const JournalEntry = ResourceEvent.extend({
+  /** The SHA-256 in hex of an id that was redacted, by which the server finds the object in a state. */
+  idDigest: z.string().optional(),
+  /** It has an id, and the job held a sensitive value. */
+  sensitive: z.literal(true).optional(),
+});
+export type JournalEntry = z.infer<typeof JournalEntry>;
+
 export const Progress = z.object({
   /** Counts from 0 within a claim. A repeated number is ignored. */
   sequence: z.number().int().min(0),
   log: z.string(),
-  resources: z.array(ResourceEvent),
+  resources: z.array(JournalEntry),
 });
 export type Progress = z.infer<typeof Progress>;
 
@@ -167,7 +179,7 @@ const ResultBase = z.object({
 
 export const JobResult = z.discriminatedUnion('outcome', [
   ResultBase.extend({ outcome: z.literal('failed') }),
-  /** Every output of the root module. */
+  /** The root module's outputs, less stackd's own. */
   ResultBase.extend({ outcome: z.literal('evaluated'), outputs: z.array(NamedValue) }),
   ResultBase.extend({
     outcome: z.literal('planned'),

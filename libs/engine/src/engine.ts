@@ -64,6 +64,7 @@ export class Engine implements Disposable {
     replace: readonly string[] = [],
   ): Promise<{ hasChanges: boolean }> {
     const { layout, inside } = this.options.site;
+    this.options.transcript.holdBack();
     const replacements = replace.map((address) => `-replace=${wrapAddress(address)}`);
     const flags = [...MODE_FLAGS[mode], ...replacements, '-detailed-exitcode', `-out=${inside.planFile}`];
     const exit = await this.operate('plan', flags, variables);
@@ -147,7 +148,7 @@ export class Engine implements Disposable {
 
 function stringsInVariables(variables: Ephemeral<string>): string[] {
   try {
-    return stringsIn(JSON.parse(variables.reveal()));
+    return stringsIn(parse(variables.reveal()));
   } catch {
     // The parser's own message quotes the text.
     throw new Error('The ephemeral values are not valid JSON.');

@@ -1,30 +1,46 @@
 import { LosslessNumber } from 'lossless-json';
+import { type NamedValue, ROOT_MODULE } from '#contracts';
+import { textsIn } from '#hcl';
 import { isOwnOutput } from './addresses.js';
 import type { JsonChange, JsonInvocation, JsonPlan } from './plan/plan-json.js';
+import { EVERY_ELEMENT, type MarkedPath, providerIn, type Schemas } from './plan/resource-schema.js';
 import type { PathStep, State } from './state.js';
 
+/** With the digits of numbers. A bool is too plain to be told from the words around it. */
 export function stringsIn(json: unknown): string[] {
+  if (json instanceof LosslessNumber) return [json.value];
   if (typeof json === 'string') return [json];
   return isContainer(json) ? Object.values(json).flatMap(stringsIn) : [];
 }
 
-/** stackd's own outputs are left out: they are marked as a whole, whatever they hold. */
-export function sensitiveStringsOfState(state: State): string[] {
+/** OpenTofu's state does not mark what a data source's schema calls sensitive, and an old state marks no such attribute. */
+export function sensitiveStringsOfState(state: State, schemas: Schemas): string[] {
   const outputs = Object.entries(state.outputs ?? {})
-    .filter(([name, { sensitive }]) => sensitive && !isOwnOutput(name))
+    .filter(([name, { sensitive }]) => sensitive && marksSecrets(name))
     .map(([, { value }]) => value);
-  const attributes = (state.resources ?? [])
-    .flatMap(({ instances }) => instances)
-    .flatMap(
-      (instance) =>
-        instance.sensitive_attributes?.map((path) => untyped(path.reduce(follow, instance.attributes))) ?? [],
-    );
+  const attributes = (state.resources ?? []).flatMap(({ provider, mode, type, instances }) =>
+    instances.flatMap((instance) => {
+      const schema = schemas.schemaOf({ provider: providerIn(provider ?? instance.provider), mode, type });
+      const paths = [...(instance.sensitive_attributes ?? []).map((path) => path.map(keyOf)), ...(schema?.sensitive ?? [])];
+      return paths.flatMap((path) => valuesAt(instance.attributes, path));
+    }),
+  );
   return stringsIn([outputs, attributes]);
+}
+
+/** For the outputs that a plan file has, even if planning failed. */
+export function sensitiveStringsOfOutputs(outputs: readonly NamedValue[]): string[] {
+  return outputs.filter(({ name, sensitive }) => sensitive && marksSecrets(name)).flatMap(({ value }) => textsIn(value));
+}
+
+/** stackd's other outputs are marked as a whole, whatever they hold. */
+function marksSecrets(output: string): boolean {
+  return !isOwnOutput(output) || output.startsWith(ROOT_MODULE.secretOutputPrefix);
 }
 
 export function sensitiveStringsOfPlan(plan: JsonPlan): string[] {
   const resources = [...(plan.resource_changes ?? []), ...(plan.resource_drift ?? [])];
-  const outputs = Object.entries(plan.output_changes ?? {}).filter(([name]) => !isOwnOutput(name));
+  const outputs = Object.entries(plan.output_changes ?? {}).filter(([name]) => marksSecrets(name));
   const changes = [...resources.map(({ change }) => change), ...outputs.map(([, change]) => change)];
   const invoked = (plan.action_invocations ?? []).flatMap(sensitiveStringsOfInvocation);
   return [...new Set([...changes.flatMap(sensitiveStringsOfChange), ...invoked])];
@@ -44,10 +60,16 @@ function masked(json: unknown, mask: unknown): string[] {
   return Object.entries(mask).flatMap(([key, inner]) => masked(json[key], inner));
 }
 
-function follow(json: unknown, step: PathStep): unknown {
-  const key = String(step.type === 'index' ? step.value.value : step.value);
-  const container = isContainer(json) && Object.hasOwn(json, key) ? json : untyped(json);
-  return isContainer(container) ? container[key] : undefined;
+function keyOf(step: PathStep): string {
+  return String(step.type === 'index' ? step.value.value : step.value);
+}
+
+function valuesAt(json: unknown, [step, ...rest]: MarkedPath): unknown[] {
+  if (step === undefined) return [untyped(json)];
+  const container = isContainer(json) && Object.hasOwn(json, step) ? json : untyped(json);
+  if (!isContainer(container)) return [];
+  const members = step === EVERY_ELEMENT ? Object.values(container) : [container[step]];
+  return members.flatMap((member) => valuesAt(member, rest));
 }
 
 /** State wraps an attribute of no fixed type as `{ value, type }`, and paths do not mention the wrapper. */

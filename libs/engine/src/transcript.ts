@@ -1,17 +1,18 @@
+import { createHash } from 'node:crypto';
 import { isDeepStrictEqual, stripVTControlCharacters } from 'node:util';
-import { type Diagnostic, hasErrors, type ResourceEvent } from '#contracts';
+import { type Diagnostic, hasErrors, type JournalEntry, type ResourceEvent } from '#contracts';
 import { plainAddress, withPlainAddresses } from './addresses.js';
-import { diagnosticOf, type EngineEvent, parseCutEvent, parseEvent, resourceEventOf } from './events.js';
+import { diagnosticOf, type EngineEvent, isFormulaic, parseCutEvent, parseEvent, resourceEventOf, withId } from './events.js';
+import { JobLog, MAX_TEXT_LENGTH, shorten } from './job-log.js';
+import type { LateSecret } from './plan/late-secrets.js';
 import type { Exit } from './process.js';
-import { Redactor } from './redactor.js';
+import { REDACTED, Redactor } from './redactor.js';
 
 export interface TranscriptSink {
   log(text: string): void;
-  resource(event: ResourceEvent): void;
+  resource(event: JournalEntry): void;
 }
 
-const MAX_LOG_LENGTH = 4 * 1024 * 1024;
-const MAX_TEXT_LENGTH = 16 * 1024;
 const MAX_DIAGNOSTICS_OF_A_SEVERITY = 100;
 const STDERR_TAIL_LINES = 40;
 
@@ -25,16 +26,34 @@ const NOT_FOR_USERS = [
 /** Turns what an engine prints into a readable, redacted log of bounded size, resource events and diagnostics. */
 export class Transcript {
   readonly redactor = new Redactor();
-  private readonly streams = new Map<string, (line: string) => string>();
+  /** Whether the job has a sensitive value, known or not. Its diagnostics and ids then say so. */
+  holdsSecrets = false;
+  private readonly log = new JobLog(this.redactor, (text) => this.sink.log(text));
+  private readonly lateSecrets = new Map<string, LateSecret>();
   private readonly found: Diagnostic[] = [];
   private stderrTail: string[] = [];
-  private logged = 0;
 
   constructor(private readonly sink: TranscriptSink) {}
 
+  learn(secrets: readonly string[]): void {
+    this.redactor.learn(secrets);
+    this.holdsSecrets ||= secrets.length > 0;
+  }
+
+  /** Keeps free text until `finish`, by when the secrets of the plan or the new state are known. */
+  holdBack(): void {
+    this.log.holdBack();
+  }
+
+  /** For an apply. It holds back once one of these resources has started. */
+  expect(lateSecrets: readonly LateSecret[]): void {
+    for (const each of lateSecrets) this.lateSecrets.set(each.address, each);
+    this.holdsSecrets ||= lateSecrets.length > 0;
+  }
+
   stdout(line: string, cut: boolean): void {
     const event = cut ? parseCutEvent(line) : parseEvent(line);
-    if (!event) return this.log('stdout', line, cut);
+    if (!event) return this.log.add('stdout', line, cut);
 
     const diagnostic = diagnosticOf(event);
     if (diagnostic) return this.add(diagnostic);
@@ -44,7 +63,7 @@ export class Transcript {
     }
 
     const resource = resourceEventOf(event);
-    if (resource) this.sink.resource({ ...resource, id: resource.id && this.redactor.redact(resource.id) });
+    if (resource) this.record(resource);
     this.logEvent(event, cut);
   }
 
@@ -52,12 +71,15 @@ export class Transcript {
     // Cut before it is held, and redacted only when it is needed.
     this.stderrTail.push(line.slice(0, MAX_TEXT_LENGTH));
     if (this.stderrTail.length > STDERR_TAIL_LINES) this.stderrTail.shift();
-    this.log('stderr', line, cut);
+    this.log.add('stderr', line, cut);
   }
 
   /** Makes sure that a failed command has an error to show. */
   failed({ code, signal }: Exit): void {
-    if (hasErrors(this.found)) return;
+    const hasCrashed = !hasErrors(this.found);
+    // Its state may lack what it had just made, so the redactor will never learn those secrets.
+    if ((signal || hasCrashed) && this.lateSecrets.size > 0) this.log.dropHeld();
+    if (!hasCrashed) return;
     const summary = signal ? `The engine was ended by ${signal}` : `The engine exited with status ${code}`;
     this.add({ severity: 'error', summary, detail: stripVTControlCharacters(this.stderrTail.join('\n')).trim() });
   }
@@ -80,8 +102,10 @@ export class Transcript {
 
   /** Logs and returns the diagnostics. They come last, when the secrets of the plan and the new state are known too. */
   finish(): Diagnostic[] {
+    this.log.release();
     const diagnostics = this.found.map((diagnostic) => ({
       ...diagnostic,
+      ...this.mark(),
       summary: this.redactor.redact(diagnostic.summary),
       detail: this.redactor.redact(diagnostic.detail),
     }));
@@ -92,33 +116,36 @@ export class Transcript {
     return diagnostics;
   }
 
-  private logEvent({ type, hook, '@message': message }: EngineEvent, cut: boolean): void {
+  private record(event: ResourceEvent): void {
+    if (this.lateSecrets.has(event.address)) this.log.holdBack();
+    const id = event.id && this.shownId(event.id, event);
+    const idDigest = id && event.id && id !== event.id && createHash('sha256').update(event.id).digest('hex');
+    this.sink.resource({ ...event, id, ...(idDigest && { idDigest }), ...(id && this.mark()) });
+  }
+
+  private shownId(id: string, { address = '', action }: Partial<ResourceEvent>): string | undefined {
+    // A data source's id is often one of its arguments, and comes before the plan tells which of them are secrets.
+    if (action === 'read') return undefined;
+    return this.lateSecrets.get(address)?.mayBeInId ? REDACTED : this.redactor.redactId(id);
+  }
+
+  private mark(): { sensitive: true } | undefined {
+    return this.holdsSecrets ? { sensitive: true } : undefined;
+  }
+
+  private logEvent(event: EngineEvent, cut: boolean): void {
+    const { type, hook, '@message': message } = event;
     // Its count includes stackd's own outputs.
     if (type === 'outputs') return;
-    if (hook?.resource && hook.output !== undefined) {
+    const address = hook?.resource && plainAddress(hook.resource.addr);
+    if (address && hook.output !== undefined) {
       // Provisioners run side by side, so each is a source of its own for secrets that span lines.
-      const source = `${plainAddress(hook.resource.addr)} (${hook.provisioner}): `;
-      this.log(source, hook.output, cut, source);
+      const source = `${address} (${hook.provisioner}): `;
+      this.log.add(source, hook.output, cut, source);
+    } else if (isFormulaic(event)) {
+      this.log.addSafe(withId(event, (id) => this.shownId(id, { address, action: hook?.action })));
     } else {
-      this.log('events', message, cut);
+      this.log.add('events', message, cut);
     }
   }
-
-  private log(source: string, text: string, cut: boolean, prefix = ''): void {
-    if (this.logged > MAX_LOG_LENGTH) return;
-    const redact = this.streams.get(source) ?? this.redactor.stream();
-    this.streams.set(source, redact);
-
-    const lines = stripVTControlCharacters(shorten(text, cut)).split('\n');
-    const entry = lines.map((line) => `${prefix}${withPlainAddresses(redact(line))}\n`).join('');
-    this.logged += entry.length;
-    this.sink.log(this.logged > MAX_LOG_LENGTH ? '[The log is cut here: the engine printed over 4 MiB.]\n' : entry);
-  }
-}
-
-/** The notice has its own line, since only at the end of a line is half a secret recognised. */
-function shorten(text: string, cut = false): string {
-  if (!cut && text.length <= MAX_TEXT_LENGTH) return text;
-  // A copy, because a slice would keep the whole text in memory.
-  return `${Buffer.from(text.slice(0, MAX_TEXT_LENGTH)).toString()}\n[The text above is cut: it was too long.]`;
 }

@@ -1,6 +1,6 @@
 export { constantString, constantValue } from './constant.js';
 export { isUtf8Text, notUtf8 } from './encoding.js';
-export { hasUnknown, holdsDynamic, sameValue, typeOf, valueAt } from './inspect-value.js';
+export { hasUnknown, holdsDynamic, sameValue, textsIn, typeOf, valueAt } from './inspect-value.js';
 export { parseJson, type JsonSchema } from './json/parse-json.js';
 export * from './limits.js';
 export { parseExpression, parseNative, type ParsedFile } from './parse-native.js';

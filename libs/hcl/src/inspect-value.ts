@@ -25,6 +25,13 @@ export function hasUnknown(value: Value): boolean {
   return value.kind === 'unknown';
 }
 
+/** The known strings and numbers in a value, as text. */
+export function textsIn(value: Value): string[] {
+  if ('items' in value) return value.items.flatMap(textsIn);
+  if ('entries' in value) return value.entries.flatMap(([, item]) => textsIn(item));
+  return value.kind === 'string' || value.kind === 'number' ? [value.value] : [];
+}
+
 export function holdsDynamic(type: Type): boolean {
   if (typeof type === 'string') return type === 'dynamic';
   if (type[0] === 'tuple') return type[1].some(holdsDynamic);

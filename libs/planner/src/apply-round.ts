@@ -1,4 +1,4 @@
-import { Blocked, attempt, mapAll, readAnswer, readNamedValues, withAppliedValues, writeLateFile } from '#compiler';
+import { Blocked, attempt, mapAll, readAnswer, readNamedValues, withAppliedSecrets, withAppliedValues, writeLateFile } from '#compiler';
 import type { AppliedValues, UpstreamUse } from '#compiler';
 import { countChanges, type ComponentStatus, type NamedValue } from '#contracts';
 import { hasUnknown } from '#hcl';
@@ -102,7 +102,9 @@ class ApplyingPass {
     return this.#board.finished(jobKey('apply', component), () => {
       if (spec.kind !== 'plan' || result?.outcome !== 'planned') throw new Error(`${component} has no plan`);
       const lateValues = writeLateFile(spec.compiled.uses, this.#applied);
-      return { ...spec, kind: 'apply', dependencies, lateValues, outputs: withNullTypes(spec.outputs, result.outputs) };
+      const compiled = { ...spec.compiled, secrets: withAppliedSecrets(spec.compiled, this.#applied) };
+      const outputs = withNullTypes(spec.outputs, result.outputs);
+      return { ...spec, kind: 'apply', compiled, dependencies, lateValues, outputs };
     });
   }
 
@@ -119,7 +121,7 @@ class ApplyingPass {
       : this.#board.finished('evaluate applied outputs', () => ({
           kind: 'evaluate',
           questions: [],
-          compiled: { ...compiled, rootModule: withAppliedValues(compiled.rootModule, compiled.uses, this.#applied) },
+          compiled: { ...compiled, rootModule: withAppliedValues(compiled.rootModule, compiled.uses, this.#applied), secrets: withAppliedSecrets(compiled, this.#applied) },
         }));
     const outputs = readNamedValues(readAnswer(resultOf(job, 'evaluated').outputs, 0));
     const unknown = outputs.find(({ value }) => hasUnknown(value));

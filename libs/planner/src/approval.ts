@@ -6,12 +6,16 @@ import { approvalContext } from './approval-context.js';
 import { currentAnswer } from './current-answer.js';
 import { deploymentFacts } from './deployment-facts.js';
 import { JobBoard } from './job-board.js';
-import type { JobRequest, RoundJobs, RunSetting } from './model.js';
+import type { JobRecord, JobRequest, RoundJobs, RunSetting } from './model.js';
 
 export type ApprovalDecision =
   | { readonly kind: 'pending'; readonly requests: readonly JobRequest[] }
   | { readonly kind: 'approved'; readonly reason: string }
-  | { readonly kind: 'manual'; readonly reason?: string; readonly warnings: readonly Diagnostic[] };
+  | { readonly kind: 'manual'; readonly reason?: string;
+  /** The reason was computed from something that may hold a secret. */
+  readonly sensitive?: boolean; readonly warnings: readonly Diagnostic[] };
+
+const TOPIC = 'approval';
 
 /** Whether the configuration's own rules approve a round. A rule that cannot be evaluated does not. */
 export function checkApproval(
@@ -32,7 +36,7 @@ export function checkApproval(
 
   const verdicts = alternatives.map((rules, index) => {
     // A topic, and so a job, for each: an error in one rule must not keep another from passing.
-    const facts = deploymentFacts(run, board, `approval ${index}`, {
+    const facts = deploymentFacts(run, board, `${TOPIC} ${index}`, {
       context,
       deploymentAttributes: (name) => [
         { name: 'deployment_name', value: { kind: 'string', value: name }, sensitive: false },
@@ -52,10 +56,16 @@ export function checkApproval(
   return {
     kind: 'manual',
     reason: reasons.length > 0 ? `Not approved automatically: ${reasons.join(' ')}` : undefined,
+    sensitive: warnings.some(({ sensitive }) => sensitive) || [...jobs.values()].some(isCheckWithSecrets),
     warnings: obstacles
       .flatMap((obstacle) => (obstacle.kind === 'failed' ? obstacle.diagnostics : []))
       .map((diagnostic) => ({ ...diagnostic, severity: 'warning' })),
   };
+}
+
+function isCheckWithSecrets({ spec }: JobRecord): boolean {
+  const isCheck = spec.kind === 'evaluate' && spec.questions.some((question) => question.startsWith(TOPIC));
+  return isCheck && spec.compiled.holdsSecrets !== false;
 }
 
 function checksQuestion(rules: readonly ApprovalRule[]): Question {

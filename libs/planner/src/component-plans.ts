@@ -1,6 +1,6 @@
 import { Blocked, attempt, compileComponent, mapAll } from '#compiler';
 import type { Facts, Instance, UpstreamOutputs } from '#compiler';
-import type { JobResult, NamedValue, PlanMode } from '#contracts';
+import { ENGINE_WORDING, type JobResult, type NamedValue, type PlanMode } from '#contracts';
 import { hasUnknown } from '#hcl';
 import { formatAddress, type ProviderSlot } from '#stacks';
 import { dependenciesOf } from './dependencies.js';
@@ -21,9 +21,6 @@ export interface Standing {
 }
 
 export const PLANNED_TOPIC = 'planned';
-
-/** How the engines word an error that only an unknown value causes. */
-const NOT_KNOWN_YET = /cannot be determined until apply|known (only after|until the) apply/;
 
 /** The plans of one round, made on demand: each method gives its result, or blocks and requests what is missing. */
 export class ComponentPlans {
@@ -175,7 +172,7 @@ function deferIfOnlyUnknown({ spec, result }: JobRecord): void {
   if (result?.outcome !== 'failed' || !spec.compiled.uses.some(({ output }) => hasUnknown(output.value))) return;
   const errors = result.diagnostics.filter(({ severity }) => severity === 'error');
   const [first] = errors;
-  if (!first || !errors.every(({ detail }) => NOT_KNOWN_YET.test(detail))) return;
+  if (!first || !errors.every(({ detail }) => ENGINE_WORDING.notKnownYet.test(detail))) return;
   const place = first.range ? ` (${first.range.filename} line ${first.range.start.line})` : '';
   throw new Blocked({ kind: 'deferred', reason: `its module needs a value that is not known until apply${place}` });
 }

@@ -31,7 +31,7 @@ const BREAK = '\n\n';
 
 /** Plans as Markdown of at most `limit` characters. What has to be cut is counted, and destroys are cut last. */
 export function renderMarkdown({ stack, runs, diagnostics = [], note }: Report, limit = Infinity): string {
-  const placed = runs.flatMap(({ run }) => run.diagnostics.map((each) => ({ ...each, deployment: run.deployment })));
+  const placed = runs.flatMap(({ run, url }) => run.diagnostics.map((each) => ({ ...forWiderAudience(each, url), deployment: run.deployment })));
   const all = [...diagnostics, ...placed];
   const ofSeverity = (severity: Diagnostic['severity']): string[] =>
     renderDiagnostics(all.filter((each) => each.severity === severity));
@@ -44,6 +44,14 @@ export function renderMarkdown({ stack, runs, diagnostics = [], note }: Report, 
     (room) => folded('Warnings', (inner) => codeBlock('text', warnings, inner), room),
   ];
   return `${[head, ...shareRoom(sections, limit - head.length - 1)].join(BREAK)}\n`;
+}
+
+/** No redactor catches every form of a secret, so only the place is told. The source lines may hold one too. */
+function forWiderAudience(diagnostic: Diagnostic, url: string | undefined): Diagnostic {
+  const { sensitive, severity, range, component, resource } = diagnostic;
+  if (!sensitive) return diagnostic;
+  const summary = 'The message is not shown here, since its job held a sensitive value';
+  return { severity, summary, detail: url ? `Read it at ${url}` : '', range, component, resource };
 }
 
 function overview(runs: readonly ReportedRun[], room: number): string {

@@ -1,5 +1,5 @@
 import type { Diagnostic } from '#contracts';
-import { rangeOf } from '#hcl';
+import { quoteString, rangeOf } from '#hcl';
 import { describeBlock } from './loading/body.js';
 import { parseFile } from './loading/files.js';
 
@@ -19,7 +19,7 @@ const URL_CREDENTIALS = /(?<=:\/\/)(?!git@)[^\s"/]+(?=@)|(?<=[?&]sshkey=)[^\s"&]
 const outlines = new WeakMap<Texts, Map<string, Outline>>();
 
 /** Adds the lines that a diagnostic points at, and the top-level block that holds them. */
-export function withExcerpt(diagnostic: Diagnostic, texts: Texts): Diagnostic {
+export function withExcerpt(diagnostic: Diagnostic, texts: Texts, secrets: readonly string[] = []): Diagnostic {
   const { range } = diagnostic;
   const outline = range && outlineOf(range.filename, texts);
   if (!range || !outline) return diagnostic;
@@ -27,7 +27,7 @@ export function withExcerpt(diagnostic: Diagnostic, texts: Texts): Diagnostic {
   const { line } = range.start;
   const lines = outline.lines
     .slice(line - 1, Math.min(range.end.line, line - 1 + MAX_LINES))
-    .map((text) => withoutCredentials(text).slice(0, MAX_LINE_LENGTH));
+    .map((text) => withoutSecrets(withoutCredentials(text), secrets).slice(0, MAX_LINE_LENGTH));
   const [block, ...others] = outline.blocks.filter(({ first, last }) => first <= line && line <= last);
   return { ...diagnostic, excerpt: block && others.length === 0 ? { lines, context: block.title } : { lines } };
 }
@@ -35,6 +35,14 @@ export function withExcerpt(diagnostic: Diagnostic, texts: Texts): Diagnostic {
 /** A source's URL may hold a password or a key. The mask is as long as what it hides, so that columns still match. */
 function withoutCredentials(line: string): string {
   return line.replace(URL_CREDENTIALS, (secret) => '*'.repeat(secret.length));
+}
+
+/** Masks a string literal, or a line of a heredoc, that is a secret. */
+function withoutSecrets(line: string, secrets: readonly string[]): string {
+  const mask = (text: string): string => '*'.repeat(text.length);
+  const heredocLines = secrets.filter((secret) => secret.endsWith('\n')).flatMap((secret) => secret.split('\n'));
+  if (heredocLines.some((each) => each.trim() === line.trim())) return line.replace(/\S.*/, mask);
+  return secrets.reduce((text, secret) => text.replaceAll(quoteString(secret), (literal) => `"${mask(literal.slice(2))}"`), line);
 }
 
 function outlineOf(filename: string, texts: Texts): Outline | undefined {

@@ -1,5 +1,5 @@
 import type { Diagnostic, StartRuns } from '#contracts';
-import { COMMENT_LIMITS, renderMarkdown } from '#report';
+import { COMMENT_LIMITS, renderMarkdown, type ReportedRun } from '#report';
 import { packUpload } from '#sources';
 import { diagnosticsOf } from '../failure.js';
 import type { Follower } from '../follow/follower.js';
@@ -38,12 +38,14 @@ export function deploy(operation: Operation): (terminal: Terminal, options: Depl
 /** As with --json, standard output is one document, also on failure. It fits a pull request's comment. */
 async function planAsMarkdown(terminal: Terminal, options: DeployOptions): Promise<void> {
   const stack = stackName(options);
-  const print = (runs: Follower[], diagnostics: Diagnostic[]): void =>
+  const print = (runs: ReportedRun[], diagnostics: Diagnostic[]): void =>
     terminal.printData(renderMarkdown({ stack, runs, diagnostics }, COMMENT_LIMITS.github));
   try {
-    const { followers, warnings } = await startAndFollow(new Terminal(terminal.host, true), 'plan', options);
+    const { session, followers, warnings } = await startAndFollow(new Terminal(terminal.host, true), 'plan', options);
     terminal.exitStatus = exitStatusOf(followers, options.detailedExitcode);
-    print(followers, [...warnings, ...problemsOf(followers)]);
+    const consoleUrl = session.client.url.replace(/\/+$/, '');
+    const runs = followers.map(({ run, plan }) => ({ run, plan, url: `${consoleUrl}/runs/${run.id}` }));
+    print(runs, [...warnings, ...problemsOf(followers)]);
   } catch (error) {
     print([], diagnosticsOf(error));
     throw error;

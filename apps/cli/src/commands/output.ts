@@ -12,14 +12,17 @@ export async function output(
 ): Promise<void> {
   if (raw && name === undefined) throw new CommandError('--raw needs the name of an output', 'Name one.');
   const client = await connect(terminal);
-  const outputs = await client.outputs(await chooseDeployment(client, options));
+  const deployment = await chooseDeployment(client, options);
+  // Each secret that is read is audited, so none is asked for unless it will be printed.
+  const outputs = await client.outputs(deployment, { secrets: name !== undefined || terminal.json, only: name });
   const names = Object.keys(outputs);
   if (name !== undefined && !names.includes(name)) {
-    const known = names.length > 0 ? `The outputs are ${someOf(names, 20)}.` : 'The deployment has no outputs yet.';
+    const all = Object.keys(await client.outputs(deployment, { secrets: false }));
+    const known = all.length > 0 ? `The outputs are ${someOf(all, 20)}.` : 'The deployment has no outputs yet.';
     throw new CommandError(`There is no output "${name}"`, known);
   }
 
-  const withheld = names.filter((each) => outputs[each]?.withheld && each === (name ?? each));
+  const withheld = names.filter((each) => outputs[each]?.withheld);
   // A script must not take the null of a withheld output for its value.
   if (withheld.length > 0 && (name !== undefined || terminal.json)) {
     const wayOut = 'Use a token that has --read-secrets, or ask for another output by name.';

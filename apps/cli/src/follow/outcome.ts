@@ -48,7 +48,7 @@ export function problemsOf(followers: readonly Follower[]): Diagnostic[] {
 async function outputLines(client: StackdClient, run: Run): Promise<string[]> {
   if (run.status !== 'applied' || run.destroy || run.mode === 'push') return [];
   // The apply has succeeded whether or not its outputs can be read now.
-  const lines = await client.outputs(run).then(renderOutputs, (error: unknown) => {
+  const lines = await client.outputs(run, { secrets: false }).then(renderOutputs, (error: unknown) => {
     return diagnosticsOf(error).map(({ summary }) => `(not available: ${printable(summary)})`);
   });
   return lines.length > 0 ? [bold(`Outputs of ${printable(run.deployment)}:`), ...indent(lines, 2)] : [];

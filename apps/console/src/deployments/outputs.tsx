@@ -59,7 +59,7 @@ export function Outputs({ name: { stack, deployment }, after }: Props): ReactNod
 function Secret({ of, name }: { of: DeploymentName; name: string }): ReactNode {
   const mayRead = useViewer().may('read-secrets', of.stack);
   const { data, error, mutate, reset } = useMutation({
-    mutationFn: async () => (await api.outputs(of))[name],
+    mutationFn: async () => (await api.outputs(of, { only: name }))[name],
     gcTime: 0,
   });
   return (

@@ -32,3 +32,9 @@ export function importBlocks(atRisk: readonly ResourceAtRisk[]): string {
     )
     .join('\n');
 }
+
+/** For webhooks. An id is a provider's text, which may hold a secret in a form that was not redacted. */
+export function withoutSensitiveIds(hold: Hold): Hold {
+  const atRisk = hold.atRisk.map((each) => (each.sensitive ? { ...each, id: undefined } : each));
+  return { ...hold, atRisk, importBlocks: importBlocks(atRisk) };
+}

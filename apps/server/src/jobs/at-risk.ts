@@ -1,11 +1,12 @@
-import type { Diagnostic, PlanView, ResourceAtRisk, ResourceChange, ResourceEvent } from '#contracts';
+import { createHash } from 'node:crypto';
+import { type Diagnostic, ENGINE_WORDING, type JournalEntry, type PlanView, type ResourceAtRisk, type ResourceChange } from '#contracts';
 import { quoteString } from '#hcl';
 import type { StateFile } from '../state/state-file.js';
 
 export interface InterruptedApply {
   readonly component: string;
   readonly planned: readonly ResourceChange[];
-  readonly journal: readonly ResourceEvent[];
+  readonly journal: readonly JournalEntry[];
   /** False if the worker went silent, so that the journal may lack its last entries. */
   readonly journalIsWhole: boolean;
   /** What the engine said as it ended. */
@@ -29,21 +30,18 @@ interface StoredObject {
 interface Unrecorded {
   readonly address: string;
   readonly isCreation: boolean;
-  readonly event?: ResourceEvent;
+  readonly event?: JournalEntry;
 }
 
 const LISTED = 50;
 const STEPS = ['create', 'update', 'delete'];
-
-/** The engines' own words for a provider that died, or whose answer they threw away. It may have done the work. */
-const NO_ANSWER = /^(Plugin did not respond|Plugin error|Request cancell?ed|Provider (produced|returned) )/;
 
 /** Sorts the planned changes of an apply that did not end well into those that the state records, and those at risk. */
 export function assessRisk(apply: InterruptedApply): Risk {
   const { component, journalIsWhole } = apply;
   const planned = apply.planned.filter(({ mode, actions }) => mode === 'managed' && actions.some(isStep));
   const [before, after] = [objectsIn(apply.before), objectsIn(apply.after)];
-  const journal = new Map(planned.map(({ address }): [string, ResourceEvent[]] => [address, []]));
+  const journal = new Map(planned.map(({ address }): [string, JournalEntry[]] => [address, []]));
   for (const event of apply.journal) journal.get(event.address)?.push(event);
   const recorded: string[] = [];
   const unrecorded: Unrecorded[] = [];
@@ -67,7 +65,7 @@ export function assessRisk(apply: InterruptedApply): Risk {
   const open = unrecorded.filter(({ address, isCreation }) => !endedInOrder || (isCreation && !refused.has(address)));
   const present = ({ address, event }: Unrecorded): ResourceAtRisk => {
     const step = event?.step === 'failed' ? 'started' : (event?.step ?? 'unknown');
-    return { component, address, step, id: event?.id };
+    return { component, address, step, id: event?.id, sensitive: event?.sensitive };
   };
   const atRisk = open.map(present);
   return {
@@ -78,7 +76,7 @@ export function assessRisk(apply: InterruptedApply): Risk {
 }
 
 /** False once the journal shows every planned change as finished. The engine then only writes its outputs and state. */
-export function hasWorkLeft({ resources, invocations = [] }: PlanView, journal: readonly ResourceEvent[]): boolean {
+export function hasWorkLeft({ resources, invocations = [] }: PlanView, journal: readonly JournalEntry[]): boolean {
   const steps = resources.flatMap(({ actions }) => actions.filter(isStep));
   const finished = journal.filter(({ step, action }) => step === 'finished' && isStep(action));
   // The journal says nothing of actions.
@@ -91,7 +89,7 @@ function isStep(action: string): boolean {
 
 function isRecorded(
   step: 'create' | 'update' | 'delete',
-  event: ResourceEvent | undefined,
+  event: JournalEntry | undefined,
   before: StoredObject | undefined,
   after: StoredObject | undefined,
 ): boolean {
@@ -102,14 +100,18 @@ function isRecorded(
   const isChanged = event !== undefined && event.step !== 'started' && after.attributes !== before.attributes;
   if (step === 'update') return isFinished || isChanged;
   if (before.id === undefined) return isChanged;
-  return after.id !== before.id || (isFinished && event.id === after.id);
+  return after.id !== before.id || (isFinished && hasId(event, after.id));
+}
+
+function hasId({ id, idDigest }: JournalEntry, stored: unknown): boolean {
+  return idDigest ? idDigest === createHash('sha256').update(String(stored)).digest('hex') : id === stored;
 }
 
 /** The resources whose failure the provider explained. */
 function refusedByProvider(diagnostics: readonly Diagnostic[]): Set<string | undefined> {
   const errors = diagnostics.filter(({ severity }) => severity === 'error');
   const refused = new Set(errors.map(({ resource }) => resource));
-  for (const { summary, resource } of errors) if (NO_ANSWER.test(summary)) refused.delete(resource);
+  for (const { summary, resource } of errors) if (ENGINE_WORDING.noAnswer.test(summary)) refused.delete(resource);
   return refused;
 }
 

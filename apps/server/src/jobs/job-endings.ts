@@ -60,7 +60,7 @@ export class JobEndings {
     const { texts } = (await this.configurations.load(job.configurationId)).configuration;
     const result = JSON.parse(this.guard.scrub(JSON.stringify(reported)).text) as JobResult;
     const diagnostics = mapDiagnostics(result.diagnostics, spec.compiled.sourceMap).map((diagnostic) =>
-      withExcerpt({ ...diagnostic, component: job.component ?? undefined }, texts),
+      withExcerpt({ ...diagnostic, component: job.component ?? undefined }, texts, spec.compiled.secrets),
     );
     if (await this.#end(job, spec, { ...result, diagnostics }, 'reported')) return;
     await this.risks.reassess(job, { kind: 'result', diagnostics });

@@ -66,6 +66,8 @@ export class JobInputs {
       rootModule: spec.compiled.rootModule,
       sources: { archiveId, stackDirectory },
       lockFile: configuration.lockFile,
+      secrets: spec.compiled.secrets ?? [],
+      holdsSecrets: spec.compiled.holdsSecrets ?? true,
     };
     if (spec.kind === 'evaluate') return { ...common, kind: spec.kind, directoryName: `${job.id}-${job.attempt}` };
 

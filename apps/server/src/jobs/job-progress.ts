@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Progress, ResourceEvent } from '#contracts';
+import { type JournalEntry, type Progress, ResourceEvent } from '#contracts';
 import { Database, type Transaction } from '../database/database.js';
 import { Sealer } from '../encryption/sealer.js';
 import { TokenGuard } from '../identity/token-guard.js';
@@ -33,7 +33,7 @@ export class JobProgress {
       return;
     }
     const events = (JSON.parse(text) as Piece).resources.map((event) => ({
-      ...event,
+      ...ResourceEvent.parse(event),
       type: 'resource' as const,
       component,
     }));
@@ -46,7 +46,7 @@ export class JobProgress {
     return (await this.#pieces(this.db, jobId)).map(({ log }) => log).join('');
   }
 
-  async journal(tx: Transaction, jobId: string): Promise<ResourceEvent[]> {
+  async journal(tx: Transaction, jobId: string): Promise<JournalEntry[]> {
     return (await this.#pieces(tx, jobId)).flatMap(({ resources }) => resources);
   }
 

@@ -11,6 +11,8 @@ export interface RunReport {
   settled: string[];
   providers: UsedProvider[];
   atRisk: ResourceAtRisk[];
+  /** The run's reason, if approval checks computed it from something that may hold a secret. */
+  sensitiveReason?: string;
 }
 
 export function openReport(sealer: Sealer, { id, report }: Pick<Run, 'id' | 'report'>): RunReport {

@@ -32,7 +32,8 @@ export class DeploymentsService {
 
   /** As JSON text, so that numbers stay exact. */
   async outputs(caller: Caller, { stack, deployment }: DeploymentName, query: OutputsQuery): Promise<string> {
-    const outputs = this.records.stackOutputs(await this.deployments.find({ stack, deployment }));
+    const all = this.records.stackOutputs(await this.deployments.find({ stack, deployment }));
+    const outputs = all.filter(({ name }) => name === (query.name ?? name));
     const secrets = outputs.filter(({ sensitive }) => sensitive).map(({ name }) => name);
     const reveals = secrets.length > 0 && query.secrets === 'true' && caller.may('read-secrets', stack);
     if (reveals)

@@ -1,13 +1,17 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { type Hold, isFinal, type RunSummary, type WebhookEvent } from '#contracts';
 import type { Transaction } from '../database/database.js';
-import { causesOf } from '../holds/hold-text.js';
+import { Sealer } from '../encryption/sealer.js';
+import { causesOf, withoutSensitiveIds } from '../holds/hold-text.js';
 import { Holds } from '../holds/holds.js';
 import { TokenIssuer } from '../identity/token-issuer.js';
 import { runUrl } from '../outbox/run-url.js';
 import { RunEvents, type StatusEvent } from '../runs/run-events.js';
+import { openReport } from '../runs/run-report.js';
 import { summarise } from '../runs/run-views.js';
 import { Deliveries } from './deliveries.js';
+
+const WITHHELD_REASON = "Not approved automatically. The run's page says why.";
 
 /** Turns runs' changes of status into deliveries. */
 @Injectable()
@@ -17,6 +21,7 @@ export class Announcer implements OnModuleInit {
     private readonly deliveries: Deliveries,
     private readonly holds: Holds,
     private readonly issuer: TokenIssuer,
+    private readonly sealer: Sealer,
   ) {}
 
   onModuleInit(): void {
@@ -32,7 +37,8 @@ export class Announcer implements OnModuleInit {
 
     const name = { select: { name: true } };
     const row = await tx.run.findUniqueOrThrow({ where: { id: runId }, include: { stack: name, deployment: name } });
-    const run = summarise(row);
+    const isSensitive = row.reason === openReport(this.sealer, row).sensitiveReason;
+    const run = summarise({ ...row, reason: isSensitive ? WITHHELD_REASON : row.reason });
     const url = runUrl(this.issuer.url, runId);
     const send = async (type: WebhookEvent, news: string, hold?: Hold): Promise<void> => {
       const text = `${run.stack}/${run.deployment} ${news}: ${url}`;
@@ -45,7 +51,7 @@ export class Announcer implements OnModuleInit {
     const type = eventOf(run);
     if (type) await send(type, newsOf(type, run));
     const hold = isFinal(status) ? await this.holds.concerning(tx, row) : undefined;
-    if (hold) await send('held', `is on hold, since ${causesOf(hold)}`, hold);
+    if (hold) await send('held', `is on hold, since ${causesOf(hold)}`, withoutSensitiveIds(hold));
   }
 }
 

@@ -10,8 +10,9 @@ import { fetchPlan } from './saved-plan.js';
 
 export async function apply(job: Job, task: ApplyTask): Promise<Outcome> {
   const stored = await fetchState(job);
-  const { planFile, files, secrets, served } = await fetchPlan(job, task, stored);
-  job.transcript.redactor.learn(secrets);
+  const { planFile, files, secrets, lateSecrets, served } = await fetchPlan(job, task, stored);
+  job.transcript.learn(secrets);
+  job.transcript.expect(lateSecrets);
 
   using engine = await job.prepare({ state: stored, served });
   await replayChanges(files, job.directory);

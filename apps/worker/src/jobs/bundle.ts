@@ -16,6 +16,7 @@ const Manifest = z.object({
   state: z.object({ lineage: z.string(), serial: z.number() }).optional(),
   /** The plan's sensitive strings, for redacting the apply's log. The plan file has them too. */
   secrets: z.array(z.string()),
+  lateSecrets: z.array(z.object({ address: z.string(), mayBeInId: z.boolean() })).default([]),
   files: z.array(z.object({ path: z.string(), kind: z.enum(['file', 'folder', 'link', 'removed']), mode: z.number() })),
 });
 

@@ -51,6 +51,8 @@ export class ClaimedJob {
     this.control = new JobControl(api, assignment, workshop.settings.interruptGraceSeconds, logger);
     this.progress = new ProgressReporter(api, logger);
     this.transcript = new Transcript(this.progress);
+    this.transcript.holdsSecrets = assignment.task.holdsSecrets;
+    this.transcript.learn(assignment.task.secrets);
   }
 
   async run(): Promise<void> {
@@ -84,9 +86,10 @@ export class ClaimedJob {
     const seenAt = settings.sandboxWorkDir && join(settings.sandboxWorkDir, directoryName);
     const directory = new JobDirectory(place.path, sources.stackDirectory, seenAt);
     const prepare = async (needs: Needs = {}): Promise<Engine> => {
-      const { engine, providers, served } = await preparer.prepare(job, needs);
+      const { engine, providers, served, schemas } = await preparer.prepare(job, needs);
       this.providers = providers;
       job.served = served;
+      job.schemas = schemas;
       return engine;
     };
     const job: Job = {
@@ -99,6 +102,7 @@ export class ClaimedJob {
       logger,
       stop,
       served: [],
+      schemas: { schemaOf: () => undefined },
       signal: stop.interrupt,
       prepare,
       makeWay: this.makeWay,

@@ -12,12 +12,12 @@ export async function fetchState({ assignment: { state } }: Job): Promise<State 
 /** Gives the engine the stored state, and returns it as the engine will find it. */
 export async function installState(job: Job, task: ComponentTask, plain?: State): Promise<State | undefined> {
   if (!plain) return undefined;
-  job.transcript.redactor.learn(sensitiveStringsOfState(plain));
   const wrapped = wrapState(plain, {
     engine: job.assignment.engine.name,
     providerSources: task.rootModule.providers.map(({ source }) => source),
     inputs: task.recordedInputs,
   });
+  job.transcript.learn(sensitiveStringsOfState(wrapped, job.schemas));
   await writeFile(job.directory.layout.stateFile, writeState(wrapped), { mode: 0o600 });
   return wrapped;
 }

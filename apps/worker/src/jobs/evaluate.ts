@@ -1,11 +1,10 @@
-import { readPlanFile } from '#engine';
-import { ephemeralValues, type Job, type Outcome } from './job.js';
-import { writtenPlan } from './saved-plan.js';
+import { isOwnOutput } from '#engine';
+import { planWithEngine } from './engine-plan.js';
+import type { Job, Outcome } from './job.js';
 
 export async function evaluate(job: Job): Promise<Outcome> {
   using engine = await job.prepare();
-  await engine.plan('normal', await ephemeralValues(job));
+  const { planned } = await planWithEngine(job, engine, 'normal');
   job.makeWay();
-  const { outputs } = readPlanFile(await writtenPlan(job));
-  return { outcome: 'evaluated', outputs };
+  return { outcome: 'evaluated', outputs: planned.outputs.filter(({ name }) => !isOwnOutput(name)) };
 }

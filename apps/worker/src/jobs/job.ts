@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { Assignment, Ephemeral, JobResult } from '#contracts';
-import type { Engine, State, StopSignals, Transcript } from '#engine';
+import type { Engine, Schemas, State, StopSignals, Transcript } from '#engine';
 import type { JobDirectory } from '../directory/job-directory.js';
 import type { ScratchSpace } from '../disk/scratch-space.js';
 import type { Outbox } from '../recovery/outbox.js';
@@ -20,6 +20,8 @@ export interface Job {
   stop: StopSignals;
   /** The addresses of the providers that the gateway serves, once the job is prepared. */
   served: string[];
+  /** Those of all its providers, once the job is prepared. */
+  schemas: Schemas;
   /** Fills the directory with the sources, the root module and its providers, and gives the engine that runs there. */
   prepare(needs?: Needs): Promise<Engine>;
   /** Call it after the last engine command: the next job then starts while this one stores what it found. */

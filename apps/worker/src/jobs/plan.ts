@@ -2,9 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type PlanMode, type PlanTask, ROOT_MODULE } from '#contracts';
 import {
   type PlanFile,
-  readPlanFile,
   sameRecords,
-  sensitiveStringsOfState,
   type State,
   unwrapState,
   writeState,
@@ -13,10 +11,11 @@ import { hasUnknown, sameValue, type Value } from '#hcl';
 import { changesSince, snapshotOf } from '../directory/file-changes.js';
 import { checkBundleSize } from './bundle-limits.js';
 import { componentOutputs, fetchState, installState } from './component-state.js';
-import { ephemeralValues, type Job, type Outcome } from './job.js';
+import { planWithEngine } from './engine-plan.js';
+import type { Job, Outcome } from './job.js';
 import { reviewOfRefresh, storeAdopted, withOutputsOf } from './refreshing.js';
 import { NOTHING_TO_REVIEW, reviewPlan, viewOfFiles } from './review.js';
-import { savePlan, writtenPlan } from './saved-plan.js';
+import { savePlan } from './saved-plan.js';
 
 export async function plan(job: Job, task: PlanTask, mode: Exclude<PlanMode, 'forget'>): Promise<Outcome> {
   const stored = await fetchState(job);
@@ -25,15 +24,11 @@ export async function plan(job: Job, task: PlanTask, mode: Exclude<PlanMode, 'fo
   const save = task.save && mode !== 'refresh';
   const snapshot = mode === 'normal' || mode === 'destroy' ? snapshotOf(job.directory) : undefined;
 
-  const { hasChanges } = await engine.plan(mode, await ephemeralValues(job), task.replace);
-  const planFile = await writtenPlan(job);
-  const planned = readPlanFile(planFile);
+  const found = await planWithEngine(job, engine, mode, task.replace);
+  const { planFile, planned } = found;
   const refreshed = planned.refreshedState();
-  job.transcript.redactor.learn(sensitiveStringsOfState(refreshed));
-  const { changed, view, secrets } =
-    mode === 'refresh' || mode === 'adopt'
-      ? NOTHING_TO_REVIEW
-      : await reviewPlan(job, engine, { planned, hasChanges, stored });
+  const { changed, view, secrets, lateSecrets } =
+    mode === 'refresh' || mode === 'adopt' ? NOTHING_TO_REVIEW : await reviewPlan(job, engine, { ...found, stored });
   job.makeWay();
   const inputs = knownInputs(planned);
   const outputs = componentOutputs(task, planned.outputs);
@@ -47,7 +42,7 @@ export async function plan(job: Job, task: PlanTask, mode: Exclude<PlanMode, 'fo
   if (snapshot && changed) {
     const files = changesSince(snapshot, job.directory);
     checkBundleSize(job.directory, planFile, files);
-    if (save) await savePlan(job, task, stored, { planFile, secrets, files });
+    if (save) await savePlan(job, task, stored, { planFile, secrets, lateSecrets, files });
     return { outcome: 'planned', changed, view: { ...view, files: viewOfFiles(job, files) }, inputs, outputs };
   }
   if (mode === 'adopt') await storeAdopted(job, stored, planned);

@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { type EngineRelease, UsedProvider } from '#contracts';
-import { Engine, type InstalledEngine, type Sandbox } from '#engine';
+import { Engine, type InstalledEngine, type Sandbox, type Schemas } from '#engine';
 import { linkProviders, ProviderStore } from '#providers';
 import { layOutRootModule, patchesUpload, unpackUpload } from '../directory/sources.js';
 import type { SpareUploads } from '../directory/spare-uploads.js';
@@ -34,7 +34,7 @@ export class Preparer {
     this.serving = new ProviderServing(gateway === 'on', join(directory, 'schemas'), { sandbox, passEnv });
   }
 
-  async prepare(job: Job, needs: Needs): Promise<{ engine: Engine; providers: UsedProvider[]; served: string[] }> {
+  async prepare(job: Job, needs: Needs): Promise<{ engine: Engine; providers: UsedProvider[]; served: string[]; schemas: Schemas }> {
     const { task, engine } = job.assignment;
     const path = this.pathOf(engine);
     const provided = await this.providers.provide({
@@ -49,9 +49,9 @@ export class Preparer {
     mkdirSync(job.directory.scratch);
 
     const providers = provided.map((provider) => UsedProvider.parse(provider));
-    const { site, gateway, served } = await this.serving.arrange(job, provided, needs);
+    const { site, gateway, served, schemas } = await this.serving.arrange(job, provided, needs);
     const { stop, transcript } = job;
-    return { engine: new Engine({ path, site, providers: gateway, stop, transcript }), providers, served };
+    return { engine: new Engine({ path, site, providers: gateway, stop, transcript }), providers, served, schemas };
   }
 
   /** Removes the packages and schemas that no job has used since then. */

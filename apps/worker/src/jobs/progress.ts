@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import type { Progress, ResourceEvent } from '#contracts';
+import type { JournalEntry, Progress } from '#contracts';
 import type { TranscriptSink } from '#engine';
 import { pause } from '../repeat.js';
 import { ServerUnavailable } from '../server/call.js';
@@ -15,7 +15,7 @@ const BATCH_EVENTS = 500;
  */
 export class ProgressReporter implements TranscriptSink {
   private readonly entries: string[] = [];
-  private readonly events: ResourceEvent[] = [];
+  private readonly events: JournalEntry[] = [];
   private readonly ending = new AbortController();
   private sequence = 0;
   private journalIsWhole = true;
@@ -32,7 +32,7 @@ export class ProgressReporter implements TranscriptSink {
     this.sendSoon();
   }
 
-  resource(event: ResourceEvent): void {
+  resource(event: JournalEntry): void {
     this.events.push(event);
     if (event.step === 'started') this.sendSoon();
     // The lines that were read with it then share its batch.

@@ -1,12 +1,13 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
-import { inheritedEnvironment, type Site } from '#engine';
+import { inheritedEnvironment, type Schemas, type Site } from '#engine';
 import {
   Gateway,
   PassedValidations,
   type ProvidedProvider,
   SchemaCache,
+  schemasOf,
   type ServedProvider,
   SocketFolder,
   type Surroundings,
@@ -24,7 +25,10 @@ export interface Arrangement {
   gateway?: Gateway;
   /** The addresses of the providers behind the gateway. The engine starts the others itself. */
   served: string[];
+  schemas: Schemas;
 }
+
+type DescribedProvider = ServedProvider & { isServed: boolean };
 
 /** Decides which of a job's providers the gateway serves, and opens it for them. */
 export class ProviderServing {
@@ -52,35 +56,39 @@ export class ProviderServing {
   }
 
   async arrange(job: Job, providers: ProvidedProvider[], needs: Needs): Promise<Arrangement> {
-    const served = await this.choose(job, providers, needs);
+    const described = await this.describe(job, providers, needs);
+    const served = described.filter(({ isServed }) => isServed);
+    const schemas = schemasOf(described);
     const maxFileBytes = job.scratch.limit;
     if (served.length === 0)
-      return { site: siteFor(job.directory, { providers, maxFileBytes }, this.confinement), served: [] };
+      return { site: siteFor(job.directory, { providers, maxFileBytes }, this.confinement), served: [], schemas };
 
     const sockets = new SocketFolder();
     job.scratch.include(sockets.path);
     const site = siteFor(job.directory, { providers, sockets, maxFileBytes }, this.confinement);
     const log = (line: string): void => job.transcript.stderr(line, false);
     const gateway = await Gateway.open(served, { site, sockets, log }, this.validations.memo(job.assignment.runId));
-    return { site, gateway, served: served.map(({ provider }) => provider.address) };
+    return { site, gateway, served: served.map(({ provider }) => provider.address), schemas };
   }
 
-  private async choose(job: Job, providers: ProvidedProvider[], { state, served }: Needs): Promise<ServedProvider[]> {
+  /** Also those that the engine starts itself: a schema tells what is sensitive or write-only. */
+  private async describe(job: Job, providers: ProvidedProvider[], { state, served }: Needs): Promise<DescribedProvider[]> {
     const distinct = new Map(providers.map((provider) => [provider.address, provider]));
-    const wanted = [...distinct.values()].filter(({ address }) => served?.includes(address) ?? this.isOn);
-    if (wanted.length === 0) return [];
+    if (distinct.size === 0) return [];
 
     const { assignment, directory, logger } = job;
     const modules = assignment.task.rootModule.modules.map((module) => directory.fromRoot(module.directory));
     const types = new TypesInUse([directory.layout.root, ...modules], state?.resources?.map(({ type }) => type) ?? []);
-    const chosen = wanted.map(async (provider): Promise<ServedProvider[]> => {
+    const described = [...distinct.values()].map(async (provider): Promise<DescribedProvider[]> => {
+      const isWanted = served?.includes(provider.address) ?? this.isOn;
       const schema = await this.schemas.schemaOf(provider).catch((error: unknown) => {
-        if (served) throw cannotServeAgain(provider, error);
+        if (served && isWanted) throw cannotServeAgain(provider, error);
         logger.warn({ err: error, provider: provider.source }, 'The gateway has no schema, so the engine starts it');
       });
-      return schema?.mayBeServed ? [{ provider, answers: schema.cutTo(types.among(schema.types)) }] : [];
+      if (!schema) return [];
+      return [{ provider, answers: schema.cutTo(types.among(schema.types)), isServed: isWanted && schema.mayBeServed }];
     });
-    return (await Promise.all(chosen)).flat();
+    return (await Promise.all(described)).flat();
   }
 
   private async inNeutralPlace<Result>(

@@ -4,11 +4,14 @@ import {
   changesOnlyKnownOwnOutputs,
   type Engine,
   type JsonPlan,
+  type LateSecret,
+  lateSecretsOf,
   type PlanFile,
   readChanges,
   sensitiveStringsOfPlan,
   type State,
   viewOfPlan,
+  withoutCopiedSecrets,
 } from '#engine';
 import type { FileChange } from '../directory/file-changes.js';
 import { messageOf } from '../logger.js';
@@ -18,34 +21,37 @@ export interface Review {
   changed: boolean;
   view: PlanView;
   secrets: string[];
+  lateSecrets: LateSecret[];
 }
 
 export const NOTHING_TO_REVIEW: Review = {
   changed: false,
   view: { resources: [], drift: [], outputs: [] },
   secrets: [],
+  lateSecrets: [],
 };
 
 /** `hasChanges` is the engine's own verdict, to which a resource that only leaves the state is no change. */
 export async function reviewPlan(
   job: Job,
   engine: Engine,
-  { planned, hasChanges, stored }: { planned: PlanFile; hasChanges: boolean; stored?: State },
+  { planned, hasChanges, secrets: known, stored }: { planned: PlanFile; hasChanges: boolean; secrets: string[]; stored?: State },
 ): Promise<Review> {
   const lost = stored ? planned.lostFrom(stored) : [];
   const invokes = planned.archive.plan.invocations.length > 0;
   if (!hasChanges && !invokes && !planned.drifted && lost.length === 0) return NOTHING_TO_REVIEW;
 
   const json = await changesOf(job, engine, planned);
-  const secrets = sensitiveStringsOfPlan(json);
-  job.transcript.redactor.learn(secrets);
-  const listed = viewOfPlan(json);
+  const secrets = [...new Set([...known, ...sensitiveStringsOfPlan(json)])];
+  job.transcript.learn(secrets);
+  const listed = withoutCopiedSecrets(viewOfPlan(json, job.schemas), secrets);
   const view = { ...listed, resources: [...listed.resources, ...notCreatedAgain(lost, listed)] };
   const changed = invokes || lost.length > 0 || (hasChanges && !changesOnlyKnownOwnOutputs(json, view));
-  return { changed, view: changed ? { ...view, ...unlistedWork(job, planned, json) } : view, secrets };
+  const lateSecrets = lateSecretsOf(json, job.schemas);
+  return { changed, view: changed ? { ...view, ...unlistedWork(job, planned, json) } : view, secrets, lateSecrets };
 }
 
-async function changesOf({ assignment, logger }: Job, engine: Engine, { archive }: PlanFile): Promise<JsonPlan> {
+export async function changesOf({ assignment, logger }: Job, engine: Engine, { archive }: PlanFile): Promise<JsonPlan> {
   try {
     return readChanges(archive, assignment.engine, engine);
   } catch (error) {
@@ -62,7 +68,7 @@ function notCreatedAgain(lost: ResourceChange[], { resources }: PlanView): Resou
 function unlistedWork({ transcript }: Job, planned: PlanFile, json: JsonPlan): Partial<PlanView> {
   const { provisioners, unrecognized } = planned.unlistedWork(json);
   for (const argument of provisioners.flatMap((each) => each.arguments)) {
-    argument.source = transcript.redactor.redact(argument.source);
+    argument.source = transcript.redactor.redactLong(argument.source);
   }
   return { provisioners, unrecognized };
 }
@@ -73,7 +79,7 @@ export function viewOfFiles({ directory, transcript }: Job, changes: readonly Fi
     .flatMap(({ path, action, size }) => {
       if (!action) return [];
       const place = relative(directory.layout.root, directory.fromSources(path));
-      return [{ path: transcript.redactor.redact(place), action, size: action === 'delete' ? undefined : size }];
+      return [{ path: transcript.redactor.redactLong(place), action, size: action === 'delete' ? undefined : size }];
     })
     .sort((a, b) => (a.path < b.path ? -1 : 1));
 }

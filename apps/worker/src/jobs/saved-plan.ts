@@ -9,7 +9,7 @@ import { type Bundle, packBundle, unpackBundle } from './bundle.js';
 import { checkPlanFileSize } from './bundle-limits.js';
 import type { Job } from './job.js';
 
-type Contents = Pick<Bundle<FileChange>, 'planFile' | 'files' | 'secrets'>;
+type Contents = Pick<Bundle<FileChange>, 'planFile' | 'files' | 'secrets' | 'lateSecrets'>;
 
 export async function writtenPlan({ directory }: Job): Promise<Buffer> {
   checkPlanFileSize(lstatSync(directory.layout.planFile, { throwIfNoEntry: false })?.size ?? 0);

@@ -134,6 +134,6 @@ export class Checkpoints {
   private take(state: State | undefined): void {
     if (!state) return;
     this.newest = state;
-    this.job.transcript.redactor.learn(sensitiveStringsOfState(state));
+    this.job.transcript.learn(sensitiveStringsOfState(state, this.job.schemas));
   }
 }

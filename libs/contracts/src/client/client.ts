@@ -32,6 +32,7 @@ interface VariableName {
 
 /** The REST API. A refusal is thrown as a `ProblemError`, and a server out of reach as a `ConnectionError`. */
 export class StackdClient {
+  readonly url: string;
   readonly access: AccessClient;
   readonly configurations: ConfigurationsClient;
   readonly integrations: IntegrationsClient;
@@ -39,6 +40,7 @@ export class StackdClient {
   readonly #api: Api;
 
   constructor(settings: ClientSettings) {
+    this.url = settings.url;
     this.#api = new Api(settings);
     this.access = new AccessClient(this.#api);
     this.configurations = new ConfigurationsClient(this.#api);
@@ -148,8 +150,8 @@ export class StackdClient {
   }
 
   /** Numbers come as lossless-json's `LosslessNumber`. */
-  async outputs(name: DeploymentName, { secrets = true } = {}): Promise<Outputs> {
-    const query = secrets ? {} : { secrets: 'false' };
+  async outputs(name: DeploymentName, { secrets = true, only }: { secrets?: boolean; only?: string } = {}): Promise<Outputs> {
+    const query = { ...(!secrets && { secrets: 'false' }), ...(only !== undefined && { name: only }) };
     return Outputs.parse(parseLosslessly(await this.#api.text({ path: inDeployment(name, 'outputs'), query })));
   }
 

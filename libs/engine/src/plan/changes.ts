@@ -1,14 +1,14 @@
 import { decode } from '@msgpack/msgpack';
 import semver from 'semver';
 import type { EngineRelease } from '#contracts';
-import type { Value } from '#hcl';
+import type { Type, Value } from '#hcl';
 import { DELETE, NO_OP, type PlanArchive, type StoredChange, type StoredPath, type StoredResource } from './archive.js';
 import { decodeValue } from './cty.js';
 import { readInstanceAddress } from './instance-address.js';
 import { knownJson, sensitiveMask, unknownMask } from './masks.js';
 import type { JsonChange, JsonPlan, JsonResourceChange } from './plan-json.js';
-import { unsetWriteOnlyNames } from './plan-view.js';
-import { builtInSchemaOf, type ResourceKind, type ResourceSchema } from './resource-schema.js';
+import { builtInSchemaOf, type MarkedPath, providerIn, type Schemas } from './resource-schema.js';
+import { writeOnlyNames } from './write-only.js';
 
 /** A later release may mark values in ways that this file does not know. Compare it with `show` before adding it. */
 const COMPARED_RELEASES = { terraform: '1.11 - 1.15', opentofu: '1.11' };
@@ -45,10 +45,6 @@ const REASONS: Record<number, string> = {
 
 const NULL: Value = { kind: 'null', type: 'dynamic' };
 
-interface Schemas {
-  schemaOf(kind: ResourceKind): ResourceSchema | undefined;
-}
-
 /** Gives what `show -json` would, without starting the engine. Throws the reason if only the engine can tell. */
 export function readChanges(archive: PlanArchive, { name, version }: EngineRelease, schemas: Schemas): JsonPlan {
   if (!semver.satisfies(version, COMPARED_RELEASES[name])) throw new Error(`${name} ${version} is too new.`);
@@ -56,8 +52,8 @@ export function readChanges(archive: PlanArchive, { name, version }: EngineRelea
   if (archive.unrecognized[0]) unknown(archive.unrecognized[0]);
   if (invocations.length > 0) unknown('schema of an action');
   const changes = listed(resources, schemas);
-  for (const unset of new Set(changes.flatMap(unsetWriteOnlyNames))) {
-    if (archive.configurationMentions(unset)) throw new Error(`The write-only argument ${unset} may be set.`);
+  for (const argument of new Set(changes.flatMap((each) => writeOnlyNames(each, schemas)))) {
+    if (archive.configurationMentions(argument)) throw new Error(`The write-only argument ${argument} may be set.`);
   }
   const drifted = drift.filter(({ change }) => mode === REFRESH_ONLY || change.action !== NO_OP);
   return {
@@ -66,7 +62,7 @@ export function readChanges(archive: PlanArchive, { name, version }: EngineRelea
     output_changes: Object.fromEntries(
       outputs.map((each) => [
         each.name,
-        changeOf(each.change, { type: 'dynamic', sensitive: each.sensitive ? [[]] : [] }),
+        changeOf(each.change, 'dynamic', each.sensitive ? [[]] : []),
       ]),
     ),
   };
@@ -79,22 +75,24 @@ function listed(resources: StoredResource[], schemas: Schemas): JsonResourceChan
     .sort((a, b) => ((a.order === b.order ? a.stored.deposed < b.stored.deposed : a.order < b.order) ? -1 : 1))
     .map(({ stored, mode, type, name }) => {
       if (mode !== 'managed' && mode !== 'data') unknown(`mode ${mode}`);
-      const kind = { provider: /provider\["([^"]+)"\]/.exec(stored.provider)?.[1] ?? '', mode, type };
+      const kind = { provider: providerIn(stored.provider), mode, type };
       const schema = builtInSchemaOf(kind) ?? schemas.schemaOf(kind) ?? unknown(`schema of ${type}`);
+      if (!schema.type) throw new Error('A collection in the schema has elements of no fixed type.');
       return {
         address: stored.address,
+        provider_name: kind.provider,
         previous_address: stored.previousAddress || undefined,
         mode,
         type,
         name,
         deposed: stored.deposed || undefined,
         action_reason: stored.reason ? (REASONS[stored.reason] ?? unknown(`reason ${stored.reason}`)) : undefined,
-        change: { ...changeOf(stored.change, schema), replace_paths: stored.replacePaths.map(stepsOf) },
+        change: { ...changeOf(stored.change, schema.type, schema.sensitive), replace_paths: stored.replacePaths.map(stepsOf) },
       };
     });
 }
 
-function changeOf(stored: StoredChange, { type, sensitive }: ResourceSchema): JsonChange {
+function changeOf(stored: StoredChange, type: Type, sensitive: MarkedPath[]): JsonChange {
   const places = ACTIONS[stored.action] ?? unknown(`action ${stored.action}`);
   const valueAt = (place: number | undefined): Value =>
     place === undefined ? NULL : decodeValue((stored.values[place] ?? unknown('value')).msgpack, type);

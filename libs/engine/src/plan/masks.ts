@@ -27,3 +27,7 @@ function mapMembers(value: Value, map: (member: Value, key: string) => unknown):
   if ('items' in value) return value.items.map((item, index) => map(item, String(index)));
   return 'entries' in value ? Object.fromEntries(value.entries.map(([key, item]) => [key, map(item, key)])) : undefined;
 }
+
+export function masksAnything(mask: unknown): boolean {
+  return mask === true || Object.values(mask ?? {}).some(masksAnything);
+}

@@ -28,6 +28,7 @@ export interface JsonInvocation {
 export interface JsonResourceChange {
   address: string;
   previous_address?: string;
+  provider_name: string;
   mode: string;
   type: string;
   name: string;

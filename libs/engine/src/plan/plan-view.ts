@@ -1,21 +1,23 @@
-import type { PlanView, ResourceChange } from '#contracts';
+import { type PlanView, type ResourceChange, ROOT_MODULE } from '#contracts';
 import { diffOutput, diffResource, type MaskedJson } from '#diff';
 import { isOwnOutput, plainAddress } from '../addresses.js';
 import { onlyFillsBlanks } from './blanks.js';
-import { readInstanceAddress } from './instance-address.js';
 import { viewOfInvocations } from './invocations.js';
-import type { JsonChange, JsonModule, JsonPlan, JsonResourceChange } from './plan-json.js';
+import { masksAnything } from './masks.js';
+import type { JsonChange, JsonPlan, JsonResourceChange } from './plan-json.js';
+import type { Schemas } from './resource-schema.js';
+import { writeOnlyArguments } from './write-only.js';
 import { MIN_SECRET_LENGTH } from '../secret-forms.js';
 import { sensitiveStringsOfChange } from '../sensitive.js';
 
-export function viewOfPlan(plan: JsonPlan): PlanView {
+export function viewOfPlan(plan: JsonPlan, schemas: Schemas): PlanView {
   const root = plan.configuration?.root_module;
   return {
     // A refresh-only plan has no changes, and lists its moves as drift.
     resources: (plan.resource_changes ?? movesIn(plan.resource_drift ?? []))
       .filter((resource) => resource.mode !== 'ephemeral')
       .filter((resource) => acts(resource.change) || movedFrom(resource) || resource.change.importing)
-      .map((resource) => viewOfResource(resource, writeOnlyArguments(resource, root))),
+      .map((resource) => viewOfResource(resource, writeOnlyArguments(resource, root, schemas))),
     drift: (plan.resource_drift ?? [])
       .filter(({ change }) => acts(change) && !onlyFillsBlanks(change))
       .map((resource) => viewOfResource(resource, [])),
@@ -38,7 +40,7 @@ export function changesOnlyKnownOwnOutputs(plan: JsonPlan, view: PlanView): bool
   return (
     view.resources.length === 0 &&
     outputs.length > 0 &&
-    outputs.every(([name, change]) => isOwnOutput(name) && !masksAnything(change.after_unknown))
+    outputs.every(([name, change]) => isOwnOutput(name) && !(name === ROOT_MODULE.inputsOutput && masksAnything(change.after_unknown)))
   );
 }
 
@@ -66,25 +68,6 @@ function viewOfResource(resource: JsonResourceChange, writeOnly: string[]): Reso
   };
 }
 
-/** The JSON has no flag for them: they are the `_wo` arguments that the configuration sets and the plan leaves null. */
-function writeOnlyArguments(resource: JsonResourceChange, root: JsonModule | undefined): string[] {
-  const unset = unsetWriteOnlyNames(resource);
-  if (unset.length === 0) return [];
-
-  const { calls } = readInstanceAddress(resource.address);
-  const module = calls.reduce((parent, call) => parent?.module_calls?.[call]?.module, root);
-  const block = module?.resources?.find(
-    ({ mode, type, name }) => mode === resource.mode && type === resource.type && name === resource.name,
-  );
-  return unset.filter((name) => block?.expressions?.[name] !== undefined);
-}
-
-export function unsetWriteOnlyNames({ change }: JsonResourceChange): string[] {
-  return Object.entries(change.after ?? {}).flatMap(([name, value]) =>
-    name.endsWith('_wo') && value === null ? [name] : [],
-  );
-}
-
 function movesIn(drift: JsonResourceChange[]): JsonResourceChange[] {
   return drift.filter(movedFrom).map((each) => ({ ...each, change: { actions: ['no-op'] } }));
 }
@@ -103,8 +86,4 @@ function before(change: JsonChange): MaskedJson {
 
 function after(change: JsonChange): MaskedJson {
   return { value: change.after, sensitive: change.after_sensitive, unknown: change.after_unknown };
-}
-
-function masksAnything(mask: unknown): boolean {
-  return mask === true || Object.values(mask ?? {}).some(masksAnything);
 }

@@ -75,6 +75,7 @@ export class Planning {
       return run.moveTo('approved', verdict?.reason);
     }
     run.note(`approval ${row.round}`, verdict?.warnings ?? []);
+    if (verdict?.sensitive) report.sensitiveReason = verdict.reason;
     run.moveTo(
       'awaiting_approval',
       row.needsReview
