@@ -83,7 +83,9 @@ describe('a run in the console', () => {
     await shows(page.getByRole('table', { name: 'Outputs' }), '9007199254740993', MARKUP, /password\s+sensitive/);
     expect(await secretReads()).toEqual([]);
     await inspect(page, 'outputs');
+    const revealing = page.waitForRequest(/\/outputs\?name=password$/);
     await button(page, 'Reveal').click();
+    await revealing;
     await shows(main(page), PASSWORD);
     expect(await secretReads()).toHaveLength(1);
 

@@ -18,9 +18,9 @@ const paths = process.env.COMPARE_ENGINE ? [process.env.COMPARE_ENGINE] : [tools
 const engines = await Promise.all(paths.map(identifyEngine));
 
 /** Expects the plan file to give all that `show` does. */
-async function compared({ read, show, unlistedWork }) {
+async function compared({ read, show, schemas, unlistedWork }) {
   const [ours, theirs] = [read(), await show()].map((plan) => {
-    const view = viewOfPlan(plan);
+    const view = viewOfPlan(plan, schemas);
     const secrets = sensitiveStringsOfPlan(plan).toSorted();
     expect(unlistedWork(plan).unrecognized).toEqual([]);
     return { ...view, secrets, onlyOwnOutputs: changesOnlyKnownOwnOutputs(plan, view) };

@@ -51,7 +51,7 @@ beforeAll(async () => {
   });
   await daemon.dev.client.integrations.createWebhook({ name: 'all', url, secret: newSecret() });
   upstream = await daemon.stack();
-  await upstream.client.access.grant({ stack: upstream.name }, '*');
+  await upstream.client.access.grant({ outputsOf: upstream.name }, '*');
   applied(await upstream.apply(publisher(published)));
 });
 

@@ -1,5 +1,6 @@
+import { createHash } from 'node:crypto';
 import { describe, expect, it } from 'vitest';
-import { importBlocks } from '../src/holds/hold-text.js';
+import { importBlocks, withoutSensitiveIds } from '../src/holds/hold-text.js';
 import { assessRisk, hasWorkLeft, type InterruptedApply } from '../src/jobs/at-risk.js';
 
 const change = (name: string, actions = ['create'], more = {}) =>
@@ -109,4 +110,27 @@ it('writes import blocks whose ids stay text, and none for an id that is unknown
   expect(importBlocks([resource('"${file("x")}\n'), resource(), resource('a/(redacted)')])).toBe(
     '# In the module of component.a\nimport {\n  to = thing.a["x"]\n  id = "\\"$${file(\\"x\\")}\\n"\n}\n',
   );
+});
+
+it('finds a replacement in the state by the digest of its redacted id', () => {
+  const state = withObject({ id: 'a-secret' });
+  const finishing = (id: string) => {
+    const idDigest = createHash('sha256').update(id).digest('hex');
+    const journal = [{ ...event('a', 'finished'), id: '(redacted)', idDigest }];
+    return risks({ planned: [change('a', ['delete', 'create'])], journal, before: state, after: state });
+  };
+  expect(finishing('a-secret')).toEqual([]);
+  expect(finishing('another')).toEqual(['thing.a finished']);
+});
+
+it('gives webhooks no id from a job that held a sensitive value', () => {
+  const journal = [
+    { ...event('a', 'finished'), id: 'from-a-secret', sensitive: true as const },
+    { ...event('b', 'finished'), id: 'plain' },
+  ];
+  const { atRisk } = assess({ planned: [change('a'), change('b')], journal });
+  const hold = withoutSensitiveIds({ since: '', runId: '', mayBeRunning: [], atRisk, importBlocks: importBlocks(atRisk) });
+  expect(JSON.stringify(hold)).not.toContain('from-a-secret');
+  expect(hold.atRisk.map(({ address }) => address)).toEqual(['thing.a', 'thing.b']);
+  expect(hold.importBlocks).toContain('id = "plain"');
 });

@@ -4,10 +4,10 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { Engine, EngineLayout, siteOf, Transcript, viewOfPlan } from '#engine';
-import { linkProviders, ProviderStore } from '#providers';
+import { Engine, EngineLayout, identifyEngine, siteOf, Transcript, viewOfPlan } from '#engine';
+import { plannedModule } from '../../../test/gateway/support/planned-module.js';
 import { temporaryDirectory, writeStackFiles } from '../../../test/support/stack-files.js';
-import { engines, tools } from '../../../test/support/tools.js';
+import { engines } from '../../../test/support/tools.js';
 
 const ROOT = `module "component" { source = "./app" }
   output "secret" {
@@ -26,17 +26,11 @@ const module = (version: number) => `
 const entry = (diff: any, ...keys: string[]) =>
   keys.reduce((parent, key) => parent.entries.find((each: any) => each.key === key).diff, diff);
 
-describe.concurrent.each(engines)('the view of a plan by $name', ({ name, path }) => {
-  async function prepare(text: string, providers: string[] = []) {
+describe.each(engines)('the view of a plan by $name', ({ path }) => {
+  async function prepare(text: string) {
     const root = await writeStackFiles({ 'main.tf': ROOT, 'app/main.tf': text });
     const layout = new EngineLayout(root, temporaryDirectory());
     layout.prepare([{ key: 'component', source: './app', directory: 'app' }]);
-    const store = new ProviderStore({ directory: temporaryDirectory(), mirror: tools.providerMirror });
-    const requirements = providers.map((source) => ({ source, constraints: [] }));
-    linkProviders(await store.provide({ engine: name, requirements }), {
-      rootDirectory: root,
-      dataDirectory: layout.data,
-    });
     const transcript = new Transcript({ log: () => {}, resource: () => {} });
     const stop = { interrupt: new AbortController().signal, kill: new AbortController().signal };
     return { root, engine: new Engine({ path, site: siteOf({ layout, inside: layout }, []), stop, transcript }) };
@@ -48,7 +42,7 @@ describe.concurrent.each(engines)('the view of a plan by $name', ({ name, path }
     await engine.apply(undefined);
     await writeFile(join(root, 'app/main.tf'), module(5));
     expect(await engine.plan('normal', undefined)).toEqual({ hasChanges: true });
-    const view = viewOfPlan(await engine.show());
+    const view = viewOfPlan(await engine.show(), engine);
 
     expect(view.resources).toMatchObject([
       { address: 'terraform_data.a', actions: ['delete', 'create'], reason: 'replace_because_cannot_update' },
@@ -69,7 +63,8 @@ describe.concurrent.each(engines)('the view of a plan by $name', ({ name, path }
     const vault = createServer((_, response) => response.end('{"data":{}}'));
     await once(vault.listen(0, '127.0.0.1'), 'listening');
     onTestFinished(() => void vault.close());
-    const { engine } = await prepare(
+    const { plan } = await plannedModule(await identifyEngine(path), ['hashicorp/vault']);
+    const { show, schemas } = await plan(
       `provider "vault" {
         address          = "http://127.0.0.1:${(vault.address() as AddressInfo).port}"
         token            = "unused"
@@ -77,17 +72,22 @@ describe.concurrent.each(engines)('the view of a plan by $name', ({ name, path }
       }
       resource "vault_kv_secret_v2" "a" {
         count                = 1
+        namespace            = null
         mount                = "kv"
         name                 = "a"
         data_json_wo         = jsonencode({ key = "unseen" })
         data_json_wo_version = 1
-      }
-      output "secret" { value = null }`,
-      ['hashicorp/vault'],
+      }`,
     );
-    await engine.plan('normal', undefined);
-    const view = viewOfPlan(await engine.show());
+    const json = await show();
+    const view = viewOfPlan(json, schemas);
     expect(entry(view.resources[0]!.diff, 'data_json_wo').after).toEqual({ kind: 'write-only' });
     expect(JSON.stringify(view)).not.toContain('unseen');
+
+    // The name has no say.
+    const other = { schemaOf: () => ({ sensitive: [], writeOnly: ['namespace'] }) };
+    const { diff } = viewOfPlan(json, other).resources[0]!;
+    expect(entry(diff, 'namespace').after).toEqual({ kind: 'write-only' });
+    expect(JSON.stringify(diff)).not.toContain('"data_json_wo"');
   });
 });

@@ -43,6 +43,42 @@ it('redacts overlapping secrets as one', () => {
   expect(knowing('abcdefgh', 'efghijkl').redact('-abcdefghijkl-')).toBe('-(redacted)-');
 });
 
-it('leaves short strings and other text alone', () => {
-  expect(knowing('true', SECRET).redact('true\n\npa')).toBe('true\n\npa');
+// The forms are written out as Go's encoders define them.
+it.each([
+  ['QueryEscape', 'a b*c~d/e:f', 'a+b%2Ac~d%2Fe%3Af'],
+  ['PathEscape', 'a b*c~d/e:f', 'a%20b%2Ac~d%2Fe:f'],
+  ["a URL's path", 'a b*c~d/e:f', 'a%20b%2Ac~d/e:f'],
+  ["a URL's password", 'a b$c~d/e:f', 'a%20b$c~d%2Fe%3Af'],
+  ["JSON's escapes", 'pä<ss😀word', 'p\\u00e4\\u003css\\ud83d\\ude00word'],
+  ['%q', 'pa\x01ss\x07"wö\u00a0rd', 'pa\\x01ss\\a\\"wö\\u00a0rd'],
+  ['%+q', 'pä"ss😀word', 'p\\u00e4\\"ss\\U0001f600word'],
+  ['%q of JSON', 'pass"word', 'pass\\\\\\"word'],
+  ['%x', 'secret?', '7365637265743f'],
+  ['%X', 'secret?', '7365637265743F'],
+  ["a JWT's signature", 'eyJhbGci.eyJzdWIi.c2lnbmF0dXJl', 'c2lnbmF0dXJl'],
+  ['a member of a JSON document', '{"password":"in-the-document"}', 'in-the-document'],
+])('redacts a secret as %s', (_, secret, printed) => {
+  expect(knowing(secret).redact(`got ${printed} here`)).toBe('got (redacted) here');
+});
+
+it.each([
+  ['app', 'user "app" at app:app@db, ?p=app&q%3Dapp a\\napp', 'user "#" at #:#@db, ?p=#&q%3D# a\\n#'],
+  ['app', 'apply my_app happy', 'apply my_app happy'],
+  ['app', 'var.app of module.app.aws_vpc.app["app"] is app', 'var.app of module.app.aws_vpc.app["app"] is #'],
+  ['app', 'at ../app/main.tf:3,1-5', 'at ../app/main.tf:3,1-5'],
+  ['1', 'pin 1. aws_vpc.a[1] main.tf:1,1-1,9 127.0.0.1 1.5 11', 'pin #. aws_vpc.a[1] main.tf:1,1-1,9 127.0.0.1 1.5 11'],
+  ['a b', 'a+b a%20b 612062', '# # #'],
+  ['error', 'Plugin error', 'Plugin error'],
+  ['-', 'a - b', 'a - b'],
+  ['', 'a  b', 'a  b'],
+])('redacts the short secret "%s" only as a word of its own in: %s', (secret, text, expected) => {
+  expect(knowing(secret).redact(text)).toBe(expected.replaceAll('#', '(redacted)'));
+});
+
+it('leaves other text alone', () => {
+  expect(knowing('true', SECRET).redact('untrue\n\npa')).toBe('untrue\n\npa');
+});
+
+it('leaves an id alone that only ends as a secret begins', () => {
+  expect(knowing('1234-secret').redactId('i-001234')).toBe('i-001234');
 });

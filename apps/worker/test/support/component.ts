@@ -110,6 +110,8 @@ export class Component {
     return {
       mode: 'normal' as const,
       outputs,
+      secrets: [],
+      holdsSecrets: false,
       recordedInputs: this.stored.uploads.at(-1)?.inputs,
       directoryName: this.directoryName,
       sources: { archiveId: await archiveOf(this.bench, { 'app/main.tf': module, ...files }), stackDirectory: '.' },

@@ -1,0 +1,109 @@
+import { text } from 'node:stream/consumers';
+import { describe, expect, it } from 'vitest';
+import { newSecret } from '../git/support/followed-stack.js';
+import { echo, output, stackOf, variable } from '../language/snippets.js';
+import { accessTo, collect } from '../support/cli.js';
+import { serveOnLoopback } from '../support/loopback.js';
+import { until } from '../support/runs.js';
+import { writeStackFiles } from '../support/stack-files.js';
+import { applied, useDaemon } from '../support/stacks.js';
+import { engines } from '../support/tools.js';
+import { coreOf } from './support/planted.js';
+
+const daemon = useDaemon();
+
+const deploying = (inputs: string, more = '') => ({
+  'main.tfdeploy.hcl': `deployment "test" {\n inputs = { ${inputs} }\n}\n${more}`,
+});
+
+describe.concurrent.each(engines)('on $name', ({ name: engine }) => {
+  it('a plan shows no copy of a secret, and a computed secret is no change', async () => {
+    const stack = await daemon.stack({ engine });
+    const files = (version: number) =>
+      stackOf(variable('key', 'sensitive = true') + echo('a', 'var.key'), {
+        ...deploying('key = md5("key")'),
+        // The provider copies the input to an attribute that has no mark.
+        'echo/main.tf': `
+          variable "value" {}
+          resource "terraform_data" "this" { input = var.value }
+          resource "terraform_data" "copy" { input = "${version}: \${terraform_data.this.output}" }`,
+      });
+    applied(await stack.apply(files(1)));
+    expect(await stack.plan(files(1))).toMatchObject({ status: 'planned', changed: false });
+    const plan = JSON.stringify(await stack.client.plan((await stack.plan(files(2))).id));
+    expect(plan).toContain('terraform_data.copy');
+    expect(plan).not.toContain(coreOf('key'));
+    expect((await stack.state('component.a')).outputs).toEqual({});
+    applied(await stack.destroy(files(2)));
+  });
+
+  it('an error quotes nothing that was given to sensitive(), nor does its source line', async () => {
+    const stack = await daemon.stack({ engine });
+    const values = '[sensitive(md5("a")), sensitive("written-out"), sensitive(4711), "shown"]';
+    const { diagnostics } = await stack.plan(
+      stackOf(output('a', `cidrhost(join(" ", [for each in ${values} : sensitive(each)]), 1)`)),
+    );
+    expect(diagnostics[0]!.detail).toContain('(redacted) (redacted) (redacted) shown');
+    expect(diagnostics[0]!.excerpt!.lines[0]).toContain('sensitive("***********")');
+  });
+});
+
+it.concurrent('Markdown has the message of a job without secrets, and only the place of one with', async () => {
+  const stack = await daemon.stack();
+  const folder = await writeStackFiles(
+    stackOf(echo('open', '"not-a-network"') + echo('closed', 'sensitive("a-secret")'), {
+      'echo/main.tf': 'variable "value" {}\nlocals { host = cidrhost(base64encode(var.value), 1) }',
+    }),
+  );
+  const { stdout } = await daemon.dev.cli(['plan', '--markdown', '--stack', stack.name], { cwd: folder });
+  const [run] = await collect(stack.client.runs(stack.name));
+  expect(stdout).toContain(btoa('not-a-network'));
+  expect(stdout).toContain(
+    `in component.closed, in deployment test\n  on echo/main.tf line 2\nRead it at ${daemon.dev.url}/runs/${run!.id}`,
+  );
+  expect(stdout).not.toContain('(redacted)');
+});
+
+it.concurrent('a webhook gets no reason that was computed from a secret', async () => {
+  const stack = await daemon.stack();
+  const reasons: string[] = [];
+  const url = await serveOnLoopback(async (request, response) => {
+    reasons.push(JSON.parse(await text(request)).data.run.reason);
+    response.end();
+  });
+  const webhook = { name: stack.name, url, secret: newSecret(), stacks: [stack.name] };
+  await stack.client.integrations.createWebhook({ ...webhook, events: ['approval-needed'] });
+  const refusing = (reason: string) =>
+    stackOf(
+      echo('a'),
+      deploying('', `orchestrate "auto_approve" "never" {\n check {\n condition = false\n reason = ${reason}\n}\n}`),
+    );
+
+  await stack.run(refusing('"Ask first."'));
+  await until(() => reasons.length === 1);
+  expect((await stack.run(refusing('nonsensitive(upper(sensitive("hidden")))'))).reason).toContain('HIDDEN');
+  await until(() => reasons.length === 2);
+  expect(reasons).toEqual([
+    'Not approved automatically: Ask first.',
+    "Not approved automatically. The run's page says why.",
+  ]);
+});
+
+it.concurrent('the CLI reads only the sensitive outputs that it prints', async () => {
+  const stack = await daemon.stack();
+  const { access } = stack.client;
+  const { token } = await access.createToken({ name: stack.name, role: 'admin', readSecrets: true });
+  const cwd = await writeStackFiles(stackOf(output('a', 'sensitive("first")') + output('b', 'sensitive("second")')));
+  const cli = (...args: string[]) => accessTo(daemon.dev.url, token).cli([...args, '--stack', stack.name], { cwd });
+  const revealed = async () =>
+    (await collect(access.audit({ stack: stack.name, action: 'outputs.read' }))).map(({ details }) => details.secrets);
+
+  expect((await cli('apply', '--auto-approve')).stdout).toContain('a = (sensitive value)');
+  const [list, missing] = await Promise.all([cli('output'), cli('output', 'c')]);
+  expect(list.stdout).toContain('b = (sensitive value)');
+  expect(missing.stderr).toContain('The outputs are a, b.');
+  expect(await revealed()).toEqual([]);
+  expect((await cli('output', 'b', '--raw')).stdout).toBe('second');
+  expect(await revealed()).toEqual([['b']]);
+  expect((await cli('output', '--json')).json).toMatchObject({ a: { value: 'first' }, b: { value: 'second' } });
+});
