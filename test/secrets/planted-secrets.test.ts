@@ -98,7 +98,11 @@ describe.concurrent(`secrets planted with seed ${SEED}`, () => {
     for (const key of ['set', 'stable'] as const)
       await stack.client.setVariable({ set, category: 'terraform', key }, { value: valueOf(seeds[key]) });
     await writeStackFiles({ [stack.name]: valueOf(seeds.attribute) }, outside);
-    const sources = { variableSet: stack.name, publisher: upstream.name, attributeFile: path.join(outside, stack.name) };
+    const sources = {
+      variableSet: stack.name,
+      publisher: upstream.name,
+      attributeFile: path.join(outside, stack.name),
+    };
 
     const files = plantedStack({ seeds, stage, encoding, ...sources });
     const { run, host } = await runFromGit(stack, files, stage === 'apply');

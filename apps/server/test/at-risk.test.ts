@@ -129,7 +129,13 @@ it('gives webhooks no id from a job that held a sensitive value', () => {
     { ...event('b', 'finished'), id: 'plain' },
   ];
   const { atRisk } = assess({ planned: [change('a'), change('b')], journal });
-  const hold = withoutSensitiveIds({ since: '', runId: '', mayBeRunning: [], atRisk, importBlocks: importBlocks(atRisk) });
+  const hold = withoutSensitiveIds({
+    since: '',
+    runId: '',
+    mayBeRunning: [],
+    atRisk,
+    importBlocks: importBlocks(atRisk),
+  });
   expect(JSON.stringify(hold)).not.toContain('from-a-secret');
   expect(hold.atRisk.map(({ address }) => address)).toEqual(['thing.a', 'thing.b']);
   expect(hold.importBlocks).toContain('id = "plain"');

@@ -54,7 +54,12 @@ export function bindDeploymentTarget(
   }
 }
 
-function bindLiterals(program: Program, bindings: Bindings, { kind, name, rest }: Target, attributes: readonly NamedValue[]): void {
+function bindLiterals(
+  program: Program,
+  bindings: Bindings,
+  { kind, name, rest }: Target,
+  attributes: readonly NamedValue[],
+): void {
   const bound = bindings.open([kind, name]);
   for (const { name: attribute, value, sensitive } of attributes) {
     if ((rest[0]?.name ?? attribute) !== attribute) continue;

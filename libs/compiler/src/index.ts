@@ -13,4 +13,10 @@ export { selectInstances } from './selection.js';
 export { locate, mapDiagnostics, userFilename, type SourceMap } from './source-map.js';
 export { outputValue, variableValue } from './stack-values.js';
 export { expressionId, targetsIn } from './translator.js';
-export { withAppliedSecrets, withAppliedValues, writeLateFile, type AppliedValues, type UpstreamUse } from './upstream.js';
+export {
+  withAppliedSecrets,
+  withAppliedValues,
+  writeLateFile,
+  type AppliedValues,
+  type UpstreamUse,
+} from './upstream.js';

@@ -1,4 +1,4 @@
-import { constantValue, quoteString, type Expression, type Span , type Value } from '#hcl';
+import { constantValue, quoteString, type Expression, type Span, type Value } from '#hcl';
 import { objectShape } from '#stacks';
 import type { Facts } from './facts.js';
 import { inputKeys } from './keys.js';
@@ -25,14 +25,20 @@ export function inputOf(
   const shape = objectShape(inputs, localsAt(place, translator.facts));
   if (shape) {
     const expression = shape.get(name);
-    return expression && { reference: translator.value(expression, place), expression, constant: constantValue(expression) };
+    return (
+      expression && { reference: translator.value(expression, place), expression, constant: constantValue(expression) }
+    );
   }
   if (!inputKeys(translator.facts, place, inputs).includes(name)) return undefined;
   return { reference: `${translator.value(inputs, place)}[${quoteString(name)}]`, expression: inputs };
 }
 
 /** Notes what a sensitive variable is given. An ephemeral value must not be written down, and is redacted as it is piped. */
-export function addSensitiveInput(program: Program, { reference, expression, constant }: Input, ephemeral: boolean): void {
+export function addSensitiveInput(
+  program: Program,
+  { reference, expression, constant }: Input,
+  ephemeral: boolean,
+): void {
   if (ephemeral) program.addSecret();
   else if (constant) program.addSecret(constant);
   else program.addComputedSecret(expression, reference);

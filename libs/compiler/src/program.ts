@@ -87,6 +87,18 @@ export class Program {
     this.addBlock(attributed(span, output, { echo: true }));
   }
 
+  /**
+   * An error that the engine finds while it validates leaves no plan file, and so no computed secrets to redact it with.
+   * Variables are unknown then, so a loop over one puts the value off until the engine plans.
+   */
+  afterValidation(value: Code): Code {
+    const once = this.once('after validation', () => {
+      this.addBlock('variable "once" {\ndefault = [0]\n}');
+      return 'var.once';
+    });
+    return code`[for stackd_once in ${once} : ${value}][0]`;
+  }
+
   ephemeralVariable(source: EphemeralSource): string {
     return this.once(JSON.stringify(source), () => {
       const variable = this.newName('ephemeral');

@@ -47,12 +47,12 @@ export class Translator {
   /** A reference to a local that holds the expression's value. */
   value(expression: Expression, place: Place): string {
     return this.once(expressionId(expression, place), () => {
-      const reference = this.program.local(expression, this.inline(expression, place));
-      for (const argument of sensitiveArguments(expression)) {
-        if (constantValue(argument) || !standsAlone(argument, expression)) continue;
-        this.program.addComputedSecret(argument, this.inline(argument, place, expression));
-      }
-      return reference;
+      const value = this.inline(expression, place);
+      const computed = sensitiveArguments(expression).filter(
+        (each) => !constantValue(each) && standsAlone(each, expression),
+      );
+      for (const each of computed) this.program.addComputedSecret(each, this.inline(each, place, expression));
+      return this.program.local(expression, computed.length > 0 ? this.program.afterValidation(value) : value);
     });
   }
 

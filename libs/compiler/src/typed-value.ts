@@ -68,7 +68,9 @@ export function typedValue(
   const argument = declaration.sensitive
     ? sensitiveArgument(program, name, declaration, input)
     : input && attributed(input.expression, `${name} = ${input.reference}`);
-  program.addBlock(attributed(declaration.header, code`module "${call}" {\nsource = "./${call}"\n${argument ?? ''}\n}`));
+  program.addBlock(
+    attributed(declaration.header, code`module "${call}" {\nsource = "./${call}"\n${argument ?? ''}\n}`),
+  );
   return `module.${call}.value`;
 }
 

@@ -13,7 +13,13 @@ export { type LateSecret, lateSecretsOf } from './plan/late-secrets.js';
 export { type PlanFile, readPlanFile } from './plan/plan-file.js';
 export type { JsonPlan } from './plan/plan-json.js';
 export { changesOnlyKnownOwnOutputs, viewOfPlan } from './plan/plan-view.js';
-export { EVERY_ELEMENT, type MarkedPath, type ResourceKind, type ResourceSchema, type Schemas } from './plan/resource-schema.js';
+export {
+  EVERY_ELEMENT,
+  type MarkedPath,
+  type ResourceKind,
+  type ResourceSchema,
+  type Schemas,
+} from './plan/resource-schema.js';
 export { type Exit, OWN_PID, runProcess, type StopSignals } from './process.js';
 export { Sandbox, SandboxUnavailable } from './sandbox/sandbox.js';
 export { type Site, siteOf } from './site.js';

@@ -21,7 +21,10 @@ export function sensitiveStringsOfState(state: State, schemas: Schemas): string[
   const attributes = (state.resources ?? []).flatMap(({ provider, mode, type, instances }) =>
     instances.flatMap((instance) => {
       const schema = schemas.schemaOf({ provider: providerIn(provider ?? instance.provider), mode, type });
-      const paths = [...(instance.sensitive_attributes ?? []).map((path) => path.map(keyOf)), ...(schema?.sensitive ?? [])];
+      const paths = [
+        ...(instance.sensitive_attributes ?? []).map((path) => path.map(keyOf)),
+        ...(schema?.sensitive ?? []),
+      ];
       return paths.flatMap((path) => valuesAt(instance.attributes, path));
     }),
   );
@@ -30,7 +33,9 @@ export function sensitiveStringsOfState(state: State, schemas: Schemas): string[
 
 /** For the outputs that a plan file has, even if planning failed. */
 export function sensitiveStringsOfOutputs(outputs: readonly NamedValue[]): string[] {
-  return outputs.filter(({ name, sensitive }) => sensitive && marksSecrets(name)).flatMap(({ value }) => textsIn(value));
+  return outputs
+    .filter(({ name, sensitive }) => sensitive && marksSecrets(name))
+    .flatMap(({ value }) => textsIn(value));
 }
 
 /** stackd's other outputs are marked as a whole, whatever they hold. */

@@ -2,7 +2,15 @@ import { createHash } from 'node:crypto';
 import { isDeepStrictEqual, stripVTControlCharacters } from 'node:util';
 import { type Diagnostic, hasErrors, type JournalEntry, type ResourceEvent } from '#contracts';
 import { plainAddress, withPlainAddresses } from './addresses.js';
-import { diagnosticOf, type EngineEvent, isFormulaic, parseCutEvent, parseEvent, resourceEventOf, withId } from './events.js';
+import {
+  diagnosticOf,
+  type EngineEvent,
+  isFormulaic,
+  parseCutEvent,
+  parseEvent,
+  resourceEventOf,
+  withId,
+} from './events.js';
 import { JobLog, MAX_TEXT_LENGTH, shorten } from './job-log.js';
 import type { LateSecret } from './plan/late-secrets.js';
 import type { Exit } from './process.js';

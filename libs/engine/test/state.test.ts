@@ -68,7 +68,11 @@ it("moves providers to the engine's own registry, unless the configuration names
 });
 
 it('finds the strings at sensitive paths', () => {
-  expect(sensitiveStringsOfState(parseState(TEXT), { schemaOf: () => undefined })).toEqual(['in-output', 'in-list', 'in-dynamic']);
+  expect(sensitiveStringsOfState(parseState(TEXT), { schemaOf: () => undefined })).toEqual([
+    'in-output',
+    'in-list',
+    'in-dynamic',
+  ]);
 });
 
 it.each(['', TEXT.slice(0, -1), '{}', 'null', '{"version":3,"serial":1,"lineage":"l"}'])(

@@ -4,7 +4,10 @@ import { Transcript } from '#engine';
 
 function listening() {
   const heard = { log: '', events: [] as JournalEntry[] };
-  const transcript = new Transcript({ log: (text) => (heard.log += text), resource: (each) => heard.events.push(each) });
+  const transcript = new Transcript({
+    log: (text) => (heard.log += text),
+    resource: (each) => heard.events.push(each),
+  });
   const print = (type: string, message: string, hook?: object) =>
     transcript.stdout(JSON.stringify({ '@level': 'info', '@message': message, type, hook }), false);
   const complete = (addr: string, id: string, action = 'create') =>

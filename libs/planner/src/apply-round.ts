@@ -1,4 +1,13 @@
-import { Blocked, attempt, mapAll, readAnswer, readNamedValues, withAppliedSecrets, withAppliedValues, writeLateFile } from '#compiler';
+import {
+  Blocked,
+  attempt,
+  mapAll,
+  readAnswer,
+  readNamedValues,
+  withAppliedSecrets,
+  withAppliedValues,
+  writeLateFile,
+} from '#compiler';
 import type { AppliedValues, UpstreamUse } from '#compiler';
 import { countChanges, type ComponentStatus, type NamedValue } from '#contracts';
 import { hasUnknown } from '#hcl';
@@ -121,7 +130,11 @@ class ApplyingPass {
       : this.#board.finished('evaluate applied outputs', () => ({
           kind: 'evaluate',
           questions: [],
-          compiled: { ...compiled, rootModule: withAppliedValues(compiled.rootModule, compiled.uses, this.#applied), secrets: withAppliedSecrets(compiled, this.#applied) },
+          compiled: {
+            ...compiled,
+            rootModule: withAppliedValues(compiled.rootModule, compiled.uses, this.#applied),
+            secrets: withAppliedSecrets(compiled, this.#applied),
+          },
         }));
     const outputs = readNamedValues(readAnswer(resultOf(job, 'evaluated').outputs, 0));
     const unknown = outputs.find(({ value }) => hasUnknown(value));

@@ -11,9 +11,13 @@ import type { JobRecord, JobRequest, RoundJobs, RunSetting } from './model.js';
 export type ApprovalDecision =
   | { readonly kind: 'pending'; readonly requests: readonly JobRequest[] }
   | { readonly kind: 'approved'; readonly reason: string }
-  | { readonly kind: 'manual'; readonly reason?: string;
-  /** The reason was computed from something that may hold a secret. */
-  readonly sensitive?: boolean; readonly warnings: readonly Diagnostic[] };
+  | {
+      readonly kind: 'manual';
+      readonly reason?: string;
+      /** The reason was computed from something that may hold a secret. */
+      readonly sensitive?: boolean;
+      readonly warnings: readonly Diagnostic[];
+    };
 
 const TOPIC = 'approval';
 

@@ -31,7 +31,9 @@ const BREAK = '\n\n';
 
 /** Plans as Markdown of at most `limit` characters. What has to be cut is counted, and destroys are cut last. */
 export function renderMarkdown({ stack, runs, diagnostics = [], note }: Report, limit = Infinity): string {
-  const placed = runs.flatMap(({ run, url }) => run.diagnostics.map((each) => ({ ...forWiderAudience(each, url), deployment: run.deployment })));
+  const placed = runs.flatMap(({ run, url }) =>
+    run.diagnostics.map((each) => ({ ...forWiderAudience(each, url), deployment: run.deployment })),
+  );
   const all = [...diagnostics, ...placed];
   const ofSeverity = (severity: Diagnostic['severity']): string[] =>
     renderDiagnostics(all.filter((each) => each.severity === severity));

@@ -42,7 +42,10 @@ function withoutSecrets(line: string, secrets: readonly string[]): string {
   const mask = (text: string): string => '*'.repeat(text.length);
   const heredocLines = secrets.filter((secret) => secret.endsWith('\n')).flatMap((secret) => secret.split('\n'));
   if (heredocLines.some((each) => each.trim() === line.trim())) return line.replace(/\S.*/, mask);
-  return secrets.reduce((text, secret) => text.replaceAll(quoteString(secret), (literal) => `"${mask(literal.slice(2))}"`), line);
+  return secrets.reduce(
+    (text, secret) => text.replaceAll(quoteString(secret), (literal) => `"${mask(literal.slice(2))}"`),
+    line,
+  );
 }
 
 function outlineOf(filename: string, texts: Texts): Outline | undefined {

@@ -36,7 +36,13 @@ export async function plannedModule(installed: InstalledEngine, sources: string[
     await engine.plan(mode, undefined).catch(explain);
     const zip = readFileSync(layout.planFile);
     const planned = readPlanFile(zip);
-    return { ...planned, zip, schemas: engine, read: () => readChanges(planned.archive, installed, engine), show: () => engine.show() };
+    return {
+      ...planned,
+      zip,
+      schemas: engine,
+      read: () => readChanges(planned.archive, installed, engine),
+      show: () => engine.show(),
+    };
   }
   return { root, stateFile: layout.stateFile, plan, apply: () => engine.apply(undefined).catch(explain) };
 }

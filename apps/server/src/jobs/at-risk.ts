@@ -1,5 +1,12 @@
 import { createHash } from 'node:crypto';
-import { type Diagnostic, ENGINE_WORDING, type JournalEntry, type PlanView, type ResourceAtRisk, type ResourceChange } from '#contracts';
+import {
+  type Diagnostic,
+  ENGINE_WORDING,
+  type JournalEntry,
+  type PlanView,
+  type ResourceAtRisk,
+  type ResourceChange,
+} from '#contracts';
 import { quoteString } from '#hcl';
 import type { StateFile } from '../state/state-file.js';
 

@@ -44,7 +44,10 @@ async function readPlan(job: Job): Promise<Omit<EnginePlan, 'hasChanges'>> {
     job.assignment.task.kind === 'evaluate'
       ? // Its answers are all marked, whatever they hold.
         sensitiveStringsOfOutputs(planned.outputs.filter(({ name }) => isOwnOutput(name)))
-      : [...sensitiveStringsOfOutputs(planned.outputs), ...sensitiveStringsOfState(planned.refreshedState(), job.schemas)];
+      : [
+          ...sensitiveStringsOfOutputs(planned.outputs),
+          ...sensitiveStringsOfState(planned.refreshedState(), job.schemas),
+        ];
   job.transcript.learn(secrets);
   return { planFile, planned, secrets };
 }

@@ -7,7 +7,8 @@ import { fetchPlan, savePlan } from './saved-plan.js';
 export async function planForgetting(job: Job, task: PlanTask): Promise<Outcome> {
   const stored = await fetchState(job);
   const changed = (stored?.resources ?? []).length + Object.keys(stored?.outputs ?? {}).length > 0;
-  if (task.save && changed) await savePlan(job, task, stored, { planFile: new Uint8Array(), files: [], secrets: [], lateSecrets: [] });
+  if (task.save && changed)
+    await savePlan(job, task, stored, { planFile: new Uint8Array(), files: [], secrets: [], lateSecrets: [] });
   return { outcome: 'planned', changed, outputs: [], view: viewOfForgetting(stored) };
 }
 

@@ -1,12 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { type PlanMode, type PlanTask, ROOT_MODULE } from '#contracts';
-import {
-  type PlanFile,
-  sameRecords,
-  type State,
-  unwrapState,
-  writeState,
-} from '#engine';
+import { type PlanFile, sameRecords, type State, unwrapState, writeState } from '#engine';
 import { hasUnknown, sameValue, type Value } from '#hcl';
 import { changesSince, snapshotOf } from '../directory/file-changes.js';
 import { checkBundleSize } from './bundle-limits.js';

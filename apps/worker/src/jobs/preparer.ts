@@ -34,7 +34,10 @@ export class Preparer {
     this.serving = new ProviderServing(gateway === 'on', join(directory, 'schemas'), { sandbox, passEnv });
   }
 
-  async prepare(job: Job, needs: Needs): Promise<{ engine: Engine; providers: UsedProvider[]; served: string[]; schemas: Schemas }> {
+  async prepare(
+    job: Job,
+    needs: Needs,
+  ): Promise<{ engine: Engine; providers: UsedProvider[]; served: string[]; schemas: Schemas }> {
     const { task, engine } = job.assignment;
     const path = this.pathOf(engine);
     const provided = await this.providers.provide({

@@ -72,7 +72,11 @@ export class ProviderServing {
   }
 
   /** Also those that the engine starts itself: a schema tells what is sensitive or write-only. */
-  private async describe(job: Job, providers: ProvidedProvider[], { state, served }: Needs): Promise<DescribedProvider[]> {
+  private async describe(
+    job: Job,
+    providers: ProvidedProvider[],
+    { state, served }: Needs,
+  ): Promise<DescribedProvider[]> {
     const distinct = new Map(providers.map((provider) => [provider.address, provider]));
     if (distinct.size === 0) return [];
 

@@ -35,7 +35,12 @@ export const NOTHING_TO_REVIEW: Review = {
 export async function reviewPlan(
   job: Job,
   engine: Engine,
-  { planned, hasChanges, secrets: known, stored }: { planned: PlanFile; hasChanges: boolean; secrets: string[]; stored?: State },
+  {
+    planned,
+    hasChanges,
+    secrets: known,
+    stored,
+  }: { planned: PlanFile; hasChanges: boolean; secrets: string[]; stored?: State },
 ): Promise<Review> {
   const lost = stored ? planned.lostFrom(stored) : [];
   const invokes = planned.archive.plan.invocations.length > 0;

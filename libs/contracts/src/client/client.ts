@@ -150,7 +150,10 @@ export class StackdClient {
   }
 
   /** Numbers come as lossless-json's `LosslessNumber`. */
-  async outputs(name: DeploymentName, { secrets = true, only }: { secrets?: boolean; only?: string } = {}): Promise<Outputs> {
+  async outputs(
+    name: DeploymentName,
+    { secrets = true, only }: { secrets?: boolean; only?: string } = {},
+  ): Promise<Outputs> {
     const query = { ...(!secrets && { secrets: 'false' }), ...(only !== undefined && { name: only }) };
     return Outputs.parse(parseLosslessly(await this.#api.text({ path: inDeployment(name, 'outputs'), query })));
   }

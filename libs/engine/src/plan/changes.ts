@@ -60,10 +60,7 @@ export function readChanges(archive: PlanArchive, { name, version }: EngineRelea
     resource_changes: changes.length > 0 ? changes : undefined,
     resource_drift: listed(drifted, schemas),
     output_changes: Object.fromEntries(
-      outputs.map((each) => [
-        each.name,
-        changeOf(each.change, 'dynamic', each.sensitive ? [[]] : []),
-      ]),
+      outputs.map((each) => [each.name, changeOf(each.change, 'dynamic', each.sensitive ? [[]] : [])]),
     ),
   };
 }
@@ -87,7 +84,10 @@ function listed(resources: StoredResource[], schemas: Schemas): JsonResourceChan
         name,
         deposed: stored.deposed || undefined,
         action_reason: stored.reason ? (REASONS[stored.reason] ?? unknown(`reason ${stored.reason}`)) : undefined,
-        change: { ...changeOf(stored.change, schema.type, schema.sensitive), replace_paths: stored.replacePaths.map(stepsOf) },
+        change: {
+          ...changeOf(stored.change, schema.type, schema.sensitive),
+          replace_paths: stored.replacePaths.map(stepsOf),
+        },
       };
     });
 }

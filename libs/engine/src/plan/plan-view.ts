@@ -40,7 +40,10 @@ export function changesOnlyKnownOwnOutputs(plan: JsonPlan, view: PlanView): bool
   return (
     view.resources.length === 0 &&
     outputs.length > 0 &&
-    outputs.every(([name, change]) => isOwnOutput(name) && !(name === ROOT_MODULE.inputsOutput && masksAnything(change.after_unknown)))
+    outputs.every(
+      ([name, change]) =>
+        isOwnOutput(name) && !(name === ROOT_MODULE.inputsOutput && masksAnything(change.after_unknown)),
+    )
   );
 }
 
