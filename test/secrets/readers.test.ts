@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { describe, expect, it } from 'vitest';
 import { newSecret } from '../git/support/followed-stack.js';
-import { echo, output, stackOf, variable } from '../language/snippets.js';
+import { ECHO, echo, output, removed, stackOf, variable } from '../language/snippets.js';
 import { accessTo, collect } from '../support/cli.js';
 import { serveOnLoopback } from '../support/loopback.js';
 import { until } from '../support/runs.js';
@@ -35,6 +35,39 @@ describe.concurrent.each(engines)('on $name', ({ name: engine }) => {
     expect(plan).not.toContain(coreOf('key'));
     expect((await stack.state('component.a')).outputs).toEqual({});
     applied(await stack.destroy(files(2)));
+  });
+
+  it('a removed component keeps the secrets among its recorded inputs', async () => {
+    const stack = await daemon.stack({ engine });
+    const module = { 'echo/main.tf': 'variable "value" {}\nresource "terraform_data" "this" {}\n' };
+    applied(await stack.apply(stackOf(echo('a', '{ key = sensitive(md5("key")) }'), module)));
+    const failing = { 'echo/main.tf': `${module['echo/main.tf']}locals { host = cidrhost(var.value.key, 1) }` };
+    const { diagnostics } = await stack.plan(stackOf(removed('component.a'), failing));
+    expect(diagnostics).toMatchObject([{ detail: expect.stringContaining('address: (redacted)'), sensitive: true }]);
+    expect(JSON.stringify(diagnostics)).not.toContain(coreOf('key'));
+  });
+
+  it('a sensitive variable still gets its defaults', async () => {
+    const stack = await daemon.stack({ engine });
+    const login = `variable "login" {
+      type      = object({ user = optional(string, "admin") })
+      default   = {}
+      sensitive = true
+      validation {
+        condition     = var.login.user == "admin"
+        error_message = "Wrong user."
+      }
+    }\n`;
+    const components = login + variable('none', 'sensitive = true\ndefault = null') + echo('a', 'var.none');
+    const module = ECHO.replace('{ default = null }', '{\ndefault = "fallback"\nnullable = false\nsensitive = true\n}');
+    applied(
+      await stack.apply(
+        stackOf(components + output('both', '"${var.login.user} ${component.a.value}"'), {
+          'echo/main.tf': module.replace('value = var.value', 'value = nonsensitive(var.value)'),
+        }),
+      ),
+    );
+    expect(await stack.outputs()).toEqual({ both: 'admin fallback' });
   });
 
   it('an error quotes nothing that was given to sensitive(), nor does its source line', async () => {

@@ -1,8 +1,8 @@
 import { ROOT_MODULE, type PlanMode } from '#contracts';
-import { quoteString, valueAt, writeValue, type Value } from '#hcl';
+import { quoteString, type Value } from '#hcl';
 import { formatAddress, type Module, type ModuleOutput, type ModuleVariable, type ProviderSlot } from '#stacks';
 import { Blocked, attempt, mapAll } from './blocked.js';
-import { attributed, code, lines, objectCode } from './code.js';
+import { attributed, code, lines } from './code.js';
 import { addProviders } from './component-providers.js';
 import type { Facts } from './facts.js';
 import { liftImports, removeImports } from './imports.js';
@@ -10,6 +10,7 @@ import { addSensitiveInput, inputOf, type Input } from './inputs.js';
 import { secretsOfModule } from './module-secrets.js';
 import { addModuleTree } from './module-tree.js';
 import { Program, type Compiled } from './program.js';
+import { recordedInput, writeRecord } from './recorded-inputs.js';
 import type { Instance } from './scope.js';
 import { Translator } from './translator.js';
 
@@ -63,7 +64,7 @@ export function compileComponent(facts: Facts, request: ComponentRequest): Compi
   const recorded = inputs
     .filter(({ variable }) => !variable.ephemeral)
     .map((each) => [each.variable.name, each.reference] as const);
-  const record = code`output "${ROOT_MODULE.inputsOutput}" {\nsensitive = true\nvalue = ${objectCode(recorded)}\n}`;
+  const record = code`output "${ROOT_MODULE.inputsOutput}" {\nsensitive = true\nvalue = ${writeRecord(recorded)}\n}`;
   program.addBlock(attributed(header, record, { echo: true }));
   const outputs = addOutputs(program, module);
   return { ...program.finish(), outputs };
@@ -83,14 +84,13 @@ function inputOrRecorded(
   variable: ModuleVariable,
 ): Input | undefined {
   const { block, site } = instance;
-  const recorded = recordedInputs && !variable.ephemeral ? valueAt(recordedInputs, [variable.name]) : undefined;
   // A trial, since a blocked translation leaves parts of itself behind.
   const trial = attempt(() =>
     inputOf(new Translator(new Program(), translator.facts, PURPOSE), block.inputs, site, variable.name),
   );
   const usable = trial instanceof Blocked ? trial.obstacle.kind === 'waiting' : trial !== undefined;
-  if (usable || !recorded) return declaredInput(translator, instance, variable);
-  return { reference: writeValue(recorded), expression: block.header, constant: recorded };
+  const recorded = !usable && !variable.ephemeral && recordedInputs && recordedInput(translator.program, recordedInputs, variable.name);
+  return recorded ? { ...recorded, expression: block.header } : declaredInput(translator, instance, variable);
 }
 
 function addOutputs(program: Program, module: Module): CompiledComponent['outputs'] {

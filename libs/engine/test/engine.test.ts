@@ -50,7 +50,7 @@ describe('identifyEngine', () => {
 describe('Engine', () => {
   it('gives ephemeral values through a named pipe alone, and redacts them across chunks', async () => {
     const { engine, heard, layout } = await fake(`pipe=$HOME/../ephemeral.tfvars.json
-      test -p $pipe && echo is a pipe; echo "$@" | grep -c secret; env | grep -c secret
+      test -p $pipe && echo is a pipe; echo "$@" | grep -c a-secret-token; env | grep -c a-secret-token
       text=$(cat $pipe); printf %.28s "$text"; sleep 0.1; echo "$text" | cut -c 29-`);
     await engine.apply(variables);
     expect(heard.log).toBe('is a pipe\n0\n0\n{"tokens":{"vault":["(redacted)"]}}\n');
