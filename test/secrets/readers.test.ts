@@ -1,12 +1,13 @@
 import { text } from 'node:stream/consumers';
 import { describe, expect, it } from 'vitest';
+import type { WebhookEvent, WebhookMessage } from '#contracts';
 import { newSecret } from '../git/support/followed-stack.js';
 import { ECHO, echo, output, removed, stackOf, variable } from '../language/snippets.js';
 import { accessTo, collect } from '../support/cli.js';
 import { serveOnLoopback } from '../support/loopback.js';
 import { until } from '../support/runs.js';
 import { writeStackFiles } from '../support/stack-files.js';
-import { applied, useDaemon } from '../support/stacks.js';
+import { applied, type TestStack, useDaemon } from '../support/stacks.js';
 import { engines } from '../support/tools.js';
 import { coreOf } from './support/planted.js';
 
@@ -15,6 +16,16 @@ const daemon = useDaemon();
 const deploying = (inputs: string, more = '') => ({
   'main.tfdeploy.hcl': `deployment "test" {\n inputs = { ${inputs} }\n}\n${more}`,
 });
+
+async function subscribe({ name, client }: TestStack, event: WebhookEvent) {
+  const messages: WebhookMessage[] = [];
+  const url = await serveOnLoopback(async (request, response) => {
+    messages.push(JSON.parse(await text(request)));
+    response.end();
+  });
+  await client.integrations.createWebhook({ name, url, secret: newSecret(), stacks: [name], events: [event] });
+  return messages;
+}
 
 describe.concurrent.each(engines)('on $name', ({ name: engine }) => {
   it('a plan shows no copy of a secret, and a computed secret is no change', async () => {
@@ -99,13 +110,7 @@ it.concurrent('Markdown has the message of a job without secrets, and only the p
 
 it.concurrent('a webhook gets no reason that was computed from a secret', async () => {
   const stack = await daemon.stack();
-  const reasons: string[] = [];
-  const url = await serveOnLoopback(async (request, response) => {
-    reasons.push(JSON.parse(await text(request)).data.run.reason);
-    response.end();
-  });
-  const webhook = { name: stack.name, url, secret: newSecret(), stacks: [stack.name] };
-  await stack.client.integrations.createWebhook({ ...webhook, events: ['approval-needed'] });
+  const messages = await subscribe(stack, 'approval-needed');
   const refusing = (reason: string) =>
     stackOf(
       echo('a'),
@@ -113,13 +118,31 @@ it.concurrent('a webhook gets no reason that was computed from a secret', async 
     );
 
   await stack.run(refusing('"Ask first."'));
-  await until(() => reasons.length === 1);
+  await until(() => messages.length === 1);
   expect((await stack.run(refusing('nonsensitive(upper(sensitive("hidden")))'))).reason).toContain('HIDDEN');
-  await until(() => reasons.length === 2);
-  expect(reasons).toEqual([
+  await until(() => messages.length === 2);
+  expect(messages.map(({ data }) => data!.run.reason)).toEqual([
     'Not approved automatically: Ask first.',
     "Not approved automatically. The run's page says why.",
   ]);
+});
+
+it.concurrent('a webhook gets no id from an apply that held a secret, and the run keeps it', async () => {
+  // OpenTofu has not yet written the first resource to its state when the second ends it.
+  const stack = await daemon.stack({ engine: 'opentofu' });
+  const messages = await subscribe(stack, 'held');
+  const crash = `resource "terraform_data" "crash" {
+    input = terraform_data.this.id
+    provisioner "local-exec" { command = "sleep 1; kill -9 $PPID" }
+  }`;
+  const module = ECHO.replace(/output "value".*/, '') + crash;
+  const { hold } = await stack.apply(stackOf(echo('a', 'sensitive("a-secret")'), { 'echo/main.tf': module }));
+  const { id } = hold!.atRisk.find(({ address }) => address === 'terraform_data.this')!;
+  expect(hold!.importBlocks).toContain(`id = "${id}"`);
+
+  const { data } = await until(() => messages[0]);
+  expect(data!.hold!.atRisk.map(({ address }) => address)).toContain('terraform_data.this');
+  expect(JSON.stringify(data)).not.toContain(id);
 });
 
 it.concurrent('the CLI reads only the sensitive outputs that it prints', async () => {

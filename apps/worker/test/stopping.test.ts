@@ -126,7 +126,10 @@ describe.concurrent('closing', () => {
     const plan = await new Component(
       bench,
       engine,
-      { module: '', files: { 'app/plan.sh': `echo '{"@level":"info","@message":"ready","type":"version"}'; await never` } },
+      {
+        module: '',
+        files: { 'app/plan.sh': `echo '{"@level":"info","@message":"ready","type":"version"}'; await never` },
+      },
       { pool },
     ).startPlan();
     await until(() => plan.log.includes('ready'));

@@ -89,7 +89,11 @@ function inputOrRecorded(
     inputOf(new Translator(new Program(), translator.facts, PURPOSE), block.inputs, site, variable.name),
   );
   const usable = trial instanceof Blocked ? trial.obstacle.kind === 'waiting' : trial !== undefined;
-  const recorded = !usable && !variable.ephemeral && recordedInputs && recordedInput(translator.program, recordedInputs, variable.name);
+  const recorded =
+    !usable &&
+    !variable.ephemeral &&
+    recordedInputs &&
+    recordedInput(translator.program, recordedInputs, variable.name);
   return recorded ? { ...recorded, expression: block.header } : declaredInput(translator, instance, variable);
 }
 

@@ -13,7 +13,11 @@ export function writeRecord(inputs: readonly (readonly [name: string, reference:
 }
 
 /** An expression for a recorded input, if there is one. The job is told of its secrets. */
-export function recordedInput(program: Program, record: Value, name: string): { reference: string; constant: Value } | undefined {
+export function recordedInput(
+  program: Program,
+  record: Value,
+  name: string,
+): { reference: string; constant: Value } | undefined {
   const [value, mark] = [valueAt(record, [name]), valueAt(record, [name + MARK_SUFFIX])];
   if (!value) return undefined;
   if (mark) program.addSecret(value);

@@ -51,7 +51,11 @@ export function plantedStack({ seeds, stage, encoding, variableSet, publisher: u
   const quoting = (values: string[]) => `cidrhost(join(" | ", [${values.map(encoded).join(', ')}]), 1)`;
   const given = [...[...STORED, ...EPHEMERAL].map((name) => `var.${name}`), '"signature-${split(".", var.token)[2]}"'];
   const rule = (name: string) =>
-    at('validation', `validation {\n condition = var.${name} == ""\n error_message = "\${var.${name}} is wrong."\n}`);
+    at(
+      'validation',
+      `validation {\n condition = var.${name} == ""\n error_message = "\${var.${name}} is wrong."\n}
+      validation {\n condition = ${quoting([`var.${name}`])} != ""\n error_message = "Never reached."\n}`,
+    );
   const marks = { variable: 'sensitive = true', set: 'ephemeral = true', token: 'ephemeral = true' };
 
   return {
