@@ -6,7 +6,7 @@ import { attributed, code, lines } from './code.js';
 import { addProviders } from './component-providers.js';
 import type { Facts } from './facts.js';
 import { liftImports, removeImports } from './imports.js';
-import { addSensitiveInput, inputOf, type Input } from './inputs.js';
+import { inputOf, sensitiveInput, type Input } from './inputs.js';
 import { secretsOfModule } from './module-secrets.js';
 import { addModuleTree } from './module-tree.js';
 import { Program, type Compiled } from './program.js';
@@ -44,16 +44,17 @@ export function compileComponent(facts: Facts, request: ComponentRequest): Compi
         : inputOrRecorded(translator, request, variable);
     return input ? [{ variable, ...input }] : [];
   }).flat();
-  for (const input of inputs) if (input.variable.sensitive) addSensitiveInput(program, input, input.variable.ephemeral);
   for (const secret of secretsOfModule(module)) program.addSecret(secret);
   const providers = addProviders(translator, instance, module, request.stateProviders);
 
   const settings = [
     `source = ${quoteString(addModuleTree(program, module))}`,
     providers.length > 0 ? code`providers = {\n${lines(providers)}}` : '',
-    // The engines validate a module's variable before they mark it.
-    ...inputs.map(({ variable, reference, expression }) =>
-      attributed(expression, `${variable.name} = ${variable.sensitive ? `sensitive(${reference})` : reference}`),
+    ...inputs.map(({ variable: { name, sensitive, ephemeral }, ...input }) =>
+      attributed(
+        input.expression,
+        code`${name} = ${sensitive ? sensitiveInput(program, input, ephemeral) : input.reference}`,
+      ),
     ),
   ];
   program.addBlock(attributed(header, code`module "${ROOT_MODULE.call}" {\n${lines(settings)}}`));

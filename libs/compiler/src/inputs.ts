@@ -1,5 +1,6 @@
 import { constantValue, quoteString, type Expression, type Span, type Value } from '#hcl';
 import { objectShape } from '#stacks';
+import { code, type Code } from './code.js';
 import type { Facts } from './facts.js';
 import { inputKeys } from './keys.js';
 import type { Place } from './scope.js';
@@ -33,15 +34,18 @@ export function inputOf(
   return { reference: `${translator.value(inputs, place)}[${quoteString(name)}]`, expression: inputs };
 }
 
-/** Notes what a sensitive variable is given. An ephemeral value must not be written down, and is redacted as it is piped. */
-export function addSensitiveInput(
-  program: Program,
-  { reference, expression, constant }: Input,
-  ephemeral: boolean,
-): void {
-  if (ephemeral) program.addSecret();
-  else if (constant) program.addSecret(constant);
-  else program.addComputedSecret(expression, reference);
+/**
+ * The argument for a sensitive variable, whose value the job is told of. It is marked here, since the engines validate a
+ * module's variable before they mark it, and would print the value if that fails.
+ */
+export function sensitiveInput(program: Program, { reference, expression, constant }: Input, ephemeral: boolean): Code {
+  if (ephemeral || constant) {
+    // An ephemeral value must not be written down. It is redacted as it is piped.
+    program.addSecret(ephemeral ? undefined : constant);
+    return `sensitive(${reference})`;
+  }
+  program.addComputedSecret(expression, reference);
+  return code`sensitive(${program.afterValidation(reference)})`;
 }
 
 /** The expression that a deployment gives for one variable, with a plain `local.NAME` followed to its definition. */

@@ -1,7 +1,7 @@
 import { constantValue, quoteString, walk, type Block, type Expression } from '#hcl';
 import type { ProviderRequirement, VariableBlock } from '#stacks';
 import { attributed, code, editedText, lines, quoted, type Code } from './code.js';
-import { addSensitiveInput, type Input } from './inputs.js';
+import { sensitiveInput, type Input } from './inputs.js';
 import type { Program } from './program.js';
 import { providerFunctionEdits } from './provider-functions.js';
 import { ProviderNames } from './provider-names.js';
@@ -74,17 +74,14 @@ export function typedValue(
   return `module.${call}.value`;
 }
 
-/** The engines validate a module's variable before they mark it, and would print the value if that fails. */
+/** A default is passed too, so that it is marked like an input. */
 function sensitiveArgument(
   program: Program,
   name: string,
   { default: fallback, ephemeral }: VariableBlock,
   input: Input | undefined,
 ): Code | undefined {
-  if (input) {
-    addSensitiveInput(program, input, ephemeral);
-    return attributed(input.expression, `${name} = sensitive(${input.reference})`);
-  }
+  if (input) return attributed(input.expression, code`${name} = ${sensitiveInput(program, input, ephemeral)}`);
   if (!fallback) return undefined;
   program.addSecret(constantValue(fallback));
   return attributed(fallback, code`${name} = sensitive(${quoted(fallback)})`);
