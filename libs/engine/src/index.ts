@@ -8,14 +8,22 @@ export { MAX_OUTPUT_BYTES, MAX_OUTPUT_MIB } from './limits.js';
 export { LineSplitter } from './lines.js';
 export { makeNamedPipe, openIfRead } from './named-pipe.js';
 export { readChanges } from './plan/changes.js';
+export { withoutCopiedSecrets } from './plan/copied-secrets.js';
+export { type LateSecret, lateSecretsOf } from './plan/late-secrets.js';
 export { type PlanFile, readPlanFile } from './plan/plan-file.js';
 export type { JsonPlan } from './plan/plan-json.js';
 export { changesOnlyKnownOwnOutputs, viewOfPlan } from './plan/plan-view.js';
-export { EVERY_ELEMENT, type MarkedPath, type ResourceKind, type ResourceSchema } from './plan/resource-schema.js';
+export {
+  EVERY_ELEMENT,
+  type MarkedPath,
+  type ResourceKind,
+  type ResourceSchema,
+  type Schemas,
+} from './plan/resource-schema.js';
 export { type Exit, OWN_PID, runProcess, type StopSignals } from './process.js';
 export { Sandbox, SandboxUnavailable } from './sandbox/sandbox.js';
 export { type Site, siteOf } from './site.js';
-export { sensitiveStringsOfPlan, sensitiveStringsOfState } from './sensitive.js';
+export { sensitiveStringsOfOutputs, sensitiveStringsOfPlan, sensitiveStringsOfState } from './sensitive.js';
 export { outputsOfState, parseCompleteState, parseState, sameRecords, type State, writeState } from './state.js';
 export { Transcript, type TranscriptSink } from './transcript.js';
 export { unwrapState, wrapState } from './wrapping.js';
