@@ -11,9 +11,10 @@ RUN node --input-type=module --eval "\
   && install --mode=755 /opt/engines/opentofu-*/tofu /usr/local/bin/tofu
 
 FROM node:22-bookworm-slim
-# bubblewrap is the jobs' sandbox. git and ssh fetch module sources. tini reaps the processes that are left behind.
+# bubblewrap is the jobs' sandbox, and passt and iproute2 make their networks. git and ssh fetch module sources.
+# tini reaps the processes that are left behind.
 RUN apt-get update \
-  && apt-get install --yes --no-install-recommends bubblewrap ca-certificates git openssh-client tini \
+  && apt-get install --yes --no-install-recommends bubblewrap ca-certificates git iproute2 openssh-client passt tini \
   && rm -rf /var/lib/apt/lists/* \
   && install --directory --owner=node --group=node --mode=700 /var/lib/stackd \
   && ln -s /opt/stackd/dist/apps/cli/src/main.js /usr/local/bin/stackd

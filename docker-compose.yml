@@ -90,6 +90,8 @@ services:
     # The sandbox needs no capability, but Docker's filters forbid it to make namespaces, mounts and its own /proc.
     # docs/sandbox.md says what else the host may need, and how to do without.
     security_opt: ['no-new-privileges:true', 'seccomp=unconfined', 'apparmor=unconfined', 'systempaths=unconfined']
+    # For each job's own network.
+    devices: ['/dev/net/tun']
     environment:
       <<: *shared-settings
       STACKD_SERVER_URL: http://server:7420
@@ -103,7 +105,7 @@ services:
     depends_on:
       server: { condition: service_healthy }
     healthcheck:
-      # Its engine, its sandbox and its queue. The server has a check of its own.
+      # Its engine, its sandbox, its jobs' networks and its queue. The server has a check of its own.
       test: [CMD, env, STACKD_SERVER_URL=, stackd, doctor]
       interval: 60s
 

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { fail, onPath, run } from './shell.mjs';
+import { installFromDebian } from './debian.mjs';
+import { fail } from './shell.mjs';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
 /** Chromium would otherwise start a renderer for each of these, for each window, even when headless. */
@@ -28,11 +29,7 @@ export function provideChromium() {
   const { CHROMIUM_PATH: given } = process.env;
   if (given && !existsSync(given)) fail(`CHROMIUM_PATH is ${given}, and there is no such file.`);
   if (findChromium()) return;
-  if (process.getuid?.() !== 0 || !onPath('apt-get')) fail(ADVICE);
-  console.log("Installing Debian's chromium package, for the tests of the console.");
-  process.env.DEBIAN_FRONTEND = 'noninteractive';
-  run('apt-get', ['update', '-qq']);
-  run('apt-get', ['install', '-qq', '--yes', '--no-install-recommends', 'chromium']);
+  installFromDebian('chromium', ADVICE);
   if (!findChromium()) fail(ADVICE);
 }
 

@@ -10,13 +10,16 @@ export function isUpToDate(prefix, packages) {
   return existsSync(markIn(prefix)) && readFileSync(markIn(prefix), 'utf8') === packages.join('\n');
 }
 
-/** `finish` runs before the installation counts as whole. */
+/** Adds to an installation that only lacks packages, and replaces any other. `finish` runs before it counts as whole. */
 export function install(prefix, packages, finish = () => {}) {
   console.log(`Installing from conda-forge into ${path.relative(root, prefix)}: ${packages.join(' ')}`);
-  rmSync(prefix, { recursive: true, force: true });
+  const present = existsSync(markIn(prefix)) ? readFileSync(markIn(prefix), 'utf8').split('\n') : undefined;
+  const onlyAdds = present?.every((each) => packages.includes(each));
+  rmSync(onlyAdds ? markIn(prefix) : prefix, { recursive: true, force: true });
   mkdirSync(path.dirname(prefix), { recursive: true });
   const channel = ['--override-channels', '--channel', 'conda-forge'];
-  run(conda, ['create', '--yes', '--quiet', ...channel, '--prefix', prefix, ...packages]);
+  const command = onlyAdds ? ['install', '--freeze-installed'] : ['create'];
+  run(conda, [...command, '--yes', '--quiet', ...channel, '--prefix', prefix, ...packages]);
   finish();
   writeFileSync(markIn(prefix), packages.join('\n'));
 }

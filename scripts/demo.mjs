@@ -14,7 +14,9 @@ const dataDirectory = mkdtempSync(path.join(tmpdir(), 'stackd-demo-'));
 // Settings meant for another installation must not steer the demo, least of all to that installation.
 const foreign = Object.entries(process.env).filter(([name]) => !name.startsWith('STACKD_'));
 const env = { ...Object.fromEntries(foreign), STACKD_DATA_DIR: dataDirectory };
-if (conda && process.platform === 'linux' && !onPath('bwrap')) env.PATH += path.delimiter + programsOf('bubblewrap');
+for (const [program, name] of Object.entries({ bwrap: 'bubblewrap', pasta: 'passt' })) {
+  if (conda && process.platform === 'linux' && !onPath(program)) env.PATH += path.delimiter + programsOf(name);
+}
 
 heading('stackd dev');
 const daemon = start(['dev', '--port', '0', ...engineFlags], 'pipe');

@@ -1,11 +1,13 @@
-import { linkSync, lstatSync, mkdirSync, readdirSync } from 'node:fs';
+import { existsSync, linkSync, lstatSync, mkdirSync, readdirSync } from 'node:fs';
 import path from 'node:path';
 import { provideChromium } from './chromium.mjs';
 import { conda, install, isUpToDate, pinned } from './conda.mjs';
-import { fail, root } from './shell.mjs';
+import { installFromDebian } from './debian.mjs';
+import { fail, onPath, root } from './shell.mjs';
 
 const prefix = path.join(root, '.tools');
-const packages = pinned.filter((each) => process.platform === 'linux' || !each.startsWith('bubblewrap='));
+const isLinux = process.platform === 'linux';
+const packages = pinned.filter((each) => isLinux || !/^(bubblewrap|passt)=/.test(each));
 
 // A link lets several checkouts share one installation, which is then not this one's to replace.
 const isShared = lstatSync(prefix, { throwIfNoEntry: false })?.isSymbolicLink();
@@ -16,13 +18,16 @@ if (!isShared && !isUpToDate(prefix, packages)) {
   install(prefix, packages, mirrorForOpenTofu);
 }
 provideChromium();
+if (isLinux && !onPath('ip') && !['/usr/sbin/ip', '/sbin/ip'].some(existsSync)) {
+  installFromDebian('iproute2', 'The tests need the `ip` program. Install it (on Debian: sudo apt-get install iproute2).');
+}
 
 /** OpenTofu looks under its own registry's name, and follows no symbolic link to a folder. */
 function mirrorForOpenTofu() {
   const from = path.join(prefix, 'plugins', 'registry.terraform.io');
   const to = path.join(prefix, 'plugins', 'registry.opentofu.org');
   for (const entry of readdirSync(from, { recursive: true })) {
-    if (lstatSync(path.join(from, entry)).isDirectory()) continue;
+    if (lstatSync(path.join(from, entry)).isDirectory() || existsSync(path.join(to, entry))) continue;
     mkdirSync(path.dirname(path.join(to, entry)), { recursive: true });
     linkSync(path.join(from, entry), path.join(to, entry));
   }

@@ -1,4 +1,4 @@
-import { readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, it } from 'vitest';
 import { childrenOf } from '../../apps/cli/test/daemon/processes.js';
@@ -7,7 +7,7 @@ import { startDev } from '../support/daemon.js';
 import { freePort } from '../support/process.js';
 import { temporaryDirectory, writeStackFiles } from '../support/stack-files.js';
 import { tools } from '../support/tools.js';
-import { asOrdinaryUser, atApply, atPlan, stackOf } from './stack.js';
+import { asOrdinaryUser, atApply, atPlan, pathWithout, stackOf } from './stack.js';
 
 const CASES = [
   { title: 'in the sandbox', sandbox: 'on', engine: tools.terraform },
@@ -101,12 +101,3 @@ describe.concurrent('without bubblewrap', () => {
     expect(stderr).toMatch(/The sandbox does not work: bubblewrap \(bwrap\) is not on PATH[^]*--sandbox=off/);
   });
 });
-
-/** A folder with the system's programs but one. */
-function pathWithout(program: string) {
-  const folder = temporaryDirectory();
-  for (const name of readdirSync('/usr/bin').filter((each) => each !== program)) {
-    symlinkSync(path.join('/usr/bin', name), path.join(folder, name));
-  }
-  return folder;
-}

@@ -1,4 +1,7 @@
-import { writeStackFiles } from '../support/stack-files.js';
+import { readdirSync, symlinkSync } from 'node:fs';
+import path from 'node:path';
+import { temporaryDirectory, writeStackFiles } from '../support/stack-files.js';
+import { tools } from '../support/tools.js';
 
 /** A stack of one component, which may use the `local` provider. */
 export function stackOf(module: string) {
@@ -39,4 +42,13 @@ export const atApply = (script: string) => `
 export function asOrdinaryUser(program: string, args: string[]): [string, string[]] {
   if (process.getuid!() !== 0) return [program, args];
   return ['unshare', ['--map-user=1000', '--map-group=1000', program, ...args]];
+}
+
+/** A folder with the system's programs and the sandbox's, but for one. */
+export function pathWithout(missing: string) {
+  const folder = temporaryDirectory();
+  const system = readdirSync('/usr/bin').map((name) => path.join('/usr/bin', name));
+  const programs = new Map([...system, tools.bwrap, tools.pasta].map((program) => [path.basename(program), program]));
+  for (const [name, program] of programs) if (name !== missing) symlinkSync(program, path.join(folder, name));
+  return folder;
 }

@@ -110,6 +110,8 @@ export async function startCluster({ env: sharedEnv }: { env?: NodeJS.ProcessEnv
       STACKD_POOL: pool,
       STACKD_ENGINE: engine?.path ?? tools.terraform,
       STACKD_PROVIDER_MIRROR: tools.providerMirror,
+      // Jobs call stand-ins there.
+      STACKD_ALLOW_NETWORK: 'localhost',
       STACKD_DATA_DIR: dataDir,
       STACKD_WORK_DIR: path.join(disk?.path ?? workDir, name),
     };

@@ -13,11 +13,12 @@ export interface DevOptions extends Pick<CliOptions, 'env' | 'through' | 'progra
 
 export type Dev = Awaited<ReturnType<typeof startDev>>;
 
-/** Runs the built CLI's `dev` on a free port, with the provider mirror. It fails if the sandbox does not work. */
+/** Runs the built CLI's `dev` on a free port, with the provider mirror. It fails if jobs cannot be isolated. */
 export async function startDev({ engine, args = [], dataDir = temporaryDirectory(), ...options }: DevOptions) {
   const flags = ['--data-dir', dataDir, '--provider-mirror', tools.providerMirror, '--postgres-bin', tools.postgresBin];
   if (engine) flags.push('--engine', typeof engine === 'string' ? engine : engine.path);
-  const env = { STACKD_SANDBOX: 'on', ...options.env };
+  const isSandboxed = (options.env?.STACKD_SANDBOX ?? 'on') === 'on' && !args.includes('--sandbox=off');
+  const env = { STACKD_SANDBOX: 'on', STACKD_SANDBOX_NETWORK: isSandboxed ? 'isolated' : '', ...options.env };
   const launch = async (port: string) => {
     const started = startStackd(['dev', '--port', port, ...flags, ...args], { ...options, env });
     await started.until(() => started.output().includes('stackd is ready'));

@@ -10,10 +10,10 @@ export default function setup() {
   // Some tests run a process as another user.
   chmodSync(directory, 0o711);
   process.env.TMPDIR = directory;
-  // Workers look for bubblewrap on PATH. It has a folder to itself, so that they find no engine beside it.
+  // Workers look for bubblewrap and pasta on PATH. These have a folder of their own, with no engine in it.
   const programs = path.join(directory, 'bin');
   mkdirSync(programs);
-  symlinkSync(tools.bwrap, path.join(programs, 'bwrap'));
+  for (const program of [tools.bwrap, tools.pasta]) symlinkSync(program, path.join(programs, path.basename(program)));
   process.env.PATH = `${programs}${path.delimiter}${process.env.PATH}`;
   return () => rmSync(directory, { recursive: true, force: true, maxRetries: 5 });
 }

@@ -10,6 +10,7 @@ export const tools = {
   valkey: program('valkey-server'),
   moto: program('moto_server'),
   bwrap: program('bwrap'),
+  pasta: program('pasta'),
   dockerCompose: program('docker-compose'),
   postgresBin: path.join(prefix, 'bin'),
   providerMirror: path.join(prefix, 'plugins'),

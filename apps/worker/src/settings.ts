@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { availableParallelism, hostname } from 'node:os';
 import { z } from 'zod';
 import { Name } from '#contracts';
+import { NetworkRules } from '#network';
 
 const Path = z.string().min(1);
 const ExistingPath = Path.refine(existsSync, { error: ({ input }) => `there is no ${String(input)}` });
@@ -32,6 +33,11 @@ export const WorkerSettings = z.object({
   sandboxPaths: z.array(ExistingPath).default([]),
   /** Folders that the sandbox never shows, besides the data and work directories. */
   hiddenPaths: z.array(Path).default([]),
+  /** Jobs in the sandbox are isolated unless it is `host`. */
+  sandboxNetwork: z.enum(['isolated', 'host'], 'must be isolated or host').optional(),
+  network: NetworkRules.prefault({}),
+  /** Whether isolated jobs reach the worker's loopback, but for the queue. */
+  allowLoopback: z.boolean().default(false),
   gateway: Switch.default('on'),
   providerMirror: Path.optional(),
   /** The operator's dependency lock file. */

@@ -1,6 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { type DynamicModule, Module } from '@nestjs/common';
-import { identifyEngine, type InstalledEngine, Sandbox } from '#engine';
+import type { Logger } from 'pino';
+import { identifyEngine, type InstalledEngine, JobNetworks, Sandbox } from '#engine';
 import { JobQueue } from '#queue';
 import { SpareUploads } from './directory/spare-uploads.js';
 import { WorkDirectory } from './directory/work-directory.js';
@@ -35,15 +36,17 @@ export class WorkerModule {
           useFactory: async (server: WorkerApi, queue: JobQueue, outbox: Outbox) => {
             const engines = await Promise.all(settings.engines.map(identifyEngine));
             const sandbox = await openSandbox(settings, engines);
+            const networks = await openNetworks(settings, sandbox, logger);
             const workDirectory = await WorkDirectory.open(settings.workDir, outbox, logger);
             const spares = new SpareUploads(workDirectory);
-            const preparer = new Preparer(settings, engines, sandbox, spares);
+            const preparer = new Preparer(settings, engines, { sandbox, networks }, spares);
             const workshop = {
               settings,
               engines,
               workDirectory,
               disk: new Disk(settings.workDir),
               spares,
+              networks,
               preparer,
               outbox,
             };
@@ -62,4 +65,17 @@ async function openSandbox(settings: WorkerSettings, engines: InstalledEngine[])
   for (const folder of [dataDir, workDir]) await mkdir(folder, { recursive: true, mode: 0o700 });
   const hidden = [dataDir, workDir, ...hiddenPaths];
   return Sandbox.open({ engines: engines.map(({ path }) => path), exposed: sandboxPaths, hidden });
+}
+
+async function openNetworks(
+  { sandboxNetwork, network: rules, allowLoopback, queueUrl }: WorkerSettings,
+  sandbox: Sandbox | undefined,
+  logger: Logger,
+): Promise<JobNetworks | undefined> {
+  if (!sandbox || sandboxNetwork === 'host') {
+    if (rules.deny.length > 0) logger.warn("Jobs share the worker's network, so --deny-network does not hold for them");
+    return undefined;
+  }
+  const onError = (err: unknown): void => logger.warn({ err }, "Could not update a running job's network");
+  return JobNetworks.open(sandbox, { rules, allowLoopback, queueUrl, onError });
 }

@@ -62,6 +62,7 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     await this.server.signOff().catch((error: unknown) => this.logger.warn({ err: error }, 'Could not sign off'));
     await this.queue.close();
     await this.workshop.spares.close();
+    this.workshop.networks?.[Symbol.dispose]();
     await this.workshop.workDirectory.close();
     this.logger.info('Worker stopped');
   }

@@ -7,6 +7,8 @@ export { EngineLayout } from './layout.js';
 export { MAX_OUTPUT_BYTES, MAX_OUTPUT_MIB } from './limits.js';
 export { LineSplitter } from './lines.js';
 export { makeNamedPipe, openIfRead } from './named-pipe.js';
+export { type JobNetwork, JobNetworks } from './network/job-networks.js';
+export { NetworkUnavailable } from './network/programs.js';
 export { readChanges } from './plan/changes.js';
 export { type PlanFile, readPlanFile } from './plan/plan-file.js';
 export type { JsonPlan } from './plan/plan-json.js';

@@ -1,9 +1,10 @@
 import { lstat, mkdir } from 'node:fs/promises';
 import path from 'node:path';
 import type { z } from 'zod';
-import { SandboxUnavailable } from '#engine';
+import { NetworkUnavailable, SandboxUnavailable } from '#engine';
 import { startWorker, WorkerSettings } from '#worker';
 import { findEngines, NO_ENGINE } from './engines.js';
+import { missingIsolation, refuseIsolationWithoutSandbox } from './network.js';
 import { missingSandbox } from './sandbox.js';
 import { COMMON_WORK_DIR, DEFAULT_WORKER_DATA, WORKER } from './settings/catalogue.js';
 import { readSettings } from './settings/read.js';
@@ -17,6 +18,7 @@ type Places = Pick<WorkerSettings, 'workDir' | 'sandboxWorkDir'>;
 
 export async function runWorker(flags: Flags): Promise<void> {
   const given = readSettings(GivenSettings, WORKER, { flags, defaults: { dataDir: DEFAULT_WORKER_DATA } });
+  refuseIsolationWithoutSandbox(given);
   const unfit: string[] = [];
   const engines = await findEngines(given.engines, (reason) => unfit.push(reason));
   if (engines.length === 0) throw new SetupError(['There is no engine', ...unfit, NO_ENGINE].join('\n'));
@@ -45,5 +47,6 @@ async function claimCommonWorkDirectory(): Promise<string> {
 }
 
 function explainMissingSandbox(error: unknown): never {
+  if (error instanceof NetworkUnavailable) throw missingIsolation(error.message);
   throw error instanceof SandboxUnavailable ? missingSandbox(error.message) : error;
 }

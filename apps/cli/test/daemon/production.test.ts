@@ -38,7 +38,7 @@ it('refuses to start without its settings, and names each', async () => {
 
 it('has a doctor who passes a sound installation, and misses a worker that stopped', async () => {
   const worker = await cluster.startWorker();
-  const passed = ['database', 'queue', 'engines', 'sandbox', 'mirror', 'server', 'issuer', 'workers'];
+  const passed = ['database', 'queue', 'engines', 'sandbox', 'network', 'mirror', 'server', 'issuer', 'workers'];
   expect(await doctor()).toEqual({ status: 0, passed, failed: [] });
 
   expect(await worker.stop()).toBe(0);

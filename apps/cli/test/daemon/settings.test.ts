@@ -87,7 +87,7 @@ describe.each([
     schema: WorkerSettings,
     catalogue: WORKER,
     read: worker,
-    derived: ['hiddenPaths', 'sandboxWorkDir'],
+    derived: ['allowLoopback', 'hiddenPaths', 'sandboxWorkDir'],
   },
 ])('the catalogue of the $name', ({ schema, catalogue, read, derived }) => {
   it('covers every setting that the command does not derive', () => {

@@ -1,21 +1,25 @@
-import { type Sandbox, type Site, siteOf } from '#engine';
+import { type JobNetwork, type JobNetworks, type Sandbox, type Site, siteOf } from '#engine';
 import type { ProvidedProvider, SocketFolder } from '#providers';
 import type { JobDirectory } from './job-directory.js';
 
 /** What is the same for all of a worker's jobs. */
 export interface Confinement {
   sandbox: Sandbox | undefined;
+  networks: JobNetworks | undefined;
   passEnv: readonly string[];
+}
+
+interface Resources {
+  providers: readonly ProvidedProvider[];
+  network: JobNetwork | undefined;
+  sockets?: SocketFolder;
+  maxFileBytes?: number;
 }
 
 /** Only folders within the job's directory are writable: at its top lies the marker, which the worker trusts. */
 export function siteFor(
   { layout, seen, sources, own, scratch }: JobDirectory,
-  {
-    providers,
-    sockets,
-    maxFileBytes,
-  }: { providers: readonly ProvidedProvider[]; sockets?: SocketFolder; maxFileBytes?: number },
+  { providers, network, sockets, maxFileBytes }: Resources,
   { sandbox, passEnv }: Confinement,
 ): Site {
   const prefix = sandbox?.prefix(
@@ -28,6 +32,7 @@ export function siteFor(
       ...providers.map(({ directory }) => ({ kind: 'read', source: directory, at: directory }) as const),
     ],
     seen.layout.root,
+    network,
   );
   return siteOf({ layout, inside: seen.layout, sandbox: prefix, maxFileBytes }, passEnv);
 }

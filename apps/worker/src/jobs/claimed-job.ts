@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import type { Assignment, UsedProvider } from '#contracts';
-import { type Engine, type InstalledEngine, Transcript } from '#engine';
+import { type Engine, type InstalledEngine, type JobNetworks, Transcript } from '#engine';
 import { JobDirectory } from '../directory/job-directory.js';
 import type { SpareUploads } from '../directory/spare-uploads.js';
 import type { WorkDirectory } from '../directory/work-directory.js';
@@ -29,6 +29,7 @@ export interface Workshop {
   workDirectory: WorkDirectory;
   disk: Disk;
   spares: SpareUploads;
+  networks: JobNetworks | undefined;
   preparer: Preparer;
   outbox: Outbox;
 }
@@ -83,6 +84,7 @@ export class ClaimedJob {
     const { directoryName, sources } = assignment.task;
     const seenAt = settings.sandboxWorkDir && join(settings.sandboxWorkDir, directoryName);
     const directory = new JobDirectory(place.path, sources.stackDirectory, seenAt);
+    using network = await this.workshop.networks?.lease(assignment.runId);
     const prepare = async (needs: Needs = {}): Promise<Engine> => {
       const { engine, providers, served } = await preparer.prepare(job, needs);
       this.providers = providers;
@@ -94,6 +96,7 @@ export class ClaimedJob {
       api,
       directory,
       scratch,
+      network,
       transcript,
       outbox,
       logger,

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { Assignment, Ephemeral, JobResult } from '#contracts';
-import type { Engine, State, StopSignals, Transcript } from '#engine';
+import type { Engine, JobNetwork, State, StopSignals, Transcript } from '#engine';
 import type { JobDirectory } from '../directory/job-directory.js';
 import type { ScratchSpace } from '../disk/scratch-space.js';
 import type { Outbox } from '../recovery/outbox.js';
@@ -12,6 +12,8 @@ export interface Job {
   api: JobApi;
   directory: JobDirectory;
   scratch: ScratchSpace;
+  /** Undefined if the job shares the worker's. */
+  network: JobNetwork | undefined;
   transcript: Transcript;
   outbox: Outbox;
   logger: Logger;

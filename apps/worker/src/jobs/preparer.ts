@@ -2,8 +2,9 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { type EngineRelease, UsedProvider } from '#contracts';
-import { Engine, type InstalledEngine, type Sandbox } from '#engine';
+import { Engine, type InstalledEngine } from '#engine';
 import { linkProviders, ProviderStore } from '#providers';
+import type { Confinement } from '../directory/site.js';
 import { layOutRootModule, patchesUpload, unpackUpload } from '../directory/sources.js';
 import type { SpareUploads } from '../directory/spare-uploads.js';
 import { UploadStamps } from '../directory/upload-stamps.js';
@@ -26,12 +27,12 @@ export class Preparer {
   constructor(
     { dataDir, providerMirror, lockFile, passEnv, gateway }: WorkerSettings,
     private readonly engines: InstalledEngine[],
-    sandbox: Sandbox | undefined,
+    isolation: Omit<Confinement, 'passEnv'>,
     private readonly spares: SpareUploads,
   ) {
     const directory = join(dataDir, 'providers');
     this.providers = new ProviderStore({ directory, mirror: providerMirror, operatorLockFile: lockFile });
-    this.serving = new ProviderServing(gateway === 'on', join(directory, 'schemas'), { sandbox, passEnv });
+    this.serving = new ProviderServing(gateway === 'on', join(directory, 'schemas'), { ...isolation, passEnv });
   }
 
   async prepare(job: Job, needs: Needs): Promise<{ engine: Engine; providers: UsedProvider[]; served: string[] }> {

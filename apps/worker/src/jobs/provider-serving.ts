@@ -53,13 +53,13 @@ export class ProviderServing {
 
   async arrange(job: Job, providers: ProvidedProvider[], needs: Needs): Promise<Arrangement> {
     const served = await this.choose(job, providers, needs);
-    const maxFileBytes = job.scratch.limit;
+    const own = { providers, network: job.network, maxFileBytes: job.scratch.limit };
     if (served.length === 0)
-      return { site: siteFor(job.directory, { providers, maxFileBytes }, this.confinement), served: [] };
+      return { site: siteFor(job.directory, own, this.confinement), served: [] };
 
     const sockets = new SocketFolder();
     job.scratch.include(sockets.path);
-    const site = siteFor(job.directory, { providers, sockets, maxFileBytes }, this.confinement);
+    const site = siteFor(job.directory, { ...own, sockets }, this.confinement);
     const log = (line: string): void => job.transcript.stderr(line, false);
     const gateway = await Gateway.open(served, { site, sockets, log }, this.validations.memo(job.assignment.runId));
     return { site, gateway, served: served.map(({ provider }) => provider.address) };
@@ -91,7 +91,8 @@ export class ProviderServing {
     const empty = new JobDirectory(join(sockets.path, 'job'), '.');
     empty.layout.prepare([]);
     mkdirSync(empty.scratch);
-    const site = siteFor(empty, { providers: [provider], sockets }, this.confinement);
+    using network = await this.confinement.networks?.lease();
+    const site = siteFor(empty, { providers: [provider], network, sockets }, this.confinement);
     // Old providers put their socket there, whatever they are told.
     const environment = { ...site.environment, TMPDIR: sockets.shared };
     return await work({ site: { ...site, environment }, sockets, log: () => {} });

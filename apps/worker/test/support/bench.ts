@@ -34,6 +34,8 @@ export async function startBench() {
       providerMirror: tools.providerMirror,
       // Wrappers of the engine run the real one.
       sandboxPaths: [tools.terraform, tools.tofu, gates],
+      // Jobs call stand-ins there.
+      network: { allow: ['localhost'] },
       concurrency: 4,
       logLevel: 'silent',
       drainSeconds: 0,

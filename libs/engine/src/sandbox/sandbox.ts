@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
+import type { JobNetwork } from '../network/job-networks.js';
 import { hostView } from './host-view.js';
 import { type Mount, mountArguments } from './mounts.js';
 
@@ -26,28 +27,31 @@ const ISOLATION = [
 // reads. With this shell as the first, it exits only when the kernel has ended them all.
 const FIRST_PROCESS = ['--as-pid-1', '--', '/bin/sh', '-c', '"$@"; exit $?', 'sandbox'];
 
-/** Confines programs with bubblewrap. Only the network is shared with the worker. */
+/** Confines programs with bubblewrap. */
 export class Sandbox {
   private constructor(private readonly host: readonly Mount[]) {}
 
   /** Throws SandboxUnavailable unless each engine runs in it. */
   static async open({ engines, exposed, hidden }: SandboxOptions): Promise<Sandbox> {
     const sandbox = new Sandbox(hostView([...exposed, ...engines], hidden));
-    await sandbox.attempt(['/bin/sh', '-c', ':']).catch((error: NodeJS.ErrnoException) => {
-      throw new SandboxUnavailable(error.code === 'ENOENT' ? 'bubblewrap (bwrap) is not on PATH' : reasonOf(error));
-    });
+    await sandbox.attempt(['/bin/sh', '-c', ':']);
     for (const engine of engines) {
       await sandbox.attempt([engine, 'version']).catch((error: Error) => {
-        throw new SandboxUnavailable(`${engine} needs files that --sandbox-path does not name: ${reasonOf(error)}`);
+        throw new SandboxUnavailable(`${engine} needs files that --sandbox-path does not name: ${error.message}`);
       });
     }
     return sandbox;
   }
 
-  /** The words to put before a command, so that it runs in `directory` and sees the system and `mounts`. */
-  prefix(mounts: readonly Mount[], directory: string): string[] {
+  /**
+   * The words to put before a command, so that it runs in `directory` and sees the system and `mounts`. Without a
+   * `network` it shares the worker's.
+   */
+  prefix(mounts: readonly Mount[], directory: string, network: JobNetwork | undefined): string[] {
+    // The network is entered as its root, but the job stays the worker's user.
+    const user = ['--uid', String(process.getuid?.()), '--gid', String(process.getgid?.())];
     return [
-      'bwrap',
+      ...(network ? [...network.enter, 'bwrap', ...user] : ['bwrap']),
       ...ISOLATION,
       ...mountArguments([...this.host, ...mounts]),
       '--chdir',
@@ -56,10 +60,13 @@ export class Sandbox {
     ];
   }
 
-  private async attempt(command: string[]): Promise<void> {
-    const [program = '', ...args] = [...this.prefix([], '/'), ...command];
+  /** Throws SandboxUnavailable unless the command succeeds. */
+  async attempt(command: string[], network?: JobNetwork): Promise<void> {
+    const [program = '', ...args] = [...this.prefix([], '/', network), ...command];
     const env = { PATH: process.env.PATH, CHECKPOINT_DISABLE: '1', TF_CLI_CONFIG_FILE: '/dev/null' };
-    await promisify(execFile)(program, args, { cwd: '/', env, timeout: 60_000 });
+    await promisify(execFile)(program, args, { cwd: '/', env, timeout: 60_000 }).catch((error: NodeJS.ErrnoException) => {
+      throw new SandboxUnavailable(error.code === 'ENOENT' ? 'bubblewrap (bwrap) is not on PATH' : reasonOf(error));
+    });
   }
 }
 

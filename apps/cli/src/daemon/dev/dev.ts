@@ -4,6 +4,7 @@ import { startServer } from '#server';
 import { WorkerSettings } from '#worker';
 import type { Announcement } from '../discovery.js';
 import { findEngines } from '../engines.js';
+import { missingIsolation, NETWORK_ADVICE, networkObstacle, refuseIsolationWithoutSandbox } from '../network.js';
 import { missingSandbox, SANDBOX_ADVICE, sandboxObstacle } from '../sandbox.js';
 import type { Flags } from '../settings/setting.js';
 import { SetupError } from '../setup-error.js';
@@ -22,6 +23,7 @@ import { WorkerSupervisor } from './worker-supervisor.js';
 /** Starts the database, the server and the worker, and stops them in reverse, so that running jobs can finish. */
 export async function runDev(flags: Flags): Promise<void> {
   const settings = readDevSettings(flags);
+  refuseIsolationWithoutSandbox(settings);
   const layout = layoutOf(settings.dataDir);
   await claimDataDirectory(layout);
   // Ahead of the slow steps, which a taken port would waste.
@@ -32,6 +34,7 @@ export async function runDev(flags: Flags): Promise<void> {
   const engines = await provideEngines(settings, layout);
   const enginePaths = engines.map(({ path }) => path);
   const sandbox = await chooseSandbox(settings, enginePaths);
+  const sandboxNetwork = sandbox === 'on' ? await chooseNetwork(settings) : 'host';
 
   const database = await startDatabase(layout, secrets.passwords, { given: settings.postgresBin, say });
   await using _database = onExit(() => database.cluster.stop());
@@ -51,6 +54,9 @@ export async function runDev(flags: Flags): Promise<void> {
     dataDir: layout.worker,
     workDir: layout.jobs,
     sandbox,
+    sandboxNetwork,
+    // The database stays closed, since it has the queue's port.
+    allowLoopback: true,
     hiddenPaths: [layout.root],
   });
   const worker = new WorkerSupervisor(workerSettings, say);
@@ -83,14 +89,24 @@ async function provideEngines(settings: DevSettings, layout: Layout): Promise<In
   return found.length > 0 ? found : [await identifyEngine(await provideOpenTofu(layout.programs, say))];
 }
 
-async function chooseSandbox({ sandbox, sandboxPaths }: DevSettings, engines: string[]): Promise<'on' | 'off'> {
+async function chooseSandbox({ sandbox, sandboxPaths, sandboxNetwork }: DevSettings, engines: string[]): Promise<'on' | 'off'> {
   if (sandbox === 'off') return 'off';
   const obstacle = await sandboxObstacle(engines, sandboxPaths);
   if (obstacle === undefined) return 'on';
-  if (sandbox === 'on') throw missingSandbox(obstacle);
+  if (sandbox === 'on' || sandboxNetwork === 'isolated') throw missingSandbox(obstacle);
   say(`Warning: there is no sandbox, so a stack's code can read your files and this daemon's keys: ${obstacle}`);
   say(SANDBOX_ADVICE);
   return 'off';
+}
+
+async function chooseNetwork({ sandboxNetwork }: DevSettings): Promise<'isolated' | 'host'> {
+  if (sandboxNetwork === 'host') return 'host';
+  const obstacle = await networkObstacle();
+  if (obstacle === undefined) return 'isolated';
+  if (sandboxNetwork === 'isolated') throw missingIsolation(obstacle);
+  say(`Warning: there is no network isolation, so a stack's code can reach all that this machine can: ${obstacle}`);
+  say(NETWORK_ADVICE);
+  return 'host';
 }
 
 function onExit(close: () => Promise<void>): AsyncDisposable {

@@ -8,6 +8,7 @@ import { readSettings } from '../settings/read.js';
 import type { Flags } from '../settings/setting.js';
 import type { Finding } from './finding.js';
 import { checkDatabase, checkEngines, checkMirror, checkQueue } from './local-checks.js';
+import { checkNetwork } from './network-check.js';
 import { checkSandbox } from './sandbox-check.js';
 import { checkServer } from './server-checks.js';
 
@@ -18,6 +19,7 @@ const DoctorSettings = z
     serverUrl: z.string().regex(/^https?:\/\/[^@]+$/, 'must be an http:// or https:// URL with no user name'),
     engines: z.array(z.string()),
     sandbox: z.enum(['on', 'off']),
+    sandboxNetwork: z.enum(['isolated', 'host']),
     sandboxPaths: z.array(z.string()),
     providerMirror: z.string(),
     databaseUrl: z.url({ protocol: /^postgres(ql)?$/, error: 'must be a postgres:// URL' }),
@@ -41,7 +43,7 @@ export async function runDoctor(flags: Flags): Promise<void> {
     checkDatabase(settings.databaseUrl),
     checkQueue(settings.queueUrl),
     checkEngines(settings.engines, isWorker),
-    checkSandbox(settings, isWorker),
+    checkSandbox(settings, isWorker).then(async (sandbox) => [sandbox, await checkNetwork(settings, sandbox, isWorker)]),
     checkMirror(settings.providerMirror),
     checkServer(server?.url, server?.token),
   ]).then((each) => each.flat());

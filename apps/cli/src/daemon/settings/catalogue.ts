@@ -1,6 +1,6 @@
 import { SERVING } from './serving.js';
 import type { Setting } from './setting.js';
-import { WORKING, engine, providerMirror, sandbox, sandboxPath } from './working.js';
+import { WORKING, engine, providerMirror, sandbox, sandboxNetwork, sandboxPath } from './working.js';
 
 export const DEFAULT_WORKER_DATA = '/var/lib/stackd';
 /** Any user may make it, and it outlasts a reboot, after which a worker looks there for states. */
@@ -59,6 +59,7 @@ export const DOCTOR: Setting[] = [
   engine,
   sandbox,
   sandboxPath,
+  sandboxNetwork,
   // A missing folder is a finding here, not a reason to refuse.
   { ...providerMirror, kind: 'path' },
   databaseUrl,

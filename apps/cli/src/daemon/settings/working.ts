@@ -1,3 +1,4 @@
+import { allowNetwork, denyNetwork } from './network.js';
 import type { Setting } from './setting.js';
 
 export const engine: Setting = {
@@ -23,6 +24,11 @@ export const sandboxPath: Setting = {
   kind: 'list',
   help: 'a file or folder that the sandbox shows to every job, read-only',
 };
+export const sandboxNetwork: Setting = {
+  name: 'sandbox-network',
+  kind: 'name',
+  help: 'isolated or host: whether each job has a network of its own (default: isolated; for dev, where it works)',
+};
 
 /** What `worker` and `dev` both take. */
 export const WORKING: Setting[] = [
@@ -34,6 +40,9 @@ export const WORKING: Setting[] = [
   { name: 'scratch-megabytes', kind: 'number', help: 'what one job may keep on disk (default: 10240)' },
   sandbox,
   sandboxPath,
+  sandboxNetwork,
+  allowNetwork,
+  denyNetwork,
   { name: 'gateway', kind: 'name', help: 'on or off: whether plans use the provider gateway (default: on)' },
   { name: 'pass-env', kind: 'list', help: 'an environment variable that engines may see' },
   { name: 'drain-seconds', kind: 'number', help: 'how long jobs may run on after SIGTERM (default: 300)' },

@@ -1,0 +1,65 @@
+import { readFileSync } from 'node:fs';
+import { isIP } from 'node:net';
+import { endianness, networkInterfaces } from 'node:os';
+import ipaddr from 'ipaddr.js';
+import { ownRanges } from '#network';
+
+/** The worker's own network, at one moment. */
+export interface HostNetwork {
+  ownRanges: string[];
+  resolvers: string[];
+  hasIpv6: boolean;
+  /** The interface on which pasta looks for link-local IPv6 addresses. */
+  link: string | undefined;
+}
+
+export interface Endpoint {
+  address: string;
+  port: number;
+}
+
+export function readHostNetwork(): HostNetwork {
+  const nameservers = [...readIfPresent('/etc/resolv.conf').matchAll(/^nameserver\s+([\da-f.:]+)(?:%(\S+))?/gim)];
+  const resolvers = nameservers.map(([, address = '']) => address).filter(isIP);
+  const interfaces = Object.entries(networkInterfaces());
+  const links = interfaces.filter(([, assigned]) => assigned?.some(({ scopeid }) => scopeid)).map(([name]) => name);
+  return {
+    ownRanges: [...ownRanges(), ...localRanges()],
+    // Resolvers fall back on this machine when the file names no server.
+    resolvers: resolvers.length > 0 ? resolvers : ['127.0.0.1'],
+    hasIpv6: interfaces.some(([, assigned]) => assigned?.some(({ family }) => family === 'IPv6')),
+    link: links.find((name) => nameservers.some(([, , zone]) => zone === name)) ?? links[0],
+  };
+}
+
+/** Every TCP socket that listens on this machine. */
+export function readListeners(): Endpoint[] {
+  const table = readIfPresent('/proc/net/tcp') + readIfPresent('/proc/net/tcp6');
+  return [...table.matchAll(/^ *\d+: (\w+):(\w+) \S+ 0A /gm)].map(([, hex = '', port = '']) => {
+    const bytes = Buffer.from(hex, 'hex');
+    return { address: addressOf(endianness() === 'LE' ? bytes.swap32() : bytes), port: Number.parseInt(port, 16) };
+  });
+}
+
+/** Node leaves out local routes, and interfaces without a carrier, such as an idle docker0. Both still answer. */
+function localRanges(): string[] {
+  const ipv4 = readIfPresent('/proc/net/fib_trie').matchAll(/\|-- (\S+)\n(?: +\/.*\n)*? +\/(\d+) host LOCAL/g);
+  const ipv6 = readIfPresent('/proc/net/if_inet6').match(/^\w{32}/gm) ?? [];
+  return [
+    ...[...ipv4].map(([, address, prefix]) => `${address}/${prefix}`),
+    ...ipv6.map((hex) => `${addressOf(Buffer.from(hex, 'hex'))}/128`),
+  ];
+}
+
+function addressOf(bytes: Buffer): string {
+  return ipaddr.process(ipaddr.fromByteArray([...bytes]).toString()).toString();
+}
+
+export function readIfPresent(path: string): string {
+  try {
+    return readFileSync(path, 'utf8');
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return '';
+    throw error;
+  }
+}

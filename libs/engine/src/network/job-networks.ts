@@ -1,0 +1,114 @@
+import type { NetworkRules } from '#network';
+import type { Sandbox } from '../sandbox/sandbox.js';
+import { forwardsOf } from './forwards.js';
+import { readHostNetwork } from './host.js';
+import { Namespace, type NetworkConfig } from './namespace.js';
+import { policyOf } from './policy.js';
+import { NetworkUnavailable } from './programs.js';
+import { endpointsOf, proxyUrls } from './services.js';
+
+export interface NetworkOptions {
+  rules: NetworkRules;
+  /** Opens the worker's loopback, but for the queue and what the rules close. */
+  allowLoopback?: boolean;
+  queueUrl?: string;
+  /** Hears why a running job's network could not follow a change of the worker's. */
+  onError?(error: unknown): void;
+}
+
+/** A namespace, which is the holder's alone until it is disposed. */
+export interface JobNetwork extends Disposable {
+  enter: readonly string[];
+}
+
+/** How long the jobs of one run share a look at the worker's network, which takes milliseconds. */
+const CONFIG_TTL_MS = 250;
+const FOLLOW_MS = 500;
+const IDLE_MS = 60_000;
+
+/** Gives each job a network namespace. Making one costs as much as a small job, so those left unused are passed on. */
+export class JobNetworks implements Disposable {
+  private readonly idle = new Map<Promise<Namespace | undefined>, NodeJS.Timeout>();
+  private last: { config: Promise<NetworkConfig>; runId: string | undefined; at: number } | undefined;
+  private isClosed = false;
+
+  private constructor(private readonly options: NetworkOptions) {}
+
+  /** Throws NetworkUnavailable unless the sandbox runs in such a namespace. */
+  static async open(sandbox: Sandbox, options: NetworkOptions): Promise<JobNetworks> {
+    const networks = new JobNetworks(options);
+    using network = await networks.lease();
+    await sandbox.attempt(['/bin/sh', '-c', ':'], network).catch((error: Error) => {
+      networks[Symbol.dispose]();
+      throw new NetworkUnavailable(error.message);
+    });
+    return networks;
+  }
+
+  async lease(runId?: string): Promise<JobNetwork> {
+    const config = await this.config(runId);
+    const namespace = (await this.takeIdle(config)) ?? (await Namespace.create(config));
+    let isSound = true;
+    // The worker may gain an address, or something may start to listen, while the job runs.
+    const following = setInterval(() => {
+      this.config(this.last?.runId)
+        .then((now) => namespace.extend(now))
+        .catch((error: unknown) => {
+          isSound = false;
+          clearInterval(following);
+          this.options.onError?.(error);
+        });
+    }, FOLLOW_MS).unref();
+    return {
+      enter: namespace.enter,
+      [Symbol.dispose]: () => {
+        clearInterval(following);
+        if (isSound && !this.isClosed && namespace.isUnused) return this.keep(Promise.resolve(namespace));
+        namespace.close();
+        // If this fails, the next job tries again and reports why.
+        if (!this.isClosed) this.keep(Namespace.create(config).catch(() => undefined));
+      },
+    };
+  }
+
+  [Symbol.dispose](): void {
+    this.isClosed = true;
+    for (const spare of this.idle.keys()) this.discard(spare);
+  }
+
+  private config(runId: string | undefined): Promise<NetworkConfig> {
+    const at = performance.now();
+    if (!this.last || this.last.runId !== runId || at - this.last.at > CONFIG_TTL_MS) {
+      this.last = { config: readConfig(this.options), runId, at };
+    }
+    return this.last.config;
+  }
+
+  private async takeIdle(config: NetworkConfig): Promise<Namespace | undefined> {
+    for (const [spare, expiry] of this.idle) {
+      this.idle.delete(spare);
+      clearTimeout(expiry);
+      const namespace = await spare;
+      if (namespace?.isAlive && namespace.fits(config)) return namespace;
+      namespace?.close();
+    }
+    return undefined;
+  }
+
+  private keep(spare: Promise<Namespace | undefined>): void {
+    this.idle.set(spare, setTimeout(() => this.discard(spare), IDLE_MS).unref());
+  }
+
+  private discard(spare: Promise<Namespace | undefined>): void {
+    clearTimeout(this.idle.get(spare));
+    this.idle.delete(spare);
+    void spare.then((namespace) => namespace?.close());
+  }
+}
+
+async function readConfig({ rules, allowLoopback = false, queueUrl }: NetworkOptions): Promise<NetworkConfig> {
+  const [queue, proxies] = await Promise.all([endpointsOf(queueUrl ? [queueUrl] : []), endpointsOf(proxyUrls())]);
+  const host = readHostNetwork();
+  const policy = policyOf({ rules, allowLoopback, host, queue, proxies });
+  return { host, policy, forwards: forwardsOf(policy) };
+}

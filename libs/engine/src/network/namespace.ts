@@ -1,0 +1,142 @@
+import type { ChildProcess } from 'node:child_process';
+import { closeSync, openSync } from 'node:fs';
+import { type Forward, keyOf } from './forwards.js';
+import { type HostNetwork, readIfPresent } from './host.js';
+import { forwardedByPasta, startPasta, tapOf } from './pasta.js';
+import type { Rule } from './policy.js';
+import { pathOf, start, startService, successOf } from './programs.js';
+import { Relay } from './relay.js';
+import { type Family, routingOf } from './routing.js';
+
+/** What a namespace is to open and close, from one look at the worker's network. */
+export interface NetworkConfig {
+  host: HostNetwork;
+  policy: Rule[];
+  forwards: Forward[];
+}
+
+const SYSCTLS = {
+  // The reverse lookup knows no ports, so it would drop the replies from an address that is open at one port.
+  'ipv4/conf/all/rp_filter': '0',
+  'ipv4/conf/default/rp_filter': '0',
+  'ipv4/ip_unprivileged_port_start': '0',
+  'ipv4/ping_group_range': '0 0',
+  // An address is otherwise unusable for its first second.
+  'ipv6/conf/default/accept_dad': '0',
+};
+
+const HOLD = [
+  ...Object.entries(SYSCTLS).map(([name, value]) => `echo ${value} > /proc/sys/net/${name}`),
+  'echo',
+  'read -r _',
+].join('\n');
+
+/** One network namespace, for one job at a time. A job has a user namespace within its owner, and so no say in it. */
+export class Namespace {
+  /** The words to put before a command, so that it runs here as root. */
+  readonly enter: readonly string[];
+  private readonly descriptors: number[];
+  private readonly relay: Relay;
+  private readonly routing = new Set<string>();
+  private readonly forwards = new Set<string>();
+  private pasta: ChildProcess | undefined;
+  private extending: Promise<void> = Promise.resolve();
+  private unusedTraces = '';
+  /** The last config that it was found to fit. */
+  private fitted: NetworkConfig | undefined;
+  private isClosed = false;
+
+  private constructor(
+    private readonly holder: ChildProcess,
+    private readonly host: HostNetwork,
+    nsenter: string,
+  ) {
+    // By descriptor, because the id of a holder that died could come to name a process outside.
+    this.descriptors = ['user', 'net'].map((kind) => openSync(`/proc/${holder.pid}/ns/${kind}`, 'r'));
+    const [user, net] = this.descriptors.map((descriptor) => `/proc/${process.pid}/fd/${descriptor}`);
+    this.enter = [nsenter, `--user=${user}`, `--net=${net}`, '--preserve-credentials', '--'];
+    this.relay = new Relay(this.enter);
+  }
+
+  static async create(config: NetworkConfig): Promise<Namespace> {
+    const nsenter = pathOf('nsenter');
+    const holder = await startService('unshare', [pathOf('unshare'), '--map-root-user', '--net', '/bin/sh', '-c', HOLD]);
+    const namespace = new Namespace(holder, config.host, nsenter);
+    try {
+      const forwarded = forwardedByPasta(config.forwards);
+      namespace.pasta = await startPasta(Number(holder.pid), config.host, forwarded);
+      for (const forward of forwarded) namespace.forwards.add(keyOf(forward));
+      await namespace.extend(config);
+      namespace.unusedTraces = namespace.traces();
+      return namespace;
+    } catch (error) {
+      namespace.close();
+      throw error;
+    }
+  }
+
+  get isAlive(): boolean {
+    const processes = [this.holder, this.pasta];
+    return !this.isClosed && processes.every((child) => child?.exitCode === null && child.signalCode === null);
+  }
+
+  /** False once a job has sent a packet: its connections linger in the kernel and in pasta after its processes end. */
+  get isUnused(): boolean {
+    return this.isAlive && this.traces() === this.unusedTraces;
+  }
+
+  /** Whether it is as it would be made now. A forward whose listener has gone does no harm. */
+  fits(config: NetworkConfig): boolean {
+    if (config === this.fitted) return true;
+    const routing = this.families.flatMap((family) => routingOf(config.policy, family, tapOf(config.host)));
+    const fits =
+      config.host.hasIpv6 === this.host.hasIpv6 &&
+      routing.length === this.routing.size &&
+      routing.every((line) => this.routing.has(line)) &&
+      config.forwards.every((forward) => this.forwards.has(keyOf(forward)));
+    if (fits) this.fitted = config;
+    return fits;
+  }
+
+  /** Adds the rules and forwards that it lacks. After a failure it is of no use to another job. */
+  extend(config: NetworkConfig): Promise<void> {
+    this.extending = this.extending.then(async () => {
+      if (this.isClosed) return;
+      const forwards = config.forwards.filter((forward) => !this.forwards.has(keyOf(forward)));
+      const steps = [...this.families.map((family) => this.route(config.policy, family)), this.relay.add(forwards)];
+      await Promise.allSettled(steps);
+      await Promise.all(steps);
+      for (const forward of forwards) this.forwards.add(keyOf(forward));
+    });
+    return this.extending;
+  }
+
+  close(): void {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    this.relay.close();
+    for (const child of [this.holder, this.pasta]) child?.stdin?.destroy();
+    // A program that is on its way in must not find another namespace under the same numbers.
+    const release = (): void => this.descriptors.forEach((descriptor) => closeSync(descriptor));
+    void this.extending.then(release, release);
+  }
+
+  private get families(): Family[] {
+    return this.host.hasIpv6 ? ['ipv4', 'ipv6'] : ['ipv4'];
+  }
+
+  private async route(policy: readonly Rule[], family: Family): Promise<void> {
+    const lines = routingOf(policy, family, tapOf(this.host)).filter((line) => !this.routing.has(line));
+    if (lines.length === 0) return;
+    const child = start([...this.enter, pathOf('ip'), family === 'ipv4' ? '-4' : '-6', '-batch', '-']);
+    child.stdin?.end(`${lines.join('\n')}\n`);
+    await successOf('ip', child);
+    for (const line of lines) this.routing.add(line);
+  }
+
+  /** The packet counters, less those of the kernel's own IPv6 announcements, and the abstract Unix sockets. */
+  private traces(): string {
+    const read = (name: string): string => readIfPresent(`/proc/${this.holder.pid}/net/${name}`);
+    return [read('snmp'), read('snmp6').match(/^(Udp|Icmp6OutEchos).*/gm), read('unix').match(/ @.*/g)].join('\n');
+  }
+}
