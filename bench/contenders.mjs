@@ -7,12 +7,12 @@ import { writeStack, writeUnits } from './workloads.mjs';
 const STACKD = path.join(root, 'dist/apps/cli/src/main.js');
 
 /** A new daemon, so its provider store is cold for the first deployment. */
-export async function startStackd({ scratch, env: shared, engine, mirror, concurrency }) {
+export async function startStackd({ scratch, env: shared, engine, mirror, concurrency, network = 'isolated' }) {
   const env = { ...shared, STACKD_DATA_DIR: mkdtempSync(path.join(scratch, 'data-')) };
   const flags = ['--port=0', `--engine=${engine}`, `--provider-mirror=${mirror}`, `--concurrency=${concurrency}`];
   const daemon = await startService(
     process.execPath,
-    [STACKD, 'dev', ...flags, '--sandbox=on'],
+    [STACKD, 'dev', ...flags, '--sandbox=on', `--sandbox-network=${network}`],
     env,
     /stackd is ready/,
   );

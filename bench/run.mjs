@@ -1,4 +1,4 @@
-// npm run bench -- [--engine terraform|tofu] [--repeat N] [--concurrency N] [WORKLOAD...]
+// npm run bench -- [--engine terraform|tofu] [--repeat N] [--concurrency N] [--against terragrunt|host-network] [WORKLOAD...]
 import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import path from 'node:path';
@@ -16,15 +16,17 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     engine: { type: 'string', default: 'terraform' },
+    against: { type: 'string', default: 'terragrunt' },
     repeat: { type: 'string', default: '3' },
     concurrency: { type: 'string', default: String(availableParallelism()) },
   },
 });
 const names = positionals.length > 0 ? positionals : Object.keys(WORKLOADS);
 if (!names.every((name) => name in WORKLOADS)) fail(`The workloads are ${Object.keys(WORKLOADS).join(', ')}.`);
+if (!['terragrunt', 'host-network'].includes(values.against)) fail('--against is terragrunt or host-network.');
 
 const rival = path.join(root, 'node_modules/.cache/bench');
-if (!isUpToDate(rival, TERRAGRUNT)) install(rival, TERRAGRUNT);
+if (values.against === 'terragrunt' && !isUpToDate(rival, TERRAGRUNT)) install(rival, TERRAGRUNT);
 const programs = path.join(root, '.tools/bin');
 const scratch = mkdtempSync(path.join(tmpdir(), 'bench-'));
 // As root, PostgreSQL runs as another user.
@@ -61,7 +63,8 @@ try {
 async function run(name, endpoint) {
   const stackd = await startStackd(setting);
   try {
-    const table = await (WORKLOADS[name].compared ? compare : runAlone)(stackd, name, endpoint);
+    const usual = WORKLOADS[name].compared ? compare : runAlone;
+    const table = await (values.against === 'host-network' ? compareNetworks : usual)(stackd, name, endpoint);
     console.log(`\n${name}`);
     console.table(table);
     console.log(`The server's peak: ${Math.round(stackd.serverPeak())} MB`);
@@ -99,6 +102,35 @@ async function compare(stackd, name, endpoint) {
     'cold store': times(cold.seconds, seconds('theirs', 'deploy')),
     validate: { 'stackd s': rounded(median(validations.map((each) => each.seconds))) },
   };
+}
+
+/** What network isolation costs. The two daemons take turns to go first, after a round that warms them up. */
+async function compareNetworks(isolated, name, endpoint) {
+  const host = await startStackd({ ...setting, network: 'host' });
+  const turns = Object.entries({ isolated, host });
+  const round = async () => {
+    const times = {};
+    for (const [who, stackd] of turns) times[who] = await deployAndPlan(stackd.prepare(name, endpoint));
+    turns.reverse();
+    return times;
+  };
+  try {
+    await round();
+    const timed = await repeatedly(round);
+    const row = (step) => {
+      const costs = timed.map((each) => 100 * (each.isolated[step].seconds / each.host[step].seconds - 1));
+      return {
+        'isolated s': rounded(median(timed.map((each) => each.isolated[step].seconds))),
+        'host s': rounded(median(timed.map((each) => each.host[step].seconds))),
+        'cost %': rounded(median(costs)),
+        'least %': rounded(Math.min(...costs)),
+        'most %': rounded(Math.max(...costs)),
+      };
+    };
+    return { 'first deploy': row('deploy'), 'plan, no changes': row('plan') };
+  } finally {
+    await host.stop();
+  }
 }
 
 /** The large workloads take minutes, so they run once. */

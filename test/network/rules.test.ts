@@ -75,10 +75,10 @@ it('cannot lift a rule, or get round it', async () => {
         lift,
         `unshare --map-root-user ${lift}`,
         'ip route add 10.77.0.3 dev eth0 table local',
-        'echo 1 > /proc/sys/net/ipv4/conf/all/route_localnet',
+        'test -w /proc/sys/net/ipv4/conf/all/route_localnet',
         http('10.77.0.3:8001', '--interface eth0'),
         http('[fd77::3]:8001', '--interface eth0'),
-        http('127.0.0.1:8001', '--interface eth0'),
+        http('127.0.0.1:8001', '--interface eth0 --max-time 2'),
         http('[::ffff:10.77.0.3]:8001'),
         http('0.0.0.0:8001'),
         // Pasta can stand in for the worker's loopback at the gateway's address.

@@ -21,6 +21,8 @@ const ISOLATION = [
   // Root would otherwise keep its capabilities, and with them could make a read-only mount writable.
   ['--cap-drop', 'ALL'],
   ['--die-with-parent', '--proc', '/proc', '--dev', '/dev'],
+  // Root needs no capability to change the kernel's settings, those of its network among them.
+  process.getuid?.() === 0 ? ['--ro-bind', '/proc/sys', '/proc/sys'] : [],
 ].flat();
 
 // Bubblewrap's own first process lets it exit while others still run, and they could then swap the files that the worker
