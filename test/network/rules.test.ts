@@ -125,3 +125,7 @@ it("is refused at the queue's port, even where the rest is allowed", async () =>
     },
   );
 });
+
+it('starts on a machine that is offline', async () => {
+  await expectOfJob({ isOffline: true }, { reached: ['true'], refused: [http('10.77.0.2:8001')] });
+});

@@ -12,6 +12,8 @@ export interface JobOptions {
   queueUrl?: string;
   resolver?: string;
   env?: NodeJS.ProcessEnv;
+  /** The machine then has only its loopback interface. */
+  isOffline?: boolean;
 }
 
 const REMOTE = ['10.77.0.2', '10.77.0.3', '10.77.0.4', '169.254.77.53', 'fd77::2', 'fd77::3'];
@@ -70,10 +72,12 @@ export async function startMachine() {
     return [...within(own), 'unshare', '--mount', 'sh', '-c', mount, file, ...command];
   }
 
-  function job(script: string, { allow = [], deny = [], resolver = '10.77.0.2', env, ...options }: JobOptions = {}) {
+  function job(script: string, given: JobOptions = {}) {
+    const { allow = [], deny = [], resolver = '10.77.0.2', env, isOffline, ...options } = given;
     const settings = JSON.stringify({ rules: { allow, deny }, ...options });
     const program = path.join(import.meta.dirname, 'job.mjs');
-    return run(withResolver(resolver, [process.execPath, program, settings, script]), env);
+    const offline = isOffline ? ['unshare', '--net', 'sh', '-c', 'ip link set lo up && exec "$@"', 'offline'] : [];
+    return run(withResolver(resolver, [...offline, process.execPath, program, settings, script]), env);
   }
 
   return {
