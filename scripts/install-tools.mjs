@@ -19,7 +19,10 @@ if (!isShared && !isUpToDate(prefix, packages)) {
 }
 provideChromium();
 if (isLinux && !onPath('ip') && !['/usr/sbin/ip', '/sbin/ip'].some(existsSync)) {
-  installFromDebian('iproute2', 'The tests need the `ip` program. Install it (on Debian: sudo apt-get install iproute2).');
+  installFromDebian(
+    'iproute2',
+    'The tests need the `ip` program. Install it (on Debian: sudo apt-get install iproute2).',
+  );
 }
 
 /** OpenTofu looks under its own registry's name, and follows no symbolic link to a folder. */

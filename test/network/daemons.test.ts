@@ -9,7 +9,7 @@ import { tools } from '../support/tools.js';
 
 const hello = async () => new URL(await serveOnLoopback((_, response) => response.end('hello'))).port;
 
-it("stackd dev opens loopback but not its database, and leaves nothing when it is killed", async () => {
+it('stackd dev opens loopback but not its database, and leaves nothing when it is killed', async () => {
   const denied = await hello();
   const args = ['--deny-network', `localhost:${denied}`];
   const dev = await startDev({ engine: tools.tofu, args, through: asOrdinaryUser });

@@ -30,14 +30,24 @@ it.each([
   const { pool } = await bench.startWorker({ network, ...settings });
   const module = `${atPlan('try', `${get(open)}; printf ' '; ${get(closed)}`)}
     output "found" { value = data.local_command.try.stdout }`;
-  const { outputs } = await new Component(bench, engine, { module, providers: ['local'], outputs: ['found'] }, { pool }).plan();
+  const { outputs } = await new Component(
+    bench,
+    engine,
+    { module, providers: ['local'], outputs: ['found'] },
+    { pool },
+  ).plan();
   expect(JSON.stringify(outputs)).toContain(found);
 });
 
 describe("a worker's namespaces", () => {
   async function startWorker(settings: Parameters<Bench['startWorker']>[0] = {}) {
     const before = descendantsOf(process.pid);
-    const worker = await bench.startWorker({ network, engines: [fakeEngine()], sandboxPaths: [tools.terraform, gates, process.execPath], ...settings });
+    const worker = await bench.startWorker({
+      network,
+      engines: [fakeEngine()],
+      sandboxPaths: [tools.terraform, gates, process.execPath],
+      ...settings,
+    });
     onTestFinished(() => worker.close());
     const start = (script: string) => {
       const files = { 'app/plan.sh': `(${script}) >&2; exit 1` };
@@ -79,7 +89,9 @@ describe("a worker's namespaces", () => {
 
   it('show a job as the same user as the worker', async () => {
     const worker = await startWorker();
-    expect(await worker.run('echo "user $(id -u):$(id -g)"')).toContain(`user ${process.getuid!()}:${process.getgid!()}`);
+    expect(await worker.run('echo "user $(id -u):$(id -g)"')).toContain(
+      `user ${process.getuid!()}:${process.getgid!()}`,
+    );
   });
 
   it('are replaced when pasta dies', async () => {
@@ -93,7 +105,9 @@ describe("a worker's namespaces", () => {
 
   it('reach a listener that starts during the job, if loopback is open', async () => {
     const worker = await startWorker({ allowLoopback: true });
-    const job = await worker.start(`echo started; await ${gates}/url; until curl -s $(cat ${gates}/url); do sleep 0.1; done; echo`);
+    const job = await worker.start(
+      `echo started; await ${gates}/url; until curl -s $(cat ${gates}/url); do sleep 0.1; done; echo`,
+    );
     await until(() => job.log.includes('started'));
     writeFileSync(path.join(gates, 'url'), await hello());
     await until(() => job.log.includes('hello'));

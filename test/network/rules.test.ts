@@ -10,7 +10,10 @@ beforeAll(async () => {
 afterAll(() => machine.stop());
 
 async function expectOfJob(options: JobOptions, { reached = [], refused = [] }: Record<string, string[]>) {
-  expect(await sorted([...reached, ...refused], (script) => machine.job(script, options))).toEqual({ reached, refused });
+  expect(await sorted([...reached, ...refused], (script) => machine.job(script, options))).toEqual({
+    reached,
+    refused,
+  });
 }
 
 const ADDRESSES = ['127.0.0.1', '127.0.0.53', '[::1]', '10.77.0.1', '[fd77::1]', '10.78.0.1', '169.254.77.53'];

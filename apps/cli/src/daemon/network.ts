@@ -9,7 +9,9 @@ export function missingIsolation(obstacle: string): SetupError {
   return new SetupError(`Network isolation does not work: ${obstacle}\n${NETWORK_ADVICE}`);
 }
 
-export function refuseIsolationWithoutSandbox(settings: Partial<Pick<WorkerSettings, 'sandbox' | 'sandboxNetwork'>>): void {
+export function refuseIsolationWithoutSandbox(
+  settings: Partial<Pick<WorkerSettings, 'sandbox' | 'sandboxNetwork'>>,
+): void {
   if (settings.sandbox !== 'off' || settings.sandboxNetwork !== 'isolated') return;
   throw new SetupError('Network isolation needs the sandbox\nLeave out --sandbox=off or --sandbox-network isolated.');
 }

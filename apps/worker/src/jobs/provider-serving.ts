@@ -54,8 +54,7 @@ export class ProviderServing {
   async arrange(job: Job, providers: ProvidedProvider[], needs: Needs): Promise<Arrangement> {
     const served = await this.choose(job, providers, needs);
     const own = { providers, network: job.network, maxFileBytes: job.scratch.limit };
-    if (served.length === 0)
-      return { site: siteFor(job.directory, own, this.confinement), served: [] };
+    if (served.length === 0) return { site: siteFor(job.directory, own, this.confinement), served: [] };
 
     const sockets = new SocketFolder();
     job.scratch.include(sockets.path);

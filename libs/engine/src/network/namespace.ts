@@ -60,7 +60,14 @@ export class Namespace {
 
   static async create(config: NetworkConfig): Promise<Namespace> {
     const nsenter = pathOf('nsenter');
-    const holder = await startService('unshare', [pathOf('unshare'), '--map-root-user', '--net', '/bin/sh', '-c', HOLD]);
+    const holder = await startService('unshare', [
+      pathOf('unshare'),
+      '--map-root-user',
+      '--net',
+      '/bin/sh',
+      '-c',
+      HOLD,
+    ]);
     const namespace = new Namespace(holder, config.host, nsenter);
     try {
       const forwarded = forwardedByPasta(config.forwards);

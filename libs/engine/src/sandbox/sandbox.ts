@@ -66,9 +66,11 @@ export class Sandbox {
   async attempt(command: string[], network?: JobNetwork): Promise<void> {
     const [program = '', ...args] = [...this.prefix([], '/', network), ...command];
     const env = { PATH: process.env.PATH, CHECKPOINT_DISABLE: '1', TF_CLI_CONFIG_FILE: '/dev/null' };
-    await promisify(execFile)(program, args, { cwd: '/', env, timeout: 60_000 }).catch((error: NodeJS.ErrnoException) => {
-      throw new SandboxUnavailable(error.code === 'ENOENT' ? 'bubblewrap (bwrap) is not on PATH' : reasonOf(error));
-    });
+    await promisify(execFile)(program, args, { cwd: '/', env, timeout: 60_000 }).catch(
+      (error: NodeJS.ErrnoException) => {
+        throw new SandboxUnavailable(error.code === 'ENOENT' ? 'bubblewrap (bwrap) is not on PATH' : reasonOf(error));
+      },
+    );
   }
 }
 

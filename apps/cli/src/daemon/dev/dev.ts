@@ -89,7 +89,10 @@ async function provideEngines(settings: DevSettings, layout: Layout): Promise<In
   return found.length > 0 ? found : [await identifyEngine(await provideOpenTofu(layout.programs, say))];
 }
 
-async function chooseSandbox({ sandbox, sandboxPaths, sandboxNetwork }: DevSettings, engines: string[]): Promise<'on' | 'off'> {
+async function chooseSandbox(
+  { sandbox, sandboxPaths, sandboxNetwork }: DevSettings,
+  engines: string[],
+): Promise<'on' | 'off'> {
   if (sandbox === 'off') return 'off';
   const obstacle = await sandboxObstacle(engines, sandboxPaths);
   if (obstacle === undefined) return 'on';

@@ -43,7 +43,10 @@ export async function runDoctor(flags: Flags): Promise<void> {
     checkDatabase(settings.databaseUrl),
     checkQueue(settings.queueUrl),
     checkEngines(settings.engines, isWorker),
-    checkSandbox(settings, isWorker).then(async (sandbox) => [sandbox, await checkNetwork(settings, sandbox, isWorker)]),
+    checkSandbox(settings, isWorker).then(async (sandbox) => [
+      sandbox,
+      await checkNetwork(settings, sandbox, isWorker),
+    ]),
     checkMirror(settings.providerMirror),
     checkServer(server?.url, server?.token),
   ]).then((each) => each.flat());
