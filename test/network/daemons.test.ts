@@ -1,6 +1,7 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { asOrdinaryUser, atPlan, pathWithout, stackOf } from '../sandbox/stack.js';
 import { stackd } from '../support/cli.js';
+import { startCluster } from '../support/cluster.js';
 import { startDev } from '../support/daemon.js';
 import { serveOnLoopback } from '../support/loopback.js';
 import { descendantsOf, freePort, isAlive } from '../support/process.js';
@@ -32,6 +33,27 @@ it('stackd dev opens loopback but not its database, and leaves nothing when it i
   process.kill(descendantsOf(dev.pid, 'node')[0]!, 'SIGKILL');
   await dev.kill();
   await expect.poll(() => started.filter(isAlive)).toEqual([]);
+});
+
+it('stackd worker closes loopback, and each way out opens it', async () => {
+  const cluster = await startCluster();
+  onTestFinished(() => cluster.stop());
+  const [server, port] = await Promise.all([cluster.startServer(), hello()]);
+  const stack = await stackOf(`${atPlan('try', `curl -s 127.0.0.1:${port} || printf refused`)}
+    output "found" { value = "job: \${data.local_command.try.stdout}" }`);
+  const PATH = pathWithout('pasta');
+  const cases = [
+    { args: [], found: 'refused' },
+    { args: ['--allow-network', `localhost:${port}`], found: 'hello' },
+    { args: ['--sandbox-network', 'host', '--sandbox-path', PATH], env: { PATH }, found: 'hello' },
+    { args: ['--sandbox=off'], env: { PATH }, found: 'hello' },
+  ];
+  for (const { args, env, found } of cases) {
+    const worker = await cluster.startWorker({ args, env: { STACKD_ALLOW_NETWORK: '', ...env } });
+    const { stdout, stderr } = await server.cli(['plan', stack, '--stack', 'probe']);
+    expect(stdout + stderr, args.join(' ')).toContain(`job: ${found}`);
+    expect(await worker.stop()).toBe(0);
+  }
 });
 
 describe('without pasta', () => {

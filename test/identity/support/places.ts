@@ -90,7 +90,10 @@ export function files(...folders: string[]): Place {
 export function processes(part: 'cmdline' | 'environ', ...roots: number[]): Place {
   async function* walk(pid: string): AsyncIterable<[string, Buffer]> {
     const read = (file: string) => unlessGone(readFile(`/proc/${pid}/${file}`));
-    const [name, content] = await Promise.all([read('comm'), read(part)]);
+    const name = await read('comm');
+    // Pasta closes its environment to all but root.
+    const isClosed = part === 'environ' && process.getuid!() !== 0 && /^pas(ta|st)/.test(String(name));
+    const content = isClosed ? undefined : await read(part);
     if (name && content) yield [name.toString().trim(), content];
     for (const thread of (await unlessGone(readdir(`/proc/${pid}/task`))) ?? []) {
       for (const child of (await read(`task/${thread}/children`))?.toString().match(/\d+/g) ?? []) yield* walk(child);
