@@ -1,4 +1,5 @@
-import { type Endpoint, readListeners } from './host.js';
+import type { Endpoint } from './host.js';
+import { readListeners } from './listeners.js';
 import { contains, isLoopback, isOpen, type Protocol, type Rule } from './policy.js';
 
 /** A port on the job's loopback that leads to the same port on the worker's. */

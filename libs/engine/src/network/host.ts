@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
-import { endianness, networkInterfaces } from 'node:os';
+import { networkInterfaces } from 'node:os';
 import ipaddr from 'ipaddr.js';
 import { ownRanges } from '#network';
 
@@ -32,15 +32,6 @@ export function readHostNetwork(): HostNetwork {
   };
 }
 
-/** Every TCP socket that listens on this machine. */
-export function readListeners(): Endpoint[] {
-  const table = readIfPresent('/proc/net/tcp') + readIfPresent('/proc/net/tcp6');
-  return [...table.matchAll(/^ *\d+: (\w+):(\w+) \S+ 0A /gm)].map(([, hex = '', port = '']) => {
-    const bytes = Buffer.from(hex, 'hex');
-    return { address: addressOf(endianness() === 'LE' ? bytes.swap32() : bytes), port: Number.parseInt(port, 16) };
-  });
-}
-
 /** Node leaves out local routes, and interfaces without a carrier, such as an idle docker0. Both still answer. */
 function localRanges(): string[] {
   const ipv4 = readIfPresent('/proc/net/fib_trie').matchAll(/\|-- (\S+)\n(?: +\/.*\n)*? +\/(\d+) host LOCAL/g);
@@ -51,7 +42,7 @@ function localRanges(): string[] {
   ];
 }
 
-function addressOf(bytes: Buffer): string {
+export function addressOf(bytes: Buffer): string {
   return ipaddr.process(ipaddr.fromByteArray([...bytes]).toString()).toString();
 }
 

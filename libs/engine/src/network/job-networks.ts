@@ -22,7 +22,7 @@ export interface JobNetwork extends Disposable {
 }
 
 /** How long the jobs of one run share a look at the worker's network, which takes milliseconds. */
-const CONFIG_TTL_MS = 250;
+const CONFIG_TTL_MS = 400;
 const FOLLOW_MS = 500;
 const IDLE_MS = 60_000;
 
