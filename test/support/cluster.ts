@@ -37,7 +37,13 @@ export async function startCluster({ env: sharedEnv }: { env?: NodeJS.ProcessEnv
   const workerToken = randomBytes(24).toString('hex');
   // Holds a folder for each worker, as if it had a host of its own.
   const workDir = temporaryDirectory();
-  const common = { STACKD_QUEUE_URL: valkey.url, STACKD_WORKER_TOKEN: workerToken, ...sharedEnv };
+  const common = {
+    STACKD_QUEUE_URL: valkey.url,
+    STACKD_WORKER_TOKEN: workerToken,
+    // Stand-ins listen there.
+    STACKD_ALLOW_NETWORK: 'localhost',
+    ...sharedEnv,
+  };
   const serverUrls: string[] = [];
   const members: { kill(): Promise<unknown> }[] = [];
   let workerCount = 0;

@@ -65,7 +65,7 @@ describe.concurrent('scratch space', () => {
 describe.concurrent('a file that is too large to read', () => {
   it('is named if it is the plan', async () => {
     const job = await scripted('plan', 'truncate -s 500M $HOME/../plan').startPlan();
-    expect((await causeOf(job)).detail).toMatch(/"plan" has 500 MiB, over the limit of 256 MiB/);
+    expect((await causeOf(job)).detail).toMatch(/plan file has 500 MiB, and may have 240 MiB/);
   });
 
   it('is named, and the last good state is stored', async () => {

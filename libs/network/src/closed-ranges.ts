@@ -1,3 +1,5 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { SocketAddress } from 'node:net';
 import { networkInterfaces } from 'node:os';
 
 export const LOOPBACK_RANGES = ['127.0.0.0/8', '::1/128'];
@@ -26,5 +28,18 @@ export const METADATA_RANGES = [
 export function ownRanges(): string[] {
   const addresses = Object.values(networkInterfaces()).flatMap((assigned) => assigned ?? []);
   const single = addresses.map(({ address, family }) => `${address}/${family === 'IPv4' ? 32 : 128}`);
-  return [...new Set([...LOOPBACK_RANGES, ...UNSPECIFIED_RANGES, ...single])];
+  return [...new Set([...LOOPBACK_RANGES, ...UNSPECIFIED_RANGES, ...single, ...kernelRanges()])];
+}
+
+/** Node leaves out local routes, and interfaces without a carrier, such as an idle docker0. Both still answer. */
+function kernelRanges(): string[] {
+  const read = (file: string): string => (existsSync(file) ? readFileSync(file, 'utf8') : '');
+  const ipv4 = read('/proc/net/fib_trie').matchAll(/\|-- (\S+)\n(?: +\/.*\n)*? +\/(\d+) host LOCAL/g);
+  const ipv6 = (read('/proc/net/if_inet6').match(/^\w{32}/gm) ?? []).map(
+    (hex) => new SocketAddress({ address: hex.replaceAll(/\w{4}(?!$)/g, '$&:'), family: 'ipv6' }),
+  );
+  return [
+    ...[...ipv4].map(([, address, prefix]) => `${address}/${prefix}`),
+    ...ipv6.map(({ address }) => `${address}/128`),
+  ];
 }

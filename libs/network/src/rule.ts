@@ -36,3 +36,8 @@ export const NetworkRules = z.object({
   deny: z.array(RuleText).default([]),
 });
 export type NetworkRules = z.infer<typeof NetworkRules>;
+
+/** For a developer's machine: loopback is open, but for the port of the database at this URL. */
+export function withLoopback({ allow, deny }: NetworkRules, databaseUrl: string): NetworkRules {
+  return { allow: [...allow, 'localhost'], deny: [...deny, `localhost:${new URL(databaseUrl).port}`] };
+}

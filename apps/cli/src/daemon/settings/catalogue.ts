@@ -1,6 +1,7 @@
+import { allowNetwork, denyNetwork } from './network.js';
 import { SERVING } from './serving.js';
 import type { Setting } from './setting.js';
-import { WORKING, engine, providerMirror, sandbox, sandboxPath } from './working.js';
+import { WORKING, engine, providerMirror, sandbox, sandboxNetwork, sandboxPath } from './working.js';
 
 export const DEFAULT_WORKER_DATA = '/var/lib/stackd';
 /** Any user may make it, and it outlasts a reboot, after which a worker looks there for states. */
@@ -19,6 +20,8 @@ const serverUrl: Setting = { name: 'server-url', kind: 'url', help: 'where a ser
 export const SERVER: Setting[] = [
   { name: 'host', kind: 'name', help: 'the address to listen on (default: 127.0.0.1)' },
   ...SERVING,
+  allowNetwork,
+  denyNetwork,
   logLevel('info'),
   databaseUrl,
   queueUrl,
@@ -59,6 +62,7 @@ export const DOCTOR: Setting[] = [
   engine,
   sandbox,
   sandboxPath,
+  sandboxNetwork,
   // A missing folder is a finding here, not a reason to refuse.
   { ...providerMirror, kind: 'path' },
   databaseUrl,
