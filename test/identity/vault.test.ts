@@ -128,7 +128,7 @@ describe.each([
     await db.run.update({ where: { id: run.id }, data: { reason: jwt } });
     const { id: jobId } = await db.job.findFirstOrThrow({ where: { runId: run.id } });
     const bundle = zipSync({ plan: zipSync({ tfplan: Buffer.from(jwt.repeat(2)) }) });
-    const content = sealer.seal(`JobArtifact.content:${jobId}/plan`, bundle);
+    const content = sealer.sealAt(`JobArtifact.content:${jobId}/plan`, bundle);
     await db.jobArtifact.create({ data: { jobId, kind: 'plan', content } });
     const queue = JobQueue.connect(queueUrl);
     await queue.enqueue('planted', jwt, 1).finally(() => queue.close());

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { adoptableState } from '../../apps/server/src/state/pushed-state.js';
+import { adoptableState } from '../../apps/server/src/features/state-control/pushed-state.js';
 import { startProcess } from '../support/process.js';
 import { temporaryDirectory } from '../support/stack-files.js';
 import { engines } from '../support/tools.js';

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { parseResourceAddress } from '#planner';
-import { adoptableState } from '../../apps/server/src/state/pushed-state.js';
+import { adoptableState } from '../../apps/server/src/features/state-control/pushed-state.js';
 import { onlyFillsBlanks } from '../../libs/engine/src/plan/blanks.js';
 
 const resource = (module: string | undefined, name: string, more = {}) => ({

@@ -1,2 +1,2 @@
-export { ServerSettings } from './settings.js';
-export { startServer, type RunningServer } from './start-server.js';
+export { ServerSettings } from './platform/index.js';
+export { type RunningServer, startServer } from './start-server.js';

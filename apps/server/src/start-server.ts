@@ -1,18 +1,21 @@
 import { setFlagsFromString } from 'node:v8';
 import type { INestApplication, Type } from '@nestjs/common';
 import { JobQueue } from '#queue';
-import { AppModule } from './app.module.js';
-import { followDatabaseClock } from './database/clock.js';
-import { Database } from './database/database.js';
-import { migrate } from './database/migrate.js';
-import { Notifications } from './database/notifications.js';
-import { loadDataKeys } from './encryption/data-keys.js';
-import { Sealer } from './encryption/sealer.js';
-import { FoundationModule, type Foundation } from './foundation.module.js';
-import { createApp } from './http/create-app.js';
-import { listeningUrl } from './http/listening-url.js';
-import { createLogger } from './logger.js';
-import { ServerSettings, type Settings } from './settings.js';
+import { AppModule, createApp } from './api/index.js';
+import {
+  createLogger,
+  Database,
+  followDatabaseClock,
+  listeningUrl,
+  loadDataKeys,
+  migrate,
+  Notifications,
+  type Platform,
+  PlatformModule,
+  Sealer,
+  ServerSettings,
+  type Settings,
+} from './platform/index.js';
 
 export interface RunningServer {
   url: string;
@@ -36,12 +39,12 @@ export async function startApplication(
   let closing: Promise<void> | undefined;
   const close = (): Promise<void> => (closing ??= closeInReverse(closers));
   try {
-    const foundation = await openFoundation(settings, closers);
-    const app = await createApp({ module: root, imports: [FoundationModule.of(foundation)] }, foundation);
+    const platform = await openPlatform(settings, closers);
+    const app = await createApp({ module: root, imports: [PlatformModule.of(platform)] }, platform);
     closers.push(() => app.close());
     await app.listen(settings.port, settings.host);
     const url = listeningUrl(app.getHttpServer());
-    foundation.logger.info({ url, issuer: settings.publicUrl ?? url }, 'Listening');
+    platform.logger.info({ url, issuer: settings.publicUrl ?? url }, 'Listening');
     return { app, url, close };
   } catch (error) {
     await close();
@@ -49,7 +52,7 @@ export async function startApplication(
   }
 }
 
-async function openFoundation(settings: Settings, closers: Closer[]): Promise<Foundation> {
+async function openPlatform(settings: Settings, closers: Closer[]): Promise<Platform> {
   const logger = createLogger(settings.logLevel);
   for (const migration of await migrate(settings.databaseUrl)) logger.info({ migration }, 'Applied a migration');
 

@@ -2,7 +2,7 @@ import { chmodSync, symlinkSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { describeFileChange } from '#contracts';
 import { writeStackFiles } from '../../../test/support/stack-files.js';
-import { ArchiveDiffer } from '../src/stacks/archive-diff.js';
+import { ArchiveDiffer } from '../src/domains/stacks/archive-diff.js';
 import { packFolder } from './support/uploads.js';
 
 async function side(files: Record<string, string | Uint8Array>, finish?: (folder: string) => void, directory = '.') {

@@ -5,10 +5,10 @@ import { StackdClient } from '#contracts';
 import { readArchive } from '#sources';
 import { temporaryDirectory } from '../../../test/support/stack-files.js';
 import { stackd } from '../../cli/test/support/command-line.js';
-import { Sealer } from '../src/encryption/sealer.js';
-import { Retention } from '../src/runs/retention.js';
-import { lockArchives } from '../src/stacks/archive-store.js';
-import { pinConfigurations } from '../src/stacks/removed.js';
+import { Sealer } from '../src/platform/sealing/sealer.js';
+import { Retention } from '../src/features/retention/retention.js';
+import { lockArchives } from '../src/domains/stacks/archive-store.js';
+import { pinConfigurations } from '../src/domains/stacks/removed.js';
 import { ADMIN_TOKEN, useServers, type TestServer } from './support/server.js';
 import { gitRepository, pack, stackUsing, upload, VALID } from './support/uploads.js';
 
@@ -45,7 +45,7 @@ async function newStack() {
     /** The scheduler leaves a run alone that has ended or awaits approval. */
     async run(configurationId: string, finishedAt: Date | null) {
       const status = finishedAt ? 'planned' : 'awaiting_approval';
-      const fixed = { stackId, deploymentId, operation: 'plan', destroy: false, autoApprove: false };
+      const fixed = { stackId, deploymentId, kind: 'plan', origin: 'request', destroy: false, autoApprove: false };
       const data = { id: `run-of-${configurationId}`, configurationId, status, finishedAt, ...fixed };
       return (await db.run.create({ data })).id;
     },
@@ -94,7 +94,7 @@ describe('an archive', () => {
   it('that release 0.1.0 stored opens whole, on two servers at once', async () => {
     const [stack, archive] = [await newStack(), await large()];
     const id = await stack.add();
-    const content = server.app.get(Sealer).seal('Archive.content:archive-old', archive);
+    const content = server.app.get(Sealer).sealAt('Archive.content:archive-old', archive);
     await server.db.archive.create({ data: { id: 'archive-old', stackId: stack.stackId, content } });
     await server.db.configuration.update({ where: { id }, data: { archiveId: 'archive-old' } });
 

@@ -5,9 +5,9 @@ import { pino } from 'pino';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { type Postgres, startPostgres } from '../../../test/support/postgres.js';
 import { withClient } from '../../cli/src/daemon/postgres/connection.js';
-import { Database } from '../src/database/database.js';
-import { DatabaseLocation } from '../src/database/location.js';
-import { migrate } from '../src/database/migrate.js';
+import { Database } from '../src/platform/database/database.js';
+import { DatabaseLocation } from '../src/platform/database/location.js';
+import { migrate } from '../src/platform/database/migrate.js';
 
 let postgres: Postgres;
 let data: string;

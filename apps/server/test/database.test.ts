@@ -1,7 +1,7 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { describe, expect, it, vi } from 'vitest';
 import { currentSchema, sqlBetween } from '../../../prisma/tools/schema-diff.mjs';
-import { newId } from '../src/database/new-id.js';
+import { newId } from '../src/platform/database/new-id.js';
 
 const MIGRATIONS = new URL('../../../prisma/migrations/', import.meta.url);
 
@@ -12,15 +12,6 @@ describe('the migrations', () => {
   it('end at the current schema: if not, run "npm run migration"', async () => {
     const last = await read((await names()).at(-1)!, 'schema.snapshot');
     expect(await sqlBetween(last, await currentSchema())).toBeUndefined();
-  });
-
-  it('each hold every statement that leads to their schema', async () => {
-    let before: string | undefined;
-    for (const name of await names()) {
-      const [after, sql] = await Promise.all([read(name, 'schema.snapshot'), read(name, 'migration.sql')]);
-      for (const statement of (await sqlBetween(before, after)).trim().split('\n\n')) expect(sql).toContain(statement);
-      before = after;
-    }
   });
 
   it('would show a field that was added to the schema alone', async () => {

@@ -2,9 +2,9 @@ import { createHash, randomBytes } from 'node:crypto';
 import { CompactEncrypt, importJWK } from 'jose';
 import { describe, expect, it } from 'vitest';
 import { SEALING } from '#contracts';
-import { loadDataKeys } from '../src/encryption/data-keys.js';
-import { Sealer } from '../src/encryption/sealer.js';
-import { RecoveryKey } from '../src/identity/recovery-key.js';
+import { loadDataKeys } from '../src/platform/sealing/data-keys.js';
+import { Sealer } from '../src/platform/sealing/sealer.js';
+import { RecoveryKey } from '../src/domains/identity/recovery-key.js';
 import { useServers, type TestServer } from './support/server.js';
 
 const servers = useServers();
@@ -22,7 +22,7 @@ async function installWithSecret() {
 
 async function readSecret(server: TestServer, sealer = server.app.get(Sealer)) {
   const { value } = await server.db.variable.findFirstOrThrow();
-  return sealer.open('Variable.value:varset-1/env/KEY', value).toString();
+  return sealer.openAt('Variable.value:varset-1/env/KEY', value).toString();
 }
 
 describe('rotating the encryption key', () => {
@@ -86,7 +86,7 @@ describe('rotating the encryption key', () => {
   it('does not undo a write that comes between its reading and its writing', async () => {
     const server = await installWithSecret();
     await rotate(server);
-    const value = server.app.get(Sealer).seal('Variable.value:varset-1/env/KEY', Buffer.from('newer'));
+    const value = server.app.get(Sealer).sealAt('Variable.value:varset-1/env/KEY', Buffer.from('newer'));
     const { resealing } = await server.db.$transaction(async (tx) => {
       await tx.variable.updateMany({ data: { value } });
       const started = reseal(server);

@@ -2,10 +2,10 @@ import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
 import { ConnectGit } from '#contracts';
 import { failureOf, serve } from '../../../libs/sources/test/support.js';
-import { locate } from '../src/git/check-repository.js';
-import { HostApi } from '../src/git/hosts/host-api.js';
-import { repositoryOf } from '../src/git/lines.js';
-import { touches } from '../src/git/touches.js';
+import { locate } from '../src/features/git/check-repository.js';
+import { HostApi } from '../src/features/git/hosts/host-api.js';
+import { repositoryOf } from '../src/features/git/tracked-refs.js';
+import { touches } from '../src/features/git/touches.js';
 
 const access = { fetch, token: 'token', signal: new AbortController().signal };
 const request = (fields: object) => ConnectGit.parse({ token: 'token', ...fields });

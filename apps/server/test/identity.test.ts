@@ -3,9 +3,9 @@ import { zipSync } from 'fflate';
 import { CompactEncrypt, createRemoteJWKSet, importJWK, jwtVerify } from 'jose';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { SEALING } from '#contracts';
-import { RecoveryKey } from '../src/identity/recovery-key.js';
-import { TokenGuard } from '../src/identity/token-guard.js';
-import { TokenIssuer, type TokenRequest } from '../src/identity/token-issuer.js';
+import { RecoveryKey } from '../src/domains/identity/recovery-key.js';
+import { TokenGuard } from '../src/domains/identity/token-guard.js';
+import { TokenIssuer, type TokenRequest } from '../src/domains/identity/token-issuer.js';
 import { useServers, type TestServer } from './support/server.js';
 
 const servers = useServers();

@@ -2,8 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { startValkey, type Valkey } from '../../../test/support/valkey.js';
 import { withClient } from '../../cli/src/daemon/postgres/connection.js';
-import { isDatabaseAway } from '../src/database/errors.js';
-import { Notifications } from '../src/database/notifications.js';
+import { isTransientDatabaseError } from '../src/platform/database/errors.js';
+import { Notifications } from '../src/platform/database/notifications.js';
 import { startCrampedPostgres } from './support/cramped-postgres.js';
 import { useServers, type TestServer } from './support/server.js';
 import { pack, upload, VALID } from './support/uploads.js';
@@ -53,9 +53,9 @@ describe('an outage', () => {
       await servers.postgres().kill();
       await tx.stack.count();
     });
-    expect(await betweenQueries.catch((error: unknown) => error)).toSatisfy(isDatabaseAway);
-    expect(await inQuery).toSatisfy(isDatabaseAway);
-    await expect(server.db.$queryRaw`SELECT 1`).rejects.toSatisfy(isDatabaseAway);
+    expect(await betweenQueries.catch((error: unknown) => error)).toSatisfy(isTransientDatabaseError);
+    expect(await inQuery).toSatisfy(isTransientDatabaseError);
+    await expect(server.db.$queryRaw`SELECT 1`).rejects.toSatisfy(isTransientDatabaseError);
     expect((await server.call('GET /v1/stacks')).body).toMatchObject({ status: 503, code: 'unavailable' });
     expect(await readiness()).toMatchObject({ status: 503, detail: 'No answer from the database.' });
     expect((await server.call('GET /healthz')).status).toBe(200);
@@ -114,7 +114,7 @@ describe('an outage', () => {
     ['division_by_zero', false],
   ])('is what %s means: %s', async (condition, isOutage) => {
     const error = await server.db.$executeRawUnsafe(`DO $$ BEGIN RAISE ${condition}; END $$`).catch((e: unknown) => e);
-    expect(isDatabaseAway(error)).toBe(isOutage);
+    expect(isTransientDatabaseError(error)).toBe(isOutage);
   });
 
   it('of the queue shows in readiness until it is over', async () => {

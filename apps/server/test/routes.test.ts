@@ -1,7 +1,7 @@
 import { subscribe } from 'node:diagnostics_channel';
 import type { FastifyInstance, RouteOptions } from 'fastify';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { hashToken } from '../src/access/credentials.js';
+import { hashToken } from '../src/platform/http/credentials.js';
 import { ProbeModule } from './support/probe.js';
 import { useServers, WORKER_TOKEN, type TestServer } from './support/server.js';
 
@@ -66,10 +66,12 @@ async function seed(name: string) {
   const stackId = (await server.call('POST /v1/stacks', { json: { name } })).body.id;
   const none = Buffer.alloc(0);
   await db.deployment.create({ data: { id: name, stackId, name: 'dev' } });
-  await db.configuration.create({ data: { id: name, stackId, archiveId: name, directory: '.', packages: none } });
+  await db.configuration.create({
+    data: { id: name, stackId, archiveId: name, directory: '.', packages: none, author: 'token:admin' },
+  });
   const run = { stackId, deploymentId: name, configurationId: name, destroy: false, autoApprove: false };
   await db.run.create({
-    data: { id: `${name}-run`, operation: 'plan', status: 'planned', finishedAt: new Date(), ...run },
+    data: { id: `${name}-run`, kind: 'plan', origin: 'request', status: 'planned', finishedAt: new Date(), ...run },
   });
   const job = { runId: `${name}-run`, round: 1, key: 'key', kind: 'plan', queue: 'default', priority: 0, spec: none };
   const credential = (tokens[`job of ${name}`] = `credential-of-${name}`);
@@ -183,7 +185,7 @@ describe('the routes of the worker API', () => {
   });
 
   it('take only state, logs and the result from a job whose lease has ended', async () => {
-    await server.db.job.update({ where: { id: 'shop-job' }, data: { status: 'failed', leaseEndsAt: new Date() } });
+    await server.db.job.update({ where: { id: 'shop-job' }, data: { status: 'lost', leaseEndsAt: new Date() } });
     const stillOpen = [];
     for (const route of routes.filter((each) => each.method !== 'HEAD' && accessOf(each).kind === 'job-credential')) {
       if ((await knock(route, tokens['job of shop']!)).body.code !== 'lease_lost') stillOpen.push(nameOf(route));

@@ -6,8 +6,8 @@ import { packUpload } from '#sources';
 import { scriptedApi } from '../../../test/support/scripted-api.js';
 import { temporaryDirectory } from '../../../test/support/stack-files.js';
 import { folderWith, launch } from '../../cli/test/support/command-line.js';
-import { SignInSettings } from '../src/access/sign-in-settings.js';
-import { TokenIssuer } from '../src/identity/token-issuer.js';
+import { SignInSettings } from '../src/platform/sign-in-settings.js';
+import { TokenIssuer } from '../src/domains/identity/token-issuer.js';
 import { browse, CLIENT_ID, startIssuer } from './support/issuer.js';
 import { ADMIN_TOKEN, useServers, type TestServer } from './support/server.js';
 

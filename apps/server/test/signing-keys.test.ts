@@ -1,7 +1,7 @@
 import { createLocalJWKSet, decodeProtectedHeader, jwtVerify } from 'jose';
 import { beforeEach, describe, expect, it } from 'vitest';
-import { TokenGuard } from '../src/identity/token-guard.js';
-import { TokenIssuer } from '../src/identity/token-issuer.js';
+import { TokenGuard } from '../src/domains/identity/token-guard.js';
+import { TokenIssuer } from '../src/domains/identity/token-issuer.js';
 import { useServers, type TestServer } from './support/server.js';
 
 const servers = useServers();

@@ -3,8 +3,8 @@ import { buffer } from 'node:stream/consumers';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { readArchive, Spool } from '#sources';
 import { writeStackFiles } from '../../../test/support/stack-files.js';
-import { ArchiveStore } from '../src/stacks/archive-store.js';
-import { ConfigurationStore } from '../src/stacks/configuration-store.js';
+import { ArchiveStore } from '../src/domains/stacks/archive-store.js';
+import { ConfigurationStore } from '../src/domains/stacks/configuration-store.js';
 import { useServers, type TestServer } from './support/server.js';
 import { component, gitRepository, pack, packFolder, stackUsing, upload, VALID } from './support/uploads.js';
 

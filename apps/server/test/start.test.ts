@@ -1,10 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { freePort } from '../../../test/support/process.js';
-import { Sealer } from '../src/encryption/sealer.js';
-import { RecoveryKey } from '../src/identity/recovery-key.js';
+import { Sealer } from '../src/platform/sealing/sealer.js';
+import { RecoveryKey } from '../src/domains/identity/recovery-key.js';
 import { ServerSettings, startServer } from '../src/index.js';
 import { ADMIN_TOKEN, useServers } from './support/server.js';
+import { sealedColumn } from '../src/platform/sealing/sealed-column.js';
+
+const COLUMN = sealedColumn('Job', 'spec').json();
+const KEY = { id: 'job-1' };
 
 const servers = useServers();
 afterEach(() => vi.restoreAllMocks());
@@ -21,11 +25,11 @@ describe('the first start', () => {
     const first = all[0]!;
     expect(JSON.stringify(await first.db.apiToken.findMany())).not.toContain(shown[0]);
 
-    const sealed = first.app.get(Sealer).sealJson('place', 'content');
+    const sealed = first.app.get(Sealer).seal(COLUMN, KEY, 'content');
     const jwks = (await first.call('GET /.well-known/jwks.json')).body;
     for (const server of all) {
       expect((await server.call('GET /v1/stacks', { token: shown[0] })).status).toBe(200);
-      expect(server.app.get(Sealer).openJson('place', sealed)).toBe('content');
+      expect(server.app.get(Sealer).open(COLUMN, { ...KEY, spec: sealed })).toBe('content');
       expect((await server.call('GET /.well-known/jwks.json')).body).toEqual(jwks);
       expect(server.app.get(RecoveryKey).publicJwk).toEqual(first.app.get(RecoveryKey).publicJwk);
     }

@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, it } from 'vitest';
-import { Variables } from '../src/variable-sets/variables.js';
+import { Variables } from '../src/domains/variable-sets/variables.js';
 import { useServers, type TestServer } from './support/server.js';
 
 const servers = useServers();

@@ -1,7 +1,7 @@
 import { beforeAll, beforeEach, describe, expect, it } from 'vitest';
-import { Notifications } from '../src/database/notifications.js';
-import { Metrics } from '../src/operations/metrics.js';
-import { WorkersService } from '../src/workers/workers.service.js';
+import { Notifications } from '../src/platform/database/notifications.js';
+import { Metrics } from '../src/platform/metrics.js';
+import { WorkersService } from '../src/domains/workers/workers.service.js';
 import { useServers, WORKER_TOKEN, type TestServer } from './support/server.js';
 
 const TERRAFORM = { name: 'terraform', version: '1.15.5' } as const;

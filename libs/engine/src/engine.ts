@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { parse } from 'lossless-json';
 import type { Ephemeral, PlanMode } from '#contracts';
+import type { State } from '#tfstate';
 import { wrapAddress } from './addresses.js';
 import { MAX_OUTPUT_BYTES, MAX_OUTPUT_MIB } from './limits.js';
 import { LineSplitter } from './lines.js';
@@ -11,7 +12,6 @@ import { type Exit, runProcess, type StopSignals } from './process.js';
 import { stringsIn } from './sensitive.js';
 import type { Site } from './site.js';
 import { isStateDump, parseStateDump } from './state-dump.js';
-import type { State } from './state.js';
 import type { Transcript } from './transcript.js';
 
 /** Runs providers in the engine's stead. */

@@ -1,6 +1,6 @@
 import type { PlanView, ResourceChange } from '#contracts';
+import { instanceAddress, type State, type StateInstance, type StateResource } from '#tfstate';
 import { plainAddress } from './addresses.js';
-import { instanceAddress, type State, type StateInstance, type StateResource } from './state.js';
 
 interface StoredObject {
   address: string;

@@ -26,6 +26,6 @@ export { type Exit, OWN_PID, runProcess, type StopSignals } from './process.js';
 export { Sandbox, SandboxUnavailable } from './sandbox/sandbox.js';
 export { type Site, siteOf } from './site.js';
 export { sensitiveStringsOfOutputs, sensitiveStringsOfPlan, sensitiveStringsOfState } from './sensitive.js';
-export { outputsOfState, parseCompleteState, parseState, sameRecords, type State, writeState } from './state.js';
+export { outputsOfState, sameRecords } from './state-records.js';
 export { Transcript, type TranscriptSink } from './transcript.js';
 export { unwrapState, wrapState } from './wrapping.js';

@@ -1,10 +1,10 @@
 import { LosslessNumber } from 'lossless-json';
 import { type NamedValue, ROOT_MODULE } from '#contracts';
 import { textsIn } from '#hcl';
+import type { PathStep, State } from '#tfstate';
 import { isOwnOutput } from './addresses.js';
 import type { JsonChange, JsonInvocation, JsonPlan } from './plan/plan-json.js';
 import { EVERY_ELEMENT, type MarkedPath, providerIn, type Schemas } from './plan/resource-schema.js';
-import type { PathStep, State } from './state.js';
 
 /** With the digits of numbers. A bool is too plain to be told from the words around it. */
 export function stringsIn(json: unknown): string[] {

@@ -1,5 +1,5 @@
 import { parse } from 'lossless-json';
-import { type State, stateOf } from './state.js';
+import { type State, stateOf } from '#tfstate';
 
 const DUMP_START = '{"@level":"info","@message":"Emergency state dump"';
 

@@ -1,7 +1,7 @@
 import { type EngineName, ROOT_MODULE } from '#contracts';
 import { typeOf, type Value, valueFromJson, valueToJson } from '#hcl';
+import type { CheckResult, State, StateResource } from '#tfstate';
 import { COMPONENT_MODULE, isInComponent, isOwnOutput, plainAddress, wrapAddress } from './addresses.js';
-import type { CheckResult, State, StateResource } from './state.js';
 
 const REGISTRIES = { terraform: 'registry.terraform.io', opentofu: 'registry.opentofu.org' };
 

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { parseCompleteState, parseState, sensitiveStringsOfState, unwrapState, wrapState, writeState } from '#engine';
+import { sensitiveStringsOfState, unwrapState, wrapState } from '#engine';
+import { parseCompleteState, parseState, writeState } from '#tfstate';
 
 const index = (value: unknown, type: string) => ({ type: 'index', value: { value, type } });
 const attribute = (value: string) => ({ type: 'get_attr', value });

@@ -2,12 +2,12 @@ import { readdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
 import pg from 'pg';
 import { withClient } from '../../../apps/cli/src/daemon/postgres/connection.js';
-import { Database } from '../../../apps/server/src/database/database.js';
-import { loadDataKeys } from '../../../apps/server/src/encryption/data-keys.js';
-import { SealedColumn } from '../../../apps/server/src/encryption/sealed-column.js';
-import { Sealer } from '../../../apps/server/src/encryption/sealer.js';
-import { nestedContents } from '../../../apps/server/src/identity/nested-contents.js';
-import { createLogger } from '../../../apps/server/src/logger.js';
+import { Database } from '../../../apps/server/src/platform/database/database.js';
+import { loadDataKeys } from '../../../apps/server/src/platform/sealing/data-keys.js';
+import { StoredColumn } from '../../../apps/server/src/platform/sealing/stored-column.js';
+import { Sealer } from '../../../apps/server/src/platform/sealing/sealer.js';
+import { nestedContents } from '../../../apps/server/src/domains/identity/nested-contents.js';
+import { createLogger } from '../../../apps/server/src/platform/logger.js';
 
 /** Everything that is in some place now, each piece with its name. */
 export type Place = () => AsyncIterable<[string, Buffer | string]> | Iterable<[string, Buffer | string]>;
@@ -58,9 +58,9 @@ export async function openDatabase(url: string, encryptionKey: string) {
 export function decrypted({ db, sealer }: { db: Database; sealer: Sealer }): Place {
   const readAll = async (tx) => {
     const pieces: [string, Buffer][] = [];
-    for (const column of await SealedColumn.all(tx)) {
+    for (const column of await StoredColumn.all(tx)) {
       for (const cell of await column.olderThan(sealer.activeKeyId + 1, 1e6)) {
-        pieces.push([cell.place.split(':')[0]!, sealer.open(cell.place, (await column.read(cell))!.sealed)]);
+        pieces.push([cell.place.split(':')[0]!, sealer.openAt(cell.place, (await column.read(cell))!.sealed)]);
       }
     }
     return pieces;

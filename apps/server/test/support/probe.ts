@@ -1,10 +1,10 @@
 import { Body, Controller, Get, Module, Post, Put, Sse } from '@nestjs/common';
 import { NEVER, startWith } from 'rxjs';
 import { z } from 'zod';
-import { Requires, WorkerToken } from '../../src/access/access.js';
-import { AppModule } from '../../src/app.module.js';
-import { BinaryBody } from '../../src/http/bodies.js';
-import { Idempotent } from '../../src/http/idempotent.js';
+import { Requires, TakesWorkerToken } from '../../src/platform/http/route-access.js';
+import { AppModule } from '../../src/api/app.module.js';
+import { BinaryBody } from '../../src/platform/http/bodies.js';
+import { Idempotent } from '../../src/platform/http/idempotent.js';
 
 /** Routes that reach the corners of the HTTP layer. */
 @Controller()
@@ -30,13 +30,13 @@ export class ProbeController {
   }
 
   @Post('worker/v1/echo')
-  @WorkerToken()
+  @TakesWorkerToken()
   echo(@Body({ schema: z.custom() }) body: unknown) {
     return { text: JSON.stringify(body) };
   }
 
   @Put('worker/v1/probe/plan')
-  @WorkerToken()
+  @TakesWorkerToken()
   zip(@BinaryBody('application/zip') bytes: Buffer) {
     return { length: bytes.length };
   }

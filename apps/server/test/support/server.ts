@@ -2,9 +2,9 @@ import { randomBytes } from 'node:crypto';
 import type { Type } from '@nestjs/common';
 import { afterAll, beforeAll } from 'vitest';
 import { startPostgres, type Postgres } from '../../../../test/support/postgres.js';
-import { AppModule } from '../../src/app.module.js';
-import { Database } from '../../src/database/database.js';
-import { ServerSettings } from '../../src/settings.js';
+import { AppModule } from '../../src/api/app.module.js';
+import { Database } from '../../src/platform/database/database.js';
+import { ServerSettings } from '../../src/platform/settings.js';
 import { startApplication } from '../../src/start-server.js';
 
 export const ADMIN_TOKEN = 'admin-token-of-the-tests';

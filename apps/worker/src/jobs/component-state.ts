@@ -1,6 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import type { ApplyTask, NamedValue, PlanTask } from '#contracts';
-import { isOwnOutput, parseState, sensitiveStringsOfState, type State, wrapState, writeState } from '#engine';
+import { isOwnOutput, sensitiveStringsOfState, wrapState } from '#engine';
+import { parseState, type State, writeState } from '#tfstate';
 import type { Job } from './job.js';
 
 type ComponentTask = PlanTask | ApplyTask;

@@ -1,5 +1,6 @@
 import type { ApplyTask, PlanTask } from '#contracts';
-import { emptiedState, viewOfForgetting, writeState } from '#engine';
+import { emptiedState, viewOfForgetting } from '#engine';
+import { writeState } from '#tfstate';
 import { fetchState } from './component-state.js';
 import type { Job, Outcome } from './job.js';
 import { fetchPlan, savePlan } from './saved-plan.js';

@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { Assignment, Ephemeral, JobResult } from '#contracts';
-import type { Engine, JobNetwork, Schemas, State, StopSignals, Transcript } from '#engine';
+import type { Engine, JobNetwork, Schemas, StopSignals, Transcript } from '#engine';
+import type { State } from '#tfstate';
 import type { JobDirectory } from '../directory/job-directory.js';
 import type { ScratchSpace } from '../disk/scratch-space.js';
 import type { Outbox } from '../recovery/outbox.js';

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type PlanMode, type PlanTask, ROOT_MODULE } from '#contracts';
-import { type PlanFile, sameRecords, type State, unwrapState, writeState } from '#engine';
+import { type PlanFile, sameRecords, unwrapState } from '#engine';
+import { type State, writeState } from '#tfstate';
 import { hasUnknown, sameValue, type Value } from '#hcl';
 import { changesSince, snapshotOf } from '../directory/file-changes.js';
 import { checkBundleSize } from './bundle-limits.js';

@@ -1,5 +1,6 @@
 import type { PlanView } from '#contracts';
-import { type PlanFile, type State, unwrapState, writeState } from '#engine';
+import { type PlanFile, unwrapState } from '#engine';
+import { type State, writeState } from '#tfstate';
 import type { Job } from './job.js';
 
 /** No apply follows a refresh, so an output that it cannot compute stays as it is, and is no change. */

@@ -9,10 +9,10 @@ import {
   type PlanFile,
   readChanges,
   sensitiveStringsOfPlan,
-  type State,
   viewOfPlan,
   withoutCopiedSecrets,
 } from '#engine';
+import type { State } from '#tfstate';
 import type { FileChange } from '../directory/file-changes.js';
 import { messageOf } from '../logger.js';
 import type { Job } from './job.js';

@@ -1,7 +1,7 @@
 import { lstatSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { ApplyTask, PlanTask } from '#contracts';
-import type { State } from '#engine';
+import type { State } from '#tfstate';
 import type { FileChange } from '../directory/file-changes.js';
 import { readJobFile } from '../directory/job-file.js';
 import { versionOf } from '../recovery/engine-state.js';

@@ -1,7 +1,8 @@
 import { stat } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
 import type { Diagnostic, StateUpload } from '#contracts';
-import { sensitiveStringsOfState, type State } from '#engine';
+import { sensitiveStringsOfState } from '#engine';
+import type { State } from '#tfstate';
 import { refuseIfTooLarge } from '../directory/job-file.js';
 import { unlessMissing } from '../files.js';
 import type { Job } from '../jobs/job.js';

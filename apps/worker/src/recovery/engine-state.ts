@@ -1,6 +1,7 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
 import type { StateUpload } from '#contracts';
-import { type EngineLayout, parseCompleteState, type State, unwrapState, writeState } from '#engine';
+import { type EngineLayout, unwrapState } from '#engine';
+import { parseCompleteState, type State, writeState } from '#tfstate';
 import type { JobDirectory } from '../directory/job-directory.js';
 import { FileTooLarge, readJobFile } from '../directory/job-file.js';
 import { makeRoomFor } from '../directory/sources.js';

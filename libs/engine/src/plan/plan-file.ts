@@ -1,7 +1,7 @@
 import type { NamedValue, PlanView, ResourceChange } from '#contracts';
 import { hasUnknown, typeOf, type Value } from '#hcl';
+import { parseState, type State } from '#tfstate';
 import { lostInRefresh } from '../forget.js';
-import { parseState, type State } from '../state.js';
 import { DELETE, PlanArchive } from './archive.js';
 import { decodeValue } from './cty.js';
 import type { JsonPlan } from './plan-json.js';

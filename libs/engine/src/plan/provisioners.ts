@@ -1,8 +1,8 @@
 import type { Provisioner } from '#contracts';
 import { type Attribute, type Block, constantString, rangeOf, textOf } from '#hcl';
+import type { State } from '#tfstate';
 import { plainAddress } from '../addresses.js';
 import { managedObjects } from '../forget.js';
-import type { State } from '../state.js';
 import type { PlanArchive } from './archive.js';
 import { readInstanceAddress } from './instance-address.js';
 import type { JsonPlan, JsonResourceChange } from './plan-json.js';

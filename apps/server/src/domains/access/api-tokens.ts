@@ -1,0 +1,73 @@
+import { Injectable } from '@nestjs/common';
+import type { z } from 'zod';
+import {
+  type ApiToken,
+  type CreateApiToken,
+  type Grant,
+  type NewApiToken,
+  type Page,
+  type PageQuery,
+  ProblemError,
+  Role,
+} from '#contracts';
+import {
+  type ApiTokenRow,
+  audit,
+  Caller,
+  Database,
+  hashToken,
+  newId,
+  pageArguments,
+  toPage,
+} from '../../platform/index.js';
+import { ADMIN } from './admin-token.js';
+import { daysFromNow, explainTakenName, newToken, refuseIfExpired, timesOf, unknownToken } from './stored-tokens.js';
+
+export type TokenOrder = z.output<typeof CreateApiToken>;
+
+@Injectable()
+export class ApiTokens {
+  constructor(private readonly db: Database) {}
+
+  /** Looks the token up by its hash, so the time taken tells nothing about a stored token. */
+  async callerOf(token: string): Promise<Caller | undefined> {
+    const row = await this.db.apiToken.findUnique({ where: { hash: hashToken(token) } });
+    if (!row) return undefined;
+    refuseIfExpired(row);
+    return new Caller(`token:${row.name}`, [grantOf(row)], row.expiresAt);
+  }
+
+  async list(query: PageQuery): Promise<Page<ApiToken>> {
+    return toPage(await this.db.apiToken.findMany(pageArguments(query)), query, present);
+  }
+
+  async create({ actor }: Caller, { expiresInDays, stacks, ...rest }: TokenOrder): Promise<NewApiToken> {
+    if (rest.name === ADMIN) {
+      throw new ProblemError('invalid_request', `The name "${ADMIN}" is kept for the server's first token.`);
+    }
+    const token = newToken();
+    const data = { ...rest, id: newId('token'), hash: hashToken(token), expiresAt: daysFromNow(expiresInDays) };
+    return this.db.$transaction(async (tx) => {
+      const row = await tx.apiToken
+        .create({ data: { ...data, stacks: stacks ?? [] } })
+        .catch(explainTakenName(rest.name));
+      await audit(tx, { actor, action: 'token.created', details: { ...rest, stacks, expiresAt: data.expiresAt } });
+      return { ...present(row), token };
+    });
+  }
+
+  revoke({ actor }: Caller, name: string): Promise<void> {
+    return this.db.$transaction(async (tx) => {
+      if ((await tx.apiToken.deleteMany({ where: { name } })).count === 0) throw unknownToken(name);
+      await audit(tx, { actor, action: 'token.revoked', details: { name } });
+    });
+  }
+}
+
+function grantOf({ role, stacks, readSecrets }: ApiTokenRow): Grant {
+  return { role: Role.parse(role), stacks: stacks.length > 0 ? stacks : null, readSecrets };
+}
+
+function present(row: ApiTokenRow): ApiToken {
+  return { name: row.name, ...grantOf(row), ...timesOf(row) };
+}

@@ -1,0 +1,157 @@
+import { Injectable } from '@nestjs/common';
+import { type DeploymentLock, type NamedValue, type PageQuery, ProblemError } from '#contracts';
+import type { RunFacts } from '#runs';
+import {
+  Database,
+  type DeploymentRow,
+  newId,
+  now,
+  pageArguments,
+  type Prisma,
+  sealedColumn,
+  Sealer,
+  type StackRow,
+  type Transaction,
+} from '../../platform/index.js';
+import { StacksService } from '../stacks/index.js';
+
+const OUTPUTS = sealedColumn('Deployment', 'outputs').json<readonly NamedValue[]>();
+
+export interface DeploymentName {
+  stack: string;
+  deployment: string;
+}
+
+type ConfigurationIds = Pick<DeploymentRow, 'name' | 'configurationId' | 'attemptedConfigurationId' | 'activeRunId'>;
+
+const CONFIGURATION_IDS = { name: true, configurationId: true, attemptedConfigurationId: true, activeRunId: true };
+
+/** The deployments' rows. Whoever changes one, or its runs, jobs or states, takes `lockRow` first. */
+@Injectable()
+export class DeploymentStore {
+  constructor(
+    private readonly db: Database,
+    private readonly sealer: Sealer,
+    private readonly stacks: StacksService,
+  ) {}
+
+  async byName({ stack, deployment }: DeploymentName): Promise<DeploymentRow> {
+    const [row] = await this.ofStack(this.db, (await this.stacks.byName(stack)).id, [deployment]);
+    if (!row) throw new ProblemError('not_found', `Stack "${stack}" has no deployment named "${deployment}".`);
+    return row;
+  }
+
+  byId(tx: Transaction, id: string): Promise<DeploymentRow & { stack: StackRow }> {
+    return tx.deployment.findUniqueOrThrow({ where: { id }, include: { stack: true } });
+  }
+
+  /** All of them, or those with these names. The oldest first. */
+  ofStack(tx: Transaction, stackId: string, names?: string[]): Promise<DeploymentRow[]> {
+    return tx.deployment.findMany({ where: { stackId, name: { in: names } }, orderBy: { id: 'asc' } });
+  }
+
+  page(stackId: string, query: PageQuery): Promise<DeploymentRow[]> {
+    const page = pageArguments(query);
+    return this.db.deployment.findMany({ ...page, where: { ...page.where, stackId } });
+  }
+
+  /** Those that still have a component, other than the named ones. */
+  inUseExcept(stackId: string, names: string[]): Promise<DeploymentRow[]> {
+    const where = { stackId, name: { notIn: names }, instances: { some: { present: true } } };
+    return this.db.deployment.findMany({ where, orderBy: { id: 'asc' } });
+  }
+
+  configurationsOf(tx: Transaction, stackId: string): Promise<ConfigurationIds[]> {
+    return tx.deployment.findMany({ where: { stackId }, select: CONFIGURATION_IDS, orderBy: { name: 'asc' } });
+  }
+
+  /** The deployments of the stacks that read this one. */
+  downstreamOf(tx: Transaction, stack: string): Promise<ConfigurationIds[]> {
+    const where = { stack: { upstreams: { has: stack } } };
+    return tx.deployment.findMany({ where, select: CONFIGURATION_IDS, orderBy: { id: 'asc' } });
+  }
+
+  /** Creates those that are missing, and gives the ids of all by name. */
+  async ensure(tx: Transaction, stackId: string, names: string[]): Promise<Map<string, string>> {
+    // Sorted, so that two requests that create the same deployments cannot deadlock.
+    const data = names.toSorted().map((name) => ({ id: newId('deployment'), stackId, name }));
+    await tx.deployment.createMany({ data, skipDuplicates: true });
+    const rows = await tx.deployment.findMany({
+      where: { stackId, name: { in: names } },
+      select: { id: true, name: true },
+    });
+    return new Map(rows.map(({ id, name }) => [name, id]));
+  }
+
+  /** Holds the row until the transaction ends, and gives it as it is then. */
+  async lockRow(tx: Transaction, id: string): Promise<DeploymentRow> {
+    // The weaker of the two update locks, which still lets new runs refer to the row.
+    const [row] = await tx.$queryRaw<DeploymentRow[]>`SELECT * FROM "Deployment" WHERE id = ${id} FOR NO KEY UPDATE`;
+    if (!row) throw new Error(`Deployment ${id} is gone`);
+    return row;
+  }
+
+  /** Sets or lifts a person's lock. */
+  setLock(tx: Transaction, id: string, lock: { reason: string; actor: string } | null): Promise<void> {
+    return update(tx, id, { lockReason: lock?.reason ?? null, lockedBy: lock?.actor ?? null, lockedAt: lock && now() });
+  }
+
+  setActiveRun(tx: Transaction, id: string, activeRunId: string | null): Promise<void> {
+    return update(tx, id, { activeRunId });
+  }
+
+  /** `configurationId` is left out for a run that only brings states up to date. */
+  recordAttempt(
+    tx: Transaction,
+    id: string,
+    { engine, configurationId, destroy }: { engine: string | null; configurationId?: string; destroy?: boolean },
+  ): Promise<void> {
+    // However far a destroy gets, no change upstream may bring back what it destroyed.
+    return update(tx, id, {
+      engine,
+      attemptedConfigurationId: configurationId,
+      configurationId: destroy ? null : undefined,
+    });
+  }
+
+  /** With null after a destroy. */
+  recordSuccess(tx: Transaction, id: string, configurationId: string | null): Promise<void> {
+    return update(tx, id, { configurationId, attemptedConfigurationId: null });
+  }
+
+  async markAllRestored(): Promise<void> {
+    await this.db.deployment.updateMany({ data: { restored: true } });
+  }
+
+  clearRestored(tx: Transaction, id: string): Promise<void> {
+    return update(tx, id, { restored: false });
+  }
+
+  outputsOf(row: DeploymentRow): readonly NamedValue[] {
+    return this.sealer.open(OUTPUTS, row) ?? [];
+  }
+
+  /** Makes every plan of the deployment stale. */
+  setOutputs(tx: Transaction, id: string, outputs: readonly NamedValue[]): Promise<void> {
+    return update(tx, id, { outputs: this.sealer.seal(OUTPUTS, { id }, outputs), revision: { increment: 1 } });
+  }
+}
+
+/** The lock that a person set. */
+export function lockOf({ lockReason: reason, lockedBy, lockedAt }: DeploymentRow): DeploymentLock | null {
+  return reason && lockedBy && lockedAt ? { reason, lockedBy, lockedAt: lockedAt.toISOString() } : null;
+}
+
+export function deploymentFacts(row: DeploymentRow): RunFacts['deployment'] {
+  const { name, activeRunId, configurationId, restored } = row;
+  return { name, activeRunId, configurationId, restored, lock: lockOf(row) };
+}
+
+/** The one that knows every component of the state: an apply that failed halfway may have added some. */
+export function newestConfiguration({ attemptedConfigurationId, configurationId }: DeploymentRow): string | null {
+  return attemptedConfigurationId ?? configurationId;
+}
+
+async function update(tx: Transaction, id: string, data: Prisma.DeploymentUpdateManyMutationInput): Promise<void> {
+  await tx.deployment.updateMany({ where: { id }, data });
+}

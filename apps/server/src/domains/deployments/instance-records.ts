@@ -1,0 +1,126 @@
+import { Injectable } from '@nestjs/common';
+import type { Deployment, NamedValue } from '#contracts';
+import type { Value } from '#hcl';
+import type { StoredInstance } from '#planner';
+import type { ProviderSlot } from '#stacks';
+import { type ComponentInstanceRow, newId, sealedColumn, Sealer, type Transaction } from '../../platform/index.js';
+
+export type InstanceRecord = StoredInstance & { readonly row: ComponentInstanceRow };
+
+const INPUTS = sealedColumn('ComponentInstance', 'inputs').json<Value>();
+const OUTPUTS = sealedColumn('ComponentInstance', 'outputs').json<readonly NamedValue[]>();
+
+/** What is kept beside the states: each instance's last inputs, outputs and dependencies. */
+@Injectable()
+export class InstanceRecords {
+  constructor(private readonly sealer: Sealer) {}
+
+  /** By address, without those that were destroyed or forgotten. */
+  async present(tx: Transaction, deploymentId: string): Promise<Map<string, InstanceRecord>> {
+    const rows = await tx.componentInstance.findMany({
+      where: { deploymentId, present: true },
+      orderBy: { id: 'asc' },
+    });
+    return new Map(rows.map((row) => [row.address, this.#open(row)]));
+  }
+
+  /** Those that are present, or those of them with these addresses, by address. */
+  list(
+    tx: Transaction,
+    deploymentId: string,
+    addresses?: string[],
+  ): Promise<Pick<ComponentInstanceRow, 'address' | 'versionId'>[]> {
+    return tx.componentInstance.findMany({
+      where: { deploymentId, present: true, address: { in: addresses } },
+      select: { address: true, versionId: true },
+      orderBy: { address: 'asc' },
+    });
+  }
+
+  /** The current state version of each, also of one that was destroyed. */
+  async versionIds(
+    tx: Transaction,
+    deploymentId: string,
+    addresses: string[],
+  ): Promise<Map<string | null, string | null>> {
+    const where = { deploymentId, address: { in: addresses } };
+    const rows = await tx.componentInstance.findMany({ where, select: { address: true, versionId: true } });
+    return new Map(rows.map(({ address, versionId }) => [address, versionId]));
+  }
+
+  /** For each of these deployments, its components as the API lists them. */
+  async summaries(
+    tx: Transaction,
+    deploymentIds: string[],
+  ): Promise<(deploymentId: string) => Deployment['components']> {
+    const instances = await tx.componentInstance.findMany({
+      where: { deploymentId: { in: deploymentIds }, present: true },
+      select: { deploymentId: true, address: true, resources: true, versionId: true },
+      orderBy: { address: 'asc' },
+    });
+    const versions = await tx.stateVersion.findMany({
+      where: { id: { in: instances.flatMap(({ versionId }) => versionId ?? []) } },
+      select: { id: true, serial: true },
+    });
+    const serials = new Map<string | null, number>(versions.map(({ id, serial }) => [id, serial]));
+    return (id) =>
+      instances
+        .filter(({ deploymentId }) => deploymentId === id)
+        .map(({ address, resources, versionId }) => ({ address, resources, serial: serials.get(versionId) ?? 0 }));
+  }
+
+  find(tx: Transaction, deploymentId: string, address: string): Promise<ComponentInstanceRow | null> {
+    return tx.componentInstance.findUnique({ where: { deploymentId_address: { deploymentId, address } } });
+  }
+
+  /** The one whose history has this state version. */
+  findByVersion(tx: Transaction, deploymentId: string, versionId: string): Promise<ComponentInstanceRow | null> {
+    return tx.componentInstance.findFirst({ where: { deploymentId, versions: { some: { id: versionId } } } });
+  }
+
+  async findOrCreate(tx: Transaction, deploymentId: string, address: string): Promise<ComponentInstanceRow> {
+    const data = { id: newId('instance'), deploymentId, address, dependencies: [] };
+    return (await this.find(tx, deploymentId, address)) ?? tx.componentInstance.create({ data });
+  }
+
+  /** What is left out stays as it is. */
+  async update(
+    tx: Transaction,
+    { id }: ComponentInstanceRow,
+    { inputs, outputs, dependencies }: Partial<Pick<StoredInstance, 'inputs' | 'outputs' | 'dependencies'>>,
+  ): Promise<void> {
+    const data = {
+      present: true,
+      inputs: inputs && this.sealer.seal(INPUTS, { id }, inputs),
+      outputs: outputs && this.sealer.seal(OUTPUTS, { id }, outputs),
+      dependencies: dependencies && [...dependencies],
+    };
+    await tx.componentInstance.updateMany({ where: { id }, data });
+  }
+
+  /** An instance whose state still has resources is never let go. */
+  async drop(tx: Transaction, deploymentId: string, addresses: readonly string[]): Promise<void> {
+    await tx.componentInstance.updateMany({
+      where: { deploymentId, address: { in: [...addresses] }, present: true, resources: 0 },
+      data: { present: false, inputs: null, outputs: null, dependencies: [] },
+    });
+  }
+
+  #open(row: ComponentInstanceRow): InstanceRecord {
+    const { sealer } = this;
+    const { resources, dependencies } = row;
+    return {
+      row,
+      resources,
+      dependencies,
+      providers: row.providers as unknown as ProviderSlot[],
+      // Opened on demand: most passes over a run need few of them.
+      get inputs() {
+        return sealer.open(INPUTS, row);
+      },
+      get outputs() {
+        return sealer.open(OUTPUTS, row);
+      },
+    };
+  }
+}

@@ -1,0 +1,70 @@
+import { Module } from '@nestjs/common';
+import { DeploymentsModule } from '../deployments/index.js';
+import { IdentityModule } from '../identity/index.js';
+import { StacksModule } from '../stacks/index.js';
+import { VariableSetsModule } from '../variable-sets/index.js';
+import { WorkersModule } from '../workers/index.js';
+import { ApplyRisks } from './jobs/apply-risks.js';
+import { EphemeralValues } from './jobs/ephemeral-values.js';
+import { JobEndings } from './jobs/job-endings.js';
+import { JobInputs } from './jobs/job-inputs.js';
+import { JobLeases } from './jobs/job-leases.js';
+import { JobUploads } from './jobs/job-uploads.js';
+import { JobViews } from './jobs/job-views.js';
+import { Reconciler } from './jobs/reconciler.js';
+import { RunCreator } from './machine/run-creator.js';
+import { RunEffects } from './machine/run-effects.js';
+import { RunTransactions } from './machine/run-transactions.js';
+import { RunWaker } from './machine/run-waker.js';
+import { Admission } from './phases/admission.js';
+import { Applying } from './phases/applying.js';
+import { OutsideValues } from './phases/outside-values.js';
+import { Planning } from './phases/planning.js';
+import { PublishedPreview } from './phases/published-preview.js';
+import { Publishing } from './phases/publishing.js';
+import { Pushing } from './phases/pushing.js';
+import { RunJobs } from './phases/run-jobs.js';
+import { Scheduler } from './phases/scheduler.js';
+import { Starting } from './phases/starting.js';
+import { UnappliedPlans } from './phases/unapplied-plans.js';
+import { EventStreams } from './runs/event-streams.js';
+import { Replacements } from './runs/replacements.js';
+import { Restores } from './runs/restores.js';
+import { RunCommands } from './runs/run-commands.js';
+import { RunRetention } from './runs/run-retention.js';
+import { RunStarter } from './runs/run-starter.js';
+import { RunViews } from './runs/run-views.js';
+import { JobArtifacts } from './store/job-artifacts.js';
+import { JobProgress } from './store/job-progress.js';
+import { JobStore } from './store/job-store.js';
+import { Rounds } from './store/rounds.js';
+import { RunEvents } from './store/run-events.js';
+import { RunStore } from './store/run-store.js';
+
+const STORES = [JobArtifacts, JobStore, Rounds, RunStore];
+const MACHINE = [RunCreator, RunEffects, RunTransactions, RunWaker];
+const PHASES = [
+  Admission,
+  Applying,
+  OutsideValues,
+  Planning,
+  PublishedPreview,
+  Publishing,
+  Pushing,
+  RunJobs,
+  Scheduler,
+  Starting,
+  UnappliedPlans,
+];
+const BACKGROUND = [ApplyRisks, Reconciler, Replacements, Restores];
+
+const FOR_CLIENTS = [EventStreams, JobViews, RunCommands, RunEvents, RunRetention, RunStarter, RunViews];
+const FOR_WORKERS = [EphemeralValues, JobEndings, JobInputs, JobLeases, JobProgress, JobUploads];
+
+/** Runs and their jobs. */
+@Module({
+  imports: [DeploymentsModule, IdentityModule, StacksModule, VariableSetsModule, WorkersModule],
+  providers: [...FOR_CLIENTS, ...FOR_WORKERS, ...STORES, ...MACHINE, ...PHASES, ...BACKGROUND],
+  exports: [...FOR_CLIENTS, ...FOR_WORKERS],
+})
+export class ExecutionModule {}

@@ -1,0 +1,17 @@
+export { ExecutionModule } from './execution.module.js';
+export { EphemeralValues } from './jobs/ephemeral-values.js';
+export { JobEndings } from './jobs/job-endings.js';
+export { JobInputs } from './jobs/job-inputs.js';
+export { JobLeases } from './jobs/job-leases.js';
+export { JobUploads } from './jobs/job-uploads.js';
+export { JobViews } from './jobs/job-views.js';
+export type { RunOrder, RunTarget } from './machine/run-creator.js';
+export { driftStatuses } from './runs/drift-status.js';
+export { EventStreams } from './runs/event-streams.js';
+export { RunCommands } from './runs/run-commands.js';
+export { RunRetention } from './runs/run-retention.js';
+export { type RunRequest, RunStarter, chooseTargets, declaredIn } from './runs/run-starter.js';
+export { RunViews } from './runs/run-views.js';
+export { type HeldJob, unreported } from './store/held-job.js';
+export { JobProgress } from './store/job-progress.js';
+export { RunEvents, type StatusEvent } from './store/run-events.js';

@@ -1,0 +1,151 @@
+import { Injectable } from '@nestjs/common';
+import {
+  destroys,
+  keepsAutoApprove,
+  refuseIfSpeculative,
+  retiringKind,
+  RUN_KINDS,
+  type RunKind,
+  type RunOrigin,
+} from '#runs';
+import {
+  audit,
+  type AuditEntry,
+  fromNow,
+  IDEMPOTENCY_MS,
+  lockName,
+  newId,
+  type RunRow,
+  Sealer,
+  SYSTEM,
+  type Transaction,
+} from '../../../platform/index.js';
+import { DeploymentStore, type Push } from '../../deployments/index.js';
+import { pinConfigurations, StacksService, type StoredConfiguration } from '../../stacks/index.js';
+import { RUN_PUSHED } from '../store/run-store.js';
+
+export interface RunTarget {
+  readonly name: string;
+  readonly source: StoredConfiguration;
+  /** The newest configuration has no such block, and `source` is the last that had. */
+  readonly deleted?: boolean;
+  readonly replace?: string[];
+  /** For a run of the kind `push`. */
+  readonly push?: Push;
+}
+
+export interface RunOrder {
+  readonly kind: RunKind;
+  readonly origin: RunOrigin;
+  readonly autoApprove?: boolean;
+  /** None if a change upstream or the schedule is the cause. */
+  readonly author?: string;
+  /** A `RequestDigest`. Its repeat is given the runs that the first request made. */
+  readonly request?: string;
+}
+
+/** The only way in for a run. Its callers, `RunStarter` and `Publishing`, wake the runs after their commit. */
+@Injectable()
+export class RunCreator {
+  constructor(
+    private readonly sealer: Sealer,
+    private readonly stacks: StacksService,
+    private readonly deployments: DeploymentStore,
+  ) {}
+
+  /** Queues a run for each deployment of one stack, and gives their ids. */
+  async create(tx: Transaction, targets: readonly RunTarget[], order: RunOrder): Promise<string[]> {
+    const earlier = order.request ? await runsMadeBy(tx, order.request) : [];
+    if (earlier.length > 0 || !targets[0]) return earlier;
+    for (const { source } of targets) refuseIfSpeculative(order.kind, source);
+
+    const { id: stackId, name: stack } = await this.stacks.byId(tx, targets[0].source.stackId);
+    await pinConfigurations(
+      tx,
+      targets.map(({ source }) => source.id),
+    );
+    const deploymentIds = await this.deployments.ensure(
+      tx,
+      stackId,
+      targets.map(({ name }) => name),
+    );
+    const batch = newId('rollout');
+    const runs = targets.map((target) => ({
+      deployment: target.name,
+      row: { ...this.#rowFor(target, order, batch), stackId, deploymentId: deploymentIds.get(target.name) ?? '' },
+    }));
+    await tx.run.createMany({ data: runs.map(({ row }) => row) });
+    const actor = order.author ?? SYSTEM;
+    await audit(
+      tx,
+      ...runs.map(({ deployment, row }): AuditEntry => ({
+        actor,
+        action: 'run.started',
+        stack,
+        details: detailsOf(row, deployment),
+      })),
+    );
+    return runs.map(({ row }) => row.id);
+  }
+
+  #rowFor({ name, source, deleted, replace = [], push }: RunTarget, order: RunOrder, batch: string): NewRun {
+    const { origin, author, request, autoApprove = false } = order;
+    const id = newId('run');
+    const kind = deleted ? retiringKind(order.kind) : order.kind;
+    const block = source.configuration.deployments.deployments.get(name);
+    const group = RUN_KINDS[kind].rollsOut ? block?.group : undefined;
+    return {
+      id,
+      kind,
+      origin,
+      author: author ?? null,
+      request: request ?? null,
+      configurationId: source.id,
+      replace,
+      pushed: push ? this.sealer.seal(RUN_PUSHED, { id }, push) : null,
+      destroy: destroys(kind, block),
+      autoApprove: autoApprove && keepsAutoApprove(kind),
+      rollout: group?.failureTolerance === undefined ? null : `${batch} ${group.name}`,
+    };
+  }
+}
+
+type NewRun = Pick<
+  RunRow,
+  | 'id'
+  | 'kind'
+  | 'origin'
+  | 'author'
+  | 'request'
+  | 'configurationId'
+  | 'replace'
+  | 'pushed'
+  | 'destroy'
+  | 'autoApprove'
+  | 'rollout'
+>;
+
+function detailsOf(
+  { id, kind, configurationId, replace, destroy, autoApprove }: NewRun,
+  deployment: string,
+): AuditEntry['details'] {
+  const { operation, mode } = RUN_KINDS[kind];
+  return {
+    run: id,
+    deployment,
+    configuration: configurationId,
+    operation,
+    mode: mode === 'normal' ? undefined : mode,
+    replace: replace.length > 0 ? replace : undefined,
+    destroy,
+    autoApprove,
+  };
+}
+
+async function runsMadeBy(tx: Transaction, request: string): Promise<string[]> {
+  // The first request may not have committed yet.
+  await lockName(tx, request);
+  const where = { request, createdAt: { gt: fromNow(-IDEMPOTENCY_MS) } };
+  const runs = await tx.run.findMany({ where, select: { id: true }, orderBy: { id: 'asc' } });
+  return runs.map(({ id }) => id);
+}

@@ -1,0 +1,66 @@
+import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
+import pLimit from 'p-limit';
+import { Database } from '../../../platform/index.js';
+import { RunStore } from '../store/run-store.js';
+import { Debouncer } from './debouncer.js';
+
+/** Leaves most of the database's connections to requests. */
+const PASSES_AT_ONCE = 4;
+
+/** Moves a run on as far as it can go, and gives the number of its jobs that wait for a worker. It never rejects. */
+type Pass = (runId: string) => Promise<number>;
+
+/** Decides when this server makes a pass over a run: one at a time for each run, and a few at a time in all. */
+@Injectable()
+export class RunWaker implements BeforeApplicationShutdown {
+  readonly #limit = pLimit(PASSES_AT_ONCE);
+  readonly #woken = new Set<string>();
+  readonly #passes = new Map<string, Promise<void>>();
+  readonly #debouncer = new Debouncer((runId) => this.wake(runId));
+  #pass?: Pass;
+
+  constructor(
+    private readonly db: Database,
+    private readonly runs: RunStore,
+  ) {}
+
+  start(pass: Pass): void {
+    this.#pass = pass;
+  }
+
+  async beforeApplicationShutdown(): Promise<void> {
+    this.#pass = undefined;
+    await Promise.all(this.#passes.values());
+  }
+
+  /** However often a run is woken during a pass, one more pass follows. */
+  wake(runId: string): void {
+    if (!this.#pass) return;
+    this.#woken.add(runId);
+    if (!this.#passes.has(runId)) this.#passes.set(runId, this.#passWhileWoken(runId));
+  }
+
+  jobEnded(runId: string): void {
+    this.#debouncer.jobEnded(runId);
+  }
+
+  /** But for those that wait for a person. */
+  async wakeAll(): Promise<void> {
+    for (const id of await this.runs.unfinished(this.db, { status: { not: 'awaiting_approval' } })) this.wake(id);
+  }
+
+  async wakeRunsOf(deploymentId: string): Promise<void> {
+    for (const id of await this.runs.unfinished(this.db, { deploymentId })) this.wake(id);
+  }
+
+  async #passWhileWoken(runId: string): Promise<void> {
+    const pass = async (): Promise<number> => {
+      this.#woken.delete(runId);
+      return (await this.#pass?.(runId)) ?? 0;
+    };
+    do {
+      await this.#limit(() => this.#debouncer.around(runId, pass));
+    } while (this.#woken.has(runId) && this.#pass);
+    this.#passes.delete(runId);
+  }
+}

@@ -1,0 +1,79 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Injectable } from '@nestjs/common';
+import type { NamedValue } from '#contracts';
+import { applyRound, type Step } from '#planner';
+import { isStopping, type RoundOutcome } from '#runs';
+import { DeploymentStore, InstanceRecords } from '../../deployments/index.js';
+import type { OpenRun } from '../machine/open-run.js';
+import { Rounds } from '../store/rounds.js';
+import { Publishing } from './publishing.js';
+import { RunJobs } from './run-jobs.js';
+import { UnappliedPlans } from './unapplied-plans.js';
+
+/** From the start of a round's apply to the run's end, or to its next round. */
+@Injectable()
+export class Applying {
+  constructor(
+    private readonly jobs: RunJobs,
+    private readonly rounds: Rounds,
+    private readonly plans: UnappliedPlans,
+    private readonly publishing: Publishing,
+    private readonly deployments: DeploymentStore,
+    private readonly records: InstanceRecords,
+  ) {}
+
+  async begin(run: OpenRun): Promise<void> {
+    const { tx, row, traits } = run;
+    const configurationId = traits.appliesConfiguration ? row.configurationId : undefined;
+    await this.deployments.recordAttempt(tx, row.deploymentId, {
+      engine: row.engineName,
+      configurationId,
+      destroy: row.destroy,
+    });
+    if (traits.appliesConfiguration && !row.destroy) await this.publishing.subscribe(run);
+    await this.plans.storeUnchanged(run, await this.rounds.schedule(tx, row.id, row.round), await this.jobs.load(run));
+  }
+
+  async advance(run: OpenRun): Promise<void> {
+    const { tx, row } = run;
+    const jobs = await this.jobs.load(run);
+    const schedule = await this.rounds.schedule(tx, row.id, row.round);
+    const { requests, components, diagnostics, done, outcome } = applyRound(schedule, jobs);
+    run.show(components);
+    run.note(`apply ${row.round}`, diagnostics);
+    const stops = isStopping(run.facts, {
+      isAllApplied: done.length === schedule.steps.length && schedule.deferred.length === 0,
+      lacksWorker: row.stop !== null && (await this.jobs.missingWorker(run, jobs)) !== null,
+    });
+    if (outcome.kind === 'pending') {
+      if (!stops) return this.jobs.dispatch(run, requests, jobs);
+      if ([...jobs.values()].some(({ status }) => status === 'running')) return;
+    }
+
+    const dropped = done.filter(({ action }) => action === 'drop').map(({ component }) => component);
+    await this.records.drop(tx, row.deploymentId, dropped);
+    if (outcome.kind !== 'applied')
+      return this.#endRound(run, outcome.kind === 'unfinished' ? 'deferred' : 'incomplete', done);
+    await this.#recordSuccess(run, outcome.outputs);
+    const ending = stops ? 'incomplete' : await this.publishing.advance(run, jobs);
+    if (ending !== 'pending') await this.#endRound(run, ending, done);
+  }
+
+  async #recordSuccess({ tx, row, traits }: OpenRun, outputs: readonly NamedValue[]): Promise<void> {
+    const { deploymentId: id, deployment, destroy, configurationId } = row;
+    if (!isDeepStrictEqual(this.deployments.outputsOf(deployment), outputs))
+      await this.deployments.setOutputs(tx, id, outputs);
+    if (traits.appliesConfiguration) await this.deployments.recordSuccess(tx, id, destroy ? null : configurationId);
+  }
+
+  async #endRound(run: OpenRun, outcome: RoundOutcome, done: readonly Step[]): Promise<void> {
+    const { tx, row, report } = run;
+    const deferred = report.components.filter(({ status }) => status === 'deferred').map(({ component }) => component);
+    await run.send({ type: 'endRound', outcome, deferred });
+    if (run.status !== 'planning') return;
+    // The next round starts from what this one has stored.
+    report.settled.push(...done.map(({ component }) => component));
+    row.deployment = await this.deployments.lockRow(tx, row.deploymentId);
+    run.change({ baseRevision: row.deployment.revision });
+  }
+}

@@ -1,0 +1,114 @@
+import { Injectable } from '@nestjs/common';
+import type { PinnedValues } from '#compiler';
+import type { Diagnostic } from '#contracts';
+import type { Value } from '#hcl';
+import { isReadAsStable } from '#planner';
+import { type DeploymentDeclarations, diagnosticAt, type StoreBlock, type UpstreamInputBlock } from '#stacks';
+import { isReader, Settings, type StackRow, type Transaction } from '../../../platform/index.js';
+import { StackLinks } from '../../stacks/index.js';
+import { type Values, Variables } from '../../variable-sets/index.js';
+
+/** Reads what a run takes from variable sets and from upstream stacks. */
+@Injectable()
+export class OutsideValues {
+  constructor(
+    private readonly links: StackLinks,
+    private readonly settings: Settings,
+    private readonly variables: Variables,
+  ) {}
+
+  async read(
+    tx: Transaction,
+    stack: StackRow,
+    declarations: DeploymentDeclarations,
+  ): Promise<{ pinned: PinnedValues; diagnostics: Diagnostic[] }> {
+    const upstreams: PinnedValues['upstreams'][number][] = [];
+    const diagnostics: Diagnostic[] = [];
+    for (const block of declarations.upstreamInputs.values()) {
+      const upstream = await this.links.findUpstream(tx, block.stack);
+      const problem =
+        ungrantedUpstream(block, upstream, stack) ??
+        this.#mismatch(block, upstream) ??
+        (await cycleThrough(tx, this.links, block, stack));
+      if (problem) diagnostics.push(problem);
+      else if (upstream) upstreams.push({ name: block.name, outputs: this.links.published(upstream) });
+    }
+    const stores: PinnedValues['stores'][number][] = [];
+    for (const block of declarations.stores.values()) {
+      // What is pinned goes into plans, so it is never a value for applies.
+      const values = await this.variables.read(tx, block, { stack: stack.name, forApply: false });
+      if (values === 'not-granted') diagnostics.push(ungrantedSet(block, stack));
+      else if (values) stores.push(pinStore(declarations, block, values));
+    }
+    return { pinned: { stores, upstreams }, diagnostics };
+  }
+
+  #mismatch(
+    { header, organization, project, stack }: UpstreamInputBlock,
+    found: StackRow | null,
+  ): Diagnostic | undefined {
+    const summary = 'Unknown upstream stack';
+    if (!found) return diagnosticAt(header, summary, `There is no stack named "${stack}". Apply that stack first.`);
+    const actual = `${this.settings.organization}/${found.project}/${stack}`;
+    if (actual === `${organization}/${project}/${stack}`) return undefined;
+    const detail =
+      `The source names ${organization}/${project}/${stack}, but that stack is ${actual}. ` +
+      'Set the server\'s organization with --organization, and the stack\'s project with "stackd stack set --project".';
+    return diagnosticAt(header, summary, detail);
+  }
+}
+
+function pinStore(
+  declarations: DeploymentDeclarations,
+  { name }: StoreBlock,
+  values: Values,
+): PinnedValues['stores'][number] {
+  const stable = [...values].filter(([key]) => isReadAsStable(declarations, name, key));
+  return {
+    name,
+    keys: [...values.keys()],
+    stable: stable.map(([key, value]): [string, Value] => [key, value.reveal()]),
+  };
+}
+
+function ungrantedSet({ header, variableSet }: StoreBlock, { name }: StackRow): Diagnostic {
+  const set = 'id' in variableSet ? variableSet.id : variableSet.name;
+  const detail = `Stack "${name}" may not read variable set "${set}". An admin can grant it: stackd varset grant ${shellWord(set)} ${name}`;
+  return diagnosticAt(header, 'Variable set not granted', detail);
+}
+
+function ungrantedUpstream(
+  { header }: UpstreamInputBlock,
+  upstream: StackRow | null,
+  { name }: StackRow,
+): Diagnostic | undefined {
+  if (!upstream || upstream.name === name || isReader(upstream.readers, name)) return undefined;
+  const detail = `Stack "${name}" may not read the outputs of "${upstream.name}". An admin of that stack can grant them: stackd stack grant ${upstream.name} ${name}`;
+  return diagnosticAt(header, 'Upstream stack not granted', detail);
+}
+
+/** A set's name can be any text, and the command that quotes it gets pasted into a shell. */
+function shellWord(text: string): string {
+  return /^[\w.-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+async function cycleThrough(
+  tx: Transaction,
+  links: StackLinks,
+  block: UpstreamInputBlock,
+  own: StackRow,
+): Promise<Diagnostic | undefined> {
+  const routes = new Map([[block.stack, [own.name, block.stack]]]);
+  for (const [name, route] of routes) {
+    if (name === own.name) {
+      return diagnosticAt(
+        block.header,
+        'Stacks depend on each other',
+        `Each would start the other's runs: ${route.join(' reads ')}.`,
+      );
+    }
+    const { upstreams = [] } = (await links.findUpstream(tx, name)) ?? {};
+    for (const next of upstreams) if (!routes.has(next)) routes.set(next, [...route, next]);
+  }
+  return undefined;
+}

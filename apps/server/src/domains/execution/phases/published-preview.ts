@@ -1,0 +1,53 @@
+import { Injectable } from '@nestjs/common';
+import type { NamedValue } from '#contracts';
+import { previewPublishing, publishedChanges, type PublishingPreview } from '#planner';
+import { DeploymentStore } from '../../deployments/index.js';
+import { StackLinks } from '../../stacks/index.js';
+import type { OpenRun } from '../machine/open-run.js';
+import type { Jobs } from '../store/job-store.js';
+import { Rounds } from '../store/rounds.js';
+
+const NO_CHANGES: PublishingPreview = { kind: 'previewed', changes: [], warnings: [] };
+
+/** What a run will publish, as part of its plan. */
+@Injectable()
+export class PublishedPreview {
+  constructor(
+    private readonly links: StackLinks,
+    private readonly deployments: DeploymentStore,
+    private readonly rounds: Rounds,
+  ) {}
+
+  /** `outputs` are the deployment's as planned, and are missing for a round that ends without publishing. */
+  async of(
+    { tx, row, setting, traits }: OpenRun,
+    outputs: readonly NamedValue[] | undefined,
+    jobs: Jobs,
+  ): Promise<PublishingPreview & { before: readonly NamedValue[] }> {
+    const before = this.links.published(row.stack);
+    const blocks = setting.configuration.deployments.publishOutputs;
+    if (!outputs || !traits.publishes || blocks.size + before.length === 0) return { ...NO_CHANGES, before };
+
+    const rows = await this.deployments.ofStack(tx, row.stackId);
+    const deployments = new Map(
+      rows.map((each) => [each.name, each.id === row.deploymentId ? outputs : this.deployments.outputsOf(each)]),
+    );
+    return { ...previewPublishing(setting, deployments, before, jobs), before };
+  }
+
+  /** Whether publishing `next` would overwrite what another run published since this one planned, with no plan showing it. */
+  async isOutdated(
+    { tx, row }: OpenRun,
+    current: readonly NamedValue[],
+    next: readonly NamedValue[],
+  ): Promise<boolean> {
+    const { publishedBefore = current } = await this.rounds.schedule(tx, row.id, row.round);
+    const namesChanged = (from: readonly NamedValue[], to: readonly NamedValue[]): Set<string> =>
+      new Set(publishedChanges(from, to).map(({ name }) => name));
+    const since = namesChanged(publishedBefore, current);
+    const overwritten = [...namesChanged(current, next)].filter((name) => since.has(name));
+    if (overwritten.length === 0) return false;
+    const [plan] = await this.rounds.plans(tx, row.id, row.round);
+    return overwritten.some((name) => !plan?.published?.some((shown) => shown.name === name));
+  }
+}

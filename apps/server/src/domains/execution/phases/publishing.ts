@@ -1,0 +1,87 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Injectable } from '@nestjs/common';
+import { publishOutputs } from '#planner';
+import type { RoundOutcome } from '#runs';
+import { DeploymentStore } from '../../deployments/index.js';
+import { ConfigurationStore, StackLinks, StacksService } from '../../stacks/index.js';
+import type { OpenRun } from '../machine/open-run.js';
+import { RunCreator } from '../machine/run-creator.js';
+import type { Jobs } from '../store/job-store.js';
+import { PublishedPreview } from './published-preview.js';
+import { RunJobs } from './run-jobs.js';
+
+/** What passes between stacks: `publish_output` on one side, `upstream_input` on the other. */
+@Injectable()
+export class Publishing {
+  constructor(
+    private readonly jobs: RunJobs,
+    private readonly creator: RunCreator,
+    private readonly preview: PublishedPreview,
+    private readonly stacks: StacksService,
+    private readonly links: StackLinks,
+    private readonly configurations: ConfigurationStore,
+    private readonly deployments: DeploymentStore,
+  ) {}
+
+  /** Records which stacks this one reads. */
+  subscribe({ tx, row, source }: OpenRun): Promise<void> {
+    const upstreams = [...source.configuration.deployments.upstreamInputs.values()].map(({ stack }) => stack);
+    return this.links.setUpstreams(tx, row.stack, [...new Set(upstreams)]);
+  }
+
+  async advance(run: OpenRun, jobs: Jobs): Promise<RoundOutcome | 'pending'> {
+    const { tx, row, source } = run;
+    const blocks = source.configuration.deployments.publishOutputs;
+    if (!run.traits.publishes || (blocks.size === 0 && !row.stack.publishedOutputs)) return 'published';
+
+    // Without this lock, of two deployments that end together, one could publish last without the other's outputs.
+    const stack = await this.stacks.lockRow(tx, row.stackId);
+    const deployments = await this.deployments.ofStack(tx, stack.id);
+    const outputs = new Map(deployments.map((each) => [each.name, this.deployments.outputsOf(each)]));
+    const { requests, diagnostics, outcome } = publishOutputs(run.setting, outputs, jobs);
+    run.note('publish', diagnostics);
+    if (outcome.kind === 'pending') await this.jobs.dispatch(run, requests, jobs);
+    if (outcome.kind !== 'published') return outcome.kind === 'pending' ? 'pending' : 'unpublished';
+
+    const current = this.links.published(stack);
+    if (isDeepStrictEqual(current, outcome.outputs)) return 'published';
+    if (await this.preview.isOutdated(run, current, outcome.outputs)) return 'outdated';
+    await this.links.publish(tx, stack, outcome.outputs);
+    await this.#startDownstream(run);
+    return 'published';
+  }
+
+  /** For a run that a change upstream started, whose configuration is no longer the one last applied. */
+  async replaceOutdated(run: OpenRun): Promise<void> {
+    const { name, configurationId } = run.row.deployment;
+    if (!configurationId)
+      return run.send({ type: 'abandon', reason: 'The deployment has no applied configuration to run with.' });
+    const [id] = await this.#startRuns(run, configurationId, [name]);
+    await run.send({
+      type: 'abandon',
+      reason: `Another configuration was applied while this run waited. Run ${id} takes over.`,
+    });
+  }
+
+  /** Each deployment is run with the configuration that it last applied. */
+  async #startDownstream(run: OpenRun): Promise<void> {
+    const rows = await this.deployments.downstreamOf(run.tx, run.row.stack.name);
+    // A first apply that is under way has read the old values too.
+    const deployments = rows.map(({ name, configurationId, attemptedConfigurationId, activeRunId }) => ({
+      name,
+      configurationId: configurationId ?? (activeRunId && attemptedConfigurationId),
+    }));
+    for (const configurationId of new Set(deployments.flatMap((each) => each.configurationId ?? []))) {
+      const names = deployments.filter((each) => each.configurationId === configurationId).map(({ name }) => name);
+      await this.#startRuns(run, configurationId, names);
+    }
+  }
+
+  async #startRuns({ tx, runsToWake }: OpenRun, configurationId: string, names: string[]): Promise<string[]> {
+    const source = await this.configurations.load(configurationId);
+    const targets = names.map((name) => ({ name, source }));
+    const ids = await this.creator.create(tx, targets, { kind: 'apply', origin: 'upstream' });
+    for (const id of ids) runsToWake.add(id);
+    return ids;
+  }
+}

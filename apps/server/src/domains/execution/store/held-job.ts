@@ -1,0 +1,37 @@
+import { ProblemError } from '#contracts';
+import { hasReported } from '#runs';
+import { type JobRow, Prisma, type RunRow, type Settings, type Transaction } from '../../../platform/index.js';
+
+/** A job's row without its sealed parts, and with those of its run that every call needs. */
+export interface HeldJob extends Omit<JobRow, 'spec' | 'result' | 'identities'> {
+  readonly deploymentId: string;
+  readonly configurationId: string;
+  readonly engineName: string;
+  readonly engineVersion: string;
+  readonly stop: RunRow['stop'];
+}
+
+export const HELD_JOB = Prisma.sql`
+  j.id, j."runId", j.round, j.key, j.kind, j.component, j.status, j.queue, j.priority, j.attempt, j."workerId",
+  j."credentialHash", j."leaseEndsAt", j."baseVersionId", j."createdAt", j."startedAt", j."finishedAt",
+  j."engineStartedAt", j."engineEndedAt", r."deploymentId", r."configurationId", r."engineName", r."engineVersion", r.stop`;
+
+export async function findJob(tx: Transaction, id: string): Promise<HeldJob | undefined> {
+  const [job] = await tx.$queryRaw<HeldJob[]>`
+    SELECT ${HELD_JOB} FROM "Job" j JOIN "Run" r ON r.id = j."runId" WHERE j.id = ${id}`;
+  return job;
+}
+
+/** For late state and logs. A job that has reported its result has nothing left to deliver. */
+export function unreported(job: HeldJob): HeldJob {
+  if (hasReported(job.status)) throw leaseLost(job);
+  return job;
+}
+
+export function leaseLost({ id }: HeldJob): ProblemError {
+  return new ProblemError('lease_lost', `The lease on job ${id} has ended.`);
+}
+
+export function timeLimitOf({ kind }: HeldJob, settings: Settings): number {
+  return kind === 'apply' ? settings.applyTimeLimitSeconds : settings.planTimeLimitSeconds;
+}

@@ -1,0 +1,115 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { JobKind, type JobResult, type ResourceAtRisk } from '#contracts';
+import type { JobRecord, JobSpec } from '#planner';
+import { decideJob, type JobState, publicStatus } from '#runs';
+import { now, sealedColumn, Sealer, type Transaction } from '../../../platform/index.js';
+
+export type StoredResult = JobResult & { readonly atRisk?: ResourceAtRisk[] };
+
+export interface StoredJob extends JobRecord {
+  readonly id: string;
+  readonly result?: StoredResult;
+}
+
+export type Jobs = ReadonlyMap<string, StoredJob>;
+
+/** As JSON text, whose length the cache goes by. */
+const COLUMNS = { spec: sealedColumn('Job', 'spec').text(), result: sealedColumn('Job', 'result').text() };
+
+const CACHE_BYTES = 48 * 2 ** 20;
+
+/** The sealed parts of jobs. Each is written once, so an opened one can be kept. */
+@Injectable()
+export class JobStore {
+  readonly #opened = new LRUCache<string, object>({ maxSize: CACHE_BYTES });
+
+  constructor(private readonly sealer: Sealer) {}
+
+  sealSpec(id: string, spec: JobSpec): Buffer<ArrayBuffer> {
+    const json = JSON.stringify(spec);
+    this.#keep(`spec ${id}`, json);
+    return this.sealer.seal(COLUMNS.spec, { id }, json);
+  }
+
+  sealResult(id: string, result: StoredResult): Buffer<ArrayBuffer> {
+    return this.sealer.seal(COLUMNS.result, { id }, JSON.stringify(result));
+  }
+
+  /** Call it once the result is committed, which spares the next pass a query. */
+  keepResult(id: string, result: StoredResult): void {
+    this.#keep(`result ${id}`, JSON.stringify(result));
+  }
+
+  async spec(tx: Transaction, id: string): Promise<JobSpec> {
+    const [spec] = await this.#column<JobSpec>(tx, 'spec', [id]);
+    if (!spec) throw new Error(`Job ${id} is gone`);
+    return spec;
+  }
+
+  async byKey(
+    tx: Transaction,
+    { runId, round }: { runId: string; round: number },
+    key: string,
+  ): Promise<{ id: string; result?: StoredResult }> {
+    const { id } = await tx.job.findUniqueOrThrow({
+      where: { runId_round_key: { runId, round, key } },
+      select: { id: true },
+    });
+    const [result] = await this.#column<StoredResult>(tx, 'result', [id]);
+    return { id, result };
+  }
+
+  /** By key. A job that was cancelled before it ended counts as never made. */
+  async ofRound(tx: Transaction, runId: string, round: number): Promise<Map<string, StoredJob>> {
+    const rows = await tx.$queryRaw<{ id: string; key: string; status: JobState; priority: number }[]>`
+      SELECT id, key, status, priority FROM "Job"
+      WHERE "runId" = ${runId} AND round = ${round} AND status <> 'cancelled' ORDER BY id`;
+    const ended = rows.filter(({ status }) => status !== 'queued' && status !== 'running').map(({ id }) => id);
+    const specs = await this.#column<JobSpec>(
+      tx,
+      'spec',
+      rows.map(({ id }) => id),
+    );
+    const results = new Map(
+      (await this.#column<StoredResult>(tx, 'result', ended)).map((result, index) => [ended[index], result]),
+    );
+    return new Map(
+      rows.flatMap(({ id, key, status, priority }, index) => {
+        const spec = specs[index];
+        return spec
+          ? [[key, { id, spec, priority, status: publicStatus(status), result: results.get(id) }] as const]
+          : [];
+      }),
+    );
+  }
+
+  /** Cancels those of the run's jobs, of these kinds, that the job machine lets go. */
+  async cancel(tx: Transaction, runId: string, kinds: readonly JobKind[] = JobKind.options): Promise<void> {
+    const unfinished = kinds.flatMap((kind) => (['queued', 'running'] as const).map((status) => ({ kind, status })));
+    const OR = unfinished.filter((job) => decideJob(job, { type: 'cancel' }) === 'cancelled');
+    await tx.job.updateMany({ where: { runId, OR }, data: { status: 'cancelled', finishedAt: now() } });
+  }
+
+  #keep(key: string, json: string): object {
+    const content = JSON.parse(json) as object;
+    this.#opened.set(key, content, { size: json.length });
+    return content;
+  }
+
+  async #column<Content extends object>(
+    tx: Transaction,
+    column: 'spec' | 'result',
+    ids: readonly string[],
+  ): Promise<(Content | undefined)[]> {
+    const keyOf = (id: string): string => `${column} ${id}`;
+    const found = new Map(ids.map((id) => [id, this.#opened.get(keyOf(id))]));
+    const missing = ids.filter((id) => !found.get(id));
+    const select = { id: true, spec: column === 'spec', result: column === 'result' };
+    for (const row of missing.length > 0 ? await tx.job.findMany({ where: { id: { in: missing } }, select }) : []) {
+      const json = this.sealer.open(COLUMNS[column], row);
+      if (json) found.set(row.id, this.#keep(keyOf(row.id), json));
+    }
+    return ids.map((id) => found.get(id) as Content | undefined);
+  }
+}

@@ -1,0 +1,72 @@
+import { Injectable } from '@nestjs/common';
+import type { PinnedValues } from '#compiler';
+import {
+  type ComponentProgress,
+  type Diagnostic,
+  ProblemError,
+  type ResourceAtRisk,
+  type UsedProvider,
+} from '#contracts';
+import type { RunKind } from '#runs';
+import { type Prisma, type RunRow, sealedColumn, Sealer, type Transaction } from '../../../platform/index.js';
+import type { Push } from '../../deployments/index.js';
+
+/** What a run has to tell so far. */
+export interface RunReport {
+  components: ComponentProgress[];
+  /** By the phase that found them, since each pass over a phase finds them all again. */
+  diagnostics: Record<string, readonly Diagnostic[]>;
+  /** The instances that earlier rounds brought up to date. */
+  settled: string[];
+  providers: UsedProvider[];
+  atRisk: ResourceAtRisk[];
+  /** The run's reason, if approval checks computed it from something that may hold a secret. */
+  sensitiveReason?: string;
+}
+
+export const RUN_REPORT = sealedColumn('Run', 'report').json<RunReport>();
+export const RUN_PINNED = sealedColumn('Run', 'pinned').json<PinnedValues>();
+export const RUN_PUSHED = sealedColumn('Run', 'pushed').json<Push>();
+
+export const UNFINISHED = { finishedAt: null } as const;
+
+/** The queries about runs that several parts of this domain make. */
+@Injectable()
+export class RunStore {
+  constructor(private readonly sealer: Sealer) {}
+
+  reportOf(row: Pick<RunRow, 'id' | 'report'>): RunReport {
+    return (
+      this.sealer.open(RUN_REPORT, row) ?? { components: [], diagnostics: {}, settled: [], providers: [], atRisk: [] }
+    );
+  }
+
+  /** The state that a push run is to store. It is kept only until the run ends. */
+  async pushOf(tx: Transaction, id: string): Promise<Push> {
+    const row = await tx.run.findUniqueOrThrow({ where: { id }, select: { id: true, pushed: true } });
+    const push = this.sealer.open(RUN_PUSHED, row);
+    if (!push) throw new ProblemError('run_finished', `Run ${id} has ended, and its pushed state is gone.`);
+    return push;
+  }
+
+  /** Their ids, the oldest first. */
+  async unfinished(tx: Transaction, where: Prisma.RunWhereInput): Promise<string[]> {
+    const rows = await tx.run.findMany({
+      where: { ...UNFINISHED, ...where },
+      select: { id: true },
+      orderBy: { id: 'asc' },
+    });
+    return rows.map(({ id }) => id);
+  }
+
+  /** Of the deployment's queued runs before or after one, the first of each kind. Speculative plans are not in line. */
+  async firstInLine(
+    tx: Transaction,
+    deploymentId: string,
+    id: { lt: string } | { gt: string },
+  ): Promise<{ id: string; kind: RunKind }[]> {
+    const where = { deploymentId, id, status: 'queued', configuration: { speculative: false } } as const;
+    const groups = await tx.run.groupBy({ by: ['kind'], where, _min: { id: true }, orderBy: { _min: { id: 'asc' } } });
+    return groups.map(({ kind, _min }) => ({ id: _min.id ?? '', kind }));
+  }
+}

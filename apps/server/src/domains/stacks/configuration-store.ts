@@ -1,0 +1,139 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import pLimit from 'p-limit';
+import { type Diagnostic, ProblemError } from '#contracts';
+import type { Spool } from '#sources';
+import type { Configuration } from '#stacks';
+import {
+  audit,
+  type ConfigurationRow,
+  Database,
+  newId,
+  sealedColumn,
+  Sealer,
+  type Transaction,
+} from '../../platform/index.js';
+import { ArchiveStore, lockArchives } from './archive-store.js';
+import type { FetchedSources } from './fetched-sources.js';
+import type { FrozenSource } from './frozen-sources.js';
+import { loadPacked } from './load-packed.js';
+import { refuseIfRemoved } from './removed.js';
+
+/** Counted in bytes that were parsed. In memory a configuration takes many times that. */
+const CACHE_BYTES = 16 * 2 ** 20;
+const CACHE_ENTRIES = 100;
+const LOADS_AT_ONCE = 2;
+/** Each holds a connection to the database for as long as it writes. */
+const SAVES_AT_ONCE = 2;
+
+export interface StoredConfiguration {
+  id: string;
+  stackId: string;
+  archiveId: string;
+  stackDirectory: string;
+  configuration: Configuration;
+  warnings: Diagnostic[];
+  author: string;
+  speculative: boolean;
+}
+
+export interface Upload {
+  stack: { id: string; name: string };
+  directory: string;
+  archive: Spool;
+  author: string;
+  speculative: boolean;
+}
+
+interface Entry {
+  stored: StoredConfiguration;
+  bytes: number;
+}
+
+const PACKAGES = sealedColumn('Configuration', 'packages').json<FrozenSource[]>();
+
+@Injectable()
+export class ConfigurationStore {
+  readonly #loads = pLimit(LOADS_AT_ONCE);
+  readonly #saves = pLimit(SAVES_AT_ONCE);
+  readonly #cache = new LRUCache<string, Entry>({
+    max: CACHE_ENTRIES,
+    maxSize: CACHE_BYTES,
+    // Even the largest is kept, or each step of its run would unpack it again.
+    sizeCalculation: ({ bytes }) => Math.min(bytes + 1, CACHE_BYTES / 2),
+    fetchMethod: (id) => this.#loads(() => this.#open(id)),
+    // Otherwise a load that is evicted while in flight would fail its callers.
+    ignoreFetchAbort: true,
+  });
+
+  constructor(
+    private readonly db: Database,
+    private readonly sealer: Sealer,
+    private readonly archives: ArchiveStore,
+  ) {}
+
+  /** It was valid when it was stored, so errors that a later release finds in it are ignored. */
+  async load(id: string): Promise<StoredConfiguration> {
+    return (await this.#cache.forceFetch(id)).stored;
+  }
+
+  /** Throws unless the stack has it, with its files. */
+  async find(stack: Upload['stack'], id: string): Promise<ConfigurationRow> {
+    const row = await this.db.configuration.findUnique({ where: { id, stackId: stack.id } });
+    if (!row) throw new ProblemError('not_found', `Stack "${stack.name}" has no configuration ${id}.`);
+    refuseIfRemoved(row);
+    return row;
+  }
+
+  /** The id of the newest that may be applied. */
+  async newestOf(stackId: string): Promise<string | undefined> {
+    const where = { stackId, speculative: false };
+    return (await this.db.configuration.findFirst({ where, select: { id: true }, orderBy: { id: 'desc' } }))?.id;
+  }
+
+  save(upload: Upload, sources: FetchedSources, deployments: string[]): Promise<ConfigurationRow> {
+    return this.#saves(() => this.db.$transaction((tx) => this.#insert(tx, upload, sources, deployments)));
+  }
+
+  remoteSourcesOf(row: Pick<ConfigurationRow, 'id' | 'packages'>): FrozenSource[] {
+    return this.sealer.open(PACKAGES, row);
+  }
+
+  async #insert(
+    tx: Transaction,
+    { stack: { id: stackId, name }, directory, archive, author, speculative }: Upload,
+    sources: FetchedSources,
+    deployments: string[],
+  ): Promise<ConfigurationRow> {
+    await lockArchives(tx, stackId);
+    const archiveId = await this.archives.write(tx, stackId, archive, archive.sha256);
+    const frozen: FrozenSource[] = [];
+    for (const { archiveId: digest, ...about } of sources.frozen) {
+      frozen.push({ ...about, archiveId: await this.archives.write(tx, stackId, sources.archive(digest), digest) });
+    }
+
+    const id = newId('config');
+    const details = { configuration: id, sha256: archive.sha256, speculative };
+    await audit(tx, { actor: author, action: 'configuration.uploaded', stack: name, details });
+    const packages = this.sealer.seal(PACKAGES, { id }, frozen);
+    return tx.configuration.create({
+      data: { id, stackId, archiveId, directory, packages, deployments, author, speculative },
+    });
+  }
+
+  async #open(id: string): Promise<Entry> {
+    const row = await this.db.configuration.findUnique({ where: { id } });
+    if (!row) throw new ProblemError('not_found', `There is no configuration ${id}.`);
+    refuseIfRemoved(row);
+    const { stackId, archiveId, directory: stackDirectory, author, speculative } = row;
+
+    const { configuration, diagnostics, bytes } = await loadPacked({
+      upload: await this.archives.open(archiveId),
+      directory: stackDirectory,
+      frozen: this.remoteSourcesOf(row),
+      openArchive: (source) => this.archives.open(source),
+    });
+    const warnings = diagnostics.filter(({ severity }) => severity === 'warning');
+    return { stored: { id, stackId, archiveId, stackDirectory, configuration, warnings, author, speculative }, bytes };
+  }
+}

@@ -1,0 +1,30 @@
+import { Module } from '@nestjs/common';
+import { ArchiveStore } from './archive-store.js';
+import { ConfigurationFiles } from './configuration-files.js';
+import { ConfigurationRetention } from './configuration-retention.js';
+import { ConfigurationStore } from './configuration-store.js';
+import { ConfigurationsService } from './configurations.service.js';
+import { StackLinks } from './stack-links.js';
+import { StacksService } from './stacks.service.js';
+
+@Module({
+  providers: [
+    ArchiveStore,
+    ConfigurationFiles,
+    ConfigurationRetention,
+    ConfigurationsService,
+    ConfigurationStore,
+    StackLinks,
+    StacksService,
+  ],
+  exports: [
+    ArchiveStore,
+    ConfigurationFiles,
+    ConfigurationRetention,
+    ConfigurationsService,
+    ConfigurationStore,
+    StackLinks,
+    StacksService,
+  ],
+})
+export class StacksModule {}

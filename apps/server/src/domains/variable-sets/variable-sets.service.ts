@@ -1,0 +1,106 @@
+import { Injectable } from '@nestjs/common';
+import {
+  type CreateVariableSet,
+  EVERY_STACK,
+  type Page,
+  type PageQuery,
+  ProblemError,
+  VariableCategory,
+  type VariableSet,
+} from '#contracts';
+import {
+  audit,
+  type Caller,
+  changeReaders,
+  Database,
+  isUniqueViolation,
+  newId,
+  pageArguments,
+  type Prisma,
+  type ReaderChange,
+  toPage,
+} from '../../platform/index.js';
+
+const WITH_KEYS = {
+  variables: { omit: { value: true }, orderBy: [{ category: 'desc' }, { key: 'asc' }] },
+} satisfies Prisma.VariableSetInclude;
+
+type Row = Prisma.VariableSetGetPayload<{ include: typeof WITH_KEYS }>;
+
+@Injectable()
+export class VariableSetsService {
+  constructor(private readonly db: Database) {}
+
+  /** Whoever reads only some stacks sees the sets that are granted to those, and not who else reads them. */
+  async list(caller: Caller, query: PageQuery): Promise<Page<VariableSet>> {
+    const stacks = caller.stacksWith('read')?.concat(EVERY_STACK);
+    const page = pageArguments(query);
+    const where = { ...page.where, readers: stacks && { hasSome: stacks } };
+    return toPage(await this.db.variableSet.findMany({ ...page, where, include: WITH_KEYS }), query, (row) =>
+      present({ ...row, readers: row.readers.filter((reader) => stacks?.includes(reader) ?? true) }),
+    );
+  }
+
+  async create({ actor }: Caller, { id, name, readers = [] }: CreateVariableSet): Promise<VariableSet> {
+    const data = { id: id ?? newId('varset'), name, readers: [...new Set(readers)] };
+    try {
+      return await this.db.$transaction(async (tx) => {
+        await audit(tx, { actor, action: 'varset.created', details: { set: name, id: data.id, readers } });
+        return present(await tx.variableSet.create({ data, include: WITH_KEYS }));
+      });
+    } catch (error) {
+      if (!isUniqueViolation(error)) throw error;
+      throw new ProblemError(
+        'already_exists',
+        `There is already a variable set named "${name}"${id ? ` or with the id ${id}` : ''}.`,
+      );
+    }
+  }
+
+  async get(set: string): Promise<VariableSet> {
+    return present(await this.#find(set));
+  }
+
+  async delete({ actor }: Caller, set: string): Promise<void> {
+    const { id, name } = await this.#find(set);
+    await this.db.$transaction(async (tx) => {
+      await tx.variableSet.deleteMany({ where: { id } });
+      await audit(tx, { actor, action: 'varset.deleted', details: { set: name, id } });
+    });
+  }
+
+  async changeReaders({ actor }: Caller, set: string, reader: string, change: ReaderChange): Promise<void> {
+    const { id, name } = await this.#find(set);
+    await this.db.$transaction(async (tx) => {
+      await tx.$queryRaw`SELECT 1 FROM "VariableSet" WHERE id = ${id} FOR NO KEY UPDATE`;
+      const { readers } = await tx.variableSet.findUniqueOrThrow({ where: { id } });
+      await tx.variableSet.updateMany({ where: { id }, data: { readers: changeReaders(readers, reader, change) } });
+      await audit(tx, { actor, action: `varset.${change}`, details: { set: name, reader } });
+    });
+  }
+
+  async #find(set: string): Promise<Row> {
+    const rows = await this.db.variableSet.findMany({
+      where: { OR: [{ id: set }, { name: set }] },
+      include: WITH_KEYS,
+    });
+    const row = rows.find(({ id }) => id === set) ?? rows[0];
+    if (!row) throw new ProblemError('not_found', `There is no variable set with the id or name "${set}".`);
+    return row;
+  }
+}
+
+function present({ id, name, variables, readers, createdAt }: Row): VariableSet {
+  return {
+    id,
+    name,
+    readers,
+    variables: variables.map(({ key, category, applyValue, updatedAt }) => ({
+      key,
+      hasApplyValue: applyValue !== null,
+      category: VariableCategory.parse(category),
+      updatedAt: updatedAt.toISOString(),
+    })),
+    createdAt: createdAt.toISOString(),
+  };
+}

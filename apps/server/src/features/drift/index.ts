@@ -1,0 +1,2 @@
+export { DriftChecks } from './drift-checks.js';
+export { DriftModule } from './drift.module.js';

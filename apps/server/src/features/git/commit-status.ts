@@ -1,0 +1,57 @@
+import { type GitOutcome, type Hold, isFinal, type RunStatus } from '#contracts';
+import { plural, printable } from '#report';
+import { fullAddress } from '#runs';
+import type { CommitStatus } from './hosts/host.js';
+
+type StatusSummary = Pick<CommitStatus, 'state' | 'description'>;
+
+/** GitHub's limit. */
+const MAX_DESCRIPTION = 140;
+
+export const WITHOUT_RUNS: Record<Exclude<GitOutcome, 'started'>, StatusSummary> = {
+  untouched: { state: 'success', description: 'No file of this stack changed.' },
+  invalid: { state: 'failure', description: 'The configuration has errors.' },
+  fork: { state: 'failure', description: 'Not planned: this stack does not allow pull requests from forks.' },
+};
+
+/** The statuses that most need a person come first. */
+const WORDS: [RunStatus[], string][] = [
+  [['failed'], 'failed'],
+  [['awaiting_approval'], 'awaiting approval'],
+  [['queued', 'planning', 'approved', 'applying'], 'in progress'],
+  [['stale'], 'stale'],
+  [['discarded'], 'discarded'],
+  [['cancelled'], 'cancelled'],
+  [['planned'], 'planned'],
+  [['applied'], 'applied'],
+];
+
+/** It holds no name, so it always fits. */
+export function summaryOf(statuses: readonly RunStatus[]): StatusSummary {
+  const counts = WORDS.flatMap(([meant, word]) => {
+    const count = statuses.filter((status) => meant.includes(status)).length;
+    return count > 0 ? [`${count} ${word}`] : [];
+  });
+  return { state: stateOf(statuses), description: `${plural(statuses.length, 'deployment')}: ${counts.join(', ')}.` };
+}
+
+/** The page that the status links to has the whole list, and the import blocks. */
+export function withHold({ state, description }: StatusSummary, hold: Hold): StatusSummary {
+  const named =
+    hold.atRisk.length > 0
+      ? `At risk: ${hold.atRisk.map(fullAddress).join(', ')}`
+      : 'A lost worker may still be applying.';
+  // GitHub refuses a description with a character of four bytes.
+  const whole = printable(`${description} On hold. ${named}`).replace(/[\u{10000}-\u{10ffff}]/gu, '?');
+  return { state, description: whole.length > MAX_DESCRIPTION ? `${whole.slice(0, MAX_DESCRIPTION - 1)}…` : whole };
+}
+
+export function mostUrgent<Run extends { status: RunStatus }>(runs: readonly Run[]): Run | undefined {
+  return WORDS.flatMap(([meant]) => runs.filter(({ status }) => meant.includes(status)))[0];
+}
+
+function stateOf(statuses: readonly RunStatus[]): CommitStatus['state'] {
+  if (statuses.includes('failed')) return 'failure';
+  if (!statuses.every(isFinal)) return 'pending';
+  return statuses.every((status) => status === 'planned' || status === 'applied') ? 'success' : 'cancelled';
+}

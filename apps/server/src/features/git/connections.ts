@@ -1,0 +1,168 @@
+import { createHash } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import {
+  type ConnectGit,
+  GitCommit,
+  GitConnection,
+  type Page,
+  type PageQuery,
+  ProblemError,
+  type RerunGit,
+  type UpdateGit,
+} from '#contracts';
+import { AddressPolicy } from '#network';
+import { refuseAutoApprove } from '#runs';
+import { StacksService } from '../../domains/stacks/index.js';
+import {
+  audit,
+  type Caller,
+  Database,
+  type GitConnectionRow,
+  newId,
+  Outbox,
+  pageArguments,
+  PublicUrl,
+  Sealer,
+  toPage,
+  type Transaction,
+} from '../../platform/index.js';
+import { checkBranch, locate } from './check-repository.js';
+import { GIT_SECRET, GIT_TOKEN } from './sealed-columns.js';
+import { BRANCH, TrackedRefs } from './tracked-refs.js';
+
+const DEFAULTS = { directory: '.', pullRequests: true, allowForks: false, autoApprove: false };
+const PROBLEMS_SHOWN = 10;
+
+/** Which repository each stack follows. */
+@Injectable()
+export class Connections {
+  constructor(
+    private readonly db: Database,
+    private readonly sealer: Sealer,
+    private readonly stacks: StacksService,
+    private readonly publicUrl: PublicUrl,
+    private readonly outbox: Outbox,
+    private readonly refs: TrackedRefs,
+    private readonly addresses: AddressPolicy,
+  ) {}
+
+  async get(stack: string): Promise<GitConnection> {
+    const row = await this.#find(stack);
+    const failing = await this.outbox.failing(`${row.id}/`, PROBLEMS_SHOWN);
+    return GitConnection.parse({
+      ...row,
+      stack,
+      webhookUrl: `${this.publicUrl.root}/v1/git/hooks/${row.hook}`,
+      problems: failing.map(({ lastError, dueAt }) => ({ message: lastError, retryAt: dueAt.toISOString() })),
+      createdAt: row.createdAt.toISOString(),
+    });
+  }
+
+  async connect({ actor }: Caller, stack: string, request: ConnectGit): Promise<GitConnection> {
+    const { token, secret, ...settings } = request;
+    const stackId = await this.#stackId(stack, settings);
+    const before =
+      (await this.db.gitConnection.findUnique({ where: { stackId, repository: request.repository } })) ?? undefined;
+    const location = locate(request, before);
+    const id = before?.id ?? newId('git');
+    const sealedSecret = secret === undefined ? before?.secret : this.sealer.seal(GIT_SECRET, { id }, secret);
+    if (!sealedSecret) throw new ProblemError('invalid_request', 'secret: is needed for a new repository');
+    const details = {
+      ...settings,
+      ...location,
+      branch: await checkBranch(this.addresses.fetch, location, token, request.branch ?? before?.branch),
+    };
+    const hook = createHash('sha256').update(location.repository).digest('hex').slice(0, 24);
+    const data = {
+      ...details,
+      hook,
+      secret: sealedSecret,
+      token: this.sealer.seal(GIT_TOKEN, { id }, token),
+    };
+
+    await this.db.$transaction(async (tx) => {
+      await tx.gitConnection.deleteMany({ where: { stackId, id: { not: id } } });
+      const create = { id, stackId, ...DEFAULTS, ...data };
+      await tx.gitConnection.upsert({ where: { id }, create, update: { ...data, pausedUntil: null } });
+      await this.#look(tx, id, BRANCH, before !== undefined && movesStack(before, details));
+      await audit(tx, {
+        actor,
+        action: 'git.connected',
+        stack,
+        details: { ...details, newSecret: secret !== undefined },
+      });
+    });
+    return this.get(stack);
+  }
+
+  async update({ actor }: Caller, stack: string, changes: UpdateGit): Promise<GitConnection> {
+    await this.#stackId(stack, changes);
+    const before = await this.#find(stack);
+    const { id } = before;
+    if (changes.branch !== undefined)
+      await checkBranch(this.addresses.fetch, before, this.sealer.open(GIT_TOKEN, before), changes.branch);
+    await this.db.$transaction(async (tx) => {
+      await tx.gitConnection.updateMany({ where: { id }, data: changes });
+      await this.#look(tx, id, BRANCH, movesStack(before, changes));
+      await audit(tx, { actor, action: 'git.changed', stack, details: changes });
+    });
+    return this.get(stack);
+  }
+
+  async disconnect({ actor }: Caller, stack: string): Promise<void> {
+    const { id, repository } = await this.#find(stack);
+    await this.db.$transaction(async (tx) => {
+      await tx.gitConnection.deleteMany({ where: { id } });
+      await audit(tx, { actor, action: 'git.disconnected', stack, details: { repository } });
+    });
+  }
+
+  async rerun({ actor }: Caller, stack: string, details: RerunGit): Promise<GitConnection> {
+    const { id, pullRequests } = await this.#find(stack);
+    if (details.pullRequest !== undefined && !pullRequests)
+      throw new ProblemError('invalid_request', `Stack "${stack}" does not plan pull requests.`);
+    await this.db.$transaction(async (tx) => {
+      await this.#look(tx, id, details.pullRequest ?? BRANCH, true);
+      await audit(tx, { actor, action: 'git.rerun', stack, details });
+    });
+    return this.get(stack);
+  }
+
+  async commits(stack: string, query: PageQuery): Promise<Page<GitCommit>> {
+    const page = pageArguments(query, 'desc');
+    const where = { ...page.where, connectionId: (await this.#find(stack)).id };
+    return toPage(await this.db.gitCommit.findMany({ ...page, where }), query, (row) =>
+      GitCommit.parse({
+        ...row,
+        pullRequest: row.pullRequest === BRANCH ? null : row.pullRequest,
+        diagnostics: this.refs.diagnosticsOf(row),
+        createdAt: row.createdAt.toISOString(),
+      }),
+    );
+  }
+
+  async #look(tx: Transaction, connectionId: string, pullRequest: number, again: boolean): Promise<void> {
+    const key = { connectionId, pullRequest };
+    await this.refs.look(tx, key);
+    if (again) await tx.gitCommit.updateMany({ where: { ...key, again: false }, data: { again } });
+  }
+
+  async #stackId(name: string, { autoApprove }: UpdateGit): Promise<string> {
+    const stack = await this.stacks.byName(name);
+    if (autoApprove) refuseAutoApprove(stack);
+    return stack.id;
+  }
+
+  async #find(stack: string): Promise<GitConnectionRow> {
+    const row = await this.db.gitConnection.findUnique({ where: { stackId: (await this.stacks.byName(stack)).id } });
+    if (row) return row;
+    throw new ProblemError('not_found', `Stack "${stack}" follows no repository. Run: stackd git connect URL`);
+  }
+}
+
+function movesStack(
+  before: GitConnectionRow,
+  { branch = before.branch, directory = before.directory }: UpdateGit,
+): boolean {
+  return branch !== before.branch || directory !== before.directory;
+}

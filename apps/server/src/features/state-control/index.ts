@@ -1,0 +1,4 @@
+export { DeploymentControls } from './deployment-controls.js';
+export { type PushRequest, Pushes } from './pushes.js';
+export { StateControlModule } from './state-control.module.js';
+export { StateHistory } from './state-history.js';

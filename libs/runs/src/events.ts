@@ -1,0 +1,67 @@
+import type { Diagnostic, Hold } from '#contracts';
+import type { AdmissionFacts, ApprovedPlan, RunState } from './facts.js';
+
+/** What the configuration's approval rules said of a plan. */
+export interface RulesVerdict {
+  readonly approved: boolean;
+  readonly reason?: string;
+}
+
+/**
+ * How a round's apply ended.
+ * - `incomplete`: a component failed, or the run was stopped.
+ * - `deferred`: all that was planned is applied, and more is left to plan.
+ * - `outdated`: all is applied, but it would publish over what its plan did not show.
+ * - `unpublished`: all is applied, and its published outputs failed.
+ */
+export type RoundOutcome = 'incomplete' | 'deferred' | 'outdated' | 'unpublished' | 'published';
+
+interface PersonsWord {
+  readonly actor: string;
+  readonly comment?: string;
+}
+
+/** What can happen to a run. */
+export type LifecycleEvent =
+  | { type: 'wait'; reason: string | null; releasesDeployment?: boolean }
+  | { type: 'start' }
+  | { type: 'abandon'; reason: string }
+  | { type: 'stateChange' }
+  | { type: 'plan'; changed: boolean; rules?: RulesVerdict }
+  | { type: 'push'; summary: string }
+  | { type: 'admit'; facts: AdmissionFacts; approved?: ApprovedPlan }
+  | { type: 'endRound'; outcome: RoundOutcome; deferred: readonly string[] }
+  | { type: 'fail'; reason?: string }
+  | { type: 'hold' }
+  | { type: 'restore' }
+  | { type: 'supersede'; reason: string }
+  | (PersonsWord & { type: 'approve'; round?: number; wasApproved: boolean; hold?: Hold })
+  | (PersonsWord & { type: 'discard'; round?: number })
+  | (PersonsWord & { type: 'cancel'; force: boolean });
+
+export type EventType = LifecycleEvent['type'];
+export type EventOf<Type extends EventType> = Extract<LifecycleEvent, { type: Type }>;
+
+/** What the server does about a decision, in order, in the transaction that stores it. */
+export type Effect =
+  | { type: 'takeDeployment' | 'releaseDeployment' | 'wakeNextInLine' }
+  /** Cancels what has not started to apply, and deletes the saved plans. */
+  | { type: 'cleanUp' }
+  /** Sets the first round's jobs aside. */
+  | { type: 'abandonRound' }
+  | { type: 'cancelQueuedApplies' }
+  /** After a restore: what was approved has probably been created, and a running apply has probably begun. */
+  | { type: 'assumeApplied' }
+  | { type: 'recordApproval'; approver: string | null; comment?: string }
+  | { type: 'withdrawApproval' }
+  | { type: 'setWasAtRisk'; addresses: string[] }
+  | { type: 'trustRestoredState' }
+  | { type: 'note'; phase: string; diagnostic: Diagnostic }
+  /** The actor is null for stackd itself. */
+  | { type: 'audit'; actor: string | null; action: `run.${string}`; details: AuditDetails };
+
+type AuditDetails = Record<string, string | number | boolean | undefined>;
+
+export interface Decision extends RunState {
+  readonly effects: readonly Effect[];
+}

@@ -1,0 +1,290 @@
+import { type Diagnostic, isFinal, ProblemError, type RunStatus } from '#contracts';
+import { failedRollout, type Obstacle, obstacleToApplying, refuseIfHeld, refuseIfLocked } from './admission.js';
+import {
+  doubtAbout,
+  mayBeInDoubt,
+  needsApproval,
+  refuseIfAuthor,
+  rulesMayApprove,
+  whyOnlyAPerson,
+} from './approval.js';
+import type { Decision, Effect, EventOf, EventType, LifecycleEvent } from './events.js';
+import type { RunFacts } from './facts.js';
+import { IllegalTransition } from './illegal-transition.js';
+import { RUN_KINDS } from './kinds.js';
+
+/** For each status, the events that may come, and the statuses that each may lead to. */
+export const RUN_TRANSITIONS: Record<RunStatus, Partial<Record<EventType, readonly RunStatus[]>>> = {
+  queued: {
+    wait: ['queued'],
+    start: ['planning'],
+    fail: ['failed'],
+    abandon: ['cancelled'],
+    cancel: ['cancelled'],
+    supersede: ['cancelled'],
+    restore: ['cancelled'],
+  },
+  planning: {
+    wait: ['planning'],
+    plan: ['planned', 'awaiting_approval', 'approved'],
+    push: ['applied'],
+    stateChange: ['queued', 'stale'],
+    fail: ['failed'],
+    cancel: ['cancelled'],
+    supersede: ['planning', 'cancelled'],
+    restore: ['cancelled'],
+  },
+  awaiting_approval: {
+    admit: ['awaiting_approval', 'stale', 'cancelled'],
+    approve: ['approved', 'stale'],
+    discard: ['discarded'],
+    fail: ['failed'],
+    cancel: ['cancelled'],
+    supersede: ['cancelled'],
+    restore: ['awaiting_approval'],
+  },
+  approved: {
+    admit: ['approved', 'applying', 'awaiting_approval', 'stale', 'cancelled'],
+    fail: ['failed'],
+    cancel: ['cancelled'],
+    supersede: ['approved', 'cancelled'],
+    restore: ['cancelled'],
+  },
+  applying: {
+    wait: ['applying'],
+    endRound: ['planning', 'applied', 'failed', 'cancelled'],
+    hold: ['applying'],
+    fail: ['failed'],
+    cancel: ['applying'],
+    supersede: ['applying'],
+    restore: ['applying'],
+  },
+  planned: {},
+  applied: {},
+  failed: {},
+  discarded: {},
+  stale: {},
+  cancelled: {},
+};
+
+export const STALE = 'The state changed after this plan was made. Start a new run.';
+
+const MAX_ROUNDS = 10;
+const TOO_LATE = 'It was cancelled too late: every change had been made.';
+const RESTORED = 'The database was restored or moved, and this run may have gone on since the copy was made.';
+const RESTORE_NOTICE: Diagnostic = {
+  severity: 'warning',
+  summary: 'The database was restored or moved',
+  detail:
+    'This plan, or another, may have been applied since the copy was made, and the state would not show it. ' +
+    'Check that what the plan creates does not exist before you approve it.',
+};
+
+/** What is left out stays as it is. */
+type Change = Partial<Decision>;
+
+/** Throws a `ProblemError` for what a person may not do, and an `IllegalTransition` for what the table lacks. */
+export function decide(run: RunFacts, event: LifecycleEvent): Decision {
+  refuseIfNotAllowed(run, event);
+  const { status, round, reason, stop } = run;
+  const targets = RUN_TRANSITIONS[status][event.type];
+  if (!targets || !suitsRun(run, event))
+    throw new IllegalTransition(`A ${run.kind} run that is ${status} cannot take the event "${event.type}"`);
+  const decision = { status, round, reason, stop, effects: [], ...changeFor(run, event) };
+  if (!targets.includes(decision.status))
+    throw new IllegalTransition(`The event "${event.type}" cannot take a run from ${status} to ${decision.status}`);
+  return decision;
+}
+
+/**
+ * Whether an applying run starts no further job. With nothing left to stop, it goes on to store and publish its
+ * outputs, which others act on. A forced cancel is the way out if no worker can take that last job.
+ */
+export function isStopping({ stop }: RunFacts, round: { isAllApplied: boolean; lacksWorker: boolean }): boolean {
+  return round.isAllApplied ? stop === 'kill' && round.lacksWorker : stop !== null;
+}
+
+/** A push stores its state in place of a plan, and a lock stops that as it stops an apply. */
+function suitsRun({ kind, deployment }: RunFacts, { type }: LifecycleEvent): boolean {
+  if (type === 'restore') return RUN_KINDS[kind].applies;
+  if (type === 'push') return kind === 'push' && deployment.lock === null;
+  return type !== 'plan' || kind !== 'push';
+}
+
+function refuseIfNotAllowed(run: RunFacts, event: LifecycleEvent): void {
+  if (event.type === 'cancel' && isFinal(run.status))
+    throw new ProblemError('run_finished', `Run ${run.id} has ended: it is ${run.status}.`);
+  if (event.type === 'discard') requireAwaiting(run, event.round);
+  if (event.type !== 'approve') return;
+  if (run.status === 'stale') throw new ProblemError('plan_stale', STALE);
+  if (event.wasApproved)
+    throw new ProblemError('plan_stale', 'This plan was approved before, and is applied only once. Start a new run.');
+  requireAwaiting(run, event.round);
+  refuseIfAuthor(run, event.actor);
+  refuseIfLocked(run.deployment);
+  refuseIfHeld(run.deployment.name, event.hold);
+}
+
+function requireAwaiting({ id, status, round }: RunFacts, reviewed = round): void {
+  if (status !== 'awaiting_approval')
+    throw new ProblemError('not_awaiting_approval', `Run ${id} is not awaiting approval (status: ${status}).`);
+  if (reviewed !== round)
+    throw new ProblemError(
+      'not_awaiting_approval',
+      `Run ${id} is awaiting approval of round ${round}, not ${reviewed}.`,
+    );
+}
+
+function changeFor(run: RunFacts, event: LifecycleEvent): Change {
+  switch (event.type) {
+    case 'wait':
+    case 'abandon':
+      return obstructed(event);
+    case 'start':
+      return start(run);
+    case 'stateChange':
+      return stateChange(run);
+    case 'plan':
+      return planned(run, event);
+    case 'push':
+      return finish('applied', event.summary);
+    case 'admit':
+      return admit(run, event);
+    case 'approve':
+      return run.isStale ? finish('stale', STALE) : approve(run, event.actor, event.comment);
+    case 'discard':
+      return finish('discarded', event.comment, audit(event.actor, 'run.discarded', run.round, event.comment));
+    case 'cancel':
+      return cancel(run, event);
+    case 'supersede':
+      return supersede(run, event);
+    case 'hold':
+      return { stop: run.stop ?? 'drain', effects: [{ type: 'cancelQueuedApplies' }] };
+    case 'restore':
+      return restore(run);
+    case 'endRound':
+      return endRound(run, event);
+    case 'fail':
+      return finish('failed', event.reason);
+  }
+}
+
+function obstructed(obstacle: Obstacle): Change {
+  if (obstacle.type === 'abandon') return finish('cancelled', obstacle.reason);
+  return { reason: obstacle.reason, effects: obstacle.releasesDeployment ? [{ type: 'releaseDeployment' }] : [] };
+}
+
+/** With nobody to wait for, a run keeps others from making its plan stale. */
+function start({ kind, autoApprove }: RunFacts): Change {
+  const take: Effect[] = autoApprove && RUN_KINDS[kind].applies ? [{ type: 'takeDeployment' }] : [];
+  return { status: 'planning', round: 1, reason: null, effects: [...take, { type: 'wakeNextInLine' }] };
+}
+
+/** Nobody has seen a first round's plan yet, so it is made again on the new state. */
+function stateChange({ round }: RunFacts): Change {
+  if (round > 1) return finish('stale', STALE);
+  const reason = 'The state changed while this run was planning.';
+  return { status: 'queued', round: 0, reason, effects: [{ type: 'abandonRound' }] };
+}
+
+function planned(run: RunFacts, plan: EventOf<'plan'>): Change {
+  if (!RUN_KINDS[run.kind].applies) return finish('planned');
+  if (!needsApproval(run, plan)) return approve(run, run.autoApprove ? run.author : null);
+  const rules = rulesMayApprove(run) ? plan.rules : undefined;
+  if (rules?.approved) return { ...approve(run, null, rules.reason), reason: rules.reason ?? null };
+  // A review can take days, and must hold up no other run.
+  const reason = whyOnlyAPerson(run.kind) ?? rules?.reason ?? null;
+  return { status: 'awaiting_approval', reason, effects: [{ type: 'releaseDeployment' }] };
+}
+
+function approve({ round }: RunFacts, approver: string | null, comment?: string): Change {
+  const effects = [
+    { type: 'recordApproval', approver, comment } as const,
+    audit(approver, 'run.approved', round, comment),
+  ];
+  return { status: 'approved', reason: null, effects };
+}
+
+function admit(run: RunFacts, { facts, approved }: EventOf<'admit'>): Change {
+  if (run.isStale) return finish('stale', STALE);
+  const isApproved = run.status === 'approved';
+  const obstacle = isApproved ? obstacleToApplying(run, facts) : failedRollout(run, facts.rollout);
+  if (obstacle) return obstructed(obstacle);
+  if (!isApproved) return {};
+
+  const effects: Effect[] = [{ type: 'takeDeployment' }];
+  if (mayBeInDoubt(run)) {
+    if (!approved) throw new IllegalTransition(`Run ${run.id} cannot be admitted without its approved plan`);
+    const doubt = doubtAbout(run, approved);
+    if (doubt) return withdrawApproval(run, doubt);
+    if (run.deployment.restored && approved.creations.length > 0) effects.push({ type: 'trustRestoredState' });
+  }
+  return { status: 'applying', reason: null, effects };
+}
+
+function withdrawApproval({ round }: RunFacts, { reason, wasAtRisk }: { reason: string; wasAtRisk: string[] }): Change {
+  const effects: Effect[] = [
+    { type: 'setWasAtRisk', addresses: wasAtRisk },
+    { type: 'withdrawApproval' },
+    { type: 'audit', actor: null, action: 'run.approval_withdrawn', details: { round, reason } },
+    { type: 'releaseDeployment' },
+  ];
+  return { status: 'awaiting_approval', reason, effects };
+}
+
+function cancel({ status, stop }: RunFacts, { actor, force, comment }: EventOf<'cancel'>): Change {
+  const entry: Effect = { type: 'audit', actor, action: 'run.cancelled', details: { force, comment } };
+  if (status !== 'applying') return finish('cancelled', comment, entry);
+  return {
+    stop: force || stop === 'kill' ? 'kill' : 'interrupt',
+    reason: comment ? `Cancelled: ${comment}` : 'Cancelled during the apply.',
+    effects: [entry, { type: 'cancelQueuedApplies' }],
+  };
+}
+
+/** A run that has begun to apply goes on, until it ends or a later round needs approval. */
+function supersede({ status, round }: RunFacts, { reason }: EventOf<'supersede'>): Change {
+  const hasBegun = status === 'applying' || round > 1;
+  if (hasBegun && status !== 'awaiting_approval') return {};
+  return finish('cancelled', reason, {
+    type: 'audit',
+    actor: null,
+    action: 'run.cancelled',
+    details: { comment: reason },
+  });
+}
+
+/** After a failover its running applies are real, and are left to end. Otherwise their leases run out. */
+function restore({ status, stop }: RunFacts): Change {
+  if (status === 'awaiting_approval')
+    return { effects: [{ type: 'note', phase: 'restore', diagnostic: RESTORE_NOTICE }] };
+  if (status === 'approved') return finish('cancelled', RESTORED, { type: 'assumeApplied' });
+  if (status !== 'applying') return finish('cancelled', RESTORED);
+  return {
+    stop: stop ?? 'drain',
+    reason: RESTORED,
+    effects: [{ type: 'cancelQueuedApplies' }, { type: 'assumeApplied' }],
+  };
+}
+
+function endRound({ stop, reason, round }: RunFacts, { outcome, deferred }: EventOf<'endRound'>): Change {
+  if (outcome === 'published' || outcome === 'unpublished') {
+    const wasCancelled = stop === 'interrupt' || stop === 'kill';
+    return finish(outcome === 'published' ? 'applied' : 'failed', wasCancelled ? TOO_LATE : null);
+  }
+  if (stop) return finish(stop === 'drain' && outcome !== 'outdated' ? 'failed' : 'cancelled', reason);
+  if (outcome === 'incomplete') return finish('failed');
+  if (round < MAX_ROUNDS) return { status: 'planning', round: round + 1, reason: null };
+
+  const detail = `After ${MAX_ROUNDS} rounds, this is still deferred: ${deferred.join(', ')}. What was applied is kept, and a new run goes on from there.`;
+  const diagnostic: Diagnostic = { severity: 'error', summary: 'Too many rounds', detail };
+  return finish('failed', null, { type: 'note', phase: 'rounds', diagnostic });
+}
+
+function finish(status: RunStatus, reason: string | null = null, ...first: Effect[]): Change {
+  return { status, reason, effects: [...first, { type: 'cleanUp' }, { type: 'releaseDeployment' }] };
+}
+
+function audit(actor: string | null, action: `run.${string}`, round: number, comment: string | undefined): Effect {
+  return { type: 'audit', actor, action, details: { round, comment } };
+}
