@@ -17,6 +17,7 @@ const migrations = await Promise.all(
 /** Runs the scripts on an empty database, and gives the rows of the query. */
 async function after(scripts: string[], query: string) {
   return withClient(await servers.postgres().createDatabase(), async (db) => {
+    await db.query('CREATE TABLE _prisma_migrations (migration_name text, finished_at timestamptz, started_at timestamptz)');
     for (const script of scripts) await db.query(script);
     return (await db.query(query)).rows;
   });

@@ -168,7 +168,7 @@ class World {
 
 const sequences = fc.sample(fc.tuple(fc.boolean(), fc.array(step, { minLength: 20, maxLength: 120, size: 'max' })), {
   seed: 1,
-  numRuns: 500,
+  numRuns: 1200,
 });
 
 function play(machine: typeof decide, [separateApprover, steps]: (typeof sequences)[number]) {
