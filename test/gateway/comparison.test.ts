@@ -1,5 +1,3 @@
-import { existsSync, rmSync } from 'node:fs';
-import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { folderFor, stepsOf } from '../conformance/cases.js';
 import { type Moto, startMoto } from '../support/aws.js';
@@ -9,6 +7,7 @@ import { applied, createStack, type TestStack } from '../support/stacks.js';
 import { engines } from '../support/tools.js';
 import { AFTER, BEFORE } from './support/aws-stack.js';
 import { recordOf } from './support/records.js';
+import { componentUsing, DrivenStack, oneComponent } from '../support/runs.js';
 
 /** AWS is slow without the gateway, so only one engine and one case are compared unless this is set. */
 const sampleOf = <Item>(items: readonly Item[]) => (process.env.COMPARE_ALL ? items : items.slice(0, 1));
@@ -42,9 +41,16 @@ async function seedAws({ client }: Dev) {
 
 const changeAws = async (stack: TestStack) => recordOf(stack, applied(await stack.apply(AFTER)));
 
+/** An engine that is given running providers finds them in its environment, which a provisioner inherits. */
+async function usesGateway(dev: Dev) {
+  const module = `resource "null_resource" "this" {\n provisioner "local-exec" { command = "env | cut -d= -f1" }\n}`;
+  const files = { ...oneComponent(module), 'main.tfcomponent.hcl': componentUsing('null') };
+  const stack = await DrivenStack.create(dev.client, { name: `probe-${dev.pid}` }, files);
+  return (await stack.log((await stack.apply()).id)).includes('TF_REATTACH_PROVIDERS');
+}
+
 describe.each(sampleOf(engines))('with the gateway on and off, $name', (engine) => {
   const dataDir = temporaryDirectory();
-  const schemas = path.join(dataDir, 'worker/providers/schemas');
   let dev: Dev;
   let [on, off]: any[] = [];
 
@@ -52,14 +58,17 @@ describe.each(sampleOf(engines))('with the gateway on and off, $name', (engine) 
     // A call that missed its endpoint would end at this proxy, which takes none, instead of at AWS.
     const env = { AWS_ENDPOINT_URL: moto.url, HTTPS_PROXY: moto.url, STACKD_PASS_ENV: 'AWS_ENDPOINT_URL' };
     dev = await startDev({ engine, dataDir, env });
-    on = { cases: await recordCases(dev), aws: await changeAws(await seedAws(dev)), usedGateway: existsSync(schemas) };
+    on = {
+      cases: await recordCases(dev),
+      aws: await changeAws(await seedAws(dev)),
+      usedGateway: await usesGateway(dev),
+    };
     // Both sides start from what the gateway made, which saves the slow side a run.
     const seeded = await seedAws(dev);
     await dev.stop();
 
-    rmSync(schemas, { recursive: true, force: true });
     dev = await startDev({ engine, dataDir, env, args: ['--gateway', 'off', '--port', new URL(dev.url).port] });
-    off = { cases: await recordCases(dev), aws: await changeAws(seeded), usedGateway: existsSync(schemas) };
+    off = { cases: await recordCases(dev), aws: await changeAws(seeded), usedGateway: await usesGateway(dev) };
   }, 900_000);
   afterAll(() => dev?.stop());
 

@@ -9,6 +9,7 @@ import { atPlan } from '../sandbox/stack.js';
 import { serveOnLoopback } from '../support/loopback.js';
 import { descendantsOf, isAlive } from '../support/process.js';
 import { tools } from '../support/tools.js';
+import { serve } from '../../libs/sources/test/support.js';
 
 const engine = await identifyEngine(tools.terraform);
 const hello = () => serveOnLoopback((_, response) => response.end('hello'));
@@ -63,11 +64,12 @@ describe("a worker's namespaces", () => {
   }
 
   it('keep two running jobs apart, although loopback is open', async () => {
+    const started = await serve((_, response) => response.end());
     const worker = await startWorker({ allowLoopback: true });
-    const server = `http.createServer((_, r) => r.end("hello")).listen(18001, () => console.log("listening"))`;
+    const server = `http.createServer((_, r) => r.end("hello")).listen(18001, () => fetch("${started.url}"))`;
     const reach = `${get('127.0.0.1:18001')}; ${get('192.0.0.2:18001')}; echo`;
-    const first = await worker.start(`${process.execPath} -e '${server}' & await ${gates}/asked; ${reach}`);
-    await until(() => first.log.includes('listening'));
+    const first = await worker.start(`${process.execPath} -e '${server}' & await ${gates}/asked; ${reach}; kill $!`);
+    await until(() => started.requests.length > 0);
     expect(await worker.run(`sleep 1; ${reach}`)).toContain('refusedrefused');
     writeFileSync(path.join(gates, 'asked'), '');
     await until(() => first.log.includes('hello'));
@@ -104,11 +106,12 @@ describe("a worker's namespaces", () => {
   });
 
   it('reach a listener that starts during the job, if loopback is open', async () => {
+    const started = await serve((_, response) => response.end());
     const worker = await startWorker({ allowLoopback: true });
     const job = await worker.start(
-      `echo started; await ${gates}/url; until curl -s $(cat ${gates}/url); do sleep 0.1; done; echo`,
+      `curl -s ${started.url}; await ${gates}/url; until curl -s $(cat ${gates}/url); do sleep 0.1; done; echo`,
     );
-    await until(() => job.log.includes('started'));
+    await until(() => started.requests.length > 0);
     writeFileSync(path.join(gates, 'url'), await hello());
     await until(() => job.log.includes('hello'));
   });

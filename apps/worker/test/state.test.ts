@@ -71,7 +71,7 @@ describe.concurrent.each(releases)('on $name', (engine) => {
     expect(app.resourceNames).toEqual([]);
   });
 
-  it('reports drift without changes, also in a state that the other engine wrote', async () => {
+  it('takes a vanished resource that leaves the state for a change, also in a state that the other engine wrote', async () => {
     // The file is gone with the apply's directory.
     const app = component({
       providers: ['local'],
@@ -82,7 +82,10 @@ describe.concurrent.each(releases)('on $name', (engine) => {
     app.definition.module = app.definition.module.replace('count = 1', 'count = 0');
 
     const drift = [{ address: 'local_file.f[0]', actions: ['delete'] }];
-    expect(await app.plan()).toMatchObject({ changed: false, diagnostics: [], view: { resources: [], drift } });
+    const resources = [{ address: 'local_file.f[0]', actions: ['forget'], reason: 'forget_because_not_found' }];
+    expect(await app.plan()).toMatchObject({ changed: true, diagnostics: [], view: { resources, drift } });
+    expect(app.resourceNames).toEqual(['f']);
+    await app.apply();
     expect(app.resourceNames).toEqual([]);
   });
 

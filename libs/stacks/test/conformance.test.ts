@@ -5,7 +5,12 @@ import { load } from './support.js';
 
 const CASES = join(import.meta.dirname, '../../../test/conformance/cases');
 /** Only the stored state, or a value that the engine computes, shows what is wrong with these. */
-const FOUND_BY_A_RUN = ['error-dropped-component', 'failed-apply-resumes', 'variable-validation'];
+const FOUND_BY_A_RUN = [
+  'error-dropped-component',
+  'error-validation-hides-sensitive-value',
+  'failed-apply-resumes',
+  'variable-validation',
+];
 
 const steps = readdirSync(CASES).flatMap((name) =>
   JSON.parse(readFileSync(join(CASES, name, 'case.json'), 'utf8')).steps.map((step) => ({ name, ...step })),
