@@ -1,2 +1,2 @@
 export { ServerSettings } from './platform/index.js';
-export { type RunningServer, startServer } from './start-server.js';
+export { startServer } from './start-server.js';

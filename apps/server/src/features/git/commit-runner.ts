@@ -75,7 +75,7 @@ export class CommitRunner {
         where: { ...key, superseded: null },
         data: { superseded: reason },
       });
-      if (count > 0) await this.refs.report(tx, key);
+      if (count > 0) await this.refs.requestReport(tx, key);
     });
   }
 
@@ -87,7 +87,7 @@ export class CommitRunner {
     throw new ProblemError('unknown_deployment', 'There is no deployment. Declare one in a .tfdeploy.hcl file.');
   }
 
-  /** One transaction, so that a crash cannot leave runs that a second look would start again. */
+  /** One transaction, so that a crash cannot leave runs that a second check would start again. */
   async #record(tracked: TrackedRef, head: Head, { outcome, packed, diagnostics, targets }: Finding): Promise<void> {
     const { key, task } = tracked;
     const id = newId('commit');
@@ -105,7 +105,7 @@ export class CommitRunner {
       await tx.gitCommit.createMany({
         data: { id, ...key, ...head, outcome, digest, paths, runIds, diagnostics: sealed },
       });
-      await this.refs.report(tx, key);
+      await this.refs.requestReport(tx, key);
     });
     await this.refs.cancelSuperseded(key);
   }

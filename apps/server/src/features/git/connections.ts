@@ -84,7 +84,7 @@ export class Connections {
       await tx.gitConnection.deleteMany({ where: { stackId, id: { not: id } } });
       const create = { id, stackId, ...DEFAULTS, ...data };
       await tx.gitConnection.upsert({ where: { id }, create, update: { ...data, pausedUntil: null } });
-      await this.#look(tx, id, BRANCH, before !== undefined && movesStack(before, details));
+      await this.#requestCheck(tx, id, BRANCH, before !== undefined && movesStack(before, details));
       await audit(tx, {
         actor,
         action: 'git.connected',
@@ -103,7 +103,7 @@ export class Connections {
       await checkBranch(this.addresses.fetch, before, this.sealer.open(GIT_TOKEN, before), changes.branch);
     await this.db.$transaction(async (tx) => {
       await tx.gitConnection.updateMany({ where: { id }, data: changes });
-      await this.#look(tx, id, BRANCH, movesStack(before, changes));
+      await this.#requestCheck(tx, id, BRANCH, movesStack(before, changes));
       await audit(tx, { actor, action: 'git.changed', stack, details: changes });
     });
     return this.get(stack);
@@ -122,7 +122,7 @@ export class Connections {
     if (details.pullRequest !== undefined && !pullRequests)
       throw new ProblemError('invalid_request', `Stack "${stack}" does not plan pull requests.`);
     await this.db.$transaction(async (tx) => {
-      await this.#look(tx, id, details.pullRequest ?? BRANCH, true);
+      await this.#requestCheck(tx, id, details.pullRequest ?? BRANCH, true);
       await audit(tx, { actor, action: 'git.rerun', stack, details });
     });
     return this.get(stack);
@@ -141,9 +141,9 @@ export class Connections {
     );
   }
 
-  async #look(tx: Transaction, connectionId: string, pullRequest: number, again: boolean): Promise<void> {
+  async #requestCheck(tx: Transaction, connectionId: string, pullRequest: number, again: boolean): Promise<void> {
     const key = { connectionId, pullRequest };
-    await this.refs.look(tx, key);
+    await this.refs.requestCheck(tx, key);
     if (again) await tx.gitCommit.updateMany({ where: { ...key, again: false }, data: { again } });
   }
 

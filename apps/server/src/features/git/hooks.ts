@@ -9,7 +9,7 @@ import { hostOf } from './hosts/hosts.js';
 import { GIT_SECRET } from './sealed-columns.js';
 import { BRANCH, TrackedRefs } from './tracked-refs.js';
 
-/** Takes the hosts' deliveries. It only notes what to look at, so it answers well within their time limits. */
+/** Takes the hosts' deliveries. It only notes what to check, so it answers well within their time limits. */
 @Injectable()
 export class Hooks {
   constructor(
@@ -41,7 +41,7 @@ export class Hooks {
   #note({ id, stackId, host }: GitConnectionRow, { sender, ...details }: Hint): Promise<string> {
     return this.db.$transaction(async (tx) => {
       const { name } = await this.stacks.byId(tx, stackId);
-      await this.refs.look(tx, { connectionId: id, pullRequest: 'ref' in details ? BRANCH : details.pullRequest });
+      await this.refs.requestCheck(tx, { connectionId: id, pullRequest: 'ref' in details ? BRANCH : details.pullRequest });
       await audit(tx, { actor: `${host}:${sender}`, action: 'git.delivered', stack: name, details });
       return name;
     });

@@ -5,10 +5,10 @@ import { hostOf } from './hosts/hosts.js';
 import { touches } from './touches.js';
 import { BRANCH, TASKS, type TrackedRef, TrackedRefs } from './tracked-refs.js';
 
-/** GitHub does not repeat a delivery that failed, so the branch is also looked at unasked. */
+/** GitHub does not repeat a delivery that failed, so the branch is also polled. */
 const POLL_MS = 5 * 60_000;
 /** A host's API can be a moment behind its deliveries. */
-const SECOND_LOOK_MS = 30_000;
+const RECHECK_MS = 30_000;
 const ATTEMPTS = 30;
 
 /** Asks the host for a tracked ref's head as it is now, so the order and number of deliveries cannot matter. */
@@ -25,21 +25,21 @@ export class RefWatcher implements OnModuleInit {
       attempts: Infinity,
       perform: async (task) => {
         const tracked = await this.refs.open(task);
-        if (tracked) await this.#lookAtBranch(tracked);
-        return tracked && { againInMs: task.wasRequested ? SECOND_LOOK_MS : POLL_MS };
+        if (tracked) await this.#checkBranch(tracked);
+        return tracked && { againInMs: task.wasRequested ? RECHECK_MS : POLL_MS };
       },
     });
     this.runner.register(TASKS.pullRequest, {
       attempts: ATTEMPTS,
       perform: async (task) => {
         const tracked = await this.refs.open(task);
-        if (tracked) await this.#lookAtPullRequest(tracked);
-        return tracked && task.wasRequested ? { againInMs: SECOND_LOOK_MS } : undefined;
+        if (tracked) await this.#checkPullRequest(tracked);
+        return tracked && task.wasRequested ? { againInMs: RECHECK_MS } : undefined;
       },
     });
   }
 
-  async #lookAtBranch(tracked: TrackedRef): Promise<void> {
+  async #checkBranch(tracked: TrackedRef): Promise<void> {
     const { key, connection, repository } = tracked;
     const head = { sha: await repository.headOf(connection.branch), ref: connection.branch };
     const seen = await this.refs.newest(key);
@@ -48,7 +48,7 @@ export class RefWatcher implements OnModuleInit {
     await this.commits.run(tracked, head, lastRun?.digest);
   }
 
-  async #lookAtPullRequest(tracked: TrackedRef): Promise<void> {
+  async #checkPullRequest(tracked: TrackedRef): Promise<void> {
     const { key, connection, repository } = tracked;
     const { isOpen, targetBranch, isFromFork, sha, ref } = await repository.pullRequest(key.pullRequest);
     if (!isOpen) return this.commits.abandon(tracked, 'The pull request was closed.');

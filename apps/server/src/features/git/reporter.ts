@@ -41,7 +41,7 @@ export class Reporter implements OnModuleInit {
   async #noteChange(tx: Transaction, runId: string): Promise<void> {
     const select = { connectionId: true, pullRequest: true };
     const key = await tx.gitCommit.findFirst({ where: { runIds: { has: runId } }, select });
-    if (key) await this.refs.report(tx, key);
+    if (key) await this.refs.requestReport(tx, key);
   }
 
   async #report(task: OutboxTask): Promise<void> {

@@ -50,11 +50,11 @@ export class TrackedRefs {
     private readonly runs: RunCommands,
   ) {}
 
-  look(tx: Transaction, key: RefKey): Promise<void> {
+  requestCheck(tx: Transaction, key: RefKey): Promise<void> {
     return this.outbox.request(tx, key.pullRequest === BRANCH ? TASKS.branch : TASKS.pullRequest, subjectOf(key));
   }
 
-  report(tx: Transaction, key: RefKey): Promise<void> {
+  requestReport(tx: Transaction, key: RefKey): Promise<void> {
     return this.outbox.request(tx, TASKS.report, subjectOf(key));
   }
 
