@@ -1,5 +1,5 @@
 import { CommanderError } from 'commander';
-import { ConnectionError, ProblemError, type Diagnostic } from '#contracts';
+import { ConnectionError, type Diagnostic, isProblem } from '#contracts';
 import { renderDiagnostics } from '#report';
 import { messageOf } from './daemon/setup-error.js';
 import type { Terminal } from './terminal/terminal.js';
@@ -12,10 +12,6 @@ export class CommandError extends Error {
   ) {
     super(summary);
   }
-}
-
-export function isProblem(error: unknown, ...codes: ProblemError['code'][]): error is ProblemError {
-  return error instanceof ProblemError && codes.includes(error.code);
 }
 
 export function errorDiagnostic(summary: string, detail = ''): Diagnostic {

@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
-import { Name, type CreateStack, type Stack, type StackdClient } from '#contracts';
+import { Name, type CreateStack, type Stack, type StackdClient, isProblem } from '#contracts';
 import { someOf } from '#report';
-import { CommandError, isProblem } from './failure.js';
+import { CommandError } from './failure.js';
 
 export interface DeploymentOptions {
   stack?: string;

@@ -5,12 +5,18 @@ import { Name, Timestamp } from './common.js';
 export const Role = z.enum(['read', 'plan', 'approve', 'admin']);
 export type Role = z.infer<typeof Role>;
 
-export const Grant = z.strictObject({
+const GrantResponse = z.strictObject({
   role: Role,
   /** Null for all stacks. */
-  stacks: z.array(Name).min(1).max(500).nullable().default(null),
+  stacks: z.array(Name).min(1).max(500).nullable(),
   /** Raw state and sensitive outputs, which no role includes. */
-  readSecrets: z.boolean().default(false),
+  readSecrets: z.boolean(),
+});
+
+/** As a request or the sign-in file gives it, with defaults. */
+export const Grant = GrantResponse.extend({
+  stacks: GrantResponse.shape.stacks.default(null),
+  readSecrets: GrantResponse.shape.readSecrets.default(false),
 });
 export type Grant = z.infer<typeof Grant>;
 
@@ -24,7 +30,7 @@ export function grantIncludes({ role, readSecrets }: Grant, permission: Permissi
 export const Me = z.object({
   /** `token:NAME`, or `ISSUER:SUBJECT` for a JWT. Runs and the audit log name the caller so. */
   actor: z.string(),
-  grants: z.array(Grant),
+  grants: z.array(GrantResponse),
   expiresAt: Timestamp.nullable(),
 });
 export type Me = z.infer<typeof Me>;
@@ -37,7 +43,7 @@ const Secret = { token: z.string() };
 export const CreateApiToken = Grant.extend({ name: Name, expiresInDays: Days.default(90) });
 export type CreateApiToken = z.input<typeof CreateApiToken>;
 
-export const ApiToken = StoredToken.extend(Grant.shape);
+export const ApiToken = StoredToken.extend(GrantResponse.shape);
 export type ApiToken = z.infer<typeof ApiToken>;
 
 export const NewApiToken = ApiToken.extend(Secret);

@@ -16,14 +16,14 @@ export const ConfigurationSummary = z.object({
   id: z.string(),
   stack: z.string(),
   /** The stack's folder within the archive. */
-  directory: z.string().default('.'),
+  directory: z.string(),
   deployments: z.array(z.string()),
   /** The deployments that last applied it. */
-  appliedTo: z.array(z.string()).default([]),
-  sources: z.array(StoredSource).default([]),
-  author: z.string().nullable().default(null),
+  appliedTo: z.array(z.string()),
+  sources: z.array(StoredSource),
+  author: z.string(),
   /** Its author could only plan, so it is never applied. */
-  speculative: z.boolean().default(false),
+  speculative: z.boolean(),
   createdAt: Timestamp,
 });
 export type ConfigurationSummary = z.infer<typeof ConfigurationSummary>;

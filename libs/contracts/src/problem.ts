@@ -56,3 +56,7 @@ export class ProblemError extends Error {
     super(detail);
   }
 }
+
+export function isProblem(error: unknown, ...codes: ProblemCode[]): error is ProblemError {
+  return error instanceof ProblemError && codes.includes(error.code);
+}

@@ -104,15 +104,15 @@ export const RunSummary = z.object({
   deployment: z.string(),
   configurationId: z.string(),
   operation: StartRuns.shape.operation,
-  mode: RunMode.default('normal'),
-  replace: z.array(z.string()).default([]),
+  mode: RunMode,
+  replace: z.array(z.string()),
   /** A drift check or a refresh-only run found resources changed outside stackd. Its plan lists them as `drift`. */
-  drifted: z.boolean().default(false),
+  drifted: z.boolean(),
   /** Also set for `destroy = true`, and for a deployment whose block was deleted. */
   destroy: z.boolean(),
   autoApprove: z.boolean(),
   /** Who started it. Null if a change upstream or the schedule of drift checks did. */
-  author: z.string().nullable().default(null),
+  author: z.string().nullable(),
   status: RunStatus,
   /** What the run waits for, or why it ended as it did. */
   reason: z.string().nullable(),
@@ -146,14 +146,14 @@ export const Approval = z.object({
 export type Approval = z.infer<typeof Approval>;
 
 export const Run = RunSummary.extend({
-  approvals: z.array(Approval).default([]),
+  approvals: z.array(Approval),
   /** Whether any round's plan changes anything, outputs included. */
   changed: z.boolean(),
   components: z.array(ComponentProgress),
   /** Over all rounds, without no-ops and reads. */
   changes: z.array(z.object({ component: z.string(), address: z.string(), actions: z.array(z.string()) })),
   providers: z.array(UsedProvider),
-  atRisk: z.array(ResourceAtRisk).default([]),
+  atRisk: z.array(ResourceAtRisk),
   /** The deployment's hold, while it lasts, if this run caused it or is held back by it. */
   hold: Hold.optional(),
   diagnostics: z.array(Diagnostic),

@@ -15,13 +15,13 @@ export const Stack = z.object({
   /** Null applies on `pool` too. */
   applyPool: z.string().nullable(),
   /** The subject of its identity tokens names the component instance too. */
-  componentInSubject: z.boolean().default(false),
+  componentInSubject: z.boolean(),
   /** Whoever uploaded a run's configuration or started the run may not approve it, and neither may a rule. */
-  separateApprover: z.boolean().default(false),
+  separateApprover: z.boolean(),
   /** Seconds between scheduled drift checks. Null schedules none. */
-  driftInterval: z.number().int().nullable().default(null),
+  driftInterval: z.number().int().nullable(),
   /** The stacks that may read its published outputs. `*` is every stack. */
-  readers: z.array(z.string()).default([]),
+  readers: z.array(z.string()),
   createdAt: Timestamp,
 });
 export type Stack = z.infer<typeof Stack>;
@@ -65,12 +65,12 @@ export const Deployment = z.object({
   engine: EngineName.nullable(),
   components: z.array(z.object({ address: z.string(), resources: z.number().int(), serial: z.number().int() })),
   /** Drift checks aside. */
-  latestRun: RunSummary.nullable().default(null),
+  latestRun: RunSummary.nullable(),
   /** Oldest first. */
-  awaitingApproval: z.array(RunSummary).default([]),
-  lock: DeploymentLock.nullable().default(null),
+  awaitingApproval: z.array(RunSummary),
+  lock: DeploymentLock.nullable(),
   hold: Hold.nullable(),
-  drift: DriftStatus.nullable().default(null),
+  drift: DriftStatus.nullable(),
   createdAt: Timestamp,
 });
 export type Deployment = z.infer<typeof Deployment>;

@@ -13,12 +13,12 @@ export const VariableSet = z.object({
     z.object({
       key: z.string(),
       category: VariableCategory,
-      hasApplyValue: z.boolean().default(false),
+      hasApplyValue: z.boolean(),
       updatedAt: Timestamp,
     }),
   ),
   /** The stacks that may read it. `*` is every stack. */
-  readers: z.array(z.string()).default([]),
+  readers: z.array(z.string()),
   createdAt: Timestamp,
 });
 export type VariableSet = z.infer<typeof VariableSet>;

@@ -21,7 +21,7 @@ export async function listConfigurations(
   const rows = configurations.map(({ id, createdAt, author, appliedTo, speculative }) => [
     id,
     time(createdAt),
-    author ?? '',
+    author,
     someOf(appliedTo),
     speculative ? 'speculative' : '',
   ]);

@@ -1,7 +1,6 @@
-import type { Deployment, Diagnostic, RoundPlan, StackdClient } from '#contracts';
+import { type Deployment, type Diagnostic, type RoundPlan, type StackdClient, isProblem } from '#contracts';
 import { bold, paragraphs, printable, renderDiagnostics, renderPlan } from '#report';
 import { connect } from '../connect.js';
-import { isProblem } from '../failure.js';
 import { reportOutcome } from '../follow/outcome.js';
 import { Session } from '../follow/session.js';
 import { driftText } from '../render/drift.js';

@@ -1,8 +1,7 @@
-import type { ConnectGit, GitCommit, GitConnection, RerunGit, StackdClient, UpdateGit } from '#contracts';
+import { type ConnectGit, type GitCommit, type GitConnection, type RerunGit, type StackdClient, type UpdateGit, isProblem } from '#contracts';
 import { printable } from '#printable';
 import { aligned, bold, indent, paragraphs, renderDiagnostics, table, time, yellow } from '#report';
 import { connect } from '../connect.js';
-import { isProblem } from '../failure.js';
 import { newSecret } from '../new-secret.js';
 import { collect, ensureStack, stackName } from '../target.js';
 import { readSecret } from '../terminal/secret.js';

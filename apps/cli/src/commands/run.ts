@@ -1,7 +1,6 @@
-import type { Job, RunStatus, RunSummary, Verdict } from '#contracts';
+import { type Job, type RunStatus, type RunSummary, type Verdict, isProblem } from '#contracts';
 import { bold, paragraphs, printable, printableLines, renderDiagnostics, renderPlan, table, time } from '#report';
 import { connect } from '../connect.js';
-import { isProblem } from '../failure.js';
 import { reportOutcome } from '../follow/outcome.js';
 import { Session } from '../follow/session.js';
 import { renderHold } from '../render/hold.js';

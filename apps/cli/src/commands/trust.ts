@@ -1,8 +1,8 @@
-import { Name, subjectOf, type Stack, type StackdClient } from '#contracts';
+import { Name, subjectOf, type Stack, type StackdClient, isProblem } from '#contracts';
 import { renderDiagnostics } from '#report';
 import { formatAddress, parseAddress } from '#stacks';
 import { connect } from '../connect.js';
-import { CommandError, isProblem } from '../failure.js';
+import { CommandError } from '../failure.js';
 import { chooseDeployment, type DeploymentOptions } from '../target.js';
 import type { Terminal } from '../terminal/terminal.js';
 import { aws } from '../trust/aws.js';

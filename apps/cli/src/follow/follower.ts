@@ -1,7 +1,6 @@
-import { isFinal } from '#contracts';
-import type { Diagnostic, RoundPlan, Run, RunEvent, RunSummary, StackdClient } from '#contracts';
+import { isFinal, type Diagnostic, type RoundPlan, type Run, type RunEvent, type RunSummary, type StackdClient, isProblem } from '#contracts';
 import { bold, planSummary, printable, red, renderPlan } from '#report';
-import { diagnosticsOf, errorDiagnostic, isProblem } from '../failure.js';
+import { diagnosticsOf, errorDiagnostic } from '../failure.js';
 import { eventLines } from '../render/status.js';
 import type { Screen } from '../terminal/screen.js';
 import type { Terminal } from '../terminal/terminal.js';

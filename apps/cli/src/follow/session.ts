@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
-import { isFinal, type RunSummary, type StackdClient } from '#contracts';
+import { isFinal, type RunSummary, type StackdClient, isProblem } from '#contracts';
 import { connect } from '../connect.js';
-import { CommandError, isProblem } from '../failure.js';
+import { CommandError } from '../failure.js';
 import { renderLive } from '../render/live.js';
 import { Screen } from '../terminal/screen.js';
 import type { Terminal } from '../terminal/terminal.js';
