@@ -2,7 +2,7 @@ import { parse } from 'lossless-json';
 import { describe, expect, it } from 'vitest';
 import { diffResource } from '#diff';
 import { forcingPaths } from '../src/plan/changes.js';
-import { attributeRows } from '../src/plan/rows.js';
+import { diffLines } from '../src/plan/diff-lines.js';
 
 function diffOf(before: object, after: object, more: { replacePaths?: string[][]; writeOnly?: string[] } = {}) {
   const side = (value: object) => ({ value: parse(JSON.stringify(value)) });
@@ -17,7 +17,7 @@ function diffOf(before: object, after: object, more: { replacePaths?: string[][]
 }
 
 function lines(diff: ReturnType<typeof diffOf>, whole = false) {
-  return attributeRows(diff, whole).map(({ action, key, text, values = [], hidden }) => {
+  return diffLines(diff, whole).map(({ action, key, text, values = [], hidden }) => {
     const shown = values.map((value) => ('text' in value ? value.text : value.kind));
     return hidden ? `(${hidden.count} ${hidden.noun})` : [action, key, text, ...shown].filter(Boolean).join(' ');
   });

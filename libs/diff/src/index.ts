@@ -1,5 +1,5 @@
 export { diffOutput, diffResource, diffValues } from './diff.js';
 export { otherEffects } from './effects.js';
-export { compareLines, type Line } from './lines.js';
 export { reasonText, triggerText } from './reasons.js';
+export { attributeRows, type ChangeRow, entryRows, type Row, showsAttributes } from './rows.js';
 export type { MaskedJson } from './shape.js';

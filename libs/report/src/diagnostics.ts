@@ -1,7 +1,7 @@
 import stringWidth from 'string-width';
 import type { Diagnostic } from '#contracts';
-import { printable, printableLines } from './printable.js';
-import { bold, paragraphs, red, someOf, yellow } from './text.js';
+import { printable, printableLines, someOf } from './printable.js';
+import { bold, paragraphs, red, yellow } from './text.js';
 
 type PlacedDiagnostic = Diagnostic & { deployment?: string };
 

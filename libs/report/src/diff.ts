@@ -1,13 +1,14 @@
 import type { Diff, ShownValue } from '#contracts';
-import { longStringLines } from './long-string.js';
-import { printable, quoted } from './printable.js';
-import { SYMBOLS, hiddenNote, withContext } from './symbols.js';
-import { dim, indent, keyText, pad, red, widest, yellow } from './text.js';
+import type { ChangeRow, Row } from '#diff';
+import { keyText, plural, printable, printableWithTabs, quoted } from './printable.js';
+import { dim, green, indent, pad, red, widest, yellow } from './text.js';
 
-type Entry = Extract<Diff, { kind: 'object' }>['entries'][number];
-
-/** These tell a reader which object is meant, so they are shown even when unchanged. */
-const IDENTIFYING = new Set(['id', 'name']);
+export const SYMBOLS: Record<Diff['action'], string> = {
+  create: green('+'),
+  update: yellow('~'),
+  delete: red('-'),
+  'no-op': ' ',
+};
 const PLACEHOLDERS = {
   null: 'null',
   unknown: '(known after apply)',
@@ -16,84 +17,44 @@ const PLACEHOLDERS = {
 };
 const ARROW = yellow('->');
 
-/** The lines between an object's braces. `whole` shows the unchanged attributes too. */
-export function attributeLines(diff: Diff, whole: boolean): string[] {
-  if (diff.kind !== 'object') return changeLines('', diff, whole);
-  const isNewOrGone = diff.action === 'create' || diff.action === 'delete';
-  const present = diff.entries.filter((entry) => !(isNull(entry.diff) && (isNewOrGone || isUnchanged(entry.diff))));
-  const shown = present.filter((entry) => whole || !isUnchanged(entry.diff) || IDENTIFYING.has(entry.key));
-  return [...entryLines(shown, whole), ...hiddenNote(present.length - shown.length, 'attribute')];
-}
-
-export function entryLines(entries: readonly Entry[], whole = false): string[] {
-  const width = widest(entries.map(({ key }) => keyText(key)));
-  return entries.flatMap(({ key, diff }) => {
-    const lines = changeLines(`${pad(keyText(key), width)} = `, diff, whole);
-    return diff.action === 'delete' ? append(lines, dim(' -> null'), diff) : noteReplacement(lines, diff);
+/** Paints the rows of a diff as Terraform does. `separator` follows each value, as the comma in a list. */
+export function renderRows(rows: readonly Row[], separator = ''): string[] {
+  const keyWidth = widest(rows.map((row) => ('key' in row && row.key !== undefined ? keyText(row.key) : '')));
+  return rows.flatMap((row) => {
+    if (row.kind === 'hidden') return [dim(`  # (${plural(row.count, `unchanged ${row.noun}`)} hidden)`)];
+    if (row.kind === 'line') return [`${SYMBOLS[row.action]} ${printableWithTabs(row.text)}`];
+    return changeLines(row, keyWidth, separator);
   });
 }
 
-function changeLines(label: string, diff: Diff, whole: boolean): string[] {
-  const [first = '', ...rest] = valueLines(diff, whole || diff.action === 'no-op');
-  return [`${SYMBOLS[diff.action]} ${label}${first}`, ...rest];
+function changeLines(row: ChangeRow, keyWidth: number, separator: string): string[] {
+  const { action, key, forcesReplacement } = row;
+  const label = key === undefined ? '' : `${pad(keyText(key), keyWidth)} = `;
+  const ending = key !== undefined && action === 'delete' ? dim(' -> null') : separator;
+  const value = valueLines(row);
+  const [first, ...rest] = value.with(-1, value.at(-1) + ending);
+  const note = forcesReplacement ? ` ${red('# forces replacement')}` : '';
+  return [`${SYMBOLS[action]} ${label}${first}${note}`, ...rest];
 }
 
 /** The first line continues the line of its label. The others are indented from that line's symbol. */
-function valueLines(diff: Diff, whole: boolean): string[] {
-  switch (diff.kind) {
+function valueLines(row: ChangeRow): string[] {
+  switch (row.kind) {
     case 'value':
-      return scalarLines(diff);
-    case 'object':
-      return enclose('{', attributeLines(diff, whole), '}');
-    case 'list': {
-      const render = (item: Diff): string[] => append(changeLines('', item, whole), ',', item);
-      const items = whole
-        ? diff.items.flatMap(render)
-        : withContext(diff.items, { noun: 'element', context: 1 }, render);
-      return enclose('[', items, ']');
+      return [row.values.map(valueText).join(` ${ARROW} `)];
+    case 'block': {
+      const body = renderRows(row.rows, row.type === 'list' ? ',' : '');
+      return body.length === 0 ? [row.opening + row.closing] : [row.opening, ...indent(body, 4), `  ${row.closing}`];
     }
     case 'swap': {
-      const before = valueLines(diff.before, whole);
-      const [first = '', ...rest] = valueLines(diff.after, whole);
-      return [...before.slice(0, -1), `${before.at(-1)} ${ARROW} ${first}`, ...rest];
+      const before = valueLines(row.before);
+      const [first, ...rest] = valueLines(row.after);
+      return [...before.with(-1, `${before.at(-1)} ${ARROW} ${first}`), ...rest];
     }
   }
 }
 
-function scalarLines({ action, before, after }: Extract<Diff, { kind: 'value' }>): string[] {
-  if (action !== 'update' || !before || !after) {
-    const value = action === 'delete' ? before : (after ?? before);
-    return (value?.kind === 'string' && longStringLines([value.text])) || [scalarText(value)];
-  }
-  if (before.kind === 'string' && after.kind === 'string') {
-    const lines = longStringLines([before.text, after.text]);
-    if (lines) return lines;
-  }
-  if (!('text' in before) && before.kind === after.kind) return [scalarText(after)];
-  return [`${scalarText(before)} ${ARROW} ${scalarText(after)}`];
-}
-
-function scalarText(value: ShownValue = { kind: 'null' }): string {
+function valueText(value: ShownValue): string {
   if (!('text' in value)) return PLACEHOLDERS[value.kind];
   return value.kind === 'string' ? quoted(value.text) : printable(value.text);
-}
-
-function enclose(opening: string, lines: readonly string[], closing: string): string[] {
-  return lines.length === 0 ? [opening + closing] : [opening, ...indent(lines, 4), `  ${closing}`];
-}
-
-function append(lines: readonly string[], ending: string, diff: Diff): string[] {
-  return noteReplacement(lines.with(-1, lines.at(-1) + ending), diff);
-}
-
-function noteReplacement(lines: string[], { forcesReplacement }: Diff): string[] {
-  return forcesReplacement ? lines.with(0, `${lines[0]} ${red('# forces replacement')}`) : lines;
-}
-
-function isUnchanged({ action, forcesReplacement }: Diff): boolean {
-  return action === 'no-op' && !forcesReplacement;
-}
-
-function isNull(diff: Diff): boolean {
-  return diff.kind === 'value' && [diff.before, diff.after].every((side) => !side || side.kind === 'null');
 }

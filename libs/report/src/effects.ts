@@ -1,9 +1,8 @@
 import type { CarriedFile, Invocation, Provisioner } from '#contracts';
-import { triggerText } from '#diff';
-import { attributeLines } from './diff.js';
-import { printable, printableLines, quoted } from './printable.js';
-import { SYMBOLS } from './symbols.js';
-import { bold, dim, indent, keyText, plural, red, someOf, yellow } from './text.js';
+import { triggerText, attributeRows } from '#diff';
+import { renderRows, SYMBOLS } from './diff.js';
+import { printable, printableLines, quoted, plural, keyText, someOf } from './printable.js';
+import { bold, dim, indent, red, yellow } from './text.js';
 
 /** A build can write thousands. */
 const NEW_FILES_SHOWN = 20;
@@ -13,7 +12,7 @@ export function renderInvocation(invocation: Invocation): string[] {
   const { address, type, name } = invocation;
   return [
     `  # ${bold(printable(address))} will be ${yellow('invoked')} ${printable(triggerText(invocation))}`,
-    ...block(`action ${quoted(type)} ${quoted(name)}`, attributeLines(invocation.arguments, true)),
+    ...block(`action ${quoted(type)} ${quoted(name)}`, renderRows(attributeRows(invocation.arguments, true))),
   ];
 }
 

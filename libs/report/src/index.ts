@@ -1,5 +1,4 @@
 export { renderDiagnostics } from './diagnostics.js';
-export { attributeLines, entryLines } from './diff.js';
 export { COMMENT_LIMITS, renderMarkdown, type Report, type ReportedRun } from './markdown.js';
 export { codeSpan } from './markup.js';
 export { countsText, planSummary, renderPlan } from './plan.js';

@@ -3,7 +3,8 @@ import { otherEffects } from '#diff';
 import { renderDiagnostics } from './diagnostics.js';
 import { codeBlock, codeSpan, link } from './markup.js';
 import { componentLines, countsText, deferredLines, outputLines, publishedLines } from './plan.js';
-import { paragraphs, plural } from './text.js';
+import { plural } from './printable.js';
+import { paragraphs } from './text.js';
 
 /** The most characters that a comment may have. */
 export const COMMENT_LIMITS = { github: 65_536, gitlab: 1_000_000 } as const;

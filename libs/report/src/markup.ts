@@ -1,6 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { printable } from './printable.js';
-import { plural } from './text.js';
+import { printable, plural } from './printable.js';
 
 // Users' text is only ever put in code, where no host reads markup, links, mentions or references.
 

@@ -1,10 +1,10 @@
 import type { ChangeCounts, ComponentPlan, Deferral, OutputChange, RoundPlan, RunMode } from '#contracts';
-import { otherEffects } from '#diff';
-import { entryLines } from './diff.js';
+import { otherEffects, entryRows } from '#diff';
+import { renderRows } from './diff.js';
 import { alteredFileLines, newFileLines, renderInvocation, renderProvisioner, unrecognizedLines } from './effects.js';
-import { printable } from './printable.js';
+import { printable, plural } from './printable.js';
 import { renderDrift, renderResource } from './resource.js';
-import { bold, cyan, dim, green, indent, paragraphs, plural } from './text.js';
+import { bold, cyan, dim, green, indent, paragraphs } from './text.js';
 
 const MODE_NOTES: Record<ComponentPlan['mode'], string> = {
   normal: '',
@@ -90,5 +90,6 @@ export function publishedLines({ published = [] }: RoundPlan): string[] {
 
 export function outputLines(title: string, outputs: readonly OutputChange[]): string[] {
   if (outputs.length === 0) return [];
-  return [title, ...indent(entryLines(outputs.map(({ name, diff }) => ({ key: name, diff }))), 2)];
+  const rows = entryRows(outputs.map(({ name, diff }) => ({ key: name, diff })));
+  return [title, ...indent(renderRows(rows), 2)];
 }

@@ -1,4 +1,6 @@
-// Bidirectional overrides are no control characters, but they too can make a line read as something else.
+// The console imports this file as `#printable`, so it must not depend on Node or on a terminal.
+
+// Bidirectional overrides are not control characters, but they too can disguise a line.
 const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
 
@@ -23,6 +25,20 @@ export function printableJson(json: string): string {
 
 export function quoted(text: string): string {
   return printable(JSON.stringify(text));
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** An attribute's name as HCL would have it. */
+export function keyText(key: string): string {
+  return /^[\p{L}_][\p{L}\p{N}_-]*$/u.test(key) ? key : quoted(key);
+}
+
+export function someOf(names: readonly string[], shown = 5): string {
+  const rest = names.length - shown;
+  return names.slice(0, shown).map(printable).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
 }
 
 function escaped(character: string): string {

@@ -1,6 +1,6 @@
 import type { ResourceChange } from '#contracts';
-import { reasonText } from '#diff';
-import { attributeLines } from './diff.js';
+import { reasonText, attributeRows, showsAttributes } from '#diff';
+import { renderRows } from './diff.js';
 import { printable, quoted } from './printable.js';
 import { bold, cyan, green, indent, red, yellow } from './text.js';
 
@@ -43,10 +43,9 @@ function subjectOf({ address, deposed }: ResourceChange): string {
   return bold(printable(deposed ? `${address} (deposed object ${deposed})` : address));
 }
 
-function blockLines({ mode, type, name, diff, importing, actions }: ResourceChange, symbol = '   '): string[] {
+function blockLines(change: ResourceChange, symbol = '   '): string[] {
+  const { mode, type, name, diff, importing } = change;
   const opening = `${symbol} ${mode === 'data' ? 'data' : 'resource'} ${quoted(type)} ${quoted(name)} {`;
-  // Listing a forgotten object's attributes as removed would suggest that they are destroyed.
-  const isForgotten = actions.join() === 'forget' && diff.action !== 'no-op';
-  const lines = isForgotten ? [] : attributeLines(diff, importing !== undefined);
+  const lines = showsAttributes(change) ? renderRows(attributeRows(diff, importing !== undefined)) : [];
   return lines.length === 0 ? [`${opening}}`] : [opening, ...indent(lines, 6), '    }'];
 }

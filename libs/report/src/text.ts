@@ -1,12 +1,8 @@
 import picocolors from 'picocolors';
 import stringWidth from 'string-width';
-import { printable, quoted } from './printable.js';
+import { printable } from './printable.js';
 
 export const { bold, cyan, dim, green, red, yellow } = picocolors.createColors(true);
-
-export function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}
 
 export function indent(lines: readonly string[], columns: number): string[] {
   return lines.map((line) => (line === '' ? line : ' '.repeat(columns) + line));
@@ -38,16 +34,6 @@ export function aligned(rows: readonly (readonly string[])[]): string[] {
 export function table(header: readonly string[], rows: readonly (readonly string[])[], whenEmpty: string): string[] {
   if (rows.length === 0) return [whenEmpty];
   return aligned([header.map((title) => bold(title)), ...rows.map((row) => row.map(printable))]);
-}
-
-/** An attribute's name as HCL would have it. */
-export function keyText(key: string): string {
-  return /^[\p{L}_][\p{L}\p{N}_-]*$/u.test(key) ? key : quoted(key);
-}
-
-export function someOf(names: readonly string[], shown = 5): string {
-  const rest = names.length - shown;
-  return names.slice(0, shown).map(printable).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
 }
 
 export function duration(seconds: number): string {

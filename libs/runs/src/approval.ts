@@ -1,5 +1,5 @@
 import { ProblemError } from '#contracts';
-import { someOf } from '#report';
+import { someOf } from '#printable';
 import type { ApprovedPlan, RunFacts } from './facts.js';
 import { RUN_KINDS, type RunKind } from './kinds.js';
 

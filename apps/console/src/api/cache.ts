@@ -1,5 +1,5 @@
 import { MutationCache, QueryCache, QueryClient } from '@tanstack/react-query';
-import { ProblemError, type ProblemCode } from '#contracts';
+import { isProblem } from '#contracts';
 import { currentLogin, onLoginChange, signOut } from '../session/login.js';
 
 /** How often a page that is in view asks for news. */
@@ -29,10 +29,6 @@ export const UNTIL_LOADED = {
 onLoginChange(() => {
   if (!currentLogin()) cache.clear();
 });
-
-export function isProblem(error: unknown, ...codes: ProblemCode[]): boolean {
-  return error instanceof ProblemError && codes.includes(error.code);
-}
 
 function signOutIfRefused(error: Error): void {
   if (currentLogin() && isProblem(error, 'unauthenticated')) signOut(error.message);

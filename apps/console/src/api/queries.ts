@@ -1,7 +1,7 @@
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
-import type { Deployment, Job, RoundPlan, Run, Stack } from '#contracts';
+import { type Deployment, type Job, type RoundPlan, type Run, type Stack, isProblem } from '#contracts';
 import type { DeploymentName } from '../paths.js';
-import { isProblem, UNTIL_LOADED } from './cache.js';
+import { UNTIL_LOADED } from './cache.js';
 import { all, api, bulkApi } from './client.js';
 
 export function useStacks(): UseQueryResult<Stack[]> {

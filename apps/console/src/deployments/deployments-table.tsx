@@ -3,12 +3,13 @@ import { CirclePause, Lock } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Deployment } from '#contracts';
+import { plural } from '#printable';
 import { all, api } from '../api/client.js';
 import { deploymentPath, runPath } from '../paths.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Badge, Status } from '../ui/status.js';
 import { Table } from '../ui/table.js';
-import { Command, plural } from '../ui/text.js';
+import { Command } from '../ui/text.js';
 import { Time } from '../ui/time.js';
 import { Drift } from './drift.js';
 

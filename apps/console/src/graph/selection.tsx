@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { ComponentProgress } from '#contracts';
-import { printable } from '#printable';
+import { printable, someOf } from '#printable';
 import { runPath, withQuery } from '../paths.js';
 import { Counts, Status } from '../ui/status.js';
 import { Table } from '../ui/table.js';
@@ -26,14 +26,9 @@ export function Selection({ runId, members }: { runId: string; members: Componen
             {reason ? printable(reason) : counts && <Counts counts={counts} />}
           </span>
         ),
-        'Depends on': ({ dependsOn = [] }) => (dependsOn.length > 0 ? <Code>{someOf(dependsOn)}</Code> : 'Nothing'),
+        'Depends on': ({ dependsOn = [] }) => (dependsOn.length > 0 ? <Code>{someOf(dependsOn.map(shortAddress), DEPENDENCIES_NAMED)}</Code> : 'Nothing'),
         Jobs: ({ component }) => <Link href={withQuery(`${runPath(runId)}/jobs`, { component })}>Logs</Link>,
       }}
     />
   );
-}
-
-function someOf(addresses: string[]): string {
-  const rest = addresses.length - DEPENDENCIES_NAMED;
-  return addresses.slice(0, DEPENDENCIES_NAMED).map(shortAddress).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
 }

@@ -2,14 +2,13 @@ import { useQuery } from '@tanstack/react-query';
 import { ChevronDown, ChevronUp, Download } from 'lucide-react';
 import { useMemo, useState, type ReactNode } from 'react';
 import type { Job } from '#contracts';
-import { printableLines } from '#printable';
+import { printableLines, plural } from '#printable';
 import { UNTIL_LOADED } from '../api/cache.js';
 import { api } from '../api/client.js';
 import { download } from '../ui/download.js';
 import { useParameter } from '../ui/parameters.js';
 import { SearchBox } from '../ui/search.js';
 import { Empty, Loaded } from '../ui/states.js';
-import { plural } from '../ui/text.js';
 import { LogLines } from './log-lines.js';
 
 const LIVE_POLL_MS = 1000;

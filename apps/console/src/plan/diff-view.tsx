@@ -1,53 +1,52 @@
 import { useMemo, useState, type ReactNode } from 'react';
 import type { Diff } from '#contracts';
-import { printableWithTabs, quoted } from '#printable';
+import { printableWithTabs, plural, keyText } from '#printable';
 import { ShowMore } from '../ui/states.js';
-import { plural } from '../ui/text.js';
-import { attributeRows, type Row } from './rows.js';
+import { type DiffLine, diffLines } from './diff-lines.js';
 import { Value } from './value.js';
 
-const ROWS_AT_FIRST = 60;
-const MORE_ROWS = 1000;
+const INITIAL_LINES = 60;
+const MORE_LINES = 1000;
 const SIGNS: Record<Diff['action'], string> = { create: '+', update: '~', delete: '−', 'no-op': '' };
 
-export function DiffView({ diff, whole = false }: { diff: Diff; whole?: boolean }): ReactNode {
-  const [isUnfolded, setUnfolded] = useState(whole);
-  const [count, setCount] = useState(ROWS_AT_FIRST);
-  const rows = useMemo(() => attributeRows(diff, isUnfolded), [diff, isUnfolded]);
-  if (rows.length === 0) return null;
+export function DiffView({ diff, showUnchanged = false }: { diff: Diff; showUnchanged?: boolean }): ReactNode {
+  const [isExpanded, setExpanded] = useState(showUnchanged);
+  const [count, setCount] = useState(INITIAL_LINES);
+  const lines = useMemo(() => diffLines(diff, isExpanded), [diff, isExpanded]);
+  if (lines.length === 0) return null;
   return (
     <div className="diff">
-      {rows.slice(0, count).map((row, index) => (
-        <div key={index} data-action={row.action}>
-          <span className="sign">{SIGNS[row.action]}</span>
-          <span style={{ paddingLeft: `${row.depth * 2}ch` }}>
-            {row.hidden ? (
-              <button onClick={() => setUnfolded(true)}>
-                Show {plural(row.hidden.count, `unchanged ${row.hidden.noun}`)}
+      {lines.slice(0, count).map((line, index) => (
+        <div key={index} data-action={line.action}>
+          <span className="sign">{SIGNS[line.action]}</span>
+          <span style={{ paddingLeft: `${line.depth * 2}ch` }}>
+            {line.hidden ? (
+              <button onClick={() => setExpanded(true)}>
+                Show {plural(line.hidden.count, `unchanged ${line.hidden.noun}`)}
               </button>
             ) : (
-              <Line row={row} unfold={() => setUnfolded(true)} />
+              <Line line={line} expand={() => setExpanded(true)} />
             )}
           </span>
         </div>
       ))}
-      {rows.length > count && <ShowMore left={rows.length - count} onClick={() => setCount(count + MORE_ROWS)} />}
+      {lines.length > count && <ShowMore left={lines.length - count} onClick={() => setCount(count + MORE_LINES)} />}
     </div>
   );
 }
 
-function Line({ row, unfold }: { row: Row; unfold: () => void }): ReactNode {
-  const { key, text, folded, values: [first, second] = [], forcesReplacement } = row;
+function Line({ line, expand }: { line: DiffLine; expand: () => void }): ReactNode {
+  const { key, text, collapsed, values: [first, second] = [], forcesReplacement } = line;
   return (
     <>
       {key !== undefined && (
-        <span className="key">{/^[\p{L}_][\p{L}\p{N}_-]*$/u.test(key) ? key : quoted(key)} = </span>
+        <span className="key">{keyText(key)} = </span>
       )}
       {text !== undefined && printableWithTabs(text)}
-      {folded && (
+      {collapsed && (
         <>
-          <button aria-label="Show the old value" onClick={unfold}>
-            {folded}
+          <button aria-label="Show the old value" onClick={expand}>
+            {collapsed}
           </button>
           {' → '}
         </>

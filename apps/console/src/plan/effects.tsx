@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import type { CarriedFile, ComponentPlan, Invocation, Provisioner } from '#contracts';
 import { triggerText } from '#diff';
-import { printable, printableLines } from '#printable';
+import { printable, printableLines, plural } from '#printable';
 import { Notice } from '../ui/notice.js';
-import { Code, plural } from '../ui/text.js';
+import { Code } from '../ui/text.js';
 import { Card } from './card.js';
 import { DiffView } from './diff-view.js';
 import { InSteps } from './in-steps.js';

@@ -1,12 +1,12 @@
 import { Hourglass } from 'lucide-react';
 import { useMemo, type ReactNode } from 'react';
 import type { Deferral, Diff, OutputChange, PlanView, RoundPlan } from '#contracts';
-import { printable } from '#printable';
+import { printable, plural } from '#printable';
 import { covers } from '../graph/nodes.js';
 import { Notice } from '../ui/notice.js';
 import { useParameter } from '../ui/parameters.js';
 import { Empty } from '../ui/states.js';
-import { Code, matches, plural } from '../ui/text.js';
+import { Code, matches } from '../ui/text.js';
 import { changesByRisk, fateOf, type ListedChange } from './changes.js';
 import { DiffView } from './diff-view.js';
 import { AlteredFiles, InvocationCard, NewFiles, ProvisionerCard, Unrecognized } from './effects.js';

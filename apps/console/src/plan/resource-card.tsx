@@ -1,6 +1,6 @@
 import { memo, type ReactNode } from 'react';
 import type { ResourceChange } from '#contracts';
-import { reasonText } from '#diff';
+import { reasonText, showsAttributes } from '#diff';
 import { quoted } from '#printable';
 import { Card } from './card.js';
 import { driftFateOf, fateOf, forcingPaths } from './changes.js';
@@ -15,11 +15,9 @@ interface Props {
 export const ResourceCard = memo(function ResourceCard({ component, change, isDrift }: Props): ReactNode {
   const { title, tone, note } = isDrift ? driftFateOf(change) : fateOf(change);
   const notes = [...notesOn(change), note].filter(Boolean).join(' ');
-  // Listing a forgotten object's attributes as removed would suggest that they are destroyed.
-  const isForgotten = change.actions.join() === 'forget' && change.diff.action !== 'no-op';
   return (
     <Card tone={tone} badge={title} name={change.address} component={component} why={notes}>
-      {!isForgotten && <DiffView diff={change.diff} whole={change.importing !== undefined} />}
+      {showsAttributes(change) && <DiffView diff={change.diff} showUnchanged={change.importing !== undefined} />}
     </Card>
   );
 });

@@ -1,12 +1,13 @@
 import type { ReactNode } from 'react';
 import type { RoundPlan, Run } from '#contracts';
 import { otherEffects } from '#diff';
+import { plural } from '#printable';
 import { api } from '../api/client.js';
 import { changesByRisk } from '../plan/changes.js';
 import { Confirmation } from '../ui/confirmation.js';
 import { Notice } from '../ui/notice.js';
 import { Counts, countsText } from '../ui/status.js';
-import { Code, plural } from '../ui/text.js';
+import { Code } from '../ui/text.js';
 
 const LOSSES_NAMED = 5;
 

@@ -1,32 +1,34 @@
+import { conflictOfInterest, roleToCancel } from '#approval';
 import { isFinal, type Run } from '#contracts';
 import { useDeployment, useStack } from '../api/queries.js';
 import { useViewer } from '../session/permissions.js';
 
-export interface Choices {
+interface Choices {
   mayApprove: boolean;
   mayDiscard: boolean;
   mayCancel: boolean;
-  /** Why the viewer cannot approve a run that waits for it. A lock or a hold has a notice of its own. */
-  hindrance: string | undefined;
+  /** Why the viewer cannot approve a run that awaits approval. A lock or a hold has its own notice. */
+  approvalRefusal: string | undefined;
 }
 
-/** What the viewer can do about a run just now. */
-export function useChoices({ stack, deployment, status, operation, author }: Run): Choices {
+/** What the viewer can do with a run now. */
+export function useChoices(run: Run): Choices {
+  const { stack, status } = run;
   const { actor, may } = useViewer();
-  const needsAnother = useStack(stack).data?.separateApprover && actor === author;
-  const { lock, hold } = useDeployment({ stack, deployment }).data ?? {};
+  const policy = useStack(stack).data;
+  const { lock, hold } = useDeployment(run).data ?? {};
   const isApprover = may('approve', stack);
   const isWaiting = status === 'awaiting_approval';
-  const isOwnPlan = operation === 'plan' && actor === author && may('plan', stack);
+  // A run does not name its configuration's uploader, so only the server can refuse that conflict.
+  const conflict = policy && conflictOfInterest(run, policy, actor);
 
-  let hindrance: string | undefined;
-  if (!isApprover) hindrance = `Approving takes the approve role on stack ${stack}, which ${actor} does not have.`;
-  else if (needsAnother)
-    hindrance = `Stack ${stack} requires an approver other than the author, and you started this run.`;
+  let refusal: string | undefined;
+  if (!isApprover) refusal = `Approving takes the approve role on stack ${stack}, which ${actor} does not have.`;
+  else if (conflict) refusal = `Stack ${stack} requires an approver other than the author, and you ${conflict}.`;
   return {
-    mayApprove: isWaiting && !hindrance && !lock && !hold,
+    mayApprove: isWaiting && !refusal && !lock && !hold,
     mayDiscard: isWaiting && isApprover,
-    mayCancel: !isWaiting && !isFinal(status) && (isApprover || isOwnPlan),
-    hindrance: isWaiting ? hindrance : undefined,
+    mayCancel: !isWaiting && !isFinal(status) && may(roleToCancel(run, actor), stack),
+    approvalRefusal: isWaiting ? refusal : undefined,
   };
 }

@@ -15,7 +15,7 @@ const DIAGNOSTICS_AT_ONCE = 5;
 
 /** What a reader should know before anything else. */
 export function RunNotices({ run }: { run: Run }): ReactNode {
-  const { hindrance } = useChoices(run);
+  const { approvalRefusal } = useChoices(run);
   const { lock, hold } = useDeployment(run).data ?? {};
   // The deployment is read again and again, and a finished run is not.
   const isHeld = hold && (run.hold !== undefined || (run.operation !== 'plan' && !isFinal(run.status)));
@@ -24,7 +24,7 @@ export function RunNotices({ run }: { run: Run }): ReactNode {
   return (
     <>
       {run.reason && <Notice tone={run.status === 'failed' ? 'danger' : 'info'}>{run.reason}</Notice>}
-      {hindrance && <Notice tone="info">{hindrance} Send this page's link to someone who can approve.</Notice>}
+      {approvalRefusal && <Notice tone="info">{approvalRefusal} Send this page's link to someone who can approve.</Notice>}
       {lock && run.operation !== 'plan' && !isFinal(run.status) && <LockNotice lock={lock} />}
       {run.mode === 'drift' && run.drifted && (
         <Notice tone="warning">

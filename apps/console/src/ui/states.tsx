@@ -2,8 +2,7 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import { CircleAlert, Inbox, LoaderCircle, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { ConnectionError } from '#contracts';
-import { isProblem } from '../api/cache.js';
+import { ConnectionError, isProblem } from '#contracts';
 import type { List } from '../api/use-list.js';
 import { Notice } from './notice.js';
 

@@ -6,10 +6,6 @@ import { printable } from '#printable';
 const COPIED_SHOWN_MS = 1500;
 const ENGINE_TITLES = { terraform: 'Terraform', opentofu: 'OpenTofu' };
 
-export function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}
-
 export function engineTitle({ name, version }: Pick<EngineRelease, 'name'> & { version?: string }): string {
   return version ? `${ENGINE_TITLES[name]} ${version}` : ENGINE_TITLES[name];
 }
