@@ -1,4 +1,4 @@
-import { CommanderError } from 'commander';
+import { CommanderError } from '@commander-js/extra-typings';
 import { ConnectionError, type Diagnostic, isProblem } from '#contracts';
 import { renderDiagnostics } from '#report';
 import { messageOf } from './daemon/setup-error.js';

@@ -1,33 +1,19 @@
-import { Command } from 'commander';
+import { Command } from '@commander-js/extra-typings';
 import { addDaemonCommands } from './daemon/commands.js';
 import { addAccessCommands } from './declarations/access.js';
-import { addCompletionCommand, addGraphCommand, addInitCommand } from './declarations/authoring.js';
-import { addConfigurationCommands } from './declarations/configurations.js';
-import { definer } from './declarations/define.js';
+import { type Define, definer } from './declarations/define.js';
 import { addFolderCommands } from './declarations/folder.js';
-import { addIdentityCommands } from './declarations/identity.js';
-import { addGitCommands, addWebhookCommands } from './declarations/integrations.js';
-import { addRunCommands } from './declarations/runs.js';
-import { addStackCommands } from './declarations/stacks.js';
-import { addStateCommands } from './declarations/state.js';
-import { addVarsetCommands } from './declarations/varsets.js';
-import { addWorkerCommands } from './declarations/workers.js';
+import { addIntegrationCommands } from './declarations/integrations.js';
+import { addManagementCommands } from './declarations/management.js';
 import type { Terminal } from './terminal/terminal.js';
 
 const GROUPS = {
-  'Work on the stack in a folder:': [addInitCommand, addFolderCommands, addGraphCommand],
-  'Inspect and manage:': [
-    addRunCommands,
-    addConfigurationCommands,
-    addStateCommands,
-    addStackCommands,
-    addVarsetCommands,
-    addWorkerCommands,
-  ],
-  'Connect other systems:': [addGitCommands, addWebhookCommands],
-  'Access and identity:': [addAccessCommands, addIdentityCommands],
-  'Run the daemon:': [addDaemonCommands],
-  'Help:': [addCompletionCommand],
+  'Work on the stack in a folder:': addFolderCommands,
+  'Inspect and manage:': addManagementCommands,
+  'Connect other systems:': addIntegrationCommands,
+  'Access and identity:': addAccessCommands,
+  'Run the daemon:': addDaemonCommands,
+  'Help:': addCompletionCommand,
 };
 
 export function buildProgram(terminal: Terminal): Command {
@@ -40,8 +26,12 @@ export function buildProgram(terminal: Terminal): Command {
       outputError: (text) => terminal.complain(text),
     });
   const define = definer(terminal);
-  for (const [heading, members] of Object.entries(GROUPS)) {
-    for (const addCommands of members) addCommands(program.commandsGroup(heading), define);
-  }
+  for (const [heading, addCommands] of Object.entries(GROUPS)) addCommands(program.commandsGroup(heading), define);
   return program.helpCommand('help [command]', 'Show the help of a command');
+}
+
+function addCompletionCommand(program: Command, define: Define): void {
+  define(program, 'completion', "Print a shell's completion script")
+    .choice('shell', 'the shell', ['bash', 'zsh', 'fish'])
+    .handler(async () => (await import('./commands/completion.js')).completionOf(program));
 }

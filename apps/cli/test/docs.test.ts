@@ -1,4 +1,4 @@
-import type { Command, Option } from 'commander';
+import type { Command, Option } from '@commander-js/extra-typings';
 import { expect, it } from 'vitest';
 import { buildProgram } from '../src/program.js';
 import { Terminal } from '../src/terminal/terminal.js';

@@ -6,7 +6,7 @@ import type { Terminal } from '../terminal/terminal.js';
 
 export async function listEvents(
   terminal: Terminal,
-  { stack, actor, action, since, limit }: AuditQuery,
+  { stack, actor, action, since, limit }: Omit<AuditQuery, 'cursor'>,
 ): Promise<void> {
   const events = await collect((await connect(terminal)).access.audit({ stack, actor, action, since }), limit);
   const rows = events.map((event) => [time(event.at), event.actor, event.action, event.stack ?? '', detailsOf(event)]);

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import type { Command } from '@commander-js/extra-typings';
 import { commandsUnder } from '../completion/command-tree.js';
 import { bash, fish, zsh } from '../completion/scripts.js';
 import type { Terminal } from '../terminal/terminal.js';

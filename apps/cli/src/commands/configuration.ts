@@ -39,7 +39,7 @@ export async function diffConfiguration(terminal: Terminal, options: Configurati
 
 export async function downloadConfiguration(
   terminal: Terminal,
-  { source, output, ...options }: ConfigurationOptions & { source?: string; output?: string },
+  { source, output, ...options }: Omit<ConfigurationOptions, 'deployment'> & { source?: string; output?: string },
 ): Promise<void> {
   const client = await connect(terminal);
   const name = await configurationOf(client, options);

@@ -27,12 +27,21 @@ interface Followed {
   warnings: Diagnostic[];
 }
 
-export function deploy(operation: Operation): (terminal: Terminal, options: DeployOptions) => Promise<void> {
-  return async (terminal, options) => {
-    if (options.markdown) return planAsMarkdown(terminal, options);
-    const { session, followers, warnings } = await startAndFollow(terminal, operation, options);
-    await reportOutcome(terminal, session.client, followers, { warnings, detailedExitcode: options.detailedExitcode });
-  };
+export function plan(terminal: Terminal, options: Omit<DeployOptions, 'autoApprove'>): Promise<void> {
+  return options.markdown ? planAsMarkdown(terminal, options) : deploy(terminal, 'plan', options);
+}
+
+export function apply(terminal: Terminal, options: Omit<DeployOptions, 'markdown'>): Promise<void> {
+  return deploy(terminal, 'apply', options);
+}
+
+export function destroy(terminal: Terminal, options: Omit<DeployOptions, 'markdown' | 'refreshOnly' | 'replace'>): Promise<void> {
+  return deploy(terminal, 'destroy', options);
+}
+
+async function deploy(terminal: Terminal, operation: Operation, options: DeployOptions): Promise<void> {
+  const { session, followers, warnings } = await startAndFollow(terminal, operation, options);
+  await reportOutcome(terminal, session.client, followers, { warnings, detailedExitcode: options.detailedExitcode });
 }
 
 /** As with --json, standard output is one document, also on failure. It fits a pull request's comment. */
@@ -44,7 +53,7 @@ async function planAsMarkdown(terminal: Terminal, options: DeployOptions): Promi
     const { session, followers, warnings } = await startAndFollow(new Terminal(terminal.host, true), 'plan', options);
     terminal.exitStatus = exitStatusOf(followers, options.detailedExitcode);
     const consoleUrl = session.client.url.replace(/\/+$/, '');
-    const runs = followers.map(({ run, plan }) => ({ run, plan, url: `${consoleUrl}/runs/${run.id}` }));
+    const runs = followers.map(({ run, plan: latest }) => ({ run, plan: latest, url: `${consoleUrl}/runs/${run.id}` }));
     print(runs, [...warnings, ...problemsOf(followers)]);
   } catch (error) {
     print([], diagnosticsOf(error));

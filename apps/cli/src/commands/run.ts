@@ -15,14 +15,16 @@ interface RunOptions {
 
 interface ListOptions extends DeploymentOptions {
   allStacks?: boolean;
-  status?: RunStatus;
+  status?: string;
   driftChecks?: boolean;
   limit: number;
 }
 
 export async function listRuns(terminal: Terminal, options: ListOptions): Promise<void> {
   const client = await connect(terminal);
-  const { deployment, status, driftChecks, limit } = options;
+  const { deployment, driftChecks, limit } = options;
+  // The server checks it, and its refusal lists the valid statuses.
+  const status = options.status as RunStatus | undefined;
   // Asked for by name, so that a misspelt stack is an error rather than an empty list.
   const stack = options.allStacks ? undefined : (await client.stack(stackName(options))).name;
   const runs = await collect(

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import type { CommandUnknownOpts } from '@commander-js/extra-typings';
 
 export interface Flag {
   name: string;
@@ -18,7 +18,7 @@ export interface CommandNode {
 }
 
 /** Every command, as its own help lists it. */
-export function commandsUnder(command: Command, path = command.name()): CommandNode[] {
+export function commandsUnder(command: CommandUnknownOpts, path = command.name()): CommandNode[] {
   const help = command.createHelp();
   const subcommands = help
     .visibleCommands(command)

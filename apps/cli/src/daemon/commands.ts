@@ -1,4 +1,5 @@
-import { type Command, Option } from 'commander';
+import { type Command, Option } from '@commander-js/extra-typings';
+import { repeated } from '../declarations/options.js';
 import { DEV, DOCTOR, SERVER, WORKER } from './settings/catalogue.js';
 import { type Flags, type Setting, variableOf } from './settings/setting.js';
 
@@ -31,9 +32,8 @@ function withSettings(command: Command, settings: Setting[]): Command {
   return command.addHelpText('after', notes.join('\n'));
 }
 
-function optionOf({ name, kind, help }: Setting): Option {
+function optionOf({ name, kind, help }: Setting): Option<string, undefined, undefined, string[] | undefined> {
   if (kind === 'switch') return new Option(`--${name}`, help);
   if (kind !== 'list') return new Option(`--${name} <${kind}>`, help);
-  const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
-  return new Option(`--${name} <name>`, `${help}; may be repeated`).argParser(collect);
+  return new Option(`--${name} <name>`, `${help}; may be repeated`).argParser(repeated);
 }
