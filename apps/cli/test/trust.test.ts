@@ -9,9 +9,10 @@ const SHOP = 'organization:acme:project:retail:stack:shop:deployment:prod';
 
 async function trust(args: string[], { issuer = 'https://stackd.example', componentInSubject = false } = {}) {
   const stack = { id: 'stack-1', name: 'shop', project: 'retail', engine: null, pool: 'default', applyPool: null };
+  const settings = { componentInSubject, separateApprover: false, driftInterval: null, readers: [] };
   const { url } = await scriptedApi({
     'GET /v1/issuer': () => ({ url: issuer, organization: 'acme', timeLimitSeconds: { plan: 900, apply: 3600 } }),
-    'GET /v1/stacks/shop': () => ({ ...stack, componentInSubject, createdAt: new Date().toISOString() }),
+    'GET /v1/stacks/shop': () => ({ ...stack, ...settings, createdAt: new Date().toISOString() }),
   });
   return stackd(['trust', '--stack', 'shop', '--deployment', 'prod', ...args], { url });
 }

@@ -1,10 +1,10 @@
 import type { ServerResponse } from 'node:http';
-import { isFinal, ProblemError, type Run, type RunEvent, type RunStatus } from '#contracts';
+import { isFinal, ProblemError, type Run, type RunEvent, type RunStatus, type Stack } from '#contracts';
 import { scriptedApi, sse } from '../../../../test/support/scripted-api.js';
 import { added, object, planOf, resource } from './plans.js';
 
 export const createdAt = '2026-01-01T00:00:00Z';
-export const SHOP = { id: 's', name: 'shop', project: 'p', engine: null, pool: 'default', applyPool: null, createdAt };
+export const SHOP: Stack = { id: 's', name: 'shop', project: 'p', engine: null, pool: 'default', applyPool: null, componentInSubject: false, separateApprover: false, driftInterval: null, readers: [], createdAt };
 
 type Api = Awaited<ReturnType<typeof scriptedApi>>;
 
@@ -20,7 +20,8 @@ export class ScriptedRun {
     const start = { status: 'queued', reason: null, rounds: 0, engine: null, createdAt, finishedAt: null } as const;
     const request = { configurationId: 'c', operation: 'apply', destroy: false, autoApprove: false } as const;
     const results = { changed: false, components: [], changes: [], providers: [], diagnostics: [] };
-    this.run = { id, stack: 'shop', deployment, ...request, ...start, ...results };
+    const usual = { mode: 'normal' as const, author: null, drifted: false, replace: [], approvals: [], atRisk: [] };
+    this.run = { id, stack: 'shop', deployment, ...request, ...start, ...results, ...usual };
     const creation = resource(['create'], object('create', { name: added(deployment) }));
     Object.assign(api.routes, {
       [`GET /v1/runs/${id}`]: () => this.run,
@@ -75,7 +76,7 @@ export async function scriptedRuns<const Names extends string[]>(...deployments:
   const runs = deployments.map((deployment) => new ScriptedRun(api, deployment));
   Object.assign(api.routes, {
     'POST /v1/stacks': () => SHOP,
-    'POST /v1/stacks/shop/configurations': () => ({ id: 'c', stack: 'shop', deployments, diagnostics: [], createdAt }),
+    'POST /v1/stacks/shop/configurations': () => ({ id: 'c', stack: 'shop', directory: '.', deployments, appliedTo: [], sources: [], author: 'token:admin', speculative: false, diagnostics: [], createdAt }),
     'POST /v1/stacks/shop/runs': () => ({ runs: runs.map(({ run }) => run) }),
   });
   return { api, url: api.url, runs: runs as { [Index in keyof Names]: ScriptedRun } };
