@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import type { ComponentStatus, Run, RunEvent } from '#contracts';
 import { renderDiagnostics, renderPlan, table } from '#report';
 import { RunProgress } from '../src/follow/progress.js';
-import { renderLive } from '../src/render/live.js';
+import { renderLive } from '../src/follow/live-view.js';
 import { renderOutputs } from '../src/render/outputs.js';
 import { renderRun } from '../src/render/run.js';
 import { eventLines } from '../src/render/status.js';

@@ -1,17 +1,17 @@
 import type { ReactNode } from 'react';
 import { Link, Redirect, Route, Switch } from 'wouter';
-import { AuditPage } from './audit/audit-page.js';
-import { ConfigurationPage } from './configurations/configuration-page.js';
-import { DeploymentPage } from './deployments/deployment-page.js';
-import { RunPage } from './runs/run-page.js';
-import { RunsPage } from './runs/runs-page.js';
+import { AuditPage } from './pages/audit-page.js';
+import { ConfigurationPage } from './pages/configuration-page.js';
+import { DeploymentPage } from './pages/deployment-page.js';
+import { RunPage } from './pages/run-page.js';
+import { RunsPage } from './pages/runs-page.js';
 import { SignedIn } from './session/signed-in.js';
 import { Shell } from './shell/shell.js';
-import { StackPage } from './stacks/stack-page.js';
-import { StacksPage } from './stacks/stacks-page.js';
+import { StackPage } from './pages/stack-page.js';
+import { StacksPage } from './pages/stacks-page.js';
 import { Page } from './ui/page.js';
 import { Empty } from './ui/states.js';
-import { WorkersPage } from './workers/workers-page.js';
+import { WorkersPage } from './pages/workers-page.js';
 
 /** The server lists the first segment of each of these paths, in serve-console.ts. */
 export function App(): ReactNode {

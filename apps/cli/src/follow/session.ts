@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { isFinal, type RunSummary, type StackdClient, isProblem } from '#contracts';
 import { connect } from '../connect.js';
 import { CommandError } from '../failure.js';
-import { renderLive } from '../render/live.js';
+import { renderLive } from './live-view.js';
 import { Screen } from '../terminal/screen.js';
 import type { Terminal } from '../terminal/terminal.js';
 import { Follower } from './follower.js';

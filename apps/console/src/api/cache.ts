@@ -1,6 +1,6 @@
 import { MutationCache, QueryCache, QueryClient } from '@tanstack/react-query';
 import { isProblem } from '#contracts';
-import { currentLogin, onLoginChange, signOut } from '../session/login.js';
+import { currentLogin, onLoginChange, signOut } from './login.js';
 
 /** How often a page that is in view asks for news. */
 export const POLL_MS = 5000;

@@ -1,5 +1,5 @@
 import { StackdClient } from '#contracts';
-import { currentToken } from '../session/login.js';
+import { currentToken } from './token.js';
 
 /** Pages ask again by themselves, and meanwhile say that the server is away. */
 const PATIENCE_MS = 2000;

@@ -1,6 +1,6 @@
 import { useMemo, useState, type KeyboardEvent, type ReactNode } from 'react';
 import type { ComponentProgress, Run } from '#contracts';
-import type { InFlight } from '../runs/live-run.js';
+import type { InFlight } from '../api/live-run.js';
 import { Section } from '../ui/page.js';
 import { useParameter } from '../ui/parameters.js';
 import { SearchBox } from '../ui/search.js';

@@ -1,7 +1,7 @@
 import { memo, type ComponentProps, type ReactNode } from 'react';
 import type { ComponentProgress, ComponentStatus } from '#contracts';
 import { printable } from '#printable';
-import type { InFlight } from '../runs/live-run.js';
+import type { InFlight } from '../api/live-run.js';
 import { Counts, StatusIcon, statusText, toneOf } from '../ui/status.js';
 import { NODE, type PlacedNode } from './layout.js';
 import { shortAddress } from './nodes.js';

@@ -3,7 +3,7 @@ import { useState, type ReactNode } from 'react';
 import type { SignInMethods } from '#contracts';
 import { UNTIL_LOADED } from '../api/cache.js';
 import { connect } from '../api/client.js';
-import logo from '../shell/logo.svg';
+import logo from '../ui/logo.svg';
 import { Notice } from '../ui/notice.js';
 import { signInWithToken } from './sign-in.js';
 
@@ -17,7 +17,7 @@ export function SignInPage({ notice }: { notice: string | undefined }): ReactNod
   });
   const attempt = useMutation({
     mutationFn: async (method: SignInMethods['login']) =>
-      method ? (await import('./oidc.js')).startLogin(method, remember) : signInWithToken(token, remember),
+      method ? (await import('../api/oidc.js')).startLogin(method, remember) : signInWithToken(token, remember),
   });
   const login = methods.data?.login;
   const trouble = attempt.error?.message ?? methods.error?.message ?? notice;

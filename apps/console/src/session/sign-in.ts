@@ -1,6 +1,6 @@
 import { navigate } from 'wouter/use-browser-location';
 import { connect } from '../api/client.js';
-import { signIn, type Login } from './login.js';
+import { signIn, type Login } from '../api/login.js';
 
 export async function signInWithToken(pasted: string, remember: boolean): Promise<void> {
   const token = pasted.trim();
@@ -15,7 +15,7 @@ export function isAnswerOfIssuer(): boolean {
 /** Ends a login at the issuer, and goes back to the page where it began. */
 export async function signInWithAnswer(): Promise<void> {
   const answer = new URL(location.href);
-  const { takeAttempt, finishLogin } = await import('./oidc.js');
+  const { takeAttempt, finishLogin } = await import('../api/oidc.js');
   const attempt = takeAttempt();
   navigate(attempt?.returnTo ?? '/', { replace: true });
   if (!attempt) throw new Error('This login was begun in another tab, or has been used. Sign in again.');

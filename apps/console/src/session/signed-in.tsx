@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { useEffect, useState, useSyncExternalStore, type ReactNode } from 'react';
 import { api } from '../api/client.js';
 import { Failure, Loading } from '../ui/states.js';
-import { currentLogin, onLoginChange, signOut, signOutReason } from './login.js';
+import { currentLogin, onLoginChange, signOut, signOutReason } from '../api/login.js';
 import { MeContext } from './permissions.js';
 import { SignInPage } from './sign-in-page.js';
 import { isAnswerOfIssuer, signInWithAnswer } from './sign-in.js';

@@ -1,6 +1,6 @@
 import { CircleUser } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { signOut } from '../session/login.js';
+import { signOut } from '../api/login.js';
 import { useViewer } from '../session/permissions.js';
 import { Time } from '../ui/time.js';
 import { chooseTheme, storedTheme, THEMES } from './theme.js';

@@ -2,7 +2,7 @@ import { useEffect, useRef, type ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
 import { Account } from './account.js';
 import { CrashBoundary } from './crash-boundary.js';
-import logo from './logo.svg';
+import logo from '../ui/logo.svg';
 import { useSections } from './sections.js';
 import { Shortcuts } from './shortcuts.js';
 

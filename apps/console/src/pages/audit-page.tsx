@@ -5,7 +5,7 @@ import { printable } from '#printable';
 import { api } from '../api/client.js';
 import { useList } from '../api/use-list.js';
 import { runPath, stackPath } from '../paths.js';
-import { StackChoice } from '../stacks/stack-choice.js';
+import { StackFilter } from '../ui/stack-filter.js';
 import { Page } from '../ui/page.js';
 import { setParameters, useParameter } from '../ui/parameters.js';
 import { FilterChip } from '../ui/search.js';
@@ -23,7 +23,7 @@ export function AuditPage(): ReactNode {
     <>
       <FilterChip parameter="actor" />
       <FilterChip parameter="action" />
-      <StackChoice />
+      <StackFilter />
     </>
   );
   return (

@@ -12,12 +12,12 @@ import { Page, Section, Tabs } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
 import { engineTitle } from '../ui/text.js';
 import { duration, Time } from '../ui/time.js';
-import { useLiveRun } from './live-run.js';
-import { RunActions } from './run-actions.js';
-import { RunDetails } from './run-details.js';
-import { RunNotices } from './run-notices.js';
-import { RunBadges } from './runs-table.js';
-import { kindOf, starterOf } from './wording.js';
+import { useLiveRun } from '../api/live-run.js';
+import { RunActions } from '../runs/run-actions.js';
+import { RunDetails } from '../runs/run-details.js';
+import { RunNotices } from '../runs/run-notices.js';
+import { RunBadges } from '../runs/runs-table.js';
+import { kindOf, starterOf } from '../runs/wording.js';
 
 export function RunPage({ id, tab }: { id: string; tab: string | undefined }): ReactNode {
   const query = useRun(id);

@@ -1,7 +1,7 @@
 import { useEffect, useState, useSyncExternalStore } from 'react';
 import type { Run, RunEvent } from '#contracts';
-import { cache, POLL_MS } from '../api/cache.js';
-import { connect } from '../api/client.js';
+import { cache, POLL_MS } from './cache.js';
+import { connect } from './client.js';
 
 const MIN_PAUSE_MS = 250;
 

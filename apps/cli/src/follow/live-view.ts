@@ -1,8 +1,8 @@
 import cliTruncate from 'cli-truncate';
 import { isFinal } from '#contracts';
 import { aligned, bold, cyan, dim, duration, plural, printable } from '#report';
-import { isBusy, type ComponentActivity, type RunProgress } from '../follow/progress.js';
-import { actionInFlight, componentNote, statusText, statusWithReason } from './status.js';
+import { isBusy, type ComponentActivity, type RunProgress } from './progress.js';
+import { actionInFlight, componentNote, statusText, statusWithReason } from '../render/status.js';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 

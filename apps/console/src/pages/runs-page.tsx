@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import { RunStatus } from '#contracts';
-import { StackChoice } from '../stacks/stack-choice.js';
+import { StackFilter } from '../ui/stack-filter.js';
 import { Page } from '../ui/page.js';
 import { useParameter } from '../ui/parameters.js';
 import { statusText } from '../ui/status.js';
-import { DriftChecksSwitch, RunList } from './runs-table.js';
+import { DriftChecksSwitch, RunList } from '../runs/runs-table.js';
 
 export function RunsPage(): ReactNode {
   const [stack] = useParameter('stack');
@@ -13,7 +13,7 @@ export function RunsPage(): ReactNode {
   const filters = (
     <>
       <DriftChecksSwitch />
-      <StackChoice />
+      <StackFilter />
       <select aria-label="Status" value={status ?? ''} onChange={({ target }) => setStatus(target.value)}>
         <option value="">Any status</option>
         {RunStatus.options.map((each) => (

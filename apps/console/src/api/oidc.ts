@@ -1,9 +1,10 @@
 import * as oidc from 'openid-client';
 import { z } from 'zod';
 import { ConnectionError, isPrivateChannel, ProblemError, type SignInMethods } from '#contracts';
-import { renewalTime, type Login } from './login.js';
+import type { Login } from './login.js';
 
 const KEY = 'stackd.login-attempt';
+const RENEW_AHEAD_MS = 60_000;
 
 type Method = NonNullable<SignInMethods['login']>;
 type Client = Pick<Method, 'issuer' | 'clientId'>;
@@ -65,6 +66,11 @@ function loginOf({ issuer, clientId }: Client, tokens: Tokens, earlierRefreshTok
   const token = tokens.refresh_token ?? earlierRefreshToken;
   const before = renewalTime((claims.exp - claims.iat) * 1000);
   return { token: tokens.id_token, refresh: token === undefined ? undefined : { issuer, clientId, token, before } };
+}
+
+/** A minute early, but not in the first half of its life. */
+function renewalTime(lifetimeMs: number): number {
+  return Date.now() + Math.max(lifetimeMs / 2, lifetimeMs - RENEW_AHEAD_MS);
 }
 
 async function atIssuer<Result>(

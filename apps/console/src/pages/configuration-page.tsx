@@ -11,8 +11,8 @@ import { Loaded } from '../ui/states.js';
 import { Table } from '../ui/table.js';
 import { Code } from '../ui/text.js';
 import { ExactTime } from '../ui/time.js';
-import { CodeChanges } from './code-changes.js';
-import { DownloadButton } from './download-button.js';
+import { CodeChanges } from '../configurations/code-changes.js';
+import { DownloadButton } from '../configurations/download-button.js';
 
 export function ConfigurationPage({ name }: { name: ConfigurationName }): ReactNode {
   const query = useQuery({

@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import { useStacks } from '../api/queries.js';
-import { useParameter } from '../ui/parameters.js';
+import { useParameter } from './parameters.js';
 
 /** Sets the address's `stack` parameter. */
-export function StackChoice(): ReactNode {
+export function StackFilter(): ReactNode {
   const [chosen, choose] = useParameter('stack');
   const names = new Set([chosen, ...(useStacks().data ?? []).map(({ name }) => name)]);
   return (

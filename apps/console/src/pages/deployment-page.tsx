@@ -7,14 +7,14 @@ import { Notice } from '../ui/notice.js';
 import { Page, Section, Tabs } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
 import { engineTitle } from '../ui/text.js';
-import { Components } from './components.js';
-import { DeploymentActions } from './deployment-actions.js';
-import { holdings } from './deployments-table.js';
-import { Drift } from './drift.js';
-import { HoldNotice } from './hold-notice.js';
-import { LockNotice } from './lock-notice.js';
-import { Outputs } from './outputs.js';
-import { StateHistory } from './state-history.js';
+import { Components } from '../deployments/components.js';
+import { DeploymentActions } from '../deployments/deployment-actions.js';
+import { holdings } from '../deployments/deployments-table.js';
+import { Drift } from '../deployments/drift.js';
+import { HoldNotice } from '../deployments/hold-notice.js';
+import { LockNotice } from '../deployments/lock-notice.js';
+import { Outputs } from '../deployments/outputs.js';
+import { StateHistory } from '../deployments/state-history.js';
 
 export function DeploymentPage({ name, tab }: { name: DeploymentName; tab: string | undefined }): ReactNode {
   const query = useDeployment(name);

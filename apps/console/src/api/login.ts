@@ -1,8 +1,6 @@
 import { z } from 'zod';
-import { ProblemError } from '#contracts';
 
 const KEY = 'stackd.login';
-const RENEW_AHEAD_MS = 60_000;
 
 const Login = z.object({
   token: z.string(),
@@ -44,35 +42,9 @@ export function onLoginChange(listener: () => void): () => void {
   return () => listeners.delete(listener);
 }
 
-export async function currentToken(): Promise<string> {
-  const login = requireLogin();
-  // A refresh token may be good for one use, so calls and tabs take turns.
-  return isDue(login) ? navigator.locks.request(KEY, renewedToken) : login.token;
-}
-
-async function renewedToken(): Promise<string> {
-  const login = requireLogin();
-  if (!login.refresh || !isDue(login)) return login.token;
-  const renewed = await (await import('./oidc.js')).renew(login.refresh);
-  // Whoever signed out meanwhile stays signed out.
-  requireLogin();
-  signIn(renewed, { remember: sessionStorage.getItem(KEY) === null });
-  return renewed.token;
-}
-
-/** When to renew a token that is good for so long: a minute early, but not in the first half of its life. */
-export function renewalTime(lifetimeMs: number): number {
-  return Date.now() + Math.max(lifetimeMs / 2, lifetimeMs - RENEW_AHEAD_MS);
-}
-
-function isDue({ refresh }: Login): boolean {
-  return refresh !== undefined && refresh.before < Date.now();
-}
-
-function requireLogin(): Login {
-  const login = currentLogin();
-  if (!login) throw new ProblemError('unauthenticated', 'You have signed out.');
-  return login;
+/** Whether the login outlasts this tab. */
+export function isRemembered(): boolean {
+  return sessionStorage.getItem(KEY) === null;
 }
 
 function announce(): void {
