@@ -10,7 +10,7 @@ export async function runCli(args: readonly string[], host: Host): Promise<numbe
     await buildProgram(terminal).parseAsync(args, { from: 'user' });
     return terminal.exitStatus;
   } catch (error) {
-    // Commander has already printed its help or its complaint.
+    // Commander has already printed its help or its error.
     if (error instanceof CommanderError && (error.exitCode === 0 || !terminal.json)) return error.exitCode;
     const { reportFailure } = await import('./failure.js');
     reportFailure(terminal, error);

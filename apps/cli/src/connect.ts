@@ -40,6 +40,6 @@ async function localDaemon(): Promise<{ url: string; token: string }> {
   const { findLocalDaemon } = await import('./daemon/discovery.js');
   const daemon = await findLocalDaemon();
   if (daemon) return daemon;
-  const wayOut = 'Start one with "stackd dev", or set STACKD_URL to use a server.';
-  throw new CommandError('No stackd daemon is running here', wayOut);
+  const advice = 'Start one with "stackd dev", or set STACKD_URL to use a server.';
+  throw new CommandError('No stackd daemon is running here', advice);
 }

@@ -1,10 +1,10 @@
 import { CommanderError } from '@commander-js/extra-typings';
 import { ConnectionError, type Diagnostic, isProblem } from '#contracts';
 import { renderDiagnostics } from '#report';
-import { messageOf } from './daemon/setup-error.js';
+import { messageOf } from './errors.js';
 import type { Terminal } from './terminal/terminal.js';
 
-/** A failure that the user can mend: the message says what happened, and the detail the way out. */
+/** A failure that the user can fix: the message says what happened, and the detail what to do. */
 export class CommandError extends Error {
   constructor(
     summary: string,
@@ -29,8 +29,8 @@ export function diagnosticsOf(error: unknown): Diagnostic[] {
     return [errorDiagnostic('Invalid command line', detail)];
   }
   if (error instanceof ConnectionError) {
-    const wayOut = 'Check that it is running, and that STACKD_URL names it.';
-    return [errorDiagnostic('Cannot reach the server', `${error.message} ${wayOut}`)];
+    const advice = 'Check that it is running, and that STACKD_URL names it.';
+    return [errorDiagnostic('Cannot reach the server', `${error.message} ${advice}`)];
   }
   if (isProblem(error, 'unauthenticated')) {
     return [

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { runCli } from '#cli';
 
-// A reader that has seen enough, such as `head`, closes the pipe. That is no failure.
+// A reader such as `head` may close the pipe early, which is not a failure.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
 });

@@ -23,7 +23,7 @@ export function buildProgram(terminal: Terminal): Command {
     .configureOutput({
       writeOut: (text) => terminal.host.stdout.write(text),
       writeErr: (text) => terminal.host.stderr.write(text),
-      outputError: (text) => terminal.complain(text),
+      outputError: (text) => terminal.printUsageError(text),
     });
   const define = definer(terminal);
   for (const [heading, addCommands] of Object.entries(GROUPS)) addCommands(program.commandsGroup(heading), define);

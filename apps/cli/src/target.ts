@@ -15,7 +15,7 @@ export function stackFolder(dir = '.'): string {
   throw new CommandError(`There is no folder ${folder}`, 'Name the folder that holds the .tfcomponent.hcl files.');
 }
 
-/** The name given, or else the folder's own with each run of unfit characters made a hyphen. */
+/** The name given, or else the folder's own with each run of invalid characters replaced by a hyphen. */
 export function stackName({ stack, dir = '.' }: { stack?: string; dir?: string }): string {
   const name = stack ?? folderName(dir);
   const issue = Name.safeParse(name).error?.issues[0];
@@ -24,11 +24,11 @@ export function stackName({ stack, dir = '.' }: { stack?: string; dir?: string }
 }
 
 export function folderName(dir: string): string {
-  const fit = basename(resolve(dir))
+  const name = basename(resolve(dir))
     .normalize()
     .replace(/[^\p{L}\p{N}\p{M}_.-]+/gu, '-')
     .replace(/^[\p{M}.-]+|-+$/gu, '');
-  return /^.{0,90}/u.exec(fit)?.[0] ?? '';
+  return /^.{0,90}/u.exec(name)?.[0] ?? '';
 }
 
 /** Gives the stack if this call created it. */
@@ -56,7 +56,7 @@ export async function chooseDeployment(
   return { stack, deployment: onlyOne(names, 'deployment', `Stack "${stack}"`) };
 }
 
-/** What a flag means when it is left out. */
+/** The default of a flag that was left out: the only candidate. */
 export function onlyOne(names: readonly string[], flag: 'deployment' | 'component', owner: string): string {
   const [first, ...others] = names;
   if (first === undefined) throw new CommandError(`${owner} has no ${flag}s yet`, 'Run "stackd apply" first.');

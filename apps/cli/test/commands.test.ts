@@ -6,7 +6,18 @@ import { createdAt, scriptedRuns, SHOP } from './support/scripted-runs.js';
 
 const DEV = '/v1/stacks/shop/deployments/dev';
 const components = [{ address: 'component.net', resources: 1, serial: 1 }];
-const deployment = (name: string) => ({ id: name, name, engine: null, components, latestRun: null, awaitingApproval: [], lock: null, hold: null, drift: null, createdAt });
+const deployment = (name: string) => ({
+  id: name,
+  name,
+  engine: null,
+  components,
+  latestRun: null,
+  awaitingApproval: [],
+  lock: null,
+  hold: null,
+  drift: null,
+  createdAt,
+});
 
 describe('output', () => {
   const OUTPUTS = `{"big":{"sensitive":false,"type":"number","value":9007199254740993},

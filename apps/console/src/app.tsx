@@ -5,13 +5,13 @@ import { ConfigurationPage } from './pages/configuration-page.js';
 import { DeploymentPage } from './pages/deployment-page.js';
 import { RunPage } from './pages/run-page.js';
 import { RunsPage } from './pages/runs-page.js';
-import { SignedIn } from './session/signed-in.js';
-import { Shell } from './shell/shell.js';
 import { StackPage } from './pages/stack-page.js';
 import { StacksPage } from './pages/stacks-page.js';
+import { WorkersPage } from './pages/workers-page.js';
+import { SignedIn } from './session/signed-in.js';
+import { Shell } from './shell/shell.js';
 import { Page } from './ui/page.js';
 import { Empty } from './ui/states.js';
-import { WorkersPage } from './pages/workers-page.js';
 
 /** The server lists the first segment of each of these paths, in serve-console.ts. */
 export function App(): ReactNode {

@@ -28,7 +28,7 @@ export function grantIncludes({ role, readSecrets }: Grant, permission: Permissi
 }
 
 export const Me = z.object({
-  /** `token:NAME`, or `ISSUER:SUBJECT` for a JWT. Runs and the audit log name the caller so. */
+  /** `token:NAME`, or `ISSUER:SUBJECT` for a JWT. Runs and the audit log identify the caller by it. */
   actor: z.string(),
   grants: z.array(GrantResponse),
   expiresAt: Timestamp.nullable(),
@@ -37,7 +37,7 @@ export type Me = z.infer<typeof Me>;
 
 const Days = z.number().int().min(1).max(3650);
 const StoredToken = z.object({ name: z.string(), createdAt: Timestamp, expiresAt: Timestamp.nullable() });
-/** The token itself, which no later call gives. */
+/** The token itself, returned only at creation. */
 const Secret = { token: z.string() };
 
 export const CreateApiToken = Grant.extend({ name: Name, expiresInDays: Days.default(90) });
@@ -49,7 +49,6 @@ export type ApiToken = z.infer<typeof ApiToken>;
 export const NewApiToken = ApiToken.extend(Secret);
 export type NewApiToken = z.infer<typeof NewApiToken>;
 
-/** `plan` covers evaluate jobs too. */
 /** `speculative` stands for the jobs of speculative configurations, and `plan` for all other plans and evaluations. */
 export const WorkerOperation = z.enum(['plan', 'apply', 'speculative']);
 export type WorkerOperation = z.infer<typeof WorkerOperation>;
@@ -88,7 +87,7 @@ export const SignInMethods = z.object({
 });
 export type SignInMethods = z.infer<typeof SignInMethods>;
 
-/** Whether nobody between can read or change what is sent to this URL: it has TLS, or stays on the machine. */
+/** Whether traffic to this URL is safe from interception: it uses TLS or loopback. */
 export function isPrivateChannel(url: string): boolean {
   return (
     URL.canParse(url) && /^(https:\/\/.*|http:\/\/(127\.0\.0\.1|localhost|\[::1\])(:\d+)?)$/.test(new URL(url).origin)

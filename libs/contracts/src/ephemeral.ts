@@ -1,6 +1,6 @@
 const SHOWN = '(ephemeral)';
 
-/** A value that must stay in memory. It cannot be logged or serialised by accident: only `reveal` gives it up. */
+/** A value that must stay in memory. It cannot be logged or serialised by accident: only `reveal` returns it. */
 export class Ephemeral<Content> {
   readonly #content: Content;
 

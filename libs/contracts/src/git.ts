@@ -65,7 +65,7 @@ export const GitConnection = z.object({
   autoApprove: z.boolean(),
   /** Where the host is to send its deliveries. */
   webhookUrl: z.string(),
-  /** Why work with the host is being tried again. */
+  /** Failed calls to the host that will be retried. */
   problems: z.array(z.object({ message: z.string(), retryAt: Timestamp })),
   createdAt: Timestamp,
 });
@@ -94,7 +94,7 @@ export const RerunGit = z.strictObject({
 export type RerunGit = z.infer<typeof RerunGit>;
 
 export const GitReceipt = z.object({
-  /** Those that will look at the repository because of this delivery. */
+  /** The stacks that will check the repository because of this delivery. */
   stacks: z.array(z.string()),
 });
 export type GitReceipt = z.infer<typeof GitReceipt>;

@@ -9,7 +9,6 @@ export * from './git.js';
 export * from './keys.js';
 export * from './plan.js';
 export * from './problem.js';
-export * from './queue.js';
 export * from './root-module.js';
 export * from './run.js';
 export * from './stack.js';

@@ -76,7 +76,7 @@ export type UsedProvider = z.infer<typeof UsedProvider>;
 export const ResourceAtRisk = z.object({
   component: z.string(),
   address: z.string(),
-  /** `unknown` if the worker went silent without a word of it. */
+  /** `unknown` if the worker was lost before it reported this resource. */
   step: z.enum(['started', 'finished', 'unknown']),
   id: z.string().optional(),
   /** The id is from a job that held a sensitive value, so webhooks get none. */
@@ -87,11 +87,11 @@ export type ResourceAtRisk = z.infer<typeof ResourceAtRisk>;
 /** Why no apply of a deployment starts. */
 export const Hold = z.object({
   since: Timestamp,
-  /** The run whose apply ended so. */
+  /** The run whose apply was interrupted. */
   runId: z.string(),
   /** The objects that may have been created, and that no state records. */
   atRisk: z.array(ResourceAtRisk),
-  /** The components whose worker went silent, and may still be applying them. */
+  /** The components whose worker was lost, and may still be applying them. */
   mayBeRunning: z.array(z.string()),
   /** HCL that adopts the objects whose ids are known. Empty if there are none. */
   importBlocks: z.string(),

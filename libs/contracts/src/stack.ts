@@ -50,11 +50,11 @@ export type ResumeDeployment = z.infer<typeof ResumeDeployment>;
 export const DeploymentLock = z.object({ reason: z.string(), lockedBy: z.string(), lockedAt: Timestamp });
 export type DeploymentLock = z.infer<typeof DeploymentLock>;
 
-/** The last drift check that came to an end. */
+/** The last finished drift check. */
 export const DriftStatus = z.object({
   runId: z.string(),
   checkedAt: Timestamp,
-  /** `resolved`: it found drift, and a later run has been applied. `failed`: it could not tell. */
+  /** `resolved`: it found drift, and a later run has been applied. `failed`: the check itself failed. */
   status: z.enum(['none', 'drifted', 'resolved', 'failed']),
 });
 export type DriftStatus = z.infer<typeof DriftStatus>;
@@ -64,7 +64,7 @@ export const Deployment = z.object({
   name: z.string(),
   engine: EngineName.nullable(),
   components: z.array(z.object({ address: z.string(), resources: z.number().int(), serial: z.number().int() })),
-  /** Drift checks aside. */
+  /** Excluding drift checks. */
   latestRun: RunSummary.nullable(),
   /** Oldest first. */
   awaitingApproval: z.array(RunSummary),

@@ -10,7 +10,7 @@ export interface SubjectParts {
 
 const ADDRESS_STEP = /(?:stack|component)\.([^.[]+)(?:\["((?:[^"\\]|\\.)*)"\])?/gu;
 
-/** The `sub` claim of an identity token. The operation comes last, so that no name can make a plan's end as an apply's. */
+/** The `sub` claim of an identity token. The operation comes last, so no name can make a plan's subject end like an apply's. */
 export function subjectOf({ organization, project, stack, deployment, component, operation }: SubjectParts): string {
   const within = component === undefined ? '' : `:component:${componentLabel(component)}`;
   return `organization:${organization}:project:${project}:stack:${stack}:deployment:${deployment}${within}:operation:${operation}`;
@@ -25,7 +25,7 @@ function componentLabel(address: string): string {
 
 /** A key can be any text, but trust policies give ":", "*", "?" and "${" a meaning. So `a:b` becomes `a~3ab`. */
 function keyLabel(key: string): string {
-  return key.replace(/[^\w.-]+/g, (unfit) =>
-    Array.from(new TextEncoder().encode(unfit), (byte) => `~${byte.toString(16).padStart(2, '0')}`).join(''),
+  return key.replace(/[^\w.-]+/g, (unsafe) =>
+    Array.from(new TextEncoder().encode(unsafe), (byte) => `~${byte.toString(16).padStart(2, '0')}`).join(''),
   );
 }

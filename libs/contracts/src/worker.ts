@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import type { Type } from '#hcl';
+import { WorkerOperation } from './access.js';
 import { EngineRelease, Timestamp } from './common.js';
 import { Diagnostic } from './diagnostic.js';
 import { PlanView } from './plan.js';
 import { ResourceEvent, UsedProvider } from './run.js';
 import { NamedValue, ValueSchema } from './value.js';
-import { WorkerOperation } from './access.js';
 
 /*
  * The worker API, under /worker/v1. The first three routes take the worker token; the others take the job's credential.
@@ -53,7 +53,7 @@ export const WORKER_PROTOCOL = 3;
 export const Claim = z.object({
   protocol: z.literal(WORKER_PROTOCOL, "is another release's. Run servers and workers of one release of stackd"),
   workerId: z.string(),
-  /** Said with each claim, so that nothing stored can put speculative code beside this worker's token. */
+  /** Sent with each claim, so that nothing stored can put speculative code beside this worker's token. */
   sandboxed: z.boolean(),
   /** Chosen by the worker, so that it can repeat a claim whose answer was lost. */
   credential: z.string().min(32),
@@ -190,7 +190,7 @@ const ResultBase = z.object({
   /** Redacted, with filenames as the engine gave them: relative to the root module's folder. */
   diagnostics: z.array(Diagnostic),
   providers: z.array(UsedProvider),
-  /** The last of the job's progress, which saves it a call. */
+  /** The last of the job's progress, which saves a separate call. */
   progress: Progress.optional(),
 });
 
@@ -209,3 +209,12 @@ export const JobResult = z.discriminatedUnion('outcome', [
   ResultBase.extend({ outcome: z.literal('applied'), outputs: z.array(NamedValue) }),
 ]);
 export type JobResult = z.infer<typeof JobResult>;
+
+/** One pool's jobs and live workers. */
+export const Queue = z.object({
+  pool: z.string(),
+  queued: z.number().int(),
+  running: z.number().int(),
+  workers: z.number().int(),
+});
+export type Queue = z.infer<typeof Queue>;

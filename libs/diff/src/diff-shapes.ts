@@ -10,7 +10,7 @@ export interface DiffRules {
 }
 
 export function diffShapes(before: Shape | undefined, after: Shape | undefined, rules: DiffRules): Diff {
-  // A value that gains or loses its mark would otherwise be given away by its other side.
+  // A value that becomes or stops being sensitive would otherwise be revealed by its other side.
   const hide = shows(before, 'sensitive') || shows(after, 'sensitive');
   const side = (shape?: Shape): Shape | undefined =>
     hide && shape && !shows(shape, 'null') ? concealed(shape) : shape;

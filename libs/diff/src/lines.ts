@@ -16,7 +16,7 @@ export function compareLines(first: string, second?: string): { isJson: boolean;
   const json = texts.map(prettyJson);
   if (json.every((text) => text !== undefined) && json[0] !== json[1]) return { isJson: true, lines: compare(json) };
   if (!texts.some((text) => text.trimEnd().includes('\n'))) return undefined;
-  // A heredoc's last line break goes without saying, unless it is what changes.
+  // A heredoc implies its last line break, so that is shown only if it changes.
   const trimmed = texts.every((text) => text.endsWith('\n')) ? texts.map((text) => text.slice(0, -1)) : texts;
   return { isJson: false, lines: compare(trimmed) };
 }

@@ -5,8 +5,8 @@ import { printable, printableLines, quoted, plural, keyText, someOf } from './pr
 import { bold, dim, indent, red, yellow } from './text.js';
 
 /** A build can write thousands. */
-const NEW_FILES_SHOWN = 20;
-const RUNS = yellow('  !');
+const MAX_NEW_FILES_LISTED = 20;
+const RUN_SYMBOL = yellow('  !');
 
 export function renderInvocation(invocation: Invocation): string[] {
   const { address, type, name } = invocation;
@@ -26,7 +26,9 @@ export function renderProvisioner({ type, when, resources, filename, line, argum
 }
 
 function block(header: string, lines: readonly string[]): string[] {
-  return lines.length === 0 ? [`${RUNS} ${header} {}`] : [`${RUNS} ${header} {`, ...indent(lines, 6), '    }'];
+  return lines.length === 0
+    ? [`${RUN_SYMBOL} ${header} {}`]
+    : [`${RUN_SYMBOL} ${header} {`, ...indent(lines, 6), '    }'];
 }
 
 export function alteredFileLines(files: readonly CarriedFile[] = []): string[] {
@@ -41,10 +43,10 @@ export function alteredFileLines(files: readonly CarriedFile[] = []): string[] {
 export function newFileLines(files: readonly CarriedFile[] = []): string[] {
   const created = files.filter(({ action }) => action === 'create');
   if (created.length === 0) return [];
-  const rest = created.length - NEW_FILES_SHOWN;
+  const rest = created.length - MAX_NEW_FILES_LISTED;
   return [
     '  Planning wrote files, which are carried to the apply:',
-    ...created.slice(0, NEW_FILES_SHOWN).map(fileLine),
+    ...created.slice(0, MAX_NEW_FILES_LISTED).map(fileLine),
     ...(rest > 0 ? [dim(`    # (${plural(rest, 'more file')}, listed in the console and the API)`)] : []),
   ];
 }

@@ -25,15 +25,15 @@ export interface Report {
   note?: string;
 }
 
-/** Gives its Markdown in at most this many characters. */
-type Section = (room: number) => string;
+/** Returns Markdown of at most this many characters. */
+type Section = (maxLength: number) => string;
 
 const BREAK = '\n\n';
 
 /** Plans as Markdown of at most `limit` characters. What has to be cut is counted, and destroys are cut last. */
 export function renderMarkdown({ stack, runs, diagnostics = [], note }: Report, limit = Infinity): string {
   const placed = runs.flatMap(({ run, url }) =>
-    run.diagnostics.map((each) => ({ ...forWiderAudience(each, url), deployment: run.deployment })),
+    run.diagnostics.map((each) => ({ ...withoutSensitiveText(each, url), deployment: run.deployment })),
   );
   const all = [...diagnostics, ...placed];
   const ofSeverity = (severity: Diagnostic['severity']): string[] =>
@@ -42,22 +42,22 @@ export function renderMarkdown({ stack, runs, diagnostics = [], note }: Report, 
 
   const head = [`### Plan for stack ${codeSpan(stack)}`, note, overview(runs, limit / 2)].filter(Boolean).join(BREAK);
   const sections: Section[] = [
-    (room) => codeBlock('text', errors, room),
+    (maxLength) => codeBlock('text', errors, maxLength),
     ...runs.map(planSection),
-    (room) => folded('Warnings', (inner) => codeBlock('text', warnings, inner), room),
+    (maxLength) => folded('Warnings', (inner) => codeBlock('text', warnings, inner), maxLength),
   ];
-  return `${[head, ...shareRoom(sections, limit - head.length - 1)].join(BREAK)}\n`;
+  return `${[head, ...fitSections(sections, limit - head.length - 1)].join(BREAK)}\n`;
 }
 
-/** No redactor catches every form of a secret, so only the place is told. The source lines may hold one too. */
-function forWiderAudience(diagnostic: Diagnostic, url: string | undefined): Diagnostic {
+/** No redactor catches every form of a secret, so only the location is shown. The source lines may hold one too. */
+function withoutSensitiveText(diagnostic: Diagnostic, url: string | undefined): Diagnostic {
   const { sensitive, severity, range, component, resource } = diagnostic;
   if (!sensitive) return diagnostic;
   const summary = 'The message is not shown here, since its job held a sensitive value';
   return { severity, summary, detail: url ? `Read it at ${url}` : '', range, component, resource };
 }
 
-function overview(runs: readonly ReportedRun[], room: number): string {
+function overview(runs: readonly ReportedRun[], maxLength: number): string {
   if (runs.length === 0) return '';
   let used = 0;
   const rows = runs
@@ -67,7 +67,7 @@ function overview(runs: readonly ReportedRun[], room: number): string {
       plan ? changesText(plan) : '',
     ])
     .map((cells) => `| ${cells.map((cell) => cell.replace(/\\?\|/g, '\\|')).join(' | ')} |`)
-    .filter((row) => (used += row.length + 1) <= room);
+    .filter((row) => (used += row.length + 1) <= maxLength);
   const rest = rows.length < runs.length ? [`| and ${runs.length - rows.length} more | | |`] : [];
   return ['| Deployment | Status | Changes |', '| --- | --- | --- |', ...rows, ...rest].join('\n');
 }
@@ -85,35 +85,36 @@ function planSection({ run, plan }: ReportedRun): Section {
   if (!plan) return () => '';
   const components = plan.components
     .filter(({ changed, drift }) => changed || drift.length > 0)
-    .map((each): ComponentPlan => ({ ...each, resources: firstThose(destroys, each.resources) }));
+    .map((each): ComponentPlan => ({ ...each, resources: sortFirst(destroys, each.resources) }));
   const lines = paragraphs([
     publishedLines(plan),
-    ...firstThose(({ resources }) => resources.some(destroys), components).map(componentLines),
+    ...sortFirst(({ resources }) => resources.some(destroys), components).map(componentLines),
     deferredLines(plan.deferred),
     outputLines('Changes to stack outputs:', plan.outputs),
   ]);
   const name = run.deployment.replace(/[^\p{L}\p{N}_.-]/gu, (character) => `&#${character.codePointAt(0)};`);
-  return (room) => folded(`Changes to <code>${name}</code>`, (inner) => codeBlock('diff', lines, inner), room);
+  return (maxLength) =>
+    folded(`Changes to <code>${name}</code>`, (inner) => codeBlock('diff', lines, inner), maxLength);
 }
 
 function destroys({ actions }: ResourceChange): boolean {
   return actions.includes('delete');
 }
 
-function firstThose<Item>(isFirst: (item: Item) => boolean, items: readonly Item[]): Item[] {
+function sortFirst<Item>(isFirst: (item: Item) => boolean, items: readonly Item[]): Item[] {
   return items.toSorted((a, b) => Number(isFirst(b)) - Number(isFirst(a)));
 }
 
-function folded(summary: string, content: Section, room: number): string {
+function folded(summary: string, content: Section, maxLength: number): string {
   const enclose = (body: string): string => [`<details><summary>${summary}</summary>`, body, '</details>'].join(BREAK);
-  const body = content(room - enclose('').length);
+  const body = content(maxLength - enclose('').length);
   return body && enclose(body);
 }
 
 /** Each section gets an equal share, and what a short one leaves goes to the longer ones. */
-function shareRoom(sections: readonly Section[], room: number): string[] {
+function fitSections(sections: readonly Section[], maxLength: number): string[] {
   const parts = sections.map((section) => ({ section, text: section(Infinity) })).filter(({ text }) => text !== '');
-  let left = room - parts.length * BREAK.length;
+  let left = maxLength - parts.length * BREAK.length;
   for (const [index, part] of parts.toSorted((a, b) => a.text.length - b.text.length).entries()) {
     const share = left / (parts.length - index);
     if (part.text.length > share) part.text = part.section(share);

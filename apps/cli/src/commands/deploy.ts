@@ -4,7 +4,7 @@ import { packUpload } from '#sources';
 import { diagnosticsOf } from '../failure.js';
 import type { Follower } from '../follow/follower.js';
 import { exitStatusOf, problemsOf, reportOutcome } from '../follow/outcome.js';
-import { Session } from '../follow/session.js';
+import { FollowSession } from '../follow/session.js';
 import { ensureStack, stackFolder, stackName } from '../target.js';
 import { Terminal } from '../terminal/terminal.js';
 
@@ -22,7 +22,7 @@ interface DeployOptions {
 }
 
 interface Followed {
-  session: Session;
+  session: FollowSession;
   followers: Follower[];
   warnings: Diagnostic[];
 }
@@ -35,7 +35,10 @@ export function apply(terminal: Terminal, options: Omit<DeployOptions, 'markdown
   return deploy(terminal, 'apply', options);
 }
 
-export function destroy(terminal: Terminal, options: Omit<DeployOptions, 'markdown' | 'refreshOnly' | 'replace'>): Promise<void> {
+export function destroy(
+  terminal: Terminal,
+  options: Omit<DeployOptions, 'markdown' | 'refreshOnly' | 'replace'>,
+): Promise<void> {
   return deploy(terminal, 'destroy', options);
 }
 
@@ -64,7 +67,7 @@ async function planAsMarkdown(terminal: Terminal, options: DeployOptions): Promi
 async function startAndFollow(terminal: Terminal, operation: Operation, options: DeployOptions): Promise<Followed> {
   const folder = stackFolder(options.dir);
   const stack = stackName(options);
-  const session = await Session.open(terminal);
+  const session = await FollowSession.open(terminal);
   const { client } = session;
 
   const upload = await packUpload(folder);
@@ -74,6 +77,6 @@ async function startAndFollow(terminal: Terminal, operation: Operation, options:
   const { autoApprove, refreshOnly, replace } = options;
   const deployments = options.deployment && [...new Set(options.deployment)];
   const request = { configurationId: configuration.id, operation, deployments, autoApprove, refreshOnly, replace };
-  const followers = await session.own(async () => (await client.startRuns(stack, request)).runs);
+  const followers = await session.start(async () => (await client.startRuns(stack, request)).runs);
   return { session, followers, warnings: configuration.diagnostics };
 }

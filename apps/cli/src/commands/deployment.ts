@@ -1,8 +1,8 @@
 import type { Deployment } from '#contracts';
 import { printable, table, time } from '#report';
 import { connect } from '../connect.js';
-import { driftText } from '../render/drift.js';
 import { operationOf } from '../render/run.js';
+import { driftText } from '../render/status.js';
 import { chooseDeployment, collect, stackName, type DeploymentOptions } from '../target.js';
 import type { Terminal } from '../terminal/terminal.js';
 

@@ -2,8 +2,8 @@ import { type Deployment, type Diagnostic, type RoundPlan, type StackdClient, is
 import { bold, paragraphs, printable, renderDiagnostics, renderPlan } from '#report';
 import { connect } from '../connect.js';
 import { reportOutcome } from '../follow/outcome.js';
-import { Session } from '../follow/session.js';
-import { driftText } from '../render/drift.js';
+import { FollowSession } from '../follow/session.js';
+import { driftText } from '../render/status.js';
 import { collect, stackName } from '../target.js';
 import type { Terminal } from '../terminal/terminal.js';
 
@@ -13,7 +13,7 @@ interface DriftOptions {
   detailedExitcode?: boolean;
 }
 
-interface Finding extends Pick<Deployment, 'drift'> {
+interface DriftReport extends Pick<Deployment, 'drift'> {
   deployment: string;
   plan?: RoundPlan;
   diagnostics?: Diagnostic[];
@@ -21,9 +21,9 @@ interface Finding extends Pick<Deployment, 'drift'> {
 
 export async function checkDrift(terminal: Terminal, options: DriftOptions): Promise<void> {
   const stack = stackName(options);
-  const session = await Session.open(terminal);
+  const session = await FollowSession.open(terminal);
   const { client } = session;
-  const followers = await session.own(
+  const followers = await session.start(
     async () => (await client.checkDrift(stack, { deployments: options.deployment })).runs,
   );
   await reportOutcome(terminal, client, followers, options);
@@ -35,21 +35,21 @@ export async function showDrift(terminal: Terminal, options: DriftOptions): Prom
   const deployments = options.deployment
     ? await Promise.all(options.deployment.map((deployment) => client.deployment({ stack, deployment })))
     : await collect(client.deployments(stack));
-  const findings = await Promise.all(deployments.map((each) => findingOf(client, each)));
+  const reports = await Promise.all(deployments.map((each) => driftReportOf(client, each)));
 
-  const statuses = findings.map(({ drift }) => drift?.status);
+  const statuses = reports.map(({ drift }) => drift?.status);
   if (options.detailedExitcode)
     terminal.exitStatus = statuses.includes('failed') ? 1 : statuses.includes('drifted') ? 2 : 0;
-  const details = findings.map(({ deployment, plan, diagnostics = [] }) =>
+  const details = reports.map(({ deployment, plan, diagnostics = [] }) =>
     plan
       ? renderPlan(plan, deployment, 'drift')
       : renderDiagnostics(diagnostics.map((each) => ({ ...each, deployment }))),
   );
-  const verdicts = findings.map(({ deployment, drift }) => `${bold(printable(deployment))}: ${driftText(drift)}`);
-  terminal.report(findings, paragraphs([...details, verdicts.length > 0 ? verdicts : ['There are no deployments.']]));
+  const summaries = reports.map(({ deployment, drift }) => `${bold(printable(deployment))}: ${driftText(drift)}`);
+  terminal.report(reports, paragraphs([...details, summaries.length > 0 ? summaries : ['There are no deployments.']]));
 }
 
-async function findingOf(client: StackdClient, { name: deployment, drift }: Deployment): Promise<Finding> {
+async function driftReportOf(client: StackdClient, { name: deployment, drift }: Deployment): Promise<DriftReport> {
   if (drift?.status === 'failed')
     return { deployment, drift, diagnostics: (await client.run(drift.runId)).diagnostics };
   if (drift?.status !== 'drifted') return { deployment, drift };

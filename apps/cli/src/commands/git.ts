@@ -1,4 +1,12 @@
-import { type ConnectGit, type GitCommit, type GitConnection, type RerunGit, type StackdClient, type UpdateGit, isProblem } from '#contracts';
+import {
+  type ConnectGit,
+  type GitCommit,
+  type GitConnection,
+  type RerunGit,
+  type StackdClient,
+  type UpdateGit,
+  isProblem,
+} from '#contracts';
 import { printable } from '#printable';
 import { aligned, bold, indent, paragraphs, renderDiagnostics, table, time, yellow } from '#report';
 import { connect } from '../connect.js';

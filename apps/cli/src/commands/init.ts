@@ -10,10 +10,10 @@ const STACK_FILE = /\.(tfcomponent|tfstack|tfdeploy)\.(hcl|json)$/;
 
 export function init(terminal: Terminal, { dir = '.' }: { dir?: string }): void {
   const folder = path.resolve(dir);
-  const obstacles = existsSync(folder) ? obstaclesIn(folder) : [];
-  if (obstacles.length > 0) {
+  const conflicts = existsSync(folder) ? conflictingFiles(folder) : [];
+  if (conflicts.length > 0) {
     throw new CommandError(
-      `${folder} already has ${someOf(obstacles)}`,
+      `${folder} already has ${someOf(conflicts)}`,
       'Nothing was written. Name a new folder: a stack needs no init before a plan.',
     );
   }
@@ -31,7 +31,7 @@ export function init(terminal: Terminal, { dir = '.' }: { dir?: string }): void 
 }
 
 /** A module's folder counts as a whole, since a file added to it would join the user's own module. */
-function obstaclesIn(folder: string): string[] {
+function conflictingFiles(folder: string): string[] {
   if (!statSync(folder).isDirectory()) throw new CommandError(`${folder} is not a folder`, 'Nothing was written.');
   const found = (name: string): boolean => lstatSync(path.join(folder, name), { throwIfNoEntry: false }) !== undefined;
   const isFolder = statSync(path.join(folder, 'modules'), { throwIfNoEntry: false })?.isDirectory();

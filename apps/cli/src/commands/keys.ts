@@ -44,15 +44,15 @@ const SAME_KEY = [
 ];
 
 async function finishRotation(terminal: Terminal, client: StackdClient): Promise<void> {
-  // A row that a run changes meanwhile is passed over, so one idle turn does not yet mean that it is damaged.
-  for (let idleTurns = 0; idleTurns < 3;) {
+  // A row that a run changes meanwhile is skipped, so one pass without progress does not mean that it is damaged.
+  for (let idlePasses = 0; idlePasses < 3;) {
     const { resealed, remaining } = await client.keys.reseal();
     if (resealed > 0) terminal.print([`Encrypted ${plural(resealed, 'stored value')} anew; ${remaining} to go.`]);
     if (remaining === 0) {
       const { encryption } = await client.keys.list();
       return terminal.report(encryption, encryptionLines(encryption));
     }
-    idleTurns = resealed > 0 ? 0 : idleTurns + 1;
+    idlePasses = resealed > 0 ? 0 : idlePasses + 1;
   }
   throw new CommandError(
     'Some stored values could not be encrypted anew',

@@ -32,13 +32,13 @@ export async function lock(terminal: Terminal, options: LockOptions): Promise<vo
     [address, previousVersion === version ? version : `${previousVersion} -> ${version}`].map(printable),
   );
   const file = printable(result.file);
-  const verdict = result.changed
+  const summary = result.changed
     ? `Wrote ${file}. Commit it with the stack.`
     : rows.length > 0
       ? `${file} is up to date.`
       : 'The stack uses no provider that needs a lock.';
   const unchecked = [...new Set(unresolved.map(sourceText))];
-  terminal.report({ ...result, unchecked }, paragraphs([aligned(rows), uncheckedLines(unchecked), [verdict]]));
+  terminal.report({ ...result, unchecked }, paragraphs([aligned(rows), uncheckedLines(unchecked), [summary]]));
 }
 
 function refuseIfEnginesDiffer(configuration: Configuration): void {

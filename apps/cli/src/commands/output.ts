@@ -23,10 +23,10 @@ export async function output(
   }
 
   const withheld = names.filter((each) => outputs[each]?.withheld);
-  // A script must not take the null of a withheld output for its value.
+  // A script must not mistake the null of a withheld output for its value.
   if (withheld.length > 0 && (name !== undefined || terminal.json)) {
-    const wayOut = 'Use a token that has --read-secrets, or ask for another output by name.';
-    throw new CommandError(`You may not read sensitive outputs: ${someOf(withheld)}`, wayOut);
+    const advice = 'Use a token that has --read-secrets, or ask for another output by name.';
+    throw new CommandError(`You may not read sensitive outputs: ${someOf(withheld)}`, advice);
   }
 
   const value = name === undefined ? outputs : outputs[name]?.value;

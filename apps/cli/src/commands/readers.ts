@@ -29,9 +29,17 @@ export function revokeOutputs(terminal: Terminal, { upstream, reader }: OutputsO
   return changeReaders(terminal, 'revoke', { outputsOf: upstream }, reader);
 }
 
-async function changeReaders(terminal: Terminal, verb: 'grant' | 'revoke', readable: Readable, reader: string): Promise<void> {
+async function changeReaders(
+  terminal: Terminal,
+  verb: 'grant' | 'revoke',
+  readable: Readable,
+  reader: string,
+): Promise<void> {
   await (await connect(terminal)).access[verb](readable, reader);
-  const what = 'variableSet' in readable ? `variable set ${readable.variableSet}` : `the published outputs of ${readable.outputsOf}`;
+  const what =
+    'variableSet' in readable
+      ? `variable set ${readable.variableSet}`
+      : `the published outputs of ${readable.outputsOf}`;
   const whom = reader === EVERY_STACK ? 'every stack' : `stack ${reader}`;
   const message = verb === 'grant' ? `Granted ${what} to ${whom}.` : `Revoked the grant of ${what} to ${whom}.`;
   terminal.report({ ...readable, reader }, [printable(message)]);

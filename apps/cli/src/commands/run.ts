@@ -2,7 +2,7 @@ import { type Job, type RunStatus, type RunSummary, type Verdict, isProblem } fr
 import { bold, paragraphs, printable, printableLines, renderDiagnostics, renderPlan, table, time } from '#report';
 import { connect } from '../connect.js';
 import { reportOutcome } from '../follow/outcome.js';
-import { Session } from '../follow/session.js';
+import { FollowSession } from '../follow/session.js';
 import { renderHold } from '../render/hold.js';
 import { operationOf, renderRun } from '../render/run.js';
 import { statusWithReason } from '../render/status.js';
@@ -47,23 +47,23 @@ export async function showRun(terminal: Terminal, { id }: RunOptions): Promise<v
   const client = await connect(terminal);
   const run = await client.run(id);
   // A round has no plan until all of it is planned.
-  const plan = run.rounds === 0 ? undefined : await client.plan(id, run.rounds).catch(unlessMissing);
+  const plan = run.rounds === 0 ? undefined : await client.plan(id, run.rounds).catch(ignoreNotFound);
   const planLines = plan ? renderPlan(plan, run.deployment, run.mode) : [];
   const hold = run.hold ? renderHold(run, run.hold) : [];
   terminal.report({ ...run, plan }, paragraphs([renderRun(run), planLines, renderDiagnostics(run.diagnostics), hold]));
 }
 
 export async function followRun(terminal: Terminal, { id }: RunOptions): Promise<void> {
-  const session = await Session.open(terminal);
+  const session = await FollowSession.open(terminal);
   await reportOutcome(terminal, session.client, await session.watch(await session.client.run(id)));
 }
 
 export function approveRun(terminal: Terminal, options: RunOptions & Verdict): Promise<void> {
-  return giveVerdict(terminal, 'approve', options);
+  return approveOrDiscard(terminal, 'approve', options);
 }
 
 export function discardRun(terminal: Terminal, options: RunOptions & Verdict): Promise<void> {
-  return giveVerdict(terminal, 'discard', options);
+  return approveOrDiscard(terminal, 'discard', options);
 }
 
 export async function cancelRun(
@@ -85,7 +85,7 @@ export async function printLogs(
   const jobs = await collect(client.jobs(id), Infinity, isWanted);
   const logs = [];
   for (const job of jobs.toSorted((a, b) => a.createdAt.localeCompare(b.createdAt))) {
-    const log = (await client.log(job.id).catch(unlessMissing)) ?? '';
+    const log = (await client.log(job.id).catch(ignoreNotFound)) ?? '';
     if (terminal.json) logs.push({ ...job, log });
     else if (log) terminal.print([jobHeading(job), ...printableLines(log.trimEnd()), '']);
   }
@@ -93,7 +93,7 @@ export async function printLogs(
   else if (jobs.length === 0) terminal.warn([`No job of this run${component ? ' and component' : ''} has started.`]);
 }
 
-async function giveVerdict(
+async function approveOrDiscard(
   terminal: Terminal,
   verb: 'approve' | 'discard',
   { id, round, comment }: RunOptions & Verdict,
@@ -113,7 +113,7 @@ function jobHeading({ kind, component, round, status, id }: Job): string {
   return bold(printable(`── ${kind}${component ? ` ${component}` : ''}, round ${round}: ${status} (${id})`));
 }
 
-function unlessMissing(error: unknown): undefined {
+function ignoreNotFound(error: unknown): undefined {
   if (isProblem(error, 'not_found')) return undefined;
   throw error;
 }

@@ -3,7 +3,7 @@ import type { Diagnostic, StackdClient } from '#contracts';
 import { packUpload } from '#sources';
 import { CommandError } from '../failure.js';
 import { reportOutcome } from '../follow/outcome.js';
-import { Session } from '../follow/session.js';
+import { FollowSession } from '../follow/session.js';
 import { chooseDeployment, ensureStack, onlyOne, stackFolder, stackName, type DeploymentOptions } from '../target.js';
 import type { Terminal } from '../terminal/terminal.js';
 
@@ -25,7 +25,7 @@ const COMPONENT_FILE = /\.(tfcomponent|tfstack)\.(hcl|json)$/;
 
 export async function pushState(terminal: Terminal, options: PushOptions): Promise<void> {
   const state = await readState(terminal, options.file);
-  const session = await Session.open(terminal);
+  const session = await FollowSession.open(terminal);
   const { client } = session;
   const inFolder = options.dir !== undefined || readdirSync('.').some((name) => COMPONENT_FILE.test(name));
   const destination: Destination = inFolder
@@ -35,7 +35,7 @@ export async function pushState(terminal: Terminal, options: PushOptions): Promi
   const { configurationId, warnings } = destination;
   const { component, module, force } = options;
   const request = { configurationId, component, module, force, state };
-  const followers = await session.own(async () => [await client.pushState(destination, request)]);
+  const followers = await session.start(async () => [await client.pushState(destination, request)]);
   await reportOutcome(terminal, client, followers, { warnings });
   if (terminal.exitStatus === 0) terminal.print(['Run "stackd plan" to see that the configuration matches it.']);
 }

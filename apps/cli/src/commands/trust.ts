@@ -9,7 +9,7 @@ import { aws } from '../trust/aws.js';
 import { azure } from '../trust/azure.js';
 import { gcp } from '../trust/gcp.js';
 import { roleName } from '../trust/role-name.js';
-import { trustCode, type RelyingParty, type Role, type Trust } from '../trust/trust.js';
+import { trustCode, type RelyingParty, type TrustedRole, type Trust } from '../trust/trust.js';
 import { vault } from '../trust/vault.js';
 
 const PARTIES = { aws, azure, gcp, vault };
@@ -39,18 +39,18 @@ async function describeTrust(client: StackdClient, party: RelyingParty, options:
   const { project, componentInSubject } = await settingsOf(client, stack);
   const component = options.component === undefined ? undefined : instanceAddress(options.component);
   if (component && !componentInSubject) {
-    const wayOut = `Run "stackd stack set --stack ${stack} --component-in-subject", or leave out --component.`;
-    throw new CommandError(`The subjects of stack "${stack}" name no component`, wayOut);
+    const advice = `Run "stackd stack set --stack ${stack} --component-in-subject", or leave out --component.`;
+    throw new CommandError(`The subjects of stack "${stack}" name no component`, advice);
   }
   if (!component && componentInSubject && !party.matchesPatterns) {
     const reason = `The subjects of stack "${stack}" name a component, and ${party.name} matches a subject exactly.`;
     throw new CommandError('Choose a component with --component', reason);
   }
 
-  const role = (access: Role['access'], operation: Role['operation']): Role => ({
+  const role = (access: TrustedRole['access'], operation: TrustedRole['operation']): TrustedRole => ({
     access,
     operation,
-    name: roleName({ ...names, component, access }, party.longestName),
+    name: roleName({ ...names, component, access }, party.maxNameLength),
     seconds: timeLimitSeconds[operation],
     subject: subjectOf({
       ...names,
@@ -64,7 +64,7 @@ async function describeTrust(client: StackdClient, party: RelyingParty, options:
   return { issuer: url, audience, roles: [role('read', 'plan'), role('write', 'apply')] };
 }
 
-/** Trust comes before the first run, so the stack may not exist yet. It is then created with these. */
+/** Trust comes before the first run, so the stack may not exist yet. The defaults of a new stack apply then. */
 async function settingsOf(client: StackdClient, name: string): Promise<Pick<Stack, 'project' | 'componentInSubject'>> {
   try {
     return await client.stack(name);

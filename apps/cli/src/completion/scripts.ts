@@ -2,10 +2,10 @@ import type { CommandNode, Flag } from './command-tree.js';
 
 // Each script finds the command from the words typed so far, and then looks its flags and subcommands up.
 
-const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
-const names = (items: readonly { name: string }[]): string => quoted(items.map(({ name }) => name).join(' '));
+const singleQuoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
+const names = (items: readonly { name: string }[]): string => singleQuoted(items.map(({ name }) => name).join(' '));
 const paths = (commands: readonly CommandNode[], separator: string): string =>
-  commands.map(({ path }) => quoted(path)).join(separator);
+  commands.map(({ path }) => singleQuoted(path)).join(separator);
 
 /** The branches of a `case` on the command and the word before the cursor. */
 function valueCases(commands: readonly CommandNode[], complete: (flag: Flag) => string): string {
@@ -13,14 +13,14 @@ function valueCases(commands: readonly CommandNode[], complete: (flag: Flag) => 
     .flatMap(({ path, flags }) =>
       flags
         .filter(({ takesValue }) => takesValue)
-        .map((flag) => `    ${quoted(`${path} ${flag.name}`)}) ${complete(flag)} ;;`),
+        .map((flag) => `    ${singleQuoted(`${path} ${flag.name}`)}) ${complete(flag)} ;;`),
     )
     .join('\n');
 }
 
 export function bash(commands: readonly CommandNode[]): string {
   const cases = commands.map(
-    ({ path, words, flags }) => `    ${quoted(path)}) words=${names(words)} flags=${names(flags)} ;;`,
+    ({ path, words, flags }) => `    ${singleQuoted(path)}) words=${names(words)} flags=${names(flags)} ;;`,
   );
   return `_stackd() {
   local command=stackd current=\${COMP_WORDS[COMP_CWORD]} word words flags
@@ -32,7 +32,7 @@ ${cases.join('\n')}
   esac
   [[ $current == -* ]] && words=$flags
   case "$command \${COMP_WORDS[COMP_CWORD-1]}" in
-${valueCases(commands, ({ choices = [] }) => `words=${quoted(choices.join(' '))}`)}
+${valueCases(commands, ({ choices = [] }) => `words=${singleQuoted(choices.join(' '))}`)}
   esac
   COMPREPLY=($(compgen -W "$words" -- "$current"))
 }
@@ -42,9 +42,10 @@ complete -o default -F _stackd stackd
 
 export function zsh(commands: readonly CommandNode[]): string {
   const described = (items: CommandNode['words']): string =>
-    items.map(({ name, description }) => quoted(description ? `${name}:${description}` : name)).join(' ');
+    items.map(({ name, description }) => singleQuoted(description ? `${name}:${description}` : name)).join(' ');
   const cases = commands.map(
-    ({ path, words, flags }) => `    ${quoted(path)}) choices=(${described(words)}) flags=(${described(flags)}) ;;`,
+    ({ path, words, flags }) =>
+      `    ${singleQuoted(path)}) choices=(${described(words)}) flags=(${described(flags)}) ;;`,
   );
   const value = ({ choices, takesPath }: Flag): string =>
     `${choices ? `compadd ${choices.join(' ')}; ` : takesPath ? '_files; ' : ''}return`;
@@ -73,11 +74,11 @@ if [[ $funcstack[1] == _stackd ]]; then _stackd "$@"; else compdef _stackd stack
 export function fish(commands: readonly CommandNode[]): string {
   const lines = commands.flatMap(({ path, words, flags, takesFolder }) => {
     const value = ({ choices, takesPath }: Flag): string =>
-      choices ? ` -x -a ${quoted(choices.join(' '))}` : takesPath ? ' -r' : ' -x';
+      choices ? ` -x -a ${singleQuoted(choices.join(' '))}` : takesPath ? ' -r' : ' -x';
     return [
-      ...words.map(({ name, description }) => `-f -a ${name} -d ${quoted(description)}`),
+      ...words.map(({ name, description }) => `-f -a ${name} -d ${singleQuoted(description)}`),
       ...flags.map(
-        (flag) => `-l ${flag.name.slice(2)}${flag.takesValue ? value(flag) : ''} -d ${quoted(flag.description)}`,
+        (flag) => `-l ${flag.name.slice(2)}${flag.takesValue ? value(flag) : ''} -d ${singleQuoted(flag.description)}`,
       ),
       ...(takesFolder ? ["-f -a '(__fish_complete_directories)'"] : []),
     ].map((rule) => `complete -c stackd -n '__stackd_is ${path}' ${rule}`);

@@ -3,7 +3,7 @@ import { repeated } from '../declarations/options.js';
 import { DEV, DOCTOR, SERVER, WORKER } from './settings/catalogue.js';
 import { type Flags, type Setting, variableOf } from './settings/setting.js';
 
-/** Each command is loaded only when it runs, so the client commands never pay for the server's imports. */
+/** Each command is loaded only when it runs, so the client commands never import the server. */
 export function addDaemonCommands(program: Command): void {
   withSettings(
     program.command('dev').description('Run everything on this machine, with nothing to set up'),

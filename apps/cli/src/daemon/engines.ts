@@ -1,13 +1,14 @@
 import type { EngineRelease } from '#contracts';
 import { identifyEngine, type InstalledEngine } from '#engine';
-import { messageOf, SetupError } from './setup-error.js';
+import { messageOf } from '../errors.js';
+import { SetupError } from './setup-error.js';
 import { findProgram } from './system/programs.js';
 
 export const NO_ENGINE = 'Put terraform or tofu (1.11 or later) on PATH, or name one with --engine (STACKD_ENGINE).';
 
 /**
- * The engines that were named, each of which must be fit, or else those on PATH that are.
- * `skip` hears of one on PATH that is not.
+ * The named engines, which must all be usable, or else the usable ones on PATH.
+ * `skip` is called with the reason for each unusable one on PATH.
  */
 export async function findEngines(
   named: string[] | undefined,

@@ -4,8 +4,7 @@ import type { z } from 'zod';
 import { NetworkUnavailable, SandboxUnavailable } from '#engine';
 import { startWorker, WorkerSettings } from '#worker';
 import { findEngines, NO_ENGINE } from './engines.js';
-import { missingIsolation, refuseIsolationWithoutSandbox } from './network.js';
-import { missingSandbox } from './sandbox.js';
+import { isolationError, refuseIsolationWithoutSandbox, sandboxError } from './sandbox.js';
 import { COMMON_WORK_DIR, DEFAULT_WORKER_DATA, WORKER } from './settings/catalogue.js';
 import { readSettings } from './settings/read.js';
 import type { Flags } from './settings/setting.js';
@@ -14,30 +13,30 @@ import { serveUntilStopped } from './stop-request.js';
 
 const GivenSettings = WorkerSettings.partial({ engines: true, workDir: true });
 type GivenSettings = z.infer<typeof GivenSettings>;
-type Places = Pick<WorkerSettings, 'workDir' | 'sandboxWorkDir'>;
+type WorkDirectories = Pick<WorkerSettings, 'workDir' | 'sandboxWorkDir'>;
 
 export async function runWorker(flags: Flags): Promise<void> {
   const given = readSettings(GivenSettings, WORKER, { flags, defaults: { dataDir: DEFAULT_WORKER_DATA } });
   refuseIsolationWithoutSandbox(given);
-  const unfit: string[] = [];
-  const engines = await findEngines(given.engines, (reason) => unfit.push(reason));
-  if (engines.length === 0) throw new SetupError(['There is no engine', ...unfit, NO_ENGINE].join('\n'));
+  const unusable: string[] = [];
+  const engines = await findEngines(given.engines, (reason) => unusable.push(reason));
+  if (engines.length === 0) throw new SetupError(['There is no engine', ...unusable, NO_ENGINE].join('\n'));
   const settings = {
     ...given,
     engines: engines.map((engine) => engine.path),
-    ...(await placesOfJobs(given)),
+    ...(await workDirectories(given)),
   };
   await serveUntilStopped(() => startWorker(settings).catch(explainMissingSandbox));
 }
 
 /** Jobs see the same path whatever the data directory is, so that any worker can apply another's plan. */
-async function placesOfJobs({ sandbox, dataDir, workDir }: GivenSettings): Promise<Places> {
-  if (sandbox === 'off') return { workDir: workDir ?? (await claimCommonWorkDirectory()) };
+async function workDirectories({ sandbox, dataDir, workDir }: GivenSettings): Promise<WorkDirectories> {
+  if (sandbox === 'off') return { workDir: workDir ?? (await createCommonWorkDirectory()) };
   return { workDir: workDir ?? path.join(dataDir, 'jobs'), sandboxWorkDir: COMMON_WORK_DIR };
 }
 
-/** Any user could have made it first. */
-async function claimCommonWorkDirectory(): Promise<string> {
+/** Checks the owner, since another user could have created it first. */
+async function createCommonWorkDirectory(): Promise<string> {
   await mkdir(COMMON_WORK_DIR, { recursive: true, mode: 0o700 });
   const stats = await lstat(COMMON_WORK_DIR);
   if (stats.isDirectory() && stats.uid === process.geteuid?.()) return COMMON_WORK_DIR;
@@ -47,6 +46,6 @@ async function claimCommonWorkDirectory(): Promise<string> {
 }
 
 function explainMissingSandbox(error: unknown): never {
-  if (error instanceof NetworkUnavailable) throw missingIsolation(error.message);
-  throw error instanceof SandboxUnavailable ? missingSandbox(error.message) : error;
+  if (error instanceof NetworkUnavailable) throw isolationError(error.message);
+  throw error instanceof SandboxUnavailable ? sandboxError(error.message) : error;
 }

@@ -5,23 +5,37 @@ import { inDeployment, inDeployments, repeated } from './options.js';
 const ENGINES = ['terraform', 'opentofu'] as const;
 
 export function addFolderCommands(program: Command, define: Define): void {
-  define(program, 'init [dir]', 'Write a small stack to start from').handler(lazy(() => import('../commands/init.js'))('init'));
+  define(program, 'init [dir]', 'Write a small stack to start from').handler(
+    lazy(() => import('../commands/init.js'))('init'),
+  );
   define(program, 'validate [dir]', 'Check the files, with no daemon')
-    .flags((command) => command.addOption(new Option('--engine <name>', 'read modules as this engine does (default: either)').choices(ENGINES)))
+    .flags((command) =>
+      command.addOption(
+        new Option('--engine <name>', 'read modules as this engine does (default: either)').choices(ENGINES),
+      ),
+    )
     .handler(lazy(() => import('../commands/validate.js'))('validate'));
   addDeployCommands(program, define);
   define(program, 'output [name]', "Show a deployment's outputs")
-    .flags((command) => inDeployment(command).addOption(new Option('--raw', 'print a string, number or bool as it is').conflicts('json')))
+    .flags((command) =>
+      inDeployment(command).addOption(new Option('--raw', 'print a string, number or bool as it is').conflicts('json')),
+    )
     .handler(lazy(() => import('../commands/output.js'))('output'));
   define(program, 'lock [dir]', 'Write .terraform.lock.hcl')
-    .flags((command) => command
-    .addOption(new Option('--engine <name>', 'the engine whose registry is meant').choices(ENGINES))
-    .addOption(new Option('--provider-mirror <dir>', 'read this mirror, not the registries').env('STACKD_PROVIDER_MIRROR'))
-    .option('--platform <os_arch>', 'a platform of the workers; may be repeated (default: this one)', repeated)
-    .option('--upgrade', 'pick the newest versions, whatever is locked'))
+    .flags((command) =>
+      command
+        .addOption(new Option('--engine <name>', 'the engine whose registry is meant').choices(ENGINES))
+        .addOption(
+          new Option('--provider-mirror <dir>', 'read this mirror, not the registries').env('STACKD_PROVIDER_MIRROR'),
+        )
+        .option('--platform <os_arch>', 'a platform of the workers; may be repeated (default: this one)', repeated)
+        .option('--upgrade', 'pick the newest versions, whatever is locked'),
+    )
     .handler(lazy(() => import('../commands/lock.js'))('lock'));
   define(program, 'graph [dir]', 'Draw how the components depend on each other, with no daemon')
-    .flags((command) => command.addOption(new Option('--format <name>', 'the language').choices(['mermaid', 'dot']).default('mermaid')))
+    .flags((command) =>
+      command.addOption(new Option('--format <name>', 'the language').choices(['mermaid', 'dot']).default('mermaid')),
+    )
     .handler(lazy(() => import('../commands/graph.js'))('graph'));
 }
 
@@ -29,14 +43,30 @@ function addDeployCommands(program: Command, define: Define): void {
   const load = lazy(() => import('../commands/deploy.js'));
   const detailedExitcode = new Option('--detailed-exitcode', 'exit with 2 if there are changes');
   const autoApprove = new Option('--auto-approve', 'approve every round in advance');
-  const replace = new Option('--replace <address>', 'replace a resource, such as component.app.aws_instance.web; may be repeated').argParser(repeated);
-  const refreshOnly = new Option('--refresh-only', 'only bring states and outputs up to date with what exists').conflicts('replace');
-  const markdown = new Option('--markdown', 'print the plans as Markdown, and progress to standard error').conflicts('json');
+  const replace = new Option(
+    '--replace <address>',
+    'replace a resource, such as component.app.aws_instance.web; may be repeated',
+  ).argParser(repeated);
+  const refreshOnly = new Option(
+    '--refresh-only',
+    'only bring states and outputs up to date with what exists',
+  ).conflicts('replace');
+  const markdown = new Option('--markdown', 'print the plans as Markdown, and progress to standard error').conflicts(
+    'json',
+  );
   define(program, 'plan [dir]', 'Show what an apply would change')
-    .flags((command) => inDeployments(command).addOption(detailedExitcode).addOption(replace).addOption(refreshOnly).addOption(markdown))
+    .flags((command) =>
+      inDeployments(command).addOption(detailedExitcode).addOption(replace).addOption(refreshOnly).addOption(markdown),
+    )
     .handler(load('plan'));
   define(program, 'apply [dir]', 'Plan, ask for approval, and apply')
-    .flags((command) => inDeployments(command).addOption(detailedExitcode).addOption(autoApprove).addOption(replace).addOption(refreshOnly))
+    .flags((command) =>
+      inDeployments(command)
+        .addOption(detailedExitcode)
+        .addOption(autoApprove)
+        .addOption(replace)
+        .addOption(refreshOnly),
+    )
     .handler(load('apply'));
   define(program, 'destroy [dir]', 'Destroy everything in the deployments')
     .flags((command) => inDeployments(command).addOption(detailedExitcode).addOption(autoApprove))

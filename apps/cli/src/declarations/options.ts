@@ -5,11 +5,17 @@ export function sharedFlags<Flags extends OptionValues>(add: (command: Command) 
   return add;
 }
 
-export const inStack = sharedFlags((command) => command.option('--stack <name>', "the stack (default: the folder's name)"));
+export const inStack = sharedFlags((command) =>
+  command.option('--stack <name>', "the stack (default: the folder's name)"),
+);
 
-export const inDeployment = sharedFlags((command) => inStack(command).option('--deployment <name>', 'the deployment (default: the only one)'));
+export const inDeployment = sharedFlags((command) =>
+  inStack(command).option('--deployment <name>', 'the deployment (default: the only one)'),
+);
 
-export const inDeployments = sharedFlags((command) => inStack(command).option('--deployment <name>', 'only this deployment; may be repeated (default: all)', repeated));
+export const inDeployments = sharedFlags((command) =>
+  inStack(command).option('--deployment <name>', 'only this deployment; may be repeated (default: all)', repeated),
+);
 
 export function componentOption(): Option<'--component <address>'> {
   return new Option('--component <address>', 'a component instance, such as \'component.app["eu"]\'');

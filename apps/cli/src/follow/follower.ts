@@ -1,4 +1,13 @@
-import { isFinal, type Diagnostic, type RoundPlan, type Run, type RunEvent, type RunSummary, type StackdClient, isProblem } from '#contracts';
+import {
+  isFinal,
+  type Diagnostic,
+  type RoundPlan,
+  type Run,
+  type RunEvent,
+  type RunSummary,
+  type StackdClient,
+  isProblem,
+} from '#contracts';
 import { bold, planSummary, printable, red, renderPlan } from '#report';
 import { diagnosticsOf, errorDiagnostic } from '../failure.js';
 import { eventLines } from '../render/status.js';
@@ -6,33 +15,33 @@ import type { Screen } from '../terminal/screen.js';
 import type { Terminal } from '../terminal/terminal.js';
 import { RunProgress } from './progress.js';
 
-export interface Surroundings {
+export interface FollowContext {
   client: StackdClient;
   terminal: Terminal;
   screen: Screen;
-  /** Once aborted, nothing more is asked. */
+  /** Once aborted, no further prompt is shown. */
   interrupted: AbortSignal;
-  /** Gives up on every run. */
-  leave: (error: unknown) => void;
+  /** Stops following every run. */
+  stop: (error: unknown) => void;
 }
 
-/** Follows one run: shows its progress and plans, and gets each round its verdict. */
+/** Follows one run: shows its progress and plans, and prompts for the approval of each round. */
 export class Follower {
   readonly progress: RunProgress;
-  /** Why the run was not seen to its end. */
+  /** Why following stopped before the run ended. */
   readonly problems: Diagnostic[] = [];
-  /** It waits for an approval that cannot be asked for here. */
+  /** The run awaits approval, and there is no terminal to prompt on. */
   leftWaiting = false;
 
-  readonly #around: Surroundings;
+  readonly #context: FollowContext;
   #run: Run;
   #plan?: RoundPlan;
-  #question?: { round: number; withdrawal: AbortController; settled: Promise<void> };
+  #prompt?: { round: number; controller: AbortController; settled: Promise<void> };
 
-  constructor(summary: RunSummary, around: Surroundings) {
-    this.#around = around;
-    const nothingYet = { components: [], changes: [], providers: [], atRisk: [], approvals: [], diagnostics: [] };
-    this.#run = { changed: false, ...nothingYet, ...summary };
+  constructor(summary: RunSummary, context: FollowContext) {
+    this.#context = context;
+    const emptyDetails = { components: [], changes: [], providers: [], atRisk: [], approvals: [], diagnostics: [] };
+    this.#run = { changed: false, ...emptyDetails, ...summary };
     this.progress = new RunProgress(summary, Date.now());
   }
 
@@ -43,18 +52,18 @@ export class Follower {
     return { ...this.#run, status, rounds, reason };
   }
 
-  /** That of its latest round, once there is one. */
+  /** The plan of the latest round, once there is one. */
   get plan(): RoundPlan | undefined {
     return this.#plan;
   }
 
   async follow(): Promise<void> {
-    const { client, screen } = this.#around;
+    const { client, screen } = this.#context;
     try {
       for await (const event of client.events(this.#run.id)) {
         this.progress.record(event, Date.now());
-        if (event.type === 'run' && !this.#isAskedAbout(event)) this.#question?.withdrawal.abort();
-        if (this.#deservesLine(event)) screen.print(eventLines(this.#run.deployment, event));
+        if (event.type === 'run' && !this.#isPromptedRound(event)) this.#prompt?.controller.abort();
+        if (this.#shouldPrint(event)) screen.print(eventLines(this.#run.deployment, event));
         if (event.type === 'plan' || (event.type === 'run' && event.status === 'awaiting_approval')) {
           await this.#review(event.round);
         }
@@ -64,25 +73,25 @@ export class Follower {
     } catch (error) {
       this.problems.push(...diagnosticsOf(error));
     } finally {
-      this.#question?.withdrawal.abort();
-      await this.#question?.settled;
+      this.#prompt?.controller.abort();
+      await this.#prompt?.settled;
     }
   }
 
-  #deservesLine(event: RunEvent): boolean {
+  #shouldPrint(event: RunEvent): boolean {
     if (event.type === 'run' && isFinal(event.status)) return false;
-    if (!this.#around.terminal.canRedraw) return true;
-    // The live view shows the rest, but leaves no trace.
+    if (!this.#context.terminal.canRedraw) return true;
+    // The live view shows the rest, but is erased afterwards.
     return event.type === 'component' && ['applied', 'failed', 'skipped'].includes(event.status);
   }
 
-  #isAskedAbout({ status, round }: Extract<RunEvent, { type: 'run' }>): boolean {
-    return round === this.#question?.round && (status === 'planning' || status === 'awaiting_approval');
+  #isPromptedRound({ status, round }: Extract<RunEvent, { type: 'run' }>): boolean {
+    return round === this.#prompt?.round && (status === 'planning' || status === 'awaiting_approval');
   }
 
   async #review(round: number): Promise<void> {
-    const { client, screen, terminal, interrupted } = this.#around;
-    if (this.#question?.round === round) return;
+    const { client, screen, terminal, interrupted } = this.#context;
+    if (this.#prompt?.round === round) return;
     const shown = this.#plan?.round === round ? this.#plan : undefined;
     // Events are replayed from the start, so only the run itself can say whether this round still waits.
     const [plan, run] = await Promise.all([shown ?? client.plan(this.#run.id, round), client.run(this.#run.id)]);
@@ -91,19 +100,19 @@ export class Follower {
     if (!shown) screen.print(['', ...renderPlan(plan, run.deployment, run.mode), '']);
     if (run.status !== 'awaiting_approval' || run.rounds !== round || interrupted.aborted) return;
     if (terminal.canAsk) {
-      const withdrawal = new AbortController();
-      const settled = this.#decide(plan, withdrawal.signal, shown !== undefined).catch(this.#around.leave);
-      this.#question = { round, withdrawal, settled };
+      const controller = new AbortController();
+      const settled = this.#askForApproval(plan, controller.signal, shown !== undefined).catch(this.#context.stop);
+      this.#prompt = { round, controller, settled };
     } else {
       this.leftWaiting = true;
       this.progress.status = run.status;
-      const wayOut = `There is no terminal to ask on. Approve it with "stackd run approve ${run.id}", or drop it with "stackd run discard ${run.id}".`;
-      this.problems.push(errorDiagnostic(`The plan for deployment "${run.deployment}" awaits approval`, wayOut));
+      const advice = `There is no terminal to ask on. Approve it with "stackd run approve ${run.id}", or drop it with "stackd run discard ${run.id}".`;
+      this.problems.push(errorDiagnostic(`The plan for deployment "${run.deployment}" awaits approval`, advice));
     }
   }
 
-  async #decide(plan: RoundPlan, withdrawn: AbortSignal, recap: boolean): Promise<void> {
-    const { client, screen, interrupted } = this.#around;
+  async #askForApproval(plan: RoundPlan, dismissed: AbortSignal, recap: boolean): Promise<void> {
+    const { client, screen, interrupted } = this.#context;
     const { id, destroy, mode } = this.#run;
     const deployment = printable(this.#run.deployment);
     const question = destroy ? red(`Destroy deployment ${deployment}?`) : `Apply this plan to ${deployment}?`;
@@ -111,11 +120,11 @@ export class Follower {
       ...(recap ? [planSummary(plan, mode)] : []),
       `${bold(question)} Only "yes" approves; anything else discards.`,
     ];
-    const moot = AbortSignal.any([withdrawn, interrupted]);
-    const answer = await screen.ask(lines, bold('Answer: '), moot);
+    const cancelled = AbortSignal.any([dismissed, interrupted]);
+    const answer = await screen.ask(lines, bold('Answer: '), cancelled);
     if (interrupted.aborted) return;
     const decidedElsewhere = [`The plan for ${deployment} no longer waits for an answer here.`];
-    if (withdrawn.aborted) return screen.print(decidedElsewhere);
+    if (dismissed.aborted) return screen.print(decidedElsewhere);
     try {
       const verdict = { round: plan.round };
       await (answer?.trim() === 'yes' ? client.approve(id, verdict) : client.discard(id, verdict));

@@ -1,12 +1,12 @@
 import cliTruncate from 'cli-truncate';
 import { isFinal } from '#contracts';
 import { aligned, bold, cyan, dim, duration, plural, printable } from '#report';
-import { isBusy, type ComponentActivity, type RunProgress } from './progress.js';
 import { actionInFlight, componentNote, statusText, statusWithReason } from '../render/status.js';
+import { isBusy, type ComponentActivity, type RunProgress } from './progress.js';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 
-/** The unfinished runs, within the given size. What is being worked on is the last to be left out. */
+/** The unfinished runs, within the given size. Active components are dropped last. */
 export function renderLive(
   runs: readonly RunProgress[],
   { width, height }: { width: number; height: number },

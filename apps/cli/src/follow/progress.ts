@@ -1,14 +1,14 @@
 import type { ComponentProgress, RunEvent, RunStatus, RunSummary } from '#contracts';
 
 export interface ComponentActivity extends ComponentProgress {
-  /** When it took on its status, in milliseconds. */
+  /** When it entered its status, in milliseconds. */
   since: number;
   until?: number;
   /** The action on each resource that is started and not finished, by address. */
   inFlight: Map<string, string>;
 }
 
-/** What a run's events add up to. */
+/** A run's current state, built from its events. */
 export class RunProgress {
   readonly deployment: string;
   readonly components = new Map<string, ComponentActivity>();

@@ -16,11 +16,11 @@ export function renderConfigurationDiff(diff: ConfigurationDiff, stack: string):
     ? `Changes from ${baseId}, which deployment "${deployment}" last applied, to ${configurationId}:`
     : `Deployment "${deployment}" has no applied configuration, so all of ${configurationId} is new:`;
   const changes = paragraphs([renderFiles(diff), ...sources.map(renderSource)]);
-  const wayOut = `This diff is incomplete. Read the rest with "stackd configuration download ${configurationId} --stack ${stack}".`;
+  const advice = `This diff is incomplete. Read the rest with "stackd configuration download ${configurationId} --stack ${stack}".`;
   return paragraphs([
     [printable(heading)],
     changes.length > 0 ? changes : ['No file differs.'],
-    complete ? [] : [yellow(printable(wayOut))],
+    complete ? [] : [yellow(printable(advice))],
   ]);
 }
 

@@ -1,7 +1,7 @@
 import type { Hold, ResourceAtRisk } from '#contracts';
 import { bold, indent, paragraphs, printable, printableLines, red } from '#report';
 
-/** What keeps the deployment on hold, and the way out. */
+/** What keeps the deployment on hold, and how to end it. */
 export function renderHold({ stack, deployment }: { stack: string; deployment: string }, hold: Hold): string[] {
   const { atRisk, mayBeRunning, importBlocks } = hold;
   const resume = `stackd deployment resume --stack ${stack} --deployment ${deployment} --reason "…"`;

@@ -1,5 +1,13 @@
-import type { ChangeCounts, ComponentProgress, ComponentStatus, ResourceEvent, RunEvent, RunStatus } from '#contracts';
-import { cyan, dim, duration, green, printable, red, yellow } from '#report';
+import type {
+  ChangeCounts,
+  ComponentProgress,
+  ComponentStatus,
+  ResourceEvent,
+  RunEvent,
+  RunStatus,
+  DriftStatus,
+} from '#contracts';
+import { cyan, dim, duration, green, printable, red, yellow, time } from '#report';
 
 const COLOURS: Record<RunStatus | ComponentStatus, (text: string) => string> = {
   queued: dim,
@@ -35,7 +43,7 @@ export function statusWithReason(run: { status: RunStatus; reason: string | null
   return statusText(run.status) + (run.reason ? `: ${printable(run.reason)}` : '');
 }
 
-/** Why a component is as it is, or else what it changes. */
+/** The reason for a component's status, or else its change counts. */
 export function componentNote({ reason, counts }: ComponentProgress): string {
   return reason ? printable(reason) : counts ? countsInBrief(counts) : '';
 }
@@ -44,7 +52,7 @@ export function actionInFlight(address: string, action: string): string {
   return printable(`${VERBS[action]?.[0] ?? action} ${address}`);
 }
 
-/** An event as a line of a log. None for an event that tells a reader nothing. */
+/** An event as a line of a log. Empty for an event that is not worth showing. */
 export function eventLines(deployment: string, event: RunEvent): string[] {
   const text = eventText(event);
   return text === undefined ? [] : [`${dim(`[${printable(deployment)}]`)} ${text}`];
@@ -83,4 +91,15 @@ function countsInBrief({ add, change, remove, import: imports, move, forget }: C
     forget && `${forget} to forget`,
   ];
   return parts.filter(Boolean).join(' ');
+}
+
+const DRIFT_TEXTS: Record<DriftStatus['status'], string> = {
+  none: 'no drift',
+  drifted: 'drifted',
+  resolved: 'applied since it drifted',
+  failed: 'check failed',
+};
+
+export function driftText(drift: DriftStatus | null): string {
+  return drift ? `${DRIFT_TEXTS[drift.status]} (${time(drift.checkedAt)})` : 'not checked';
 }

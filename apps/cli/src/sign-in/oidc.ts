@@ -1,7 +1,7 @@
 import * as oidc from 'openid-client';
 import { isPrivateChannel, type SignInMethods } from '#contracts';
 import { printable } from '#report';
-import { messageOf } from '../daemon/setup-error.js';
+import { messageOf } from '../errors.js';
 import { CommandError } from '../failure.js';
 import type { Terminal } from '../terminal/terminal.js';
 import { listenForRedirect } from './redirect.js';
@@ -11,7 +11,7 @@ type Method = NonNullable<SignInMethods['login']>;
 type Client = Pick<Method, 'issuer' | 'clientId'>;
 
 export function loginInBrowser(terminal: Terminal, method: Method, port: number): Promise<Login> {
-  return atIssuer(method, async (issuer) => {
+  return withIssuer(method, async (issuer) => {
     const checks = { pkceCodeVerifier: oidc.randomPKCECodeVerifier(), expectedState: oidc.randomState() };
     await using redirect = await listenForRedirect(port, checks.expectedState);
     const page = oidc.buildAuthorizationUrl(issuer, {
@@ -28,7 +28,7 @@ export function loginInBrowser(terminal: Terminal, method: Method, port: number)
 }
 
 export function loginByDeviceCode(terminal: Terminal, method: Method): Promise<Login> {
-  return atIssuer(method, async (issuer) => {
+  return withIssuer(method, async (issuer) => {
     const device = await oidc.initiateDeviceAuthorization(issuer, { scope: method.scopes.join(' ') });
     terminal.print([printable(`Open ${device.verification_uri} and enter the code ${device.user_code}`)]);
     return oidc.pollDeviceAuthorizationGrant(issuer, device);
@@ -36,13 +36,13 @@ export function loginByDeviceCode(terminal: Terminal, method: Method): Promise<L
 }
 
 export function renew(refresh: NonNullable<Login['refresh']>): Promise<Login> {
-  return atIssuer(refresh, async (issuer) => {
+  return withIssuer(refresh, async (issuer) => {
     const { id_token, refresh_token = refresh.token } = await oidc.refreshTokenGrant(issuer, refresh.token);
     return { id_token, refresh_token };
   });
 }
 
-async function atIssuer(
+async function withIssuer(
   { issuer, clientId }: Client,
   obtain: (issuer: oidc.Configuration) => Promise<{ id_token?: string; refresh_token?: string }>,
 ): Promise<Login> {

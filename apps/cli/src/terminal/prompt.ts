@@ -5,15 +5,15 @@ import type { Host, Input, Output } from './terminal.js';
 
 const TYPE_AHEAD_MS = 30;
 
-/** The answer, or undefined if the question was withdrawn or input ended. */
+/** The answer, or undefined if the question was dismissed or input ended. */
 export async function ask(
   host: Host,
   output: Output,
   question: string,
-  withdrawn: AbortSignal,
+  dismissed: AbortSignal,
 ): Promise<string | undefined> {
   await dropTypeAhead(host.stdin);
-  const reader = createInterface({ input: host.stdin, output, prompt: question, signal: withdrawn });
+  const reader = createInterface({ input: host.stdin, output, prompt: question, signal: dismissed });
   // While a line is edited, Ctrl-C is a key and raises no signal.
   reader.on('SIGINT', () => host.emit('SIGINT'));
   reader.prompt();
@@ -25,7 +25,7 @@ export async function ask(
   return answer;
 }
 
-/** The lines typed or pasted, which are not shown. None if the user gave up. */
+/** The lines typed or pasted, which are not shown. Empty if the user cancelled. */
 export async function askHidden({ stdin, stderr }: Host, question: string): Promise<string[]> {
   const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
   const reader = createInterface({ input: stdin, output: nowhere, terminal: true, historySize: 0 });
@@ -39,7 +39,7 @@ export async function askHidden({ stdin, stderr }: Host, question: string): Prom
   return lines.length > 0 && reader.line ? [...lines, reader.line] : lines;
 }
 
-/** Keys pressed before a plan was shown are no verdict on it. */
+/** Keys pressed before a plan was shown must not approve it. */
 async function dropTypeAhead(input: Input): Promise<void> {
   input.setRawMode?.(true);
   input.resume();

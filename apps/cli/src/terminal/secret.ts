@@ -34,6 +34,6 @@ async function pipedValue(stdin: Input): Promise<string> {
   if (size === 0) throw new CommandError('Standard input is empty', 'Pipe the value in; an empty line sets "".');
   if (!isUtf8(bytes)) throw new CommandError('The value is not UTF-8 text', 'Encode it first, such as with base64.');
   const text = new TextDecoder().decode(bytes);
-  // The line break after a single line is `echo`'s. That at the end of a file, such as a PEM key, is the value's own.
+  // Drops the line break that `echo` adds to a single line. A longer value, such as a PEM key, keeps its last one.
   return /^([^\r\n]*)\r?\n$/.exec(text)?.[1] ?? text;
 }

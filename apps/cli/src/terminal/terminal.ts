@@ -23,20 +23,20 @@ export class Terminal {
   ) {}
 
   /** Where text for people goes: with --json, standard output is kept for the document. */
-  get prose(): Output {
+  get textStream(): Output {
     return this.json ? this.host.stderr : this.host.stdout;
   }
 
   get canRedraw(): boolean {
-    return this.#isCapable(this.prose);
+    return this.#supportsAnsi(this.textStream);
   }
 
   get canAsk(): boolean {
-    return Boolean(this.host.stdin.isTTY && this.prose.isTTY);
+    return Boolean(this.host.stdin.isTTY && this.textStream.isTTY);
   }
 
   print(lines: readonly string[]): void {
-    this.#writeLines(this.prose, lines);
+    this.#writeLines(this.textStream, lines);
   }
 
   warn(lines: readonly string[]): void {
@@ -44,7 +44,7 @@ export class Terminal {
   }
 
   /** A usage error, which may quote the command line. */
-  complain(text: string): void {
+  printUsageError(text: string): void {
     this.warn(printableLines(text.trimEnd()));
   }
 
@@ -68,15 +68,15 @@ export class Terminal {
     else this.print(lines);
   }
 
-  fit(text: string, stream = this.prose): string {
-    return this.#isCapable(stream) && !this.host.env['NO_COLOR'] ? text : stripVTControlCharacters(text);
+  stripUnwantedColour(text: string, stream = this.textStream): string {
+    return this.#supportsAnsi(stream) && !this.host.env['NO_COLOR'] ? text : stripVTControlCharacters(text);
   }
 
-  #isCapable(stream: Output): boolean {
+  #supportsAnsi(stream: Output): boolean {
     return Boolean(stream.isTTY) && this.host.env['TERM'] !== 'dumb';
   }
 
   #writeLines(stream: Output, lines: readonly string[]): void {
-    if (lines.length > 0) stream.write(this.fit(`${lines.join('\n')}\n`, stream));
+    if (lines.length > 0) stream.write(this.stripUnwantedColour(`${lines.join('\n')}\n`, stream));
   }
 }

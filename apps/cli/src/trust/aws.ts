@@ -1,10 +1,10 @@
 import { quoteString } from '#hcl';
-import { checkHttps, warning, type RelyingParty, type Role, type Trust } from './trust.js';
+import { checkHttps, warning, type RelyingParty, type TrustedRole, type Trust } from './trust.js';
 
 export const aws: RelyingParty = {
   name: 'AWS',
   audience: 'aws.workload.identity',
-  longestName: 64,
+  maxNameLength: 64,
   matchesPatterns: true,
 
   sharedCode: ({ issuer, audience }) => `
@@ -47,7 +47,7 @@ output "${role.name}" {
   },
 };
 
-function conditions({ subject }: Role, { issuer, audience }: Trust): string {
+function conditions({ subject }: TrustedRole, { issuer, audience }: Trust): string {
   const claim = (name: string, value: string): string =>
     `${quoteString(`${issuer.replace(/^https?:\/\//, '')}:${name}`)} = ${quoteString(value)}`;
   const [aud, sub] = [claim('aud', audience), claim('sub', subject)];

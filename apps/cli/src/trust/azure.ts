@@ -4,7 +4,7 @@ import { checkHttps, type RelyingParty } from './trust.js';
 export const azure: RelyingParty = {
   name: 'Azure',
   audience: 'api://AzureADTokenExchange',
-  longestName: 120,
+  maxNameLength: 120,
   matchesPatterns: false,
 
   sharedCode: () => `

@@ -1,12 +1,12 @@
 import { quoteString } from '#hcl';
 import { checkHttps, warning, type RelyingParty } from './trust.js';
 
-const LONGEST_SUBJECT_BYTES = 127;
+const MAX_SUBJECT_BYTES = 127;
 
 export const gcp: RelyingParty = {
   name: 'Google Cloud',
   audience: 'gcp.workload.identity',
-  longestName: 30,
+  maxNameLength: 30,
   matchesPatterns: false,
 
   sharedCode: ({ issuer, audience }) => `
@@ -54,8 +54,8 @@ output "${name}" {
 
   warnings(trust) {
     const bytes = Math.max(...trust.roles.map(({ subject }) => Buffer.byteLength(subject)));
-    const detail = `An apply's subject has ${bytes} bytes, and the limit is ${LONGEST_SUBJECT_BYTES}. Shorten one of the names in it.`;
-    const tooLong = bytes > LONGEST_SUBJECT_BYTES ? [warning('Google Cloud will not accept this subject', detail)] : [];
+    const detail = `An apply's subject has ${bytes} bytes, and the limit is ${MAX_SUBJECT_BYTES}. Shorten one of the names in it.`;
+    const tooLong = bytes > MAX_SUBJECT_BYTES ? [warning('Google Cloud will not accept this subject', detail)] : [];
     return [...checkHttps('Google Cloud', trust), ...tooLong];
   },
 };

@@ -1,10 +1,10 @@
 import type { Diagnostic } from '#contracts';
 import { quoteString } from '#hcl';
 
-export interface Role {
+export interface TrustedRole {
   access: 'read' | 'write';
   operation: 'plan' | 'apply';
-  /** Also fit for a block's label. */
+  /** Also valid as a block's label. */
   name: string;
   /** Has a "*" if it stands for every component of a deployment. */
   subject: string;
@@ -15,7 +15,7 @@ export interface Role {
 export interface Trust {
   issuer: string;
   audience: string;
-  roles: Role[];
+  roles: TrustedRole[];
 }
 
 /** Writes Terraform code, in the layout of `terraform fmt`. */
@@ -23,11 +23,11 @@ export interface RelyingParty {
   name: string;
   /** The one that HCP Terraform's users have in their files already. */
   audience: string;
-  longestName: number;
+  maxNameLength: number;
   matchesPatterns: boolean;
   /** What all deployments share. */
   sharedCode(trust: Trust): string;
-  roleCode(role: Role, trust: Trust): string;
+  roleCode(role: TrustedRole, trust: Trust): string;
   warnings(trust: Trust): Diagnostic[];
 }
 

@@ -4,7 +4,7 @@ import type { RelyingParty } from './trust.js';
 export const vault: RelyingParty = {
   name: 'Vault',
   audience: 'vault.workload.identity',
-  longestName: 128,
+  maxNameLength: 128,
   matchesPatterns: true,
 
   sharedCode: ({ issuer }) => `

@@ -8,7 +8,7 @@ import { afterAll, beforeEach, expect, it } from 'vitest';
 import { identifyEngine } from '#engine';
 import { temporaryDirectory } from '../../../../test/support/stack-files.js';
 import { tools } from '../../../../test/support/tools.js';
-import { PLATFORM, provideOpenTofu } from '../../src/daemon/dev/opentofu.js';
+import { PLATFORM, ensureOpenTofu } from '../../src/daemon/dev/opentofu.js';
 
 const archive = zipSync({ LICENSE: strToU8('text'), tofu: strToU8(`#!/bin/sh\nexec "${tools.tofu}" "$@"\n`) });
 const sha256 = { [PLATFORM]: createHash('sha256').update(archive).digest('hex') };
@@ -23,7 +23,7 @@ const server = createServer((request, response) => {
 }).listen(0, '127.0.0.1');
 await once(server, 'listening');
 const release = { version: '1.11.5', baseUrl: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, sha256 };
-const provide = (changes = {}) => provideOpenTofu(programs, () => {}, { ...release, ...changes });
+const provide = (changes = {}) => ensureOpenTofu(programs, () => {}, { ...release, ...changes });
 
 afterAll(() => void server.close());
 beforeEach(() => {

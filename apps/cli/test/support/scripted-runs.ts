@@ -4,7 +4,19 @@ import { scriptedApi, sse } from '../../../../test/support/scripted-api.js';
 import { added, object, planOf, resource } from './plans.js';
 
 export const createdAt = '2026-01-01T00:00:00Z';
-export const SHOP: Stack = { id: 's', name: 'shop', project: 'p', engine: null, pool: 'default', applyPool: null, componentInSubject: false, separateApprover: false, driftInterval: null, readers: [], createdAt };
+export const SHOP: Stack = {
+  id: 's',
+  name: 'shop',
+  project: 'p',
+  engine: null,
+  pool: 'default',
+  applyPool: null,
+  componentInSubject: false,
+  separateApprover: false,
+  driftInterval: null,
+  readers: [],
+  createdAt,
+};
 
 type Api = Awaited<ReturnType<typeof scriptedApi>>;
 
@@ -76,7 +88,18 @@ export async function scriptedRuns<const Names extends string[]>(...deployments:
   const runs = deployments.map((deployment) => new ScriptedRun(api, deployment));
   Object.assign(api.routes, {
     'POST /v1/stacks': () => SHOP,
-    'POST /v1/stacks/shop/configurations': () => ({ id: 'c', stack: 'shop', directory: '.', deployments, appliedTo: [], sources: [], author: 'token:admin', speculative: false, diagnostics: [], createdAt }),
+    'POST /v1/stacks/shop/configurations': () => ({
+      id: 'c',
+      stack: 'shop',
+      directory: '.',
+      deployments,
+      appliedTo: [],
+      sources: [],
+      author: 'token:admin',
+      speculative: false,
+      diagnostics: [],
+      createdAt,
+    }),
     'POST /v1/stacks/shop/runs': () => ({ runs: runs.map(({ run }) => run) }),
   });
   return { api, url: api.url, runs: runs as { [Index in keyof Names]: ScriptedRun } };

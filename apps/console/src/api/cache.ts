@@ -2,22 +2,22 @@ import { MutationCache, QueryCache, QueryClient } from '@tanstack/react-query';
 import { isProblem } from '#contracts';
 import { currentLogin, onLoginChange, signOut } from './login.js';
 
-/** How often a page that is in view asks for news. */
+/** The polling interval of a visible page. */
 export const POLL_MS = 5000;
 
 // The client has retried already. A server on this machine answers even when the browser is offline.
-const ASK_ONCE = { retry: false, networkMode: 'always' } as const;
+const NO_RETRY = { retry: false, networkMode: 'always' } as const;
 
 export const cache: QueryClient = new QueryClient({
   queryCache: new QueryCache({ onError: signOutIfRefused }),
   mutationCache: new MutationCache({ onError: signOutIfRefused, onSettled: () => void cache.invalidateQueries() }),
   defaultOptions: {
-    queries: { ...ASK_ONCE, refetchInterval: ({ state }) => (isProblem(state.error, 'forbidden') ? false : POLL_MS) },
-    mutations: ASK_ONCE,
+    queries: { ...NO_RETRY, refetchInterval: ({ state }) => (isProblem(state.error, 'forbidden') ? false : POLL_MS) },
+    mutations: NO_RETRY,
   },
 });
 
-/** For what is not polled, because it never changes or because something else tells when it does. */
+/** Polls only until the first success: for data that never changes, or that events invalidate. */
 export const UNTIL_LOADED = {
   refetchOnWindowFocus: false,
   refetchInterval: ({ state }: { state: { error: Error | null } }): number | false =>

@@ -1,11 +1,11 @@
 import { StackdClient } from '#contracts';
 import { currentToken } from './token.js';
 
-/** Pages ask again by themselves, and meanwhile say that the server is away. */
-const PATIENCE_MS = 2000;
+/** Short, since pages poll anyway and should show that the server is unreachable. */
+const RETRY_TIMEOUT_MS = 2000;
 
 export function connect(settings: Partial<ConstructorParameters<typeof StackdClient>[0]> = {}): StackdClient {
-  return new StackdClient({ url: location.origin, token: currentToken, patienceMs: PATIENCE_MS, ...settings });
+  return new StackdClient({ url: location.origin, token: currentToken, retryTimeoutMs: RETRY_TIMEOUT_MS, ...settings });
 }
 
 export const api = connect();
@@ -13,12 +13,12 @@ export const api = connect();
 /** For lists that are read to their end. */
 export const bulkApi = connect({ pageSize: 500 });
 
-export interface Some<Item> {
+export interface ListStart<Item> {
   items: Item[];
   hasMore: boolean;
 }
 
-export async function first<Item>(count: number, list: AsyncIterable<Item>): Promise<Some<Item>> {
+export async function first<Item>(count: number, list: AsyncIterable<Item>): Promise<ListStart<Item>> {
   const items: Item[] = [];
   for await (const item of list) {
     if (items.length === count) return { items, hasMore: true };

@@ -10,26 +10,26 @@ type ResourceStep = Extract<RunEvent, { type: 'resource' }>;
 /** By component, the resources that are being changed right now. */
 export type InFlight = ReadonlyMap<string, readonly ResourceStep[]>;
 
-const NOTHING: InFlight = new Map();
+const NONE_IN_FLIGHT: InFlight = new Map();
 
-/** Reads the run again whenever its events tell of news, until it has ended. */
+/** Refetches the run on each of its events, until it has ended. */
 export function useLiveRun(run: Run): InFlight {
-  const [inFlight, setInFlight] = useState(NOTHING);
-  // A browser keeps only six connections to a server, so tabs in the background give theirs up.
+  const [inFlight, setInFlight] = useState(NONE_IN_FLIGHT);
+  // A browser keeps only six connections to a server, so background tabs close their event streams.
   const isInView = useSyncExternalStore(onVisibilityChange, () => !document.hidden);
   const { id, finishedAt } = run;
   useEffect(() => {
     if (finishedAt || !isInView) return undefined;
-    const leaving = new AbortController();
-    void follow(id, setInFlight, leaving.signal);
-    return () => leaving.abort();
+    const controller = new AbortController();
+    void follow(id, setInFlight, controller.signal);
+    return () => controller.abort();
   }, [id, finishedAt, isInView]);
-  return finishedAt ? NOTHING : inFlight;
+  return finishedAt ? NONE_IN_FLIGHT : inFlight;
 }
 
 async function follow(id: string, show: (inFlight: InFlight) => void, signal: AbortSignal): Promise<void> {
   const inFlight = new Map<string, ResourceStep[]>();
-  const refresh = paced(async () => {
+  const refresh = throttled(async () => {
     show(new Map(inFlight));
     await cache.invalidateQueries({ queryKey: ['run', id] });
   });
@@ -44,30 +44,30 @@ async function follow(id: string, show: (inFlight: InFlight) => void, signal: Ab
       }
       return;
     } catch {
-      // Reading the run meets the same trouble, and the page tells of that.
+      // The refetch fails in the same way, and the page shows that error.
       if (!signal.aborted) refresh();
       await sleep(POLL_MS);
     }
   }
 }
 
-/** Calls that come during a turn become one more turn. The slower the server answers, the less often it is asked. */
-function paced(work: () => Promise<void>): () => void {
-  let isWanted = false;
-  let isWorking = false;
-  async function takeTurns(): Promise<void> {
-    isWorking = true;
-    while (isWanted) {
-      isWanted = false;
+/** Calls made while `work` runs are merged into one more run. The pause grows with the time that `work` took. */
+function throttled(work: () => Promise<void>): () => void {
+  let isPending = false;
+  let isRunning = false;
+  async function drain(): Promise<void> {
+    isRunning = true;
+    while (isPending) {
+      isPending = false;
       const start = performance.now();
       await work();
       await sleep(Math.max(MIN_PAUSE_MS, 2 * (performance.now() - start)));
     }
-    isWorking = false;
+    isRunning = false;
   }
   return () => {
-    isWanted = true;
-    if (!isWorking) void takeTurns();
+    isPending = true;
+    if (!isRunning) void drain();
   };
 }
 

@@ -19,17 +19,17 @@ export function currentLogin(): Login | undefined {
   }
 }
 
-/** A login that is not remembered is this tab's alone, and ends with it. */
+/** A login that is not remembered is kept only in this tab's session storage. */
 export function signIn(login: Login, { remember }: { remember: boolean }): void {
   whySignedOut = undefined;
   (remember ? localStorage : sessionStorage).setItem(KEY, JSON.stringify(login));
-  announce();
+  notifyListeners();
 }
 
 export function signOut(reason?: string): void {
   whySignedOut = reason;
   for (const storage of [sessionStorage, localStorage]) storage.removeItem(KEY);
-  announce();
+  notifyListeners();
 }
 
 /** Undefined unless the server ended the login. */
@@ -47,9 +47,9 @@ export function isRemembered(): boolean {
   return sessionStorage.getItem(KEY) === null;
 }
 
-function announce(): void {
+function notifyListeners(): void {
   for (const listener of listeners) listener();
 }
 
 // Another tab signed in or out.
-addEventListener('storage', announce);
+addEventListener('storage', notifyListeners);

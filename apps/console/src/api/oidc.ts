@@ -10,7 +10,7 @@ type Method = NonNullable<SignInMethods['login']>;
 type Client = Pick<Method, 'issuer' | 'clientId'>;
 type Tokens = oidc.TokenEndpointResponse & oidc.TokenEndpointResponseHelpers;
 
-/** What has to outlive the visit to the issuer. */
+/** Kept across the redirect to the issuer. */
 const Attempt = z.object({
   issuer: z.string(),
   clientId: z.string(),
@@ -21,12 +21,12 @@ const Attempt = z.object({
 });
 type Attempt = z.infer<typeof Attempt>;
 
-/** Leaves for the issuer, which sends the browser back to /sign-in. */
+/** Redirects to the issuer, which sends the browser back to /sign-in. */
 export async function startLogin({ issuer, clientId, scopes }: Method, remember: boolean): Promise<void> {
   if (!isSecureContext) throw new Error('A browser can log in only on a page that came over HTTPS.');
   const checks = { pkceCodeVerifier: oidc.randomPKCECodeVerifier(), expectedState: oidc.randomState() };
   const challenge = await oidc.calculatePKCECodeChallenge(checks.pkceCodeVerifier);
-  const page = await atIssuer({ issuer, clientId }, async (configuration) =>
+  const page = await withIssuer({ issuer, clientId }, async (configuration) =>
     oidc.buildAuthorizationUrl(configuration, {
       redirect_uri: `${location.origin}/sign-in`,
       scope: scopes.join(' '),
@@ -49,13 +49,13 @@ export function takeAttempt(): Attempt | undefined {
 
 export function finishLogin(attempt: Attempt, answer: URL): Promise<Login> {
   const { pkceCodeVerifier, expectedState } = attempt;
-  return atIssuer(attempt, async (configuration) =>
+  return withIssuer(attempt, async (configuration) =>
     loginOf(attempt, await oidc.authorizationCodeGrant(configuration, answer, { pkceCodeVerifier, expectedState })),
   );
 }
 
 export function renew(refresh: NonNullable<Login['refresh']>): Promise<Login> {
-  return atIssuer(refresh, async (configuration) =>
+  return withIssuer(refresh, async (configuration) =>
     loginOf(refresh, await oidc.refreshTokenGrant(configuration, refresh.token), refresh.token),
   );
 }
@@ -73,7 +73,7 @@ function renewalTime(lifetimeMs: number): number {
   return Date.now() + Math.max(lifetimeMs / 2, lifetimeMs - RENEW_AHEAD_MS);
 }
 
-async function atIssuer<Result>(
+async function withIssuer<Result>(
   { issuer, clientId }: Client,
   ask: (configuration: oidc.Configuration) => Promise<Result>,
 ): Promise<Result> {
@@ -81,7 +81,7 @@ async function atIssuer<Result>(
     const execute = issuer.startsWith('http:') && isPrivateChannel(issuer) ? [oidc.allowInsecureRequests] : [];
     return await ask(await oidc.discovery(new URL(issuer), clientId, undefined, oidc.None(), { execute }));
   } catch (error) {
-    // This is how `fetch` fails, whether the issuer is away or does not let this page read its answer.
+    // This is how `fetch` fails, whether the issuer is unreachable or CORS blocks its answer.
     if (error instanceof TypeError)
       throw new ConnectionError(`No answer from ${issuer}. It must be up, and allow requests from ${location.origin}.`);
     const isRefusal = error instanceof oidc.ResponseBodyError || error instanceof oidc.AuthorizationResponseError;

@@ -22,7 +22,7 @@ export function useRun(id: string): UseQueryResult<Run> {
   return useQuery({ queryKey: ['run', id], queryFn: () => api.run(id), ...UNTIL_LOADED });
 }
 
-/** Polled as well while the run goes on, since no event tells that a job has started. */
+/** Polled as well while the run goes on, since no event reports that a job has started. */
 export function useJobs({ id, finishedAt }: Run): UseQueryResult<Job[]> {
   return useQuery({
     queryKey: ['run', id, 'jobs', finishedAt],
@@ -37,13 +37,13 @@ export function usePlan(run: Run, round: number): UseQueryResult<RoundPlan | nul
   const isPlanning = round === run.rounds && ['queued', 'planning'].includes(run.status);
   return useQuery({
     queryKey: ['plan', run.id, round, isPlanning],
-    queryFn: () => (isPlanning || round === 0 ? null : api.plan(run.id, round).catch(noneIfMissing)),
+    queryFn: () => (isPlanning || round === 0 ? null : api.plan(run.id, round).catch(nullIfNotFound)),
     staleTime: 'static',
     ...UNTIL_LOADED,
   });
 }
 
-function noneIfMissing(error: unknown): null {
+function nullIfNotFound(error: unknown): null {
   if (isProblem(error, 'not_found')) return null;
   throw error;
 }

@@ -6,7 +6,7 @@ const RENEWAL_LOCK = 'stackd.login';
 /** The bearer token of the current login, renewed if it is about to expire. */
 export async function currentToken(): Promise<string> {
   const login = requireLogin();
-  // A refresh token may be good for one use, so calls and tabs take turns.
+  // A refresh token may be single-use, so renewal is serialised across calls and tabs.
   return isDue(login) ? navigator.locks.request(RENEWAL_LOCK, renewedToken) : login.token;
 }
 
@@ -14,7 +14,7 @@ async function renewedToken(): Promise<string> {
   const login = requireLogin();
   if (!login.refresh || !isDue(login)) return login.token;
   const renewed = await (await import('./oidc.js')).renew(login.refresh);
-  // Whoever signed out meanwhile stays signed out.
+  // Throws if the user signed out during the renewal.
   requireLogin();
   signIn(renewed, { remember: isRemembered() });
   return renewed.token;
@@ -29,4 +29,3 @@ function requireLogin(): Login {
   if (!login) throw new ProblemError('unauthenticated', 'You have signed out.');
   return login;
 }
-

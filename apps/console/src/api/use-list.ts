@@ -1,9 +1,9 @@
 import { useQuery, type QueryKey, type UseQueryResult } from '@tanstack/react-query';
 import { useState } from 'react';
-import { first, type Some } from './client.js';
+import { first, type ListStart } from './client.js';
 
 export interface List<Item> {
-  query: UseQueryResult<Some<Item>>;
+  query: UseQueryResult<ListStart<Item>>;
   showMore: () => void;
 }
 

@@ -31,7 +31,7 @@ export function DeploymentsTable({ stack }: { stack: string }): ReactNode {
     ),
     'Latest run': (deployment: Deployment) => <LatestRun {...deployment} />,
     Drift: ({ drift }: Deployment) => <Drift drift={drift} />,
-    Contents: (deployment: Deployment) => <span className="muted">{holdings(deployment)}</span>,
+    Contents: (deployment: Deployment) => <span className="muted">{contentsText(deployment)}</span>,
   };
   return (
     <Loaded query={query}>
@@ -59,7 +59,7 @@ export function Locked(): ReactNode {
   );
 }
 
-export function holdings({ components }: Deployment): string {
+export function contentsText({ components }: Deployment): string {
   if (components.length === 0) return 'Nothing applied';
   const resources = components.reduce((sum, each) => sum + each.resources, 0);
   return `${plural(components.length, 'component')}, ${plural(resources, 'resource')}`;

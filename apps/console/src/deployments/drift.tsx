@@ -5,7 +5,7 @@ import { runPath } from '../paths.js';
 import { Badge, type Tone } from '../ui/status.js';
 import { Time } from '../ui/time.js';
 
-const FINDINGS: Record<DriftStatus['status'], [Tone, string]> = {
+const BADGES: Record<DriftStatus['status'], [Tone, string]> = {
   none: ['success', 'No drift'],
   drifted: ['warning', 'Drifted'],
   resolved: ['neutral', 'Applied since it drifted'],
@@ -14,10 +14,10 @@ const FINDINGS: Record<DriftStatus['status'], [Tone, string]> = {
 
 export function Drift({ drift }: { drift: DriftStatus | null }): ReactNode {
   if (!drift) return <span className="muted">Not checked</span>;
-  const [tone, finding] = FINDINGS[drift.status];
+  const [tone, text] = BADGES[drift.status];
   return (
     <Link href={runPath(drift.runId)} className="row plain">
-      <Badge tone={tone}>{finding}</Badge>
+      <Badge tone={tone}>{text}</Badge>
       <span className="muted">
         <Time at={drift.checkedAt} />
       </span>

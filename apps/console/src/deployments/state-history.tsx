@@ -17,7 +17,13 @@ import { Table } from '../ui/table.js';
 import { Code } from '../ui/text.js';
 import { Time } from '../ui/time.js';
 
-export function StateHistory({ name, heads }: { name: DeploymentName; heads: Deployment['components'] }): ReactNode {
+export function StateHistory({
+  name,
+  components,
+}: {
+  name: DeploymentName;
+  components: Deployment['components'];
+}): ReactNode {
   const { may } = useViewer();
   const [only] = useParameter('component');
   const [restoring, setRestoring] = useState<StateVersion>();
@@ -27,7 +33,7 @@ export function StateHistory({ name, heads }: { name: DeploymentName; heads: Dep
       download(`${id}.tfstate`, await api.state(name, { component, version: id })),
   });
   const [mayDownload, mayRestore] = [may('read-secrets', name.stack), may('admin', name.stack)];
-  const serials = new Map(heads.map(({ address, serial }) => [address, serial]));
+  const serials = new Map(components.map(({ address, serial }) => [address, serial]));
   const isCurrent = ({ component, serial, recoverable }: StateVersion): boolean =>
     !recoverable && serials.get(component) === serial;
 

@@ -28,12 +28,12 @@ export function layOut(nodes: readonly GraphNode[]): Layout {
 
   for (const [index, column] of columns.entries()) {
     const middle = ((rows - column.length) / 2) * rowHeight;
-    const wishes = column
+    const ordered = column
       .map((node) => ({ node, y: mean(node.dependsOn.flatMap((id) => placed.get(id)?.y ?? [])) }))
       .sort((a, b) => a.y - b.y || collator.compare(a.node.id, b.node.id));
     // A tall graph is read from its top, where a centred column would be out of sight.
     const top = rows > ROWS_IN_VIEW ? 0 : middle;
-    for (const [row, { node }] of wishes.entries()) {
+    for (const [row, { node }] of ordered.entries()) {
       placed.set(node.id, { ...node, x: index * (NODE.width + GAP.x), y: top + row * rowHeight });
     }
   }
@@ -50,7 +50,7 @@ function columnsOf(nodes: readonly GraphNode[]): GraphNode[][] {
   const depths = new Map<string, number>();
   function depthOf(id: string): number {
     if (!depths.has(id)) {
-      // Instances form no cycle, but the blocks that stand for them might. This ends one.
+      // Instances form no cycle, but the blocks that stand for them might. The placeholder ends the recursion.
       depths.set(id, -1);
       depths.set(id, Math.max(-1, ...(byId.get(id)?.dependsOn.map(depthOf) ?? [])) + 1);
     }

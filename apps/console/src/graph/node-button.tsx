@@ -19,7 +19,7 @@ const BY_URGENCY: ComponentStatus[] = [
   'unchanged',
 ];
 
-const DOING: Record<string, string> = {
+const ACTION_VERBS: Record<string, string> = {
   create: 'Creating',
   read: 'Reading',
   update: 'Updating',
@@ -59,7 +59,7 @@ interface LabelProps extends Pick<ComponentProgress, 'status' | 'counts'> {
   text: string;
 }
 
-/** Of hundreds of nodes, few change at a time. */
+/** Memoised, since few of hundreds of nodes change at a time. */
 const Label = memo(function Label({ id, status, text, counts }: LabelProps): ReactNode {
   return (
     <>
@@ -74,7 +74,7 @@ const Label = memo(function Label({ id, status, text, counts }: LabelProps): Rea
 
 function progressText({ component, status }: ComponentProgress, inFlight: InFlight): string {
   const [step] = (status === 'applying' && inFlight.get(component)) || [];
-  return step ? printable(`${DOING[step.action] ?? step.action} ${step.address}`) : statusText(status);
+  return step ? printable(`${ACTION_VERBS[step.action] ?? step.action} ${step.address}`) : statusText(status);
 }
 
 export function Tally({ members }: { members: ComponentProgress[] }): ReactNode {

@@ -1,7 +1,7 @@
 import type { ComponentProgress } from '#contracts';
 
 /** With more instances than this, a block is drawn as one node. */
-const MOST_DRAWN_APART = 6;
+const MAX_UNGROUPED_INSTANCES = 6;
 const INSTANCE_KEY = /\[(?:"(?:[^"\\]|\\.)*"|\d+)\]/g;
 
 export interface GraphNode {
@@ -19,7 +19,7 @@ export function nodesOf(components: readonly ComponentProgress[]): GraphNode[] {
   const nodeIds = new Map<string, string>();
   for (const progress of components) {
     const block = blockOf(progress.component);
-    const id = (sizes.get(block) ?? 0) > MOST_DRAWN_APART ? block : progress.component;
+    const id = (sizes.get(block) ?? 0) > MAX_UNGROUPED_INSTANCES ? block : progress.component;
     const node = nodes.get(id) ?? { id, members: [], dependsOn: [] };
     node.members.push(progress);
     nodes.set(id, node);
@@ -37,7 +37,7 @@ export function covers(selection: string, component: string): boolean {
   return selection === '' || selection === component || selection === blockOf(component);
 }
 
-/** Where there is little room, the word that every address has is left out. */
+/** Without the `component.` prefix, to save space. */
 export function shortAddress(address: string): string {
   return address.replace(/^component\./, '');
 }

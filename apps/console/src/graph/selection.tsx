@@ -8,7 +8,7 @@ import { Table } from '../ui/table.js';
 import { Code } from '../ui/text.js';
 import { shortAddress } from './nodes.js';
 
-const DEPENDENCIES_NAMED = 4;
+const MAX_DEPENDENCIES_LISTED = 4;
 
 /** The components behind the selected node. */
 export function Selection({ runId, members }: { runId: string; members: ComponentProgress[] }): ReactNode {
@@ -26,7 +26,12 @@ export function Selection({ runId, members }: { runId: string; members: Componen
             {reason ? printable(reason) : counts && <Counts counts={counts} />}
           </span>
         ),
-        'Depends on': ({ dependsOn = [] }) => (dependsOn.length > 0 ? <Code>{someOf(dependsOn.map(shortAddress), DEPENDENCIES_NAMED)}</Code> : 'Nothing'),
+        'Depends on': ({ dependsOn = [] }) =>
+          dependsOn.length > 0 ? (
+            <Code>{someOf(dependsOn.map(shortAddress), MAX_DEPENDENCIES_LISTED)}</Code>
+          ) : (
+            'Nothing'
+          ),
         Jobs: ({ component }) => <Link href={withQuery(`${runPath(runId)}/jobs`, { component })}>Logs</Link>,
       }}
     />

@@ -27,7 +27,7 @@ function JobBrowser({ jobs }: { jobs: Job[] }): ReactNode {
   const shown = jobs.filter(
     (job) => covers(selection, job.component ?? '') && matches(`${jobTitle(job)} ${job.status}`, filter),
   );
-  const job = jobs.find(({ id }) => id === chosen) ?? mostTelling(shown);
+  const job = jobs.find(({ id }) => id === chosen) ?? defaultJob(shown);
   const tools = (
     <>
       <FilterChip parameter="component" />
@@ -46,7 +46,7 @@ function JobBrowser({ jobs }: { jobs: Job[] }): ReactNode {
       {job && (
         <Section title={jobTitle(job)} tools={<Status status={job.status} />}>
           <Identities job={job} />
-          {/* Until a job is chosen the page moves on with the run, which would take a log from under its reader. */}
+          {/* Focus pins the job. Otherwise the default job changes as the run goes on, and replaces the log. */}
           <div onFocus={() => choose(job.id)}>
             <Log key={job.id} job={job} />
           </div>
@@ -56,7 +56,7 @@ function JobBrowser({ jobs }: { jobs: Job[] }): ReactNode {
   );
 }
 
-function mostTelling(jobs: Job[]): Job | undefined {
+function defaultJob(jobs: Job[]): Job | undefined {
   return (
     jobs.find(({ status }) => status === 'failed') ??
     jobs.find(({ status }) => status === 'running') ??

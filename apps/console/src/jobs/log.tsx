@@ -34,7 +34,7 @@ function SearchableLog({ job, text }: { job: Job; text: string }): ReactNode {
   const [search] = useParameter('search');
   const [cursor, setCursor] = useState({ search, steps: 0 });
   const lines = useMemo(() => printableLines(text.trimEnd()), [text]);
-  const pattern = useMemo(() => (search ? literally(search) : undefined), [search]);
+  const pattern = useMemo(() => (search ? literalPattern(search) : undefined), [search]);
   const hits = useMemo(() => lines.flatMap((line, index) => (pattern?.test(line) ? [index] : [])), [lines, pattern]);
   const position = cursor.search === search ? cursor.steps : 0;
   const step = (by: number): void => setCursor({ search, steps: (position + by + hits.length) % hits.length || 0 });
@@ -69,6 +69,6 @@ function SearchableLog({ job, text }: { job: Job; text: string }): ReactNode {
 }
 
 /** In a group, so that splitting a line by it keeps what it matched. */
-function literally(text: string): RegExp {
+function literalPattern(text: string): RegExp {
   return new RegExp(`(${text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')})`, 'i');
 }

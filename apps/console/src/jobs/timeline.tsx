@@ -25,7 +25,7 @@ export function Timeline({ jobs, selected }: { jobs: Job[]; selected: string | u
     overscan: 10,
   });
   const now = useNow(jobs.some(({ finishedAt }) => !finishedAt) ? 500 : undefined);
-  const scale = timeScale(jobs.map((job) => momentsOf(job, now)));
+  const scale = timeScale(jobs.map((job) => timesOf(job, now)));
   const hasRounds = jobs.some(({ round }) => round > 1);
   const selectedIndex = jobs.findIndex(({ id }) => id === selected);
   useEffect(() => rows.scrollToIndex(Math.max(0, selectedIndex)), [rows, selectedIndex]);
@@ -37,7 +37,7 @@ export function Timeline({ jobs, selected }: { jobs: Job[]; selected: string | u
           {rows.getVirtualItems().map(({ index, start: top }) => {
             const job = jobs[index];
             if (!job) return null;
-            const { queued, started, ended } = momentsOf(job, now);
+            const { queued, started, ended } = timesOf(job, now);
             const span = (from: number, to: number): object => ({
               left: `${scale(from) * 100}%`,
               width: `${(scale(to) - scale(from)) * 100}%`,
@@ -76,7 +76,7 @@ export function Timeline({ jobs, selected }: { jobs: Job[]; selected: string | u
   );
 }
 
-function momentsOf(job: Job, now: number): { queued: number; started: number; ended: number } {
+function timesOf(job: Job, now: number): { queued: number; started: number; ended: number } {
   const queued = Date.parse(job.createdAt);
   const started = job.startedAt ? Date.parse(job.startedAt) : undefined;
   // The browser's clock may be behind the server's.

@@ -5,10 +5,10 @@ import { printable } from '#printable';
 import { api } from '../api/client.js';
 import { useList } from '../api/use-list.js';
 import { runPath, stackPath } from '../paths.js';
-import { StackFilter } from '../ui/stack-filter.js';
 import { Page } from '../ui/page.js';
 import { setParameters, useParameter } from '../ui/parameters.js';
 import { FilterChip } from '../ui/search.js';
+import { StackFilter } from '../ui/stack-filter.js';
 import { Empty, Listed } from '../ui/states.js';
 import { Table } from '../ui/table.js';
 import { ExactTime } from '../ui/time.js';
@@ -40,8 +40,8 @@ export function AuditPage(): ReactNode {
               keyOf={({ id }) => id}
               columns={{
                 Time: ({ at }) => <ExactTime at={at} />,
-                Actor: (event) => <Narrow parameter="actor" value={event.actor} />,
-                Action: (event) => <Narrow parameter="action" value={event.action} />,
+                Actor: (event) => <FilterButton parameter="actor" value={event.actor} />,
+                Action: (event) => <FilterButton parameter="action" value={event.action} />,
                 Stack: (event) => event.stack && <Link href={stackPath(event.stack)}>{event.stack}</Link>,
                 Details: (event) => <Details {...event} />,
               }}
@@ -53,7 +53,7 @@ export function AuditPage(): ReactNode {
   );
 }
 
-function Narrow({ parameter, value }: { parameter: string; value: string }): ReactNode {
+function FilterButton({ parameter, value }: { parameter: string; value: string }): ReactNode {
   return (
     <button
       className="as-text"

@@ -3,6 +3,8 @@ import type { ReactNode } from 'react';
 import type { ConfigurationName, ConfigurationSummary } from '#contracts';
 import { UNTIL_LOADED } from '../api/cache.js';
 import { api } from '../api/client.js';
+import { CodeChanges } from '../configurations/code-changes.js';
+import { DownloadButton } from '../configurations/download-button.js';
 import { stackPath } from '../paths.js';
 import { useViewer } from '../session/permissions.js';
 import { Facts, Page, Section } from '../ui/page.js';
@@ -11,8 +13,6 @@ import { Loaded } from '../ui/states.js';
 import { Table } from '../ui/table.js';
 import { Code } from '../ui/text.js';
 import { ExactTime } from '../ui/time.js';
-import { CodeChanges } from '../configurations/code-changes.js';
-import { DownloadButton } from '../configurations/download-button.js';
 
 export function ConfigurationPage({ name }: { name: ConfigurationName }): ReactNode {
   const query = useQuery({

@@ -1,20 +1,19 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useDeployment } from '../api/queries.js';
+import { Components } from '../deployments/components.js';
+import { DeploymentActions } from '../deployments/deployment-actions.js';
+import { contentsText } from '../deployments/deployments-table.js';
+import { Drift } from '../deployments/drift.js';
+import { HoldNotice, LockNotice } from '../deployments/notices.js';
+import { Outputs } from '../deployments/outputs.js';
+import { StateHistory } from '../deployments/state-history.js';
 import { deploymentPath, runPath, stackPath, type DeploymentName } from '../paths.js';
 import { DriftChecksSwitch, RunList } from '../runs/runs-table.js';
 import { Notice } from '../ui/notice.js';
 import { Page, Section, Tabs } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
 import { engineTitle } from '../ui/text.js';
-import { Components } from '../deployments/components.js';
-import { DeploymentActions } from '../deployments/deployment-actions.js';
-import { holdings } from '../deployments/deployments-table.js';
-import { Drift } from '../deployments/drift.js';
-import { HoldNotice } from '../deployments/hold-notice.js';
-import { LockNotice } from '../deployments/lock-notice.js';
-import { Outputs } from '../deployments/outputs.js';
-import { StateHistory } from '../deployments/state-history.js';
 
 export function DeploymentPage({ name, tab }: { name: DeploymentName; tab: string | undefined }): ReactNode {
   const query = useDeployment(name);
@@ -27,7 +26,7 @@ export function DeploymentPage({ name, tab }: { name: DeploymentName; tab: strin
         { title: name.stack, path: stackPath(name.stack) },
       ]}
       badges={data?.drift && <Drift drift={data.drift} />}
-      summary={data && holdings(data) + (data.engine ? `, on ${engineTitle({ name: data.engine })}` : '')}
+      summary={data && contentsText(data) + (data.engine ? `, on ${engineTitle({ name: data.engine })}` : '')}
       actions={data && <DeploymentActions name={name} deployment={data} />}
     >
       <Loaded query={query}>
@@ -54,7 +53,11 @@ export function DeploymentPage({ name, tab }: { name: DeploymentName; tab: strin
                 },
                 { title: 'Outputs', segment: 'outputs', content: <Outputs name={name} after={latestRun} /> },
                 { title: 'Components', segment: 'components', content: <Components name={name} all={components} /> },
-                { title: 'State history', segment: 'state', content: <StateHistory name={name} heads={components} /> },
+                {
+                  title: 'State history',
+                  segment: 'state',
+                  content: <StateHistory name={name} components={components} />,
+                },
               ]}
             />
           </>

@@ -1,6 +1,7 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Run } from '#contracts';
+import { useLiveRun } from '../api/live-run.js';
 import { useRun } from '../api/queries.js';
 import { CodeChanges } from '../configurations/code-changes.js';
 import { Outputs } from '../deployments/outputs.js';
@@ -8,16 +9,15 @@ import { ComponentGraph } from '../graph/component-graph.js';
 import { Jobs } from '../jobs/jobs.js';
 import { deploymentPath, runPath, stackPath } from '../paths.js';
 import { Plan } from '../plan/plan.js';
-import { Page, Section, Tabs } from '../ui/page.js';
-import { Loaded } from '../ui/states.js';
-import { engineTitle } from '../ui/text.js';
-import { duration, Time } from '../ui/time.js';
-import { useLiveRun } from '../api/live-run.js';
 import { RunActions } from '../runs/run-actions.js';
 import { RunDetails } from '../runs/run-details.js';
 import { RunNotices } from '../runs/run-notices.js';
 import { RunBadges } from '../runs/runs-table.js';
-import { kindOf, starterOf } from '../runs/wording.js';
+import { runTitle, startedBy } from '../runs/wording.js';
+import { Page, Section, Tabs } from '../ui/page.js';
+import { Loaded } from '../ui/states.js';
+import { engineTitle } from '../ui/text.js';
+import { duration, Time } from '../ui/time.js';
 
 export function RunPage({ id, tab }: { id: string; tab: string | undefined }): ReactNode {
   const query = useRun(id);
@@ -45,7 +45,7 @@ function LiveRun({ run, query, tab }: { run: Run; query: UseQueryResult<Run>; ta
   );
   return (
     <Page
-      title={`${kindOf(run)}: ${run.deployment}`}
+      title={`${runTitle(run)}: ${run.deployment}`}
       trail={[
         { title: 'Stacks', path: '/stacks' },
         { title: run.stack, path: stackPath(run.stack) },
@@ -79,7 +79,7 @@ function Summary({ run }: { run: Run }): ReactNode {
   const { createdAt, finishedAt, engine } = run;
   return (
     <>
-      Started <Time at={createdAt} /> by {starterOf(run)}
+      Started <Time at={createdAt} /> by {startedBy(run)}
       {engine && ` · ${engineTitle(engine)}`}
       {finishedAt && ` · took ${duration(Date.parse(finishedAt) - Date.parse(createdAt))}`}
     </>

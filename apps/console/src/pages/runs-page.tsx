@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import { RunStatus } from '#contracts';
-import { StackFilter } from '../ui/stack-filter.js';
+import { DriftChecksSwitch, RunList } from '../runs/runs-table.js';
 import { Page } from '../ui/page.js';
 import { useParameter } from '../ui/parameters.js';
+import { StackFilter } from '../ui/stack-filter.js';
 import { statusText } from '../ui/status.js';
-import { DriftChecksSwitch, RunList } from '../runs/runs-table.js';
 
 export function RunsPage(): ReactNode {
   const [stack] = useParameter('stack');

@@ -1,14 +1,14 @@
 import type { Diff, ResourceChange, RoundPlan } from '#contracts';
 import type { Tone } from '../ui/status.js';
 
-export interface Fate {
+export interface ActionBadge {
   title: string;
   tone: Tone;
   note?: string;
 }
 
-/** By the engine's list of actions. A plan is shown in this order: what loses most comes first. */
-const FATES = new Map<string, Fate>([
+/** By the engine's list of actions. A plan is shown in this order: the most destructive first. */
+const BADGES = new Map<string, ActionBadge>([
   ['delete', { title: 'Destroy', tone: 'danger' }],
   ['delete,create', { title: 'Replace', tone: 'danger' }],
   ['create,delete', { title: 'Replace', tone: 'danger', note: 'The new one is created first.' }],
@@ -20,7 +20,7 @@ const FATES = new Map<string, Fate>([
   ['no-op', { title: 'Move', tone: 'info' }],
   ['read', { title: 'Read', tone: 'neutral' }],
 ]);
-const ORDER = [...FATES.keys()];
+const ORDER = [...BADGES.keys()];
 
 export interface ListedChange {
   key: string;
@@ -28,7 +28,7 @@ export interface ListedChange {
   change: ResourceChange;
 }
 
-/** Over all components. An action that is not known here comes first of all. */
+/** Over all components. Unknown actions come first. */
 export function changesByRisk(plan: RoundPlan, list: 'resources' | 'drift' = 'resources'): ListedChange[] {
   const rank = ({ change }: ListedChange): number => ORDER.indexOf(change.actions.join());
   return plan.components
@@ -42,12 +42,12 @@ export function changesByRisk(plan: RoundPlan, list: 'resources' | 'drift' = 're
     .sort((a, b) => rank(a) - rank(b));
 }
 
-export function fateOf({ actions, importing }: ResourceChange): Fate {
+export function badgeOf({ actions, importing }: ResourceChange): ActionBadge {
   if (importing && actions.join() === 'no-op') return { title: 'Import', tone: 'info' };
-  return FATES.get(actions.join()) ?? { title: actions.join(', '), tone: 'warning' };
+  return BADGES.get(actions.join()) ?? { title: actions.join(', '), tone: 'warning' };
 }
 
-export function driftFateOf({ actions }: ResourceChange): Fate {
+export function driftBadgeOf({ actions }: ResourceChange): ActionBadge {
   return actions.includes('delete') ? { title: 'Deleted', tone: 'danger' } : { title: 'Changed', tone: 'warning' };
 }
 

@@ -39,9 +39,7 @@ function Line({ line, expand }: { line: DiffLine; expand: () => void }): ReactNo
   const { key, text, collapsed, values: [first, second] = [], forcesReplacement } = line;
   return (
     <>
-      {key !== undefined && (
-        <span className="key">{keyText(key)} = </span>
-      )}
+      {key !== undefined && <span className="key">{keyText(key)} = </span>}
       {text !== undefined && printableWithTabs(text)}
       {collapsed && (
         <>

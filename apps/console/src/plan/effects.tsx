@@ -3,13 +3,13 @@ import type { CarriedFile, ComponentPlan, Invocation, Provisioner } from '#contr
 import { triggerText } from '#diff';
 import { printable, printableLines, plural } from '#printable';
 import { Notice } from '../ui/notice.js';
+import { Paged } from '../ui/paged.js';
 import { Code } from '../ui/text.js';
 import { Card } from './card.js';
 import { DiffView } from './diff-view.js';
-import { InSteps } from './in-steps.js';
 
 const LINES_AT_ONCE = 10;
-const FILE_FATES = { create: 'written', update: 'changed', delete: 'removed' };
+const FILE_VERBS = { create: 'written', update: 'changed', delete: 'removed' };
 
 interface Files {
   files: { component: string; item: CarriedFile }[];
@@ -42,13 +42,13 @@ export function ProvisionerCard({
   return (
     <Card tone="warning" badge="Provisioner" name={type} component={component} why={why}>
       <div className="why">
-        <InSteps items={resources} step={LINES_AT_ONCE}>
+        <Paged items={resources} step={LINES_AT_ONCE}>
           {(address) => (
             <p key={address}>
               <Code>{address}</Code>
             </p>
           )}
-        </InSteps>
+        </Paged>
       </div>
       <div className="diff">
         <div>
@@ -83,14 +83,14 @@ export function NewFiles({ files }: Files): ReactNode {
 
 function FileLines({ files }: Files): ReactNode {
   return (
-    <InSteps items={files} step={LINES_AT_ONCE}>
+    <Paged items={files} step={LINES_AT_ONCE}>
       {({ component, item: { path, action, size } }, index) => (
         <p key={index}>
-          <Code>{path}</Code> {FILE_FATES[action]} by <Code>{component}</Code>
+          <Code>{path}</Code> {FILE_VERBS[action]} by <Code>{component}</Code>
           {size !== undefined && ` (${plural(size, 'byte')})`}
         </p>
       )}
-    </InSteps>
+    </Paged>
   );
 }
 

@@ -4,18 +4,21 @@ import type { Deferral, Diff, OutputChange, PlanView, RoundPlan } from '#contrac
 import { printable, plural } from '#printable';
 import { covers } from '../graph/nodes.js';
 import { Notice } from '../ui/notice.js';
+import { Paged } from '../ui/paged.js';
 import { useParameter } from '../ui/parameters.js';
 import { Empty } from '../ui/states.js';
 import { Code, matches } from '../ui/text.js';
-import { changesByRisk, fateOf, type ListedChange } from './changes.js';
+import { changesByRisk, badgeOf, type ListedChange } from './changes.js';
 import { DiffView } from './diff-view.js';
 import { AlteredFiles, InvocationCard, NewFiles, ProvisionerCard, Unrecognized } from './effects.js';
-import { InSteps } from './in-steps.js';
 import { ResourceCard } from './resource-card.js';
 
 const CARDS_AT_ONCE = 30;
 const DEFERRALS_AT_ONCE = 5;
-const LEAVING = { destroy: 'will be destroyed.', forget: 'will be forgotten, and its resources left as they are.' };
+const REMOVAL_TEXTS = {
+  destroy: 'will be destroyed.',
+  forget: 'will be forgotten, and its resources left as they are.',
+};
 
 export function PlanContents({ plan }: { plan: RoundPlan }): ReactNode {
   const [selection] = useParameter('component');
@@ -24,11 +27,11 @@ export function PlanContents({ plan }: { plan: RoundPlan }): ReactNode {
   const isWanted = (component: string, more = ''): boolean =>
     covers(selection, component) && matches(`${component} ${more}`, filter);
   const wanted = (changes: ListedChange[]): ListedChange[] =>
-    changes.filter(({ component, change }) => isWanted(component, `${change.address} ${fateOf(change).title}`));
+    changes.filter(({ component, change }) => isWanted(component, `${change.address} ${badgeOf(change).title}`));
 
   const [planned, drift] = [wanted(all.planned), wanted(all.drift)];
   const deferred = plan.deferred.filter(({ component }) => isWanted(component));
-  // Beside changes to resources, a component's outputs or its going would only repeat them.
+  // Beside changes to resources, a component's outputs or its removal would only repeat them.
   const others = plan.components.filter(
     ({ component, changed, resources }) => changed && resources.length === 0 && isWanted(component),
   );
@@ -69,17 +72,17 @@ export function PlanContents({ plan }: { plan: RoundPlan }): ReactNode {
       <AlteredFiles files={files.filter(({ item }) => item.action !== 'create')} />
       {deferred.length > 0 && <Deferred deferred={deferred} round={plan.round} />}
       <OutputChanges title="Outputs published to other stacks" outputs={published} />
-      <InSteps items={planned} step={CARDS_AT_ONCE}>
+      <Paged items={planned} step={CARDS_AT_ONCE}>
         {({ key, ...listed }) => <ResourceCard key={key} {...listed} isDrift={false} />}
-      </InSteps>
-      <InSteps items={invocations} step={CARDS_AT_ONCE}>
+      </Paged>
+      <Paged items={invocations} step={CARDS_AT_ONCE}>
         {({ component, item }, index) => <InvocationCard key={index} component={component} invocation={item} />}
-      </InSteps>
-      <InSteps items={provisioners} step={CARDS_AT_ONCE}>
+      </Paged>
+      <Paged items={provisioners} step={CARDS_AT_ONCE}>
         {({ component, item }, index) => <ProvisionerCard key={index} component={component} provisioner={item} />}
-      </InSteps>
+      </Paged>
       <NewFiles files={files.filter(({ item }) => item.action === 'create')} />
-      <InSteps items={others} step={CARDS_AT_ONCE}>
+      <Paged items={others} step={CARDS_AT_ONCE}>
         {({ component, mode, outputs: changed }) =>
           mode === 'normal' ? (
             <OutputChanges
@@ -93,16 +96,16 @@ export function PlanContents({ plan }: { plan: RoundPlan }): ReactNode {
             />
           ) : (
             <Notice key={component} tone="warning">
-              <Code>{component}</Code> {LEAVING[mode]}
+              <Code>{component}</Code> {REMOVAL_TEXTS[mode]}
             </Notice>
           )
         }
-      </InSteps>
+      </Paged>
       <OutputChanges title="Outputs of the stack" outputs={outputs} />
       {drift.length > 0 && <h3>Changed outside stackd since the last apply</h3>}
-      <InSteps items={drift} step={CARDS_AT_ONCE}>
+      <Paged items={drift} step={CARDS_AT_ONCE}>
         {({ key, ...listed }) => <ResourceCard key={key} {...listed} isDrift />}
-      </InSteps>
+      </Paged>
     </>
   );
 }
@@ -113,13 +116,13 @@ function Deferred({ deferred, round }: { deferred: Deferral[]; round: number }):
       <strong>
         {plural(deferred.length, 'component')} deferred to round {round + 1}
       </strong>
-      <InSteps items={deferred} step={DEFERRALS_AT_ONCE}>
+      <Paged items={deferred} step={DEFERRALS_AT_ONCE}>
         {({ component, reason }) => (
           <p key={component}>
             <Code>{component}</Code>: {printable(reason)}
           </p>
         )}
-      </InSteps>
+      </Paged>
     </Notice>
   );
 }

@@ -3,7 +3,7 @@ import type { ResourceChange } from '#contracts';
 import { reasonText, showsAttributes } from '#diff';
 import { quoted } from '#printable';
 import { Card } from './card.js';
-import { driftFateOf, fateOf, forcingPaths } from './changes.js';
+import { driftBadgeOf, badgeOf, forcingPaths } from './changes.js';
 import { DiffView } from './diff-view.js';
 
 interface Props {
@@ -13,7 +13,7 @@ interface Props {
 }
 
 export const ResourceCard = memo(function ResourceCard({ component, change, isDrift }: Props): ReactNode {
-  const { title, tone, note } = isDrift ? driftFateOf(change) : fateOf(change);
+  const { title, tone, note } = isDrift ? driftBadgeOf(change) : badgeOf(change);
   const notes = [...notesOn(change), note].filter(Boolean).join(' ');
   return (
     <Card tone={tone} badge={title} name={change.address} component={component} why={notes}>

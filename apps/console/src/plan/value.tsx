@@ -9,7 +9,7 @@ const MARKS = {
   'write-only': { icon: PenOff, text: 'write-only', meaning: 'It goes to the provider, and into no plan or state.' },
 };
 
-/** Stands for a value, and looks like nothing that a string could spell. */
+/** A placeholder for a value, styled so that no string can imitate it. */
 export function Mark({ kind }: { kind: keyof typeof MARKS }): ReactNode {
   const { icon: Icon, text, meaning } = MARKS[kind];
   return (

@@ -6,7 +6,7 @@ import { Facts, Section } from '../ui/page.js';
 import { Table } from '../ui/table.js';
 import { Code, engineTitle } from '../ui/text.js';
 import { ExactTime } from '../ui/time.js';
-import { starterOf } from './wording.js';
+import { startedBy } from './wording.js';
 
 const TRUSTED_BY: Record<UsedProvider['trustedBy'], string> = {
   'stack-lock-file': "The stack's lock file",
@@ -22,7 +22,7 @@ export function RunDetails({ run }: { run: Run }): ReactNode {
         <Code>{run.configurationId}</Code>
       </Link>
     ),
-    'Started by': starterOf(run),
+    'Started by': startedBy(run),
     Started: <ExactTime at={run.createdAt} />,
     Finished: run.finishedAt && <ExactTime at={run.finishedAt} />,
     Engine: run.engine && engineTitle(run.engine),

@@ -3,28 +3,29 @@ import { Link } from 'wouter';
 import { isFinal, type Diagnostic, type Run } from '#contracts';
 import { printableLines } from '#printable';
 import { useDeployment } from '../api/queries.js';
-import { HoldNotice } from '../deployments/hold-notice.js';
-import { LockNotice } from '../deployments/lock-notice.js';
+import { HoldNotice, LockNotice } from '../deployments/notices.js';
 import { runPath, withQuery } from '../paths.js';
 import { Notice } from '../ui/notice.js';
 import { ShowMore } from '../ui/states.js';
 import { Code } from '../ui/text.js';
-import { useChoices } from './choices.js';
+import { useAllowedActions } from './allowed-actions.js';
 
 const DIAGNOSTICS_AT_ONCE = 5;
 
-/** What a reader should know before anything else. */
+/** The notices at the top of a run's page. */
 export function RunNotices({ run }: { run: Run }): ReactNode {
-  const { approvalRefusal } = useChoices(run);
+  const { approvalRefusal } = useAllowedActions(run);
   const { lock, hold } = useDeployment(run).data ?? {};
-  // The deployment is read again and again, and a finished run is not.
+  // The hold comes from the deployment, which is polled. A finished run's copy would go stale.
   const isHeld = hold && (run.hold !== undefined || (run.operation !== 'plan' && !isFinal(run.status)));
   const [count, setCount] = useState(DIAGNOSTICS_AT_ONCE);
   const diagnostics = run.diagnostics.toSorted((a, b) => a.severity.localeCompare(b.severity));
   return (
     <>
       {run.reason && <Notice tone={run.status === 'failed' ? 'danger' : 'info'}>{run.reason}</Notice>}
-      {approvalRefusal && <Notice tone="info">{approvalRefusal} Send this page's link to someone who can approve.</Notice>}
+      {approvalRefusal && (
+        <Notice tone="info">{approvalRefusal} Send this page's link to someone who can approve.</Notice>
+      )}
       {lock && run.operation !== 'plan' && !isFinal(run.status) && <LockNotice lock={lock} />}
       {run.mode === 'drift' && run.drifted && (
         <Notice tone="warning">

@@ -11,7 +11,7 @@ import { Badge, Status } from '../ui/status.js';
 import { Table } from '../ui/table.js';
 import { Command } from '../ui/text.js';
 import { duration, Time } from '../ui/time.js';
-import { kindOf, starterOf } from './wording.js';
+import { runTitle, startedBy } from './wording.js';
 
 interface Filter {
   stack?: string;
@@ -64,7 +64,7 @@ export function RunsTable({ label, runs, ofOneDeployment }: TableProps): ReactNo
       columns={{
         Run: (run) => (
           <Link className="strong" href={runPath(run.id)}>
-            {kindOf(run)} <code className="muted">{run.id.slice(-6)}</code>
+            {runTitle(run)} <code className="muted">{run.id.slice(-6)}</code>
           </Link>
         ),
         Deployment:
@@ -77,7 +77,7 @@ export function RunsTable({ label, runs, ofOneDeployment }: TableProps): ReactNo
         Status: (run) => <RunBadges run={run} />,
         Started: (run) => (
           <span className="muted">
-            <Time at={run.createdAt} /> by {starterOf(run)}
+            <Time at={run.createdAt} /> by {startedBy(run)}
           </span>
         ),
         Took:

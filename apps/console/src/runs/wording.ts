@@ -1,6 +1,6 @@
 import type { RunSummary } from '#contracts';
 
-export function kindOf({ operation, mode, destroy }: RunSummary): string {
+export function runTitle({ operation, mode, destroy }: RunSummary): string {
   if (mode === 'drift') return 'Drift check';
   if (mode === 'push') return 'State push';
   if (mode === 'refresh-only') return operation === 'plan' ? 'Refresh plan' : 'Refresh';
@@ -8,6 +8,6 @@ export function kindOf({ operation, mode, destroy }: RunSummary): string {
   return operation === 'plan' ? 'Plan' : 'Apply';
 }
 
-export function starterOf({ author, mode }: RunSummary): string {
+export function startedBy({ author, mode }: RunSummary): string {
   return author ?? (mode === 'drift' ? 'the schedule' : 'a change upstream');
 }

@@ -20,10 +20,10 @@ export function SignInPage({ notice }: { notice: string | undefined }): ReactNod
       method ? (await import('../api/oidc.js')).startLogin(method, remember) : signInWithToken(token, remember),
   });
   const login = methods.data?.login;
-  const trouble = attempt.error?.message ?? methods.error?.message ?? notice;
+  const errorText = attempt.error?.message ?? methods.error?.message ?? notice;
 
   return (
-    <main className="doorway">
+    <main className="centered-page">
       <title>Sign in · stackd</title>
       <img src={logo} alt="" width={44} height={44} />
       <h1>Sign in to stackd</h1>
@@ -34,7 +34,7 @@ export function SignInPage({ notice }: { notice: string | undefined }): ReactNod
           attempt.mutate(null);
         }}
       >
-        {trouble && <Notice tone="danger">{trouble}</Notice>}
+        {errorText && <Notice tone="danger">{errorText}</Notice>}
         {login && (
           <>
             <button type="button" className="button primary" onClick={() => attempt.mutate(login)}>

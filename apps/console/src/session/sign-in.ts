@@ -5,24 +5,24 @@ import { signIn, type Login } from '../api/login.js';
 export async function signInWithToken(pasted: string, remember: boolean): Promise<void> {
   const token = pasted.trim();
   if (!/^[ -~]+$/.test(token)) throw new Error('That is no token: a token has only ASCII letters, digits and signs.');
-  await keepIfAccepted({ token }, remember);
+  await verifyAndSignIn({ token }, remember);
 }
 
-export function isAnswerOfIssuer(): boolean {
+export function isOidcCallback(): boolean {
   return location.pathname === '/sign-in' && new URLSearchParams(location.search).has('state');
 }
 
-/** Ends a login at the issuer, and goes back to the page where it began. */
-export async function signInWithAnswer(): Promise<void> {
+/** Completes an OIDC login, and goes back to the page where it began. */
+export async function signInFromCallback(): Promise<void> {
   const answer = new URL(location.href);
   const { takeAttempt, finishLogin } = await import('../api/oidc.js');
   const attempt = takeAttempt();
   navigate(attempt?.returnTo ?? '/', { replace: true });
   if (!attempt) throw new Error('This login was begun in another tab, or has been used. Sign in again.');
-  await keepIfAccepted(await finishLogin(attempt, answer), attempt.remember);
+  await verifyAndSignIn(await finishLogin(attempt, answer), attempt.remember);
 }
 
-async function keepIfAccepted(login: Login, remember: boolean): Promise<void> {
+async function verifyAndSignIn(login: Login, remember: boolean): Promise<void> {
   await connect({ token: login.token }).access.me();
   signIn(login, { remember });
 }

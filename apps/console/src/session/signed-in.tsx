@@ -1,16 +1,16 @@
 import { useQuery } from '@tanstack/react-query';
 import { useEffect, useState, useSyncExternalStore, type ReactNode } from 'react';
 import { api } from '../api/client.js';
-import { Failure, Loading } from '../ui/states.js';
 import { currentLogin, onLoginChange, signOut, signOutReason } from '../api/login.js';
+import { Failure, Loading } from '../ui/states.js';
 import { MeContext } from './permissions.js';
 import { SignInPage } from './sign-in-page.js';
-import { isAnswerOfIssuer, signInWithAnswer } from './sign-in.js';
+import { isOidcCallback, signInFromCallback } from './sign-in.js';
 
-const ROLES_KEPT_MS = 60_000;
+const ROLES_POLL_MS = 60_000;
 
-// Outside React, which may run an effect twice: the issuer's code is good for one use.
-const returning = isAnswerOfIssuer() ? signInWithAnswer() : undefined;
+// Outside React, which may run an effect twice: the issuer's code is single-use.
+const returning = isOidcCallback() ? signInFromCallback() : undefined;
 
 /** Shows the sign-in page in place of any other, so that a shared link still leads where it should. */
 export function SignedIn({ children }: { children: ReactNode }): ReactNode {
@@ -27,11 +27,11 @@ export function SignedIn({ children }: { children: ReactNode }): ReactNode {
 }
 
 function WithRoles({ children }: { children: ReactNode }): ReactNode {
-  const me = useQuery({ queryKey: ['me'], queryFn: () => api.access.me(), refetchInterval: ROLES_KEPT_MS });
+  const me = useQuery({ queryKey: ['me'], queryFn: () => api.access.me(), refetchInterval: ROLES_POLL_MS });
   if (me.data) return <MeContext value={me.data}>{children}</MeContext>;
   if (!me.error) return <Loading />;
   return (
-    <main className="doorway">
+    <main className="centered-page">
       <Failure error={me.error} retry={me.refetch} />
       <button className="button" onClick={() => signOut()}>
         Sign out

@@ -1,16 +1,16 @@
 import { Layers, Play, ScrollText, Server, type LucideIcon } from 'lucide-react';
 import { useViewer } from '../session/permissions.js';
 
-export interface Section {
+export interface NavSection {
   title: string;
   path: string;
   icon: LucideIcon;
-  /** Goes there when pressed after `g`. */
+  /** Its keyboard shortcut, pressed after `g`. */
   key: string;
 }
 
-/** Those that the viewer's roles open. */
-export function useSections(): Section[] {
+/** The sections that the viewer's roles allow. */
+export function useSections(): NavSection[] {
   const { may, mayAnywhere } = useViewer();
   return [
     { title: 'Stacks', path: '/stacks', icon: Layers, key: 's' },

@@ -1,8 +1,8 @@
 import { useEffect, useRef, type ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
+import logo from '../ui/logo.svg';
 import { Account } from './account.js';
 import { CrashBoundary } from './crash-boundary.js';
-import logo from '../ui/logo.svg';
 import { useSections } from './sections.js';
 import { Shortcuts } from './shortcuts.js';
 

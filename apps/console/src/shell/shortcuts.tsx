@@ -2,10 +2,10 @@ import { Keyboard } from 'lucide-react';
 import { useEffect, useEffectEvent, useRef, useState, type ReactNode } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import { Dialog } from '../ui/dialog.js';
-import type { Section } from './sections.js';
+import type { NavSection } from './sections.js';
 
 /** No shortcut changes anything: approving always takes a dialog. */
-export function Shortcuts({ sections }: { sections: Section[] }): ReactNode {
+export function Shortcuts({ sections }: { sections: NavSection[] }): ReactNode {
   const [isOpen, setOpen] = useState(false);
   const lastKey = useRef('');
 

@@ -7,7 +7,7 @@ const MAX_COMMENT_LENGTH = 2000;
 
 interface Props {
   title: string;
-  /** What the button that goes ahead says. */
+  /** The label of the confirming button. */
   verb: string;
   isDangerous?: boolean;
   asksFor?: 'comment' | 'reason';

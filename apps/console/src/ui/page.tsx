@@ -1,7 +1,7 @@
 import { useId, type ReactNode } from 'react';
 import { Link } from 'wouter';
 
-export interface Destination {
+export interface Breadcrumb {
   title: string;
   path: string;
 }
@@ -9,7 +9,7 @@ export interface Destination {
 interface PageProps {
   title: string;
   /** The pages above this one, from the top down. */
-  trail?: Destination[];
+  trail?: Breadcrumb[];
   badges?: ReactNode;
   summary?: ReactNode;
   actions?: ReactNode;

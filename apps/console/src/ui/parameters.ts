@@ -1,7 +1,7 @@
 // The router's own hook decodes the query once too often, which spoils a key that holds "%".
 import { navigate, useSearch } from 'wouter/use-browser-location';
 
-/** State that lives in the address, so that a link shows what its sender saw. Empty if it is not set. */
+/** State that is kept in the URL's query, so that a link reproduces the view. Empty if it is not set. */
 export function useParameter(name: string): [value: string, set: (value: string) => void] {
   const value = new URLSearchParams(useSearch()).get(name) ?? '';
   return [value, (next) => setParameters({ [name]: next })];

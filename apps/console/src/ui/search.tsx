@@ -5,7 +5,7 @@ import { Code } from './text.js';
 
 interface Props {
   label: string;
-  /** The parameter of the address that holds its text. */
+  /** The query parameter that holds its text. */
   parameter: string;
   onKeyDown?: KeyboardEventHandler;
 }
@@ -28,7 +28,7 @@ export function SearchBox({ label, parameter, onKeyDown }: Props): ReactNode {
   );
 }
 
-/** A filter that a link or a selection has set. Pressing it lifts the filter. */
+/** A filter that a link or a selection has set. Pressing it clears the filter. */
 export function FilterChip({ parameter }: { parameter: string }): ReactNode {
   const [value, setValue] = useParameter(parameter);
   if (!value) return null;

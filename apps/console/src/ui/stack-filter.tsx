@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { useStacks } from '../api/queries.js';
 import { useParameter } from './parameters.js';
 
-/** Sets the address's `stack` parameter. */
+/** Sets the `stack` query parameter. */
 export function StackFilter(): ReactNode {
   const [chosen, choose] = useParameter('stack');
   const names = new Set([chosen, ...(useStacks().data ?? []).map(({ name }) => name)]);

@@ -16,7 +16,7 @@ import type { ChangeCounts, ComponentStatus, JobStatus, RunStatus } from '#contr
 export type Tone = 'neutral' | 'info' | 'success' | 'warning' | 'danger' | 'accent';
 export type AnyStatus = RunStatus | ComponentStatus | JobStatus;
 
-const LOOKS: Record<AnyStatus, [Tone, LucideIcon]> = {
+const STYLES: Record<AnyStatus, [Tone, LucideIcon]> = {
   queued: ['neutral', CircleDashed],
   waiting: ['neutral', CircleDashed],
   unchanged: ['neutral', CircleMinus],
@@ -37,7 +37,7 @@ const LOOKS: Record<AnyStatus, [Tone, LucideIcon]> = {
 };
 
 export function toneOf(status: AnyStatus): Tone {
-  return LOOKS[status][0];
+  return STYLES[status][0];
 }
 
 export function statusText(status: AnyStatus): string {
@@ -53,7 +53,7 @@ export function Badge({ tone, children }: { tone: Tone; children: ReactNode }): 
 }
 
 export function StatusIcon({ status }: { status: AnyStatus }): ReactNode {
-  const [tone, Icon] = LOOKS[status];
+  const [tone, Icon] = STYLES[status];
   return <Icon aria-hidden data-tone={tone} className={Icon === LoaderCircle ? 'toned spin' : 'toned'} />;
 }
 

@@ -19,7 +19,7 @@ export function Code({ children }: { children: string }): ReactNode {
   return <code>{printable(children)}</code>;
 }
 
-/** Something to run next. */
+/** A shell command, with a button to copy it. */
 export function Command({ children }: { children: string }): ReactNode {
   return (
     <span className="command">

@@ -1,13 +1,21 @@
-import { ApiToken, Me, NewApiToken, NewWorkerToken, SignInMethods, WorkerToken } from '../access.js';
-import type { CreateApiToken, CreateWorkerToken } from '../access.js';
+import {
+  ApiToken,
+  Me,
+  NewApiToken,
+  NewWorkerToken,
+  SignInMethods,
+  WorkerToken,
+  type CreateApiToken,
+  type CreateWorkerToken,
+} from '../access.js';
 import { AuditEvent, type AuditQuery } from '../audit.js';
 import type { Api } from './api.js';
 
-/** What a stack can be let to read: a variable set by id or name, or another stack's published outputs. */
+/** What a stack can be granted access to: a variable set by id or name, or another stack's published outputs. */
 export type Readable = { variableSet: string } | { outputsOf: string };
 
 export class AccessClient {
-  constructor(readonly api: Api) {}
+  constructor(private readonly api: Api) {}
 
   me(): Promise<Me> {
     return this.api.json(Me, { path: ['me'] });

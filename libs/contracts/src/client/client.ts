@@ -1,13 +1,33 @@
 import { parse as parseLosslessly } from 'lossless-json';
 import { UploadedConfiguration } from '../configuration.js';
 import { RoundPlan } from '../plan.js';
-import { Queue } from '../queue.js';
-import { Job, Run, RunSummary, StartedRuns } from '../run.js';
-import type { Cancellation, CheckDrift, RunEvent, RunQuery, RunStatus, StartRuns, Verdict } from '../run.js';
-import { Deployment, Outputs, type ResumeDeployment, Stack, StateVersion } from '../stack.js';
-import type { CreateStack, LockDeployment, PushState, StateQuery, UpdateStack } from '../stack.js';
+import {
+  Job,
+  Run,
+  RunSummary,
+  StartedRuns,
+  type Cancellation,
+  type CheckDrift,
+  type RunEvent,
+  type RunQuery,
+  type RunStatus,
+  type StartRuns,
+  type Verdict,
+} from '../run.js';
+import {
+  Deployment,
+  Outputs,
+  type ResumeDeployment,
+  Stack,
+  StateVersion,
+  type CreateStack,
+  type LockDeployment,
+  type PushState,
+  type StateQuery,
+  type UpdateStack,
+} from '../stack.js';
 import { VariableSet, type CreateVariableSet, type SetVariable, type VariableCategory } from '../variable-set.js';
-import { WorkerSummary } from '../worker.js';
+import { Queue, WorkerSummary } from '../worker.js';
 import { AccessClient } from './access-client.js';
 import { Api } from './api.js';
 import { ConfigurationsClient } from './configurations-client.js';

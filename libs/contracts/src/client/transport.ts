@@ -4,12 +4,12 @@ import { PROBLEM_STATUS, Problem, ProblemError, type ProblemCode } from '../prob
 
 export interface ClientSettings {
   url: string;
-  /** A function is asked before each attempt, so that it can renew a token that expires. */
+  /** A function is called before each attempt, so that it can renew a token that expires. */
   token?: string | (() => Promise<string>);
   /** Ends every call and event stream of this client. */
   signal?: AbortSignal;
-  /** How long a call waits for a server that is away or busy. By default, long enough for a restart. */
-  patienceMs?: number;
+  /** How long a call retries while the server is unreachable or busy. By default, long enough for a restart. */
+  retryTimeoutMs?: number;
   /** The items to ask for at a time, in a list that pages. */
   pageSize?: number;
 }
@@ -27,14 +27,14 @@ export interface Call {
 /** No stackd server answered. */
 export class ConnectionError extends Error {}
 
-const CALLS_AT_ONCE = 16;
+const MAX_CONCURRENT_CALLS = 16;
 const QUICK_RETRIES = 4;
 const RESTART_WAIT_MS = 5 * 60_000;
 
 export class Transport {
   protected readonly pageSize: number | undefined;
   readonly #settings: ClientSettings;
-  readonly #limit = pLimit(CALLS_AT_ONCE);
+  readonly #limit = pLimit(MAX_CONCURRENT_CALLS);
   #hasAnswered = false;
 
   constructor(settings: ClientSettings) {
@@ -42,7 +42,7 @@ export class Transport {
     this.pageSize = settings.pageSize;
   }
 
-  /** The whole reply. A reply that breaks off is asked for again. */
+  /** The whole reply. The request is retried if the reply is cut short. */
   text(call: Call): Promise<string> {
     return this.#limit(() => this.#send(call, (response) => response.text()));
   }
@@ -57,7 +57,7 @@ export class Transport {
   }
 
   #send<Result>(call: Call, read: (response: Response) => Promise<Result>): Promise<Result> {
-    const { signal, token, patienceMs = RESTART_WAIT_MS } = this.#settings;
+    const { signal, token, retryTimeoutMs = RESTART_WAIT_MS } = this.#settings;
     const url = this.#urlOf(call);
     const init = { ...requestOf(call), signal };
     const unreachable = (error: unknown): never => {
@@ -76,7 +76,7 @@ export class Transport {
       minTimeout: 100,
       maxTimeout: 2000,
       randomize: true,
-      maxRetryTime: patienceMs,
+      maxRetryTime: retryTimeoutMs,
       shouldRetry: ({ error, attemptNumber }) => attemptNumber <= this.#retriesFor(error),
       signal,
     });
@@ -92,9 +92,9 @@ export class Transport {
   }
 
   #urlOf({ path, query = {} }: Call): URL {
-    // No escaping keeps these from being read as a step to another route.
-    const unfit = path.find((segment) => ['', '.', '..'].includes(segment));
-    if (unfit !== undefined) throw new ProblemError('invalid_request', `"${unfit}" is not a name or an id.`);
+    // These segments would change the route, even if escaped.
+    const invalid = path.find((segment) => ['', '.', '..'].includes(segment));
+    if (invalid !== undefined) throw new ProblemError('invalid_request', `"${invalid}" is not a name or an id.`);
     const url = new URL(this.#settings.url);
     url.pathname = [url.pathname.replace(/\/$/, ''), 'v1', ...path.map(encodeURIComponent)].join('/');
     for (const [name, value] of Object.entries(query)) {

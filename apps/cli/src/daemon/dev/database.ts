@@ -1,7 +1,7 @@
 import { type Cluster, clusterVersion, startCluster } from '../postgres/cluster.js';
 import { urlOf } from '../postgres/connection.js';
 import { findPostgres } from '../postgres/installation.js';
-import { provideRoles } from '../postgres/roles.js';
+import { ensureRoles } from '../postgres/roles.js';
 import { freePort } from '../system/ports.js';
 import type { Layout } from './layout.js';
 import type { DevSecrets } from './secrets.js';
@@ -25,7 +25,7 @@ export async function startDatabase(
   const port = await freePort();
   const cluster = await startCluster({ bin, directory, password: passwords.superuser, port, durable: true });
   try {
-    await provideRoles(cluster.url, { stackd: passwords.application, stackd_queue: passwords.queue });
+    await ensureRoles(cluster.url, { stackd: passwords.application, stackd_queue: passwords.queue });
   } catch (error) {
     await cluster.stop();
     throw error;

@@ -3,10 +3,17 @@ import { identifyEngine, type InstalledEngine } from '#engine';
 import { withLoopback } from '#network';
 import { startServer } from '#server';
 import { WorkerSettings } from '#worker';
-import type { Announcement } from '../discovery.js';
+import type { DaemonInfo } from '../discovery.js';
 import { findEngines } from '../engines.js';
-import { missingIsolation, NETWORK_ADVICE, networkObstacle, refuseIsolationWithoutSandbox } from '../network.js';
-import { missingSandbox, SANDBOX_ADVICE, sandboxObstacle } from '../sandbox.js';
+import {
+  isolationError,
+  NETWORK_ADVICE,
+  whyIsolationUnavailable,
+  refuseIsolationWithoutSandbox,
+  sandboxError,
+  SANDBOX_ADVICE,
+  whySandboxUnavailable,
+} from '../sandbox.js';
 import type { Flags } from '../settings/setting.js';
 import { SetupError } from '../setup-error.js';
 import { stopRequested } from '../stop-request.js';
@@ -16,7 +23,7 @@ import { startDatabase } from './database.js';
 import { type Layout, layoutOf } from './layout.js';
 import { takeLock } from './lock.js';
 import { say, sayReady } from './messages.js';
-import { provideOpenTofu } from './opentofu.js';
+import { ensureOpenTofu } from './opentofu.js';
 import { loadSecrets } from './secrets.js';
 import { type DevSettings, readDevSettings } from './settings.js';
 import { WorkerSupervisor } from './worker-supervisor.js';
@@ -26,13 +33,13 @@ export async function runDev(flags: Flags): Promise<void> {
   const settings = readDevSettings(flags);
   refuseIsolationWithoutSandbox(settings);
   const layout = layoutOf(settings.dataDir);
-  await claimDataDirectory(layout);
-  // Ahead of the slow steps, which a taken port would waste.
+  await lockDataDirectory(layout);
+  // Checked before the slow steps, so that a port in use fails early.
   await freePort(settings.port).catch(explainPortInUse);
   const secrets = await loadSecrets(layout);
   const { encryptionKey, workerToken } = secrets;
   const adminToken = settings.adminToken ?? secrets.adminToken;
-  const engines = await provideEngines(settings, layout);
+  const engines = await findOrInstallEngines(settings, layout);
   const enginePaths = engines.map(({ path }) => path);
   const sandbox = await chooseSandbox(settings, enginePaths);
   const sandboxNetwork = sandbox === 'on' ? await chooseNetwork(settings) : 'host';
@@ -66,9 +73,9 @@ export async function runDev(flags: Flags): Promise<void> {
   await worker.started();
 
   const stop = stopRequested();
-  const announcement: Announcement = { url: server.url, token: adminToken, pid: process.pid };
-  await replacePrivateFile(layout.announcement, JSON.stringify(announcement));
-  await using _announcement = onExit(() => rm(layout.announcement, { force: true }));
+  const daemonInfo: DaemonInfo = { url: server.url, token: adminToken, pid: process.pid };
+  await replacePrivateFile(layout.daemonInfo, JSON.stringify(daemonInfo));
+  await using _daemonInfo = onExit(() => rm(layout.daemonInfo, { force: true }));
   sayReady({ url: server.url, engines, layout, postgres: database.major });
 
   const lostDatabase = await Promise.race([stop.then(() => false), database.cluster.ended.then(() => true)]);
@@ -76,9 +83,9 @@ export async function runDev(flags: Flags): Promise<void> {
   say('Stopping once the running jobs have finished. Ctrl-C again stops at once.');
 }
 
-async function claimDataDirectory({ root, locks, worker, jobs }: Layout): Promise<void> {
+async function lockDataDirectory({ root, locks, worker, jobs }: Layout): Promise<void> {
   try {
-    // A folder that exists keeps its permissions, so each of ours inside it is closed too.
+    // A folder that exists keeps its permissions, so each subfolder is made private too.
     for (const folder of [locks, worker, jobs]) await mkdir(folder, { recursive: true, mode: 0o700 });
   } catch (cause) {
     throw new SetupError(`Cannot keep data in ${root}\nChoose another --data-dir (STACKD_DATA_DIR)`, { cause });
@@ -86,9 +93,9 @@ async function claimDataDirectory({ root, locks, worker, jobs }: Layout): Promis
   await takeLock(locks);
 }
 
-async function provideEngines(settings: DevSettings, layout: Layout): Promise<InstalledEngine[]> {
+async function findOrInstallEngines(settings: DevSettings, layout: Layout): Promise<InstalledEngine[]> {
   const found = await findEngines(settings.engines, say);
-  return found.length > 0 ? found : [await identifyEngine(await provideOpenTofu(layout.programs, say))];
+  return found.length > 0 ? found : [await identifyEngine(await ensureOpenTofu(layout.programs, say))];
 }
 
 async function chooseSandbox(
@@ -96,20 +103,20 @@ async function chooseSandbox(
   engines: string[],
 ): Promise<'on' | 'off'> {
   if (sandbox === 'off') return 'off';
-  const obstacle = await sandboxObstacle(engines, sandboxPaths);
-  if (obstacle === undefined) return 'on';
-  if (sandbox === 'on' || sandboxNetwork === 'isolated') throw missingSandbox(obstacle);
-  say(`Warning: there is no sandbox, so a stack's code can read your files and this daemon's keys: ${obstacle}`);
+  const reason = await whySandboxUnavailable(engines, sandboxPaths);
+  if (reason === undefined) return 'on';
+  if (sandbox === 'on' || sandboxNetwork === 'isolated') throw sandboxError(reason);
+  say(`Warning: there is no sandbox, so a stack's code can read your files and this daemon's keys: ${reason}`);
   say(SANDBOX_ADVICE);
   return 'off';
 }
 
 async function chooseNetwork({ sandboxNetwork }: DevSettings): Promise<'isolated' | 'host'> {
   if (sandboxNetwork === 'host') return 'host';
-  const obstacle = await networkObstacle();
-  if (obstacle === undefined) return 'isolated';
-  if (sandboxNetwork === 'isolated') throw missingIsolation(obstacle);
-  say(`Warning: there is no network isolation, so a stack's code can reach all that this machine can: ${obstacle}`);
+  const reason = await whyIsolationUnavailable();
+  if (reason === undefined) return 'isolated';
+  if (sandboxNetwork === 'isolated') throw isolationError(reason);
+  say(`Warning: there is no network isolation, so a stack's code can reach all that this machine can: ${reason}`);
   say(NETWORK_ADVICE);
   return 'host';
 }

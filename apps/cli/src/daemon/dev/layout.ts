@@ -5,7 +5,7 @@ const ENTRIES = {
   locks: 'locks',
   secrets: 'secrets.json',
   /** Tells the CLI where the running daemon is. */
-  announcement: 'daemon.json',
+  daemonInfo: 'daemon.json',
   database: 'database',
   /** Programs that stackd installed. */
   programs: 'programs',

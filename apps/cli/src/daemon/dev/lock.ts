@@ -1,16 +1,17 @@
 import { mkdir, readdir, rm } from 'node:fs/promises';
 import path from 'node:path';
-import { hasCode, SetupError } from '../setup-error.js';
+import { hasCode } from '../../errors.js';
+import { SetupError } from '../setup-error.js';
 import { createPrivateFile, readIfPresent } from '../system/files.js';
 import { holdPort, isListening } from '../system/ports.js';
 import { isRunning } from '../system/processes.js';
 
 /*
- * Node has no flock. A claim therefore names a port that its holder listens on, which the kernel frees however the
- * holder ends. Claims are numbered and only the highest counts, so of two starts that find a dead one, only one wins.
+ * Node has no flock. A lock file therefore names a port that its owner listens on, which the kernel frees however the
+ * owner ends. Lock files are numbered and only the highest counts, so of two starts that find a stale one, one wins.
  */
 
-interface Claim {
+interface LockOwner {
   pid: number;
   port: number;
 }
@@ -20,7 +21,7 @@ export async function takeLock(directory: string): Promise<void> {
   await mkdir(directory, { recursive: true, mode: 0o700 });
   const { port, server } = await holdPort(0);
   server.unref();
-  const claim: Claim = { pid: process.pid, port };
+  const owner: LockOwner = { pid: process.pid, port };
   for (;;) {
     const last = await lastNumber(directory);
     const holder = await holderOf(directory, last, port);
@@ -31,7 +32,7 @@ export async function takeLock(directory: string): Promise<void> {
       );
     }
     try {
-      await createPrivateFile(path.join(directory, String(last + 1)), JSON.stringify(claim));
+      await createPrivateFile(path.join(directory, String(last + 1)), JSON.stringify(owner));
       return await rm(path.join(directory, String(last)), { force: true });
     } catch (error) {
       if (!hasCode(error, 'EEXIST')) throw error;
@@ -39,7 +40,7 @@ export async function takeLock(directory: string): Promise<void> {
   }
 }
 
-/** The process id of the living holder. */
+/** The process id of the lock's owner, if it is alive. */
 export async function lockHolder(directory: string): Promise<number | undefined> {
   return holderOf(directory, await lastNumber(directory));
 }
@@ -51,6 +52,6 @@ async function lastNumber(directory: string): Promise<number> {
 async function holderOf(directory: string, number: number, ownPort?: number): Promise<number | undefined> {
   const text = await readIfPresent(path.join(directory, String(number)));
   if (text === undefined) return undefined;
-  const { pid, port } = JSON.parse(text) as Claim;
+  const { pid, port } = JSON.parse(text) as LockOwner;
   return port !== ownPort && isRunning(pid) && (await isListening(port)) ? pid : undefined;
 }

@@ -6,7 +6,7 @@ import type { InstalledEngine } from '#engine';
 import { titleOf } from '../engines.js';
 import { defaultDataDirectory, type Layout } from './layout.js';
 
-/** From where this file is built to. */
+/** Relative to this file's place in `dist`. */
 const QUICK_START = fileURLToPath(new URL('../../../../../../examples/quickstart', import.meta.url));
 
 export function say(message: string): void {
@@ -25,17 +25,17 @@ export function sayReady(daemon: { url: string; engines: InstalledEngine[]; layo
     ...engines.map((engine) => `  Engine  ${titleOf(engine)} ${dim(`(${engine.path})`)}`),
     `  Console ${url}`,
     `  Data    ${layout.root} ${dim(`(PostgreSQL ${postgres})`)}`,
-    `  API     ${url}/openapi.json ${dim(`(the token is in ${path.basename(layout.announcement)})`)}`,
+    `  API     ${url}/openapi.json ${dim(`(the token is in ${path.basename(layout.daemonInfo)})`)}`,
     '',
     'Try it in another terminal:',
     '',
-    ...(isDefault ? [] : [`  export STACKD_DATA_DIR=${quoted(layout.root)}`]),
-    `  stackd apply ${quoted(example)}`,
+    ...(isDefault ? [] : [`  export STACKD_DATA_DIR=${shellWord(layout.root)}`]),
+    `  stackd apply ${shellWord(example)}`,
     '',
   ];
   say(lines.join('\n'));
 }
 
-function quoted(word: string): string {
+function shellWord(word: string): string {
   return /^[\w./@-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

@@ -3,8 +3,9 @@ import { existsSync } from 'node:fs';
 import { mkdir, rename, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { unzipSync } from 'fflate';
+import { messageOf } from '../../errors.js';
 import { NO_ENGINE } from '../engines.js';
-import { messageOf, SetupError } from '../setup-error.js';
+import { SetupError } from '../setup-error.js';
 
 const TIME_LIMIT_MS = 10 * 60_000;
 
@@ -29,7 +30,7 @@ const PINNED: Release = {
 export const PLATFORM = `${process.platform}_${process.arch === 'x64' ? 'amd64' : process.arch}`;
 
 /** The path of the release's `tofu` under `programs`, downloaded on first need. */
-export async function provideOpenTofu(
+export async function ensureOpenTofu(
   programs: string,
   say: (message: string) => void,
   { version, baseUrl, sha256 }: Release = PINNED,

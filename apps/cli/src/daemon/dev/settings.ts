@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { ServerSettings } from '#server';
 import { WorkerSettings } from '#worker';
-import { DEV } from '../settings/catalogue.js';
-import { DEFAULT_PORT } from '../settings/serving.js';
+import { DEV, DEFAULT_PORT } from '../settings/catalogue.js';
 import { readSettings } from '../settings/read.js';
 import type { Flags } from '../settings/setting.js';
 import { defaultDataDirectory } from './layout.js';

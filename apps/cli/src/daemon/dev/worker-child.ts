@@ -1,15 +1,15 @@
 // The program of the worker that `stackd dev` forks.
 import { once } from 'node:events';
-import { messageOf } from '../setup-error.js';
+import { messageOf } from '../../errors.js';
 import { serveUntilStopped } from '../stop-request.js';
-import type { WorkerOrder, WorkerReport } from './worker-supervisor.js';
+import type { WorkerStartRequest, WorkerStartResult } from './worker-supervisor.js';
 
 // Without its server the worker can store nothing. The next start recovers what it leaves, as after any crash.
 process.on('disconnect', () => process.exit(1));
-const [{ settings, environment }] = (await once(process, 'message')) as [WorkerOrder];
+const [{ settings, environment }] = (await once(process, 'message')) as [WorkerStartRequest];
 Object.assign(process.env, environment);
 
-function report(message: WorkerReport): Promise<unknown> {
+function report(message: WorkerStartResult): Promise<unknown> {
   return new Promise((resolve) => process.send?.(message, resolve));
 }
 

@@ -1,18 +1,19 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WorkerSettings } from '#worker';
-import { messageOf, SetupError } from '../setup-error.js';
-import { endOf, withoutOwnSettings } from '../system/processes.js';
+import { messageOf } from '../../errors.js';
+import { SetupError } from '../setup-error.js';
+import { waitForExit, withoutOwnSettings } from '../system/processes.js';
 
 const RESTART_DELAY_MS = 1000;
 
 /** Sent over IPC, which unlike a command line or an environment cannot be read from the process table. */
-export interface WorkerOrder {
+export interface WorkerStartRequest {
   settings: WorkerSettings;
   environment: NodeJS.ProcessEnv;
 }
 
-export type WorkerReport = { ready: true } | { failure: string };
+export type WorkerStartResult = { ready: true } | { failure: string };
 
 interface Child {
   process: ChildProcess;
@@ -22,38 +23,38 @@ interface Child {
 
 /** Keeps one worker running in a process of its own, away from the server's keys. */
 export class WorkerSupervisor {
-  private child: Child;
-  private stopping = false;
+  #child: Child;
+  #stopping = false;
 
   constructor(
     private readonly settings: WorkerSettings,
     private readonly say: (message: string) => void,
   ) {
-    this.child = forkWorker(settings);
+    this.#child = forkWorker(settings);
   }
 
   /** A worker that cannot start the first time is an error, and is not tried again. */
   async started(): Promise<void> {
-    await this.child.ready;
-    void this.restartWhenEnded();
+    await this.#child.ready;
+    void this.#restartWhenEnded();
   }
 
   async stop(): Promise<void> {
-    this.stopping = true;
-    this.child.process.kill('SIGTERM');
-    await this.child.ended;
+    this.#stopping = true;
+    this.#child.process.kill('SIGTERM');
+    await this.#child.ended;
   }
 
-  private async restartWhenEnded(): Promise<void> {
+  async #restartWhenEnded(): Promise<void> {
     for (;;) {
-      await this.child.ended;
-      if (this.stopping) return;
-      const { signalCode, exitCode } = this.child.process;
+      await this.#child.ended;
+      if (this.#stopping) return;
+      const { signalCode, exitCode } = this.#child.process;
       this.say(`The worker ended (${signalCode ?? `status ${exitCode}`}). Starting another.`);
       await sleep(RESTART_DELAY_MS);
-      if (this.stopping) return;
-      this.child = forkWorker(this.settings);
-      await this.child.ready.catch((error: unknown) => this.say(messageOf(error)));
+      if (this.#stopping) return;
+      this.#child = forkWorker(this.settings);
+      await this.#child.ready.catch((error: unknown) => this.say(messageOf(error)));
     }
   }
 }
@@ -62,17 +63,17 @@ function forkWorker(settings: WorkerSettings): Child {
   const child = fork(new URL('worker-child.js', import.meta.url), {
     // Out of the terminal's process group: Ctrl-C must drain the worker, not interrupt its engines.
     detached: true,
-    // Node reads these before the order can arrive.
+    // Node reads these at its start, before the first message arrives.
     env: Object.fromEntries(Object.entries(process.env).filter(([name]) => name.startsWith('NODE_'))),
     execArgv: [],
     stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
   });
-  const ended = endOf(child);
+  const ended = waitForExit(child);
   const ready = new Promise<void>((resolve, reject) => {
     const fail = (reason: string): void => reject(new SetupError(`The worker did not start: ${reason}`));
-    child.on('message', (report: WorkerReport) => ('ready' in report ? resolve() : fail(report.failure)));
+    child.on('message', (report: WorkerStartResult) => ('ready' in report ? resolve() : fail(report.failure)));
     child.once('close', () => fail('its process ended.'));
   });
-  child.send({ settings, environment: withoutOwnSettings(process.env) } satisfies WorkerOrder);
+  child.send({ settings, environment: withoutOwnSettings(process.env) } satisfies WorkerStartRequest);
   return { process: child, ready, ended };
 }

@@ -6,10 +6,8 @@ import { findLocalDaemon } from '../discovery.js';
 import { DOCTOR } from '../settings/catalogue.js';
 import { readSettings } from '../settings/read.js';
 import type { Flags } from '../settings/setting.js';
-import type { Finding } from './finding.js';
-import { checkDatabase, checkEngines, checkMirror, checkQueue } from './local-checks.js';
-import { checkNetwork } from './network-check.js';
-import { checkSandbox } from './sandbox-check.js';
+import type { CheckResult } from './check.js';
+import { checkDatabase, checkEngines, checkMirror, checkQueue, checkNetwork, checkSandbox } from './local-checks.js';
 import { checkServer } from './server-checks.js';
 
 const Token = z.string().regex(/^[!-~]+$/, 'must be printable ASCII without spaces');
@@ -54,7 +52,7 @@ export async function runDoctor(flags: Flags): Promise<void> {
   if (findings.some(({ status }) => status === 'failed')) process.exitCode = 1;
 }
 
-function render({ check, status, detail, advice }: Finding): string[] {
+function render({ check, status, detail, advice }: CheckResult): string[] {
   const line = `${PAINT[status](status.padEnd(7))}  ${check.padEnd(8)}  ${printableLines(detail).join(' ')}`;
   return advice ? [line, `${' '.repeat(19)}${advice}`] : [line];
 }

@@ -1,26 +1,26 @@
 import { z } from 'zod';
 import { Problem, StackdClient, type WorkerSummary } from '#contracts';
 import { titleOf } from '../engines.js';
-import { examine, type Finding, skipped } from './finding.js';
+import { runCheck, type CheckResult, skipped } from './check.js';
 
-const PATIENCE_MS = 10_000;
+const TIMEOUT_MS = 10_000;
 
 const Discovery = z.object({ issuer: z.string(), jwks_uri: z.string() });
 const KeySet = z.object({ keys: z.array(z.object({ kid: z.string() })) });
 
-export async function checkServer(url: string | undefined, token: string | undefined): Promise<Finding[]> {
+export async function checkServer(url: string | undefined, token: string | undefined): Promise<CheckResult[]> {
   if (!url) return [skipped('server', 'STACKD_URL is not set, and no stackd dev is running')];
   const base = url.replace(/\/+$/, '');
   const advice = 'Start the server, or read its log. If it runs elsewhere, say where with --server-url.';
-  const server = await examine('server', advice, () => getJson(`${base}/readyz`).then(() => `${base} is ready`));
+  const server = await runCheck('server', advice, () => getJson(`${base}/readyz`).then(() => `${base} is ready`));
   if (server.status === 'failed') return [server];
   return [server, ...(await Promise.all([checkIssuer(base), checkWorkers(base, token)]))];
 }
 
 /** Follows the path that a cloud takes from a token's issuer to its keys. */
-function checkIssuer(base: string): Promise<Finding> {
+function checkIssuer(base: string): Promise<CheckResult> {
   const advice = "Set the server's --public-url (STACKD_PUBLIC_URL) to an address that leads to its /.well-known/.";
-  return examine('issuer', advice, async () => {
+  return runCheck('issuer', advice, async () => {
     const discover = async (at: string): Promise<z.infer<typeof Discovery>> =>
       Discovery.parse(await getJson(`${at}/.well-known/openid-configuration`));
     const keyIds = async (at: string): Promise<string[]> => KeySet.parse(await getJson(at)).keys.map(({ kid }) => kid);
@@ -35,11 +35,11 @@ function checkIssuer(base: string): Promise<Finding> {
   });
 }
 
-async function checkWorkers(url: string, token: string | undefined): Promise<Finding> {
+async function checkWorkers(url: string, token: string | undefined): Promise<CheckResult> {
   if (!token) return skipped('workers', 'STACKD_TOKEN is not set');
   const advice = 'Check STACKD_TOKEN. Start "stackd worker" in each pool that a stack names, or read its log.';
-  return examine('workers', advice, async () => {
-    const client = new StackdClient({ url, token, signal: AbortSignal.timeout(PATIENCE_MS) });
+  return runCheck('workers', advice, async () => {
+    const client = new StackdClient({ url, token, signal: AbortSignal.timeout(TIMEOUT_MS) });
     const workers: WorkerSummary[] = [];
     for await (const worker of client.workers()) workers.push(worker);
     if (workers.length === 0) throw new Error('No worker is registered');
@@ -53,7 +53,7 @@ async function checkWorkers(url: string, token: string | undefined): Promise<Fin
 }
 
 async function getJson(url: string): Promise<unknown> {
-  const response = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS) }).catch((error: Error) => {
+  const response = await fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS) }).catch((error: Error) => {
     throw new Error(`No answer from ${url}`, { cause: error.cause ?? error });
   });
   const body: unknown = await response.json().catch(() => undefined);

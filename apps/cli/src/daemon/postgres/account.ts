@@ -13,7 +13,7 @@ export interface Account {
 
 /**
  * PostgreSQL refuses to run as root, and no other user can reach a folder under root's home. So under root it runs as
- * `nobody`, with one capability that lets it pass through closed folders. No permission has to be loosened.
+ * `nobody`, with one capability that lets it traverse private folders. No permission has to be loosened.
  */
 export async function postgresAccount(): Promise<Account> {
   if (process.geteuid?.() !== 0) return { command: (program, args) => [program, args], own: async () => {} };
@@ -24,8 +24,8 @@ export async function postgresAccount(): Promise<Account> {
         'Run stackd dev as an ordinary user, or install util-linux.',
     );
   }
-  const capability = await passingCapability();
-  const demotion = [
+  const capability = await traversalCapability();
+  const dropPrivileges = [
     `--reuid=${NOBODY}`,
     `--regid=${NOBODY}`,
     '--clear-groups',
@@ -36,13 +36,13 @@ export async function postgresAccount(): Promise<Account> {
     `--ambient-caps=+${capability}`,
   ];
   return {
-    command: (program, args) => [setpriv, [...demotion, program, ...args]],
+    command: (program, args) => [setpriv, [...dropPrivileges, program, ...args]],
     own: (directory) => chown(directory, NOBODY, NOBODY),
   };
 }
 
-/** Docker withholds the narrower of the two from root. */
-async function passingCapability(): Promise<string> {
+/** Prefers the narrower capability, which root lacks in Docker. */
+async function traversalCapability(): Promise<string> {
   const granted = /^CapEff:\s*(\w+)/m.exec(await readFile('/proc/self/status', 'utf8'))?.[1] ?? '0';
   return BigInt(`0x${granted}`) & CAP_DAC_READ_SEARCH ? 'dac_read_search' : 'dac_override';
 }

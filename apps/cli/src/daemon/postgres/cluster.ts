@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SetupError } from '../setup-error.js';
 import { readIfPresent } from '../system/files.js';
 import { LOOPBACK } from '../system/ports.js';
-import { endOf, run, tether } from '../system/processes.js';
+import { waitForExit, run, tether } from '../system/processes.js';
 import { postgresAccount } from './account.js';
 import { connectTo, SUPERUSER, urlOf } from './connection.js';
 import { stopOrphan } from './orphan.js';
@@ -44,7 +44,7 @@ export async function startCluster(options: ClusterOptions): Promise<Cluster> {
   if (existsSync(data)) await stopOrphan(data, options.password);
   else await initialise(options);
   const cluster = await launch(options);
-  await untilReady(cluster);
+  await waitUntilReady(cluster);
   return cluster;
 }
 
@@ -52,7 +52,7 @@ function dataIn(directory: string): string {
   return path.join(directory, 'cluster');
 }
 
-/** Works in a draft folder, so that an interrupted first start leaves no half of a cluster. */
+/** Works in a draft folder, so that an interrupted first start leaves no partial cluster. */
 async function initialise({ bin, directory, password, durable }: ClusterOptions): Promise<void> {
   await mkdir(directory, { recursive: true, mode: 0o700 });
   for (const name of await readdir(directory)) {
@@ -83,7 +83,7 @@ async function launch({ bin, directory, password, port, durable }: ClusterOption
     stdio: ['ignore', log.fd, log.fd],
   });
   tether(child, 'INT');
-  const ended = endOf(child);
+  const ended = waitForExit(child);
   await log.close();
   const stop = (): Promise<void> => {
     child.kill('SIGINT');
@@ -92,7 +92,7 @@ async function launch({ bin, directory, password, port, durable }: ClusterOption
   return { process: child, ended, logFile, url: urlOf({ port, password }), stop };
 }
 
-async function untilReady(cluster: Cluster): Promise<void> {
+async function waitUntilReady(cluster: Cluster): Promise<void> {
   while (cluster.process.exitCode === null && cluster.process.signalCode === null) {
     const outcome = await connectTo(cluster.url);
     if (outcome === 'accepted') return;

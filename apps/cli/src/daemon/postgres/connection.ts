@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { hasCode } from '../setup-error.js';
+import { hasCode } from '../../errors.js';
 import { LOOPBACK } from '../system/ports.js';
 
 export const SUPERUSER = 'postgres';
@@ -15,7 +15,7 @@ export function urlOf({ port, password, role = SUPERUSER }: { port: number; pass
 
 export async function withClient<Result>(url: string, use: (client: pg.Client) => Promise<Result>): Promise<Result> {
   const client = new pg.Client({ connectionString: url, connectionTimeoutMillis: 5000 });
-  // A lost connection also fails the query in hand.
+  // A lost connection also fails the running query.
   client.on('error', () => {});
   try {
     await client.connect();

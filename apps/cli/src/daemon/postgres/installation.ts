@@ -1,6 +1,7 @@
 import { readdir, realpath } from 'node:fs/promises';
 import path from 'node:path';
-import { messageOf, SetupError } from '../setup-error.js';
+import { messageOf } from '../../errors.js';
+import { SetupError } from '../setup-error.js';
 import { findConda, installFromCondaForge, isInstalled } from '../system/conda.js';
 import { run } from '../system/processes.js';
 import { findProgram, searchPath } from '../system/programs.js';

@@ -2,7 +2,7 @@ import pg from 'pg';
 import { SUPERUSER, withClient } from './connection.js';
 
 /** Makes sure that each role exists with its password, and owns a database of its name that no other can enter. */
-export async function provideRoles(superuserUrl: string, passwords: Record<string, string>): Promise<void> {
+export async function ensureRoles(superuserUrl: string, passwords: Record<string, string>): Promise<void> {
   await withClient(superuserUrl, async (client) => {
     await client.query(`REVOKE ALL ON DATABASE ${SUPERUSER}, template1 FROM PUBLIC`);
     for (const [role, password] of Object.entries(passwords)) {

@@ -1,7 +1,8 @@
 import { readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import type { z } from 'zod';
-import { messageOf, SetupError } from '../setup-error.js';
+import { messageOf } from '../../errors.js';
+import { SetupError } from '../setup-error.js';
 import { camelCaseOf, type Flags, keyOf, labelOf, type Setting, variableOf } from './setting.js';
 
 type Values = Record<string, unknown>;

@@ -8,9 +8,9 @@ export function findConda(): string | undefined {
   return ['micromamba', 'mamba', 'conda'].map(findProgram).find((found) => found !== undefined);
 }
 
-/** An installation cannot be moved into place, since it holds its own path. So a mark tells a whole one from a half. */
+/** An installation cannot be moved into place, since it holds its own path. A marker file shows that it is complete. */
 export function isInstalled(prefix: string): boolean {
-  return existsSync(markIn(prefix));
+  return existsSync(markerFile(prefix));
 }
 
 export async function installFromCondaForge(conda: string, prefix: string, packages: string[]): Promise<void> {
@@ -18,9 +18,9 @@ export async function installFromCondaForge(conda: string, prefix: string, packa
   await mkdir(path.dirname(prefix), { recursive: true, mode: 0o700 });
   const args = ['create', '--yes', '--quiet', '--override-channels', '--channel', 'conda-forge', '--prefix', prefix];
   await run(conda, [...args, ...packages], { env: withoutOwnSettings(process.env) });
-  await writeFile(markIn(prefix), '');
+  await writeFile(markerFile(prefix), '');
 }
 
-function markIn(prefix: string): string {
+function markerFile(prefix: string): string {
   return path.join(prefix, '.complete');
 }

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Server } from 'node:net';
-import { hasCode, SetupError } from '../setup-error.js';
+import { hasCode } from '../../errors.js';
+import { SetupError } from '../setup-error.js';
 
 export const LOOPBACK = '127.0.0.1';
 

@@ -19,7 +19,7 @@ export function tether(child: ChildProcess, signal: 'INT' | 'KILL'): void {
 }
 
 /** Resolves when the child has ended, or could not be started. */
-export function endOf(child: ChildProcess): Promise<void> {
+export function waitForExit(child: ChildProcess): Promise<void> {
   return new Promise((resolve) => child.once('exit', () => resolve()).on('error', () => resolve()));
 }
 

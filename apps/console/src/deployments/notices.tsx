@@ -1,7 +1,7 @@
-import { CirclePause } from 'lucide-react';
+import { CirclePause, Lock } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { Hold } from '#contracts';
+import type { Hold, DeploymentLock } from '#contracts';
 import { printableLines } from '#printable';
 import { api } from '../api/client.js';
 import { runPath, type DeploymentName } from '../paths.js';
@@ -66,5 +66,17 @@ function Names({ heading, children }: { heading: string; children: string[] }): 
         ))}
       </ul>
     </>
+  );
+}
+
+export function LockNotice({ lock }: { lock: DeploymentLock }): ReactNode {
+  return (
+    <Notice tone="warning" icon={Lock}>
+      <strong>Locked: {lock.reason}</strong>
+      <p>
+        {lock.lockedBy} locked this deployment <Time at={lock.lockedAt} />. Nothing is applied until someone with the
+        approve role unlocks it.
+      </p>
+    </Notice>
   );
 }

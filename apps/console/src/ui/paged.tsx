@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from 'react';
-import { ShowMore } from '../ui/states.js';
+import { ShowMore } from './states.js';
 
-export function InSteps<Item>(props: {
+export function Paged<Item>(props: {
   items: Item[];
   step: number;
   children: (item: Item, index: number) => ReactNode;

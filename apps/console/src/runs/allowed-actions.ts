@@ -3,7 +3,7 @@ import { isFinal, type Run } from '#contracts';
 import { useDeployment, useStack } from '../api/queries.js';
 import { useViewer } from '../session/permissions.js';
 
-interface Choices {
+interface AllowedActions {
   mayApprove: boolean;
   mayDiscard: boolean;
   mayCancel: boolean;
@@ -12,7 +12,7 @@ interface Choices {
 }
 
 /** What the viewer can do with a run now. */
-export function useChoices(run: Run): Choices {
+export function useAllowedActions(run: Run): AllowedActions {
   const { stack, status } = run;
   const { actor, may } = useViewer();
   const policy = useStack(stack).data;
