@@ -1,6 +1,6 @@
 import { Command } from '@commander-js/extra-typings';
-import { addDaemonCommands } from './daemon/commands.js';
 import { addAccessCommands } from './declarations/access.js';
+import { addDaemonCommands } from './declarations/daemon.js';
 import { type Define, definer } from './declarations/define.js';
 import { addFolderCommands } from './declarations/folder.js';
 import { addIntegrationCommands } from './declarations/integrations.js';

@@ -9,7 +9,7 @@ export const UploadQuery = z.object({
 export type UploadQuery = z.infer<typeof UploadQuery>;
 
 /** A remote source as it was fetched. The label is its address and version, without credentials. */
-export const StoredSource = z.object({ id: z.string(), label: z.string() });
+const StoredSource = z.object({ id: z.string(), label: z.string() });
 export type StoredSource = z.infer<typeof StoredSource>;
 
 export const ConfigurationSummary = z.object({

@@ -40,11 +40,13 @@ export type UpdateStack = z.infer<typeof UpdateStack>;
 export const CreateStack = UpdateStack.extend({ name: Name });
 export type CreateStack = z.infer<typeof CreateStack>;
 
-export const LockDeployment = z.strictObject({ reason: z.string().trim().min(1).max(2000) });
+const Reason = z.string().trim().min(1).max(2000);
+
+export const LockDeployment = z.strictObject({ reason: Reason });
 export type LockDeployment = z.infer<typeof LockDeployment>;
 
 /** The reason says what became of the resources at risk. */
-export const ResumeDeployment = LockDeployment;
+export const ResumeDeployment = z.strictObject({ reason: Reason });
 export type ResumeDeployment = z.infer<typeof ResumeDeployment>;
 
 export const DeploymentLock = z.object({ reason: z.string(), lockedBy: z.string(), lockedAt: Timestamp });

@@ -105,7 +105,7 @@ const ComponentTask = TaskBase.extend({
   recordedInputs: ValueSchema.optional(),
 });
 
-export const EvaluateTask = TaskBase.extend({ kind: z.literal('evaluate') });
+const EvaluateTask = TaskBase.extend({ kind: z.literal('evaluate') });
 export type EvaluateTask = z.infer<typeof EvaluateTask>;
 
 export const PlanTask = ComponentTask.extend({

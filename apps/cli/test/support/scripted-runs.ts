@@ -21,7 +21,7 @@ export const SHOP: Stack = {
 type Api = Awaited<ReturnType<typeof scriptedApi>>;
 
 /** A run of the stack "shop" that moves only when the test moves it, or when it gets a verdict. */
-export class ScriptedRun {
+class ScriptedRun {
   readonly run: Run;
   readonly #events: RunEvent[] = [];
   readonly #listeners = new Set<ServerResponse>();

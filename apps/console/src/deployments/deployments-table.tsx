@@ -51,7 +51,7 @@ export function DeploymentsTable({ stack }: { stack: string }): ReactNode {
   );
 }
 
-export function Locked(): ReactNode {
+function Locked(): ReactNode {
   return (
     <Badge tone="danger">
       <Lock aria-hidden /> Locked

@@ -1,23 +1,23 @@
 import { type Command, Option } from '@commander-js/extra-typings';
-import { repeated } from '../declarations/options.js';
-import { DEV, DOCTOR, SERVER, WORKER } from './settings/catalogue.js';
-import { type Flags, type Setting, variableOf } from './settings/setting.js';
+import { DEV, DOCTOR, SERVER, WORKER } from '../daemon/settings/catalogue.js';
+import { type Flags, type Setting, variableOf } from '../daemon/settings/setting.js';
+import { repeated } from './options.js';
 
 /** Each command is loaded only when it runs, so the client commands never import the server. */
 export function addDaemonCommands(program: Command): void {
   withSettings(
     program.command('dev').description('Run everything on this machine, with nothing to set up'),
     DEV,
-  ).action(async (flags: Flags) => (await import('./dev/dev.js')).runDev(flags));
+  ).action(async (flags: Flags) => (await import('../daemon/dev/dev.js')).runDev(flags));
   withSettings(program.command('server').description('Run a production server'), SERVER).action(async (flags: Flags) =>
-    (await import('./server.js')).runServer(flags),
+    (await import('../daemon/server.js')).runServer(flags),
   );
   withSettings(program.command('worker').description('Run a production worker'), WORKER).action(async (flags: Flags) =>
-    (await import('./worker.js')).runWorker(flags),
+    (await import('../daemon/worker.js')).runWorker(flags),
   );
   withSettings(program.command('doctor').description('Check an installation, and say how to mend it'), DOCTOR)
     .option('--json', 'print one JSON document')
-    .action(async (flags: Flags) => (await import('./doctor/doctor.js')).runDoctor(flags));
+    .action(async (flags: Flags) => (await import('../daemon/doctor/doctor.js')).runDoctor(flags));
 }
 
 function withSettings(command: Command, settings: Setting[]): Command {
