@@ -9,21 +9,21 @@ export const UploadQuery = z.object({
 export type UploadQuery = z.infer<typeof UploadQuery>;
 
 /** A remote source as it was fetched. The label is its address and version, without credentials. */
-export const StoredSource = z.object({ id: z.string(), label: z.string() });
+const StoredSource = z.object({ id: z.string(), label: z.string() });
 export type StoredSource = z.infer<typeof StoredSource>;
 
 export const ConfigurationSummary = z.object({
   id: z.string(),
   stack: z.string(),
   /** The stack's folder within the archive. */
-  directory: z.string().default('.'),
+  directory: z.string(),
   deployments: z.array(z.string()),
   /** The deployments that last applied it. */
-  appliedTo: z.array(z.string()).default([]),
-  sources: z.array(StoredSource).default([]),
-  author: z.string().nullable().default(null),
+  appliedTo: z.array(z.string()),
+  sources: z.array(StoredSource),
+  author: z.string(),
   /** Its author could only plan, so it is never applied. */
-  speculative: z.boolean().default(false),
+  speculative: z.boolean(),
   createdAt: Timestamp,
 });
 export type ConfigurationSummary = z.infer<typeof ConfigurationSummary>;

@@ -15,13 +15,13 @@ export const Stack = z.object({
   /** Null applies on `pool` too. */
   applyPool: z.string().nullable(),
   /** The subject of its identity tokens names the component instance too. */
-  componentInSubject: z.boolean().default(false),
+  componentInSubject: z.boolean(),
   /** Whoever uploaded a run's configuration or started the run may not approve it, and neither may a rule. */
-  separateApprover: z.boolean().default(false),
+  separateApprover: z.boolean(),
   /** Seconds between scheduled drift checks. Null schedules none. */
-  driftInterval: z.number().int().nullable().default(null),
+  driftInterval: z.number().int().nullable(),
   /** The stacks that may read its published outputs. `*` is every stack. */
-  readers: z.array(z.string()).default([]),
+  readers: z.array(z.string()),
   createdAt: Timestamp,
 });
 export type Stack = z.infer<typeof Stack>;
@@ -40,21 +40,23 @@ export type UpdateStack = z.infer<typeof UpdateStack>;
 export const CreateStack = UpdateStack.extend({ name: Name });
 export type CreateStack = z.infer<typeof CreateStack>;
 
-export const LockDeployment = z.strictObject({ reason: z.string().trim().min(1).max(2000) });
+const Reason = z.string().trim().min(1).max(2000);
+
+export const LockDeployment = z.strictObject({ reason: Reason });
 export type LockDeployment = z.infer<typeof LockDeployment>;
 
 /** The reason says what became of the resources at risk. */
-export const ResumeDeployment = LockDeployment;
+export const ResumeDeployment = z.strictObject({ reason: Reason });
 export type ResumeDeployment = z.infer<typeof ResumeDeployment>;
 
 export const DeploymentLock = z.object({ reason: z.string(), lockedBy: z.string(), lockedAt: Timestamp });
 export type DeploymentLock = z.infer<typeof DeploymentLock>;
 
-/** The last drift check that came to an end. */
+/** The last finished drift check. */
 export const DriftStatus = z.object({
   runId: z.string(),
   checkedAt: Timestamp,
-  /** `resolved`: it found drift, and a later run has been applied. `failed`: it could not tell. */
+  /** `resolved`: it found drift, and a later run has been applied. `failed`: the check itself failed. */
   status: z.enum(['none', 'drifted', 'resolved', 'failed']),
 });
 export type DriftStatus = z.infer<typeof DriftStatus>;
@@ -64,13 +66,13 @@ export const Deployment = z.object({
   name: z.string(),
   engine: EngineName.nullable(),
   components: z.array(z.object({ address: z.string(), resources: z.number().int(), serial: z.number().int() })),
-  /** Drift checks aside. */
-  latestRun: RunSummary.nullable().default(null),
+  /** Excluding drift checks. */
+  latestRun: RunSummary.nullable(),
   /** Oldest first. */
-  awaitingApproval: z.array(RunSummary).default([]),
-  lock: DeploymentLock.nullable().default(null),
+  awaitingApproval: z.array(RunSummary),
+  lock: DeploymentLock.nullable(),
   hold: Hold.nullable(),
-  drift: DriftStatus.nullable().default(null),
+  drift: DriftStatus.nullable(),
   createdAt: Timestamp,
 });
 export type Deployment = z.infer<typeof Deployment>;

@@ -1,19 +1,18 @@
 import type { CarriedFile, Invocation, Provisioner } from '#contracts';
-import { triggerText } from '#diff';
-import { attributeLines } from './diff.js';
-import { printable, printableLines, quoted } from './printable.js';
-import { SYMBOLS } from './symbols.js';
-import { bold, dim, indent, keyText, plural, red, someOf, yellow } from './text.js';
+import { triggerText, attributeRows } from '#diff';
+import { renderRows, SYMBOLS } from './diff.js';
+import { printable, printableLines, quoted, plural, keyText, someOf } from './printable.js';
+import { bold, dim, indent, red, yellow } from './text.js';
 
 /** A build can write thousands. */
-const NEW_FILES_SHOWN = 20;
-const RUNS = yellow('  !');
+const MAX_NEW_FILES_LISTED = 20;
+const RUN_SYMBOL = yellow('  !');
 
 export function renderInvocation(invocation: Invocation): string[] {
   const { address, type, name } = invocation;
   return [
     `  # ${bold(printable(address))} will be ${yellow('invoked')} ${printable(triggerText(invocation))}`,
-    ...block(`action ${quoted(type)} ${quoted(name)}`, attributeLines(invocation.arguments, true)),
+    ...block(`action ${quoted(type)} ${quoted(name)}`, renderRows(attributeRows(invocation.arguments, true))),
   ];
 }
 
@@ -27,7 +26,9 @@ export function renderProvisioner({ type, when, resources, filename, line, argum
 }
 
 function block(header: string, lines: readonly string[]): string[] {
-  return lines.length === 0 ? [`${RUNS} ${header} {}`] : [`${RUNS} ${header} {`, ...indent(lines, 6), '    }'];
+  return lines.length === 0
+    ? [`${RUN_SYMBOL} ${header} {}`]
+    : [`${RUN_SYMBOL} ${header} {`, ...indent(lines, 6), '    }'];
 }
 
 export function alteredFileLines(files: readonly CarriedFile[] = []): string[] {
@@ -42,10 +43,10 @@ export function alteredFileLines(files: readonly CarriedFile[] = []): string[] {
 export function newFileLines(files: readonly CarriedFile[] = []): string[] {
   const created = files.filter(({ action }) => action === 'create');
   if (created.length === 0) return [];
-  const rest = created.length - NEW_FILES_SHOWN;
+  const rest = created.length - MAX_NEW_FILES_LISTED;
   return [
     '  Planning wrote files, which are carried to the apply:',
-    ...created.slice(0, NEW_FILES_SHOWN).map(fileLine),
+    ...created.slice(0, MAX_NEW_FILES_LISTED).map(fileLine),
     ...(rest > 0 ? [dim(`    # (${plural(rest, 'more file')}, listed in the console and the API)`)] : []),
   ];
 }

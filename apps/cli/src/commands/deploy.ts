@@ -4,7 +4,7 @@ import { packUpload } from '#sources';
 import { diagnosticsOf } from '../failure.js';
 import type { Follower } from '../follow/follower.js';
 import { exitStatusOf, problemsOf, reportOutcome } from '../follow/outcome.js';
-import { Session } from '../follow/session.js';
+import { FollowSession } from '../follow/session.js';
 import { ensureStack, stackFolder, stackName } from '../target.js';
 import { Terminal } from '../terminal/terminal.js';
 
@@ -22,17 +22,29 @@ interface DeployOptions {
 }
 
 interface Followed {
-  session: Session;
+  session: FollowSession;
   followers: Follower[];
   warnings: Diagnostic[];
 }
 
-export function deploy(operation: Operation): (terminal: Terminal, options: DeployOptions) => Promise<void> {
-  return async (terminal, options) => {
-    if (options.markdown) return planAsMarkdown(terminal, options);
-    const { session, followers, warnings } = await startAndFollow(terminal, operation, options);
-    await reportOutcome(terminal, session.client, followers, { warnings, detailedExitcode: options.detailedExitcode });
-  };
+export function plan(terminal: Terminal, options: Omit<DeployOptions, 'autoApprove'>): Promise<void> {
+  return options.markdown ? planAsMarkdown(terminal, options) : deploy(terminal, 'plan', options);
+}
+
+export function apply(terminal: Terminal, options: Omit<DeployOptions, 'markdown'>): Promise<void> {
+  return deploy(terminal, 'apply', options);
+}
+
+export function destroy(
+  terminal: Terminal,
+  options: Omit<DeployOptions, 'markdown' | 'refreshOnly' | 'replace'>,
+): Promise<void> {
+  return deploy(terminal, 'destroy', options);
+}
+
+async function deploy(terminal: Terminal, operation: Operation, options: DeployOptions): Promise<void> {
+  const { session, followers, warnings } = await startAndFollow(terminal, operation, options);
+  await reportOutcome(terminal, session.client, followers, { warnings, detailedExitcode: options.detailedExitcode });
 }
 
 /** As with --json, standard output is one document, also on failure. It fits a pull request's comment. */
@@ -44,7 +56,7 @@ async function planAsMarkdown(terminal: Terminal, options: DeployOptions): Promi
     const { session, followers, warnings } = await startAndFollow(new Terminal(terminal.host, true), 'plan', options);
     terminal.exitStatus = exitStatusOf(followers, options.detailedExitcode);
     const consoleUrl = session.client.url.replace(/\/+$/, '');
-    const runs = followers.map(({ run, plan }) => ({ run, plan, url: `${consoleUrl}/runs/${run.id}` }));
+    const runs = followers.map(({ run, plan: latest }) => ({ run, plan: latest, url: `${consoleUrl}/runs/${run.id}` }));
     print(runs, [...warnings, ...problemsOf(followers)]);
   } catch (error) {
     print([], diagnosticsOf(error));
@@ -55,7 +67,7 @@ async function planAsMarkdown(terminal: Terminal, options: DeployOptions): Promi
 async function startAndFollow(terminal: Terminal, operation: Operation, options: DeployOptions): Promise<Followed> {
   const folder = stackFolder(options.dir);
   const stack = stackName(options);
-  const session = await Session.open(terminal);
+  const session = await FollowSession.open(terminal);
   const { client } = session;
 
   const upload = await packUpload(folder);
@@ -65,6 +77,6 @@ async function startAndFollow(terminal: Terminal, operation: Operation, options:
   const { autoApprove, refreshOnly, replace } = options;
   const deployments = options.deployment && [...new Set(options.deployment)];
   const request = { configurationId: configuration.id, operation, deployments, autoApprove, refreshOnly, replace };
-  const followers = await session.own(async () => (await client.startRuns(stack, request)).runs);
+  const followers = await session.start(async () => (await client.startRuns(stack, request)).runs);
   return { session, followers, warnings: configuration.diagnostics };
 }

@@ -3,12 +3,13 @@ import { CirclePause, Lock } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Deployment } from '#contracts';
+import { plural } from '#printable';
 import { all, api } from '../api/client.js';
 import { deploymentPath, runPath } from '../paths.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Badge, Status } from '../ui/status.js';
 import { Table } from '../ui/table.js';
-import { Command, plural } from '../ui/text.js';
+import { Command } from '../ui/text.js';
 import { Time } from '../ui/time.js';
 import { Drift } from './drift.js';
 
@@ -30,7 +31,7 @@ export function DeploymentsTable({ stack }: { stack: string }): ReactNode {
     ),
     'Latest run': (deployment: Deployment) => <LatestRun {...deployment} />,
     Drift: ({ drift }: Deployment) => <Drift drift={drift} />,
-    Contents: (deployment: Deployment) => <span className="muted">{holdings(deployment)}</span>,
+    Contents: (deployment: Deployment) => <span className="muted">{contentsText(deployment)}</span>,
   };
   return (
     <Loaded query={query}>
@@ -50,7 +51,7 @@ export function DeploymentsTable({ stack }: { stack: string }): ReactNode {
   );
 }
 
-export function Locked(): ReactNode {
+function Locked(): ReactNode {
   return (
     <Badge tone="danger">
       <Lock aria-hidden /> Locked
@@ -58,7 +59,7 @@ export function Locked(): ReactNode {
   );
 }
 
-export function holdings({ components }: Deployment): string {
+export function contentsText({ components }: Deployment): string {
   if (components.length === 0) return 'Nothing applied';
   const resources = components.reduce((sum, each) => sum + each.resources, 0);
   return `${plural(components.length, 'component')}, ${plural(resources, 'resource')}`;
