@@ -4,7 +4,7 @@ import { Loop } from '../src/platform/periodic.js';
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
-const takes = (ms: number) => vi.fn((_: AbortSignal) => new Promise<void>((resolve) => setTimeout(resolve, ms)));
+const takes = (ms: number) => vi.fn((_signal: AbortSignal) => new Promise<void>((resolve) => setTimeout(resolve, ms)));
 
 it('pauses between runs, for as long as the work says, and goes on after a failure', async () => {
   const work = vi.fn().mockRejectedValueOnce('outage').mockResolvedValueOnce(10).mockResolvedValue(undefined);

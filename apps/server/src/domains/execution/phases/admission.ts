@@ -43,7 +43,7 @@ export class Admission {
 async function rolloutOf(run: OpenRun): Promise<Rollout | undefined> {
   const { id, rollout } = run.row;
   if (!rollout || !run.block.group) return undefined;
-  const { name, failureTolerance = Infinity, eagerPlan = true } = run.block.group;
+  const { name, failureTolerance = Infinity, eagerPlan } = run.block.group;
   const groups = await run.tx.run.groupBy({
     by: ['status', 'round'],
     where: { rollout, id: { not: id } },
