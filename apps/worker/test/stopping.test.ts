@@ -96,7 +96,7 @@ describe.concurrent('closing', () => {
     let registrations = 0;
     const server = createServer(({ method }, response) => {
       const delay = method === 'PUT' && ++registrations === 2 ? 800 : 0;
-      setTimeout(() => stored.push(method!) && response.end(), delay);
+      setTimeout(() => stored.push(method!) && response.end(JSON.stringify({ queues: [] })), delay);
     });
     await once(server.listen(0, '127.0.0.1'), 'listening');
     onTestFinished(() => void server.close());
