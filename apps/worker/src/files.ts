@@ -3,12 +3,9 @@ import { lstatSync, readdirSync, rmdirSync, unlinkSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { hasCode } from '#errors';
 
 const SMALL_TREE_ENTRIES = 5000;
-
-export function hasCode(error: unknown, ...codes: string[]): boolean {
-  return error instanceof Error && 'code' in error && codes.includes(String(error.code));
-}
 
 export async function unlessMissing<Result>(reading: Promise<Result>): Promise<Result | undefined> {
   try {

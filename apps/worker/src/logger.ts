@@ -1,5 +1,6 @@
 import { fstatSync } from 'node:fs';
 import { destination, type DestinationStream, type Logger, pino } from 'pino';
+import { messageOf } from '#errors';
 import type { WorkerSettings } from './settings.js';
 
 const MAX_UNWRITTEN_BYTES = 16 * 2 ** 20;
@@ -11,7 +12,7 @@ export function createLogger({ logLevel, name }: WorkerSettings): Logger {
       level: logLevel,
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
-      // Libraries hang requests and connection settings on their errors.
+      // Libraries attach requests and connection settings to their errors.
       serializers: { err: (error: unknown) => ({ message: messageOf(error) }) },
     },
     standardOutput(),
@@ -24,8 +25,4 @@ function standardOutput(): DestinationStream {
   const output = destination({ sync: fstatSync(1).isFile(), maxLength: MAX_UNWRITTEN_BYTES });
   // Only a write that fits in the buffer makes it try the file again.
   return output.on('error', () => {}).on('drop', () => output.write(''));
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }

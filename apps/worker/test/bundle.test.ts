@@ -3,9 +3,9 @@ import { zipSync } from 'fflate';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { temporaryDirectory } from '../../../test/support/stack-files.js';
-import { changesSince, replayChanges, snapshotOf } from '../src/directory/file-changes.js';
-import { JobDirectory } from '../src/directory/job-directory.js';
-import { packBundle, unpackBundle } from '../src/jobs/bundle.js';
+import { changesSince, replayChanges, snapshotOf } from '../src/job-directory/file-changes.js';
+import { JobDirectory } from '../src/job-directory/job-directory.js';
+import { packSavedPlan, unpackSavedPlan } from '../src/jobs/saved-plan-format.js';
 
 const facts = {
   mode: 'normal' as const,
@@ -32,8 +32,8 @@ it('carries files of any size and content', async () => {
     contents.forEach((content, index) => writeFileSync(planning.fromSources(`é${index}`), content));
     symlinkSync('é0', planning.fromSources('link'));
 
-    const bundle = unpackBundle(
-      await packBundle({ ...facts, planFile, files: changesSince(before, planning) }, planning),
+    const bundle = unpackSavedPlan(
+      await packSavedPlan({ ...facts, planFile, files: changesSince(before, planning) }, planning),
     );
     await replayChanges(bundle.files, applying);
     expect(Buffer.compare(bundle.planFile, planFile)).toBe(0);
@@ -50,6 +50,6 @@ it('opens a bundle as 0.1.0 packed it', () => {
   const zip = zipSync(Object.fromEntries(Object.entries(members).map(([name, text]) => [name, Buffer.from(text)])), {
     level: 0,
   });
-  const { planFile, files } = unpackBundle(Buffer.from(zip));
+  const { planFile, files } = unpackSavedPlan(Buffer.from(zip));
   expect([planFile, files[0]!.content].map(String)).toEqual(['the plan', 'the file']);
 });

@@ -9,8 +9,8 @@ import { offerThroughPipe } from './named-pipe.js';
 import type { JsonPlan } from './plan/plan-json.js';
 import type { ResourceKind, ResourceSchema } from './plan/resource-schema.js';
 import { type Exit, runProcess, type StopSignals } from './process.js';
+import type { ProcessContext } from './process-context.js';
 import { stringsIn } from './sensitive.js';
-import type { Site } from './site.js';
 import { isStateDump, parseStateDump } from './state-dump.js';
 import type { Transcript } from './transcript.js';
 
@@ -27,7 +27,7 @@ export interface ProviderHost {
 
 export interface EngineOptions {
   path: string;
-  site: Site;
+  context: ProcessContext;
   providers?: ProviderHost;
   stop: StopSignals;
   transcript: Transcript;
@@ -63,19 +63,19 @@ export class Engine implements Disposable {
     variables: Variables,
     replace: readonly string[] = [],
   ): Promise<{ hasChanges: boolean }> {
-    const { layout, inside } = this.options.site;
+    const { layout, inside } = this.options.context;
     this.options.transcript.holdBack();
     const replacements = replace.map((address) => `-replace=${wrapAddress(address)}`);
     const flags = [...MODE_FLAGS[mode], ...replacements, '-detailed-exitcode', `-out=${inside.planFile}`];
-    const exit = await this.operate('plan', flags, variables);
+    const exit = await this.#operate('plan', flags, variables);
     // A Go program that crashes exits with the same status.
     if (exit.code === EXIT_WITH_CHANGES && existsSync(layout.planFile)) return { hasChanges: true };
-    this.expectSuccess(exit);
+    this.#expectSuccess(exit);
     return { hasChanges: false };
   }
 
   async apply(variables: Variables): Promise<void> {
-    this.expectSuccess(await this.operate('apply', ['-backup=-', this.options.site.inside.planFile], variables));
+    this.#expectSuccess(await this.#operate('apply', ['-backup=-', this.options.context.inside.planFile], variables));
   }
 
   /** Undefined for a provider that the engine starts itself. */
@@ -86,10 +86,10 @@ export class Engine implements Disposable {
   async show(): Promise<JsonPlan> {
     const chunks: Buffer[] = [];
     let bytes = 0;
-    const exit = await this.run(['show', '-json', this.options.site.inside.planFile], (chunk) => {
+    const exit = await this.#run(['show', '-json', this.options.context.inside.planFile], (chunk) => {
       if ((bytes += chunk.length) <= MAX_OUTPUT_BYTES) chunks.push(chunk);
     });
-    this.expectSuccess(exit);
+    this.#expectSuccess(exit);
     if (bytes > MAX_OUTPUT_BYTES) throw new Error(`The output of \`show -json\` ${TOO_LARGE}`);
     return parse(Buffer.concat(chunks).toString()) as JsonPlan;
   }
@@ -98,38 +98,38 @@ export class Engine implements Disposable {
     this.options.providers?.close();
   }
 
-  private async operate(command: string, args: string[], variables: Variables): Promise<Exit> {
-    const { site, providers, transcript } = this.options;
+  async #operate(command: string, args: string[], variables: Variables): Promise<Exit> {
+    const { context, providers, transcript } = this.options;
     if (variables) transcript.redactor.learn(stringsInVariables(variables));
-    using pipe = variables && (await offerThroughPipe(site.layout.pipe, variables));
+    using pipe = variables && (await offerThroughPipe(context.layout.pipe, variables));
 
-    const flags = ['-json', '-input=false', '-lock=false', `-state=${site.inside.stateFile}`];
-    if (pipe) flags.push(`-var-file=${site.inside.pipe}`);
+    const flags = ['-json', '-input=false', '-lock=false', `-state=${context.inside.stateFile}`];
+    if (pipe) flags.push(`-var-file=${context.inside.pipe}`);
     const stdout = new LineSplitter(
-      (line, cut) => this.readLine(line, cut),
+      (line, cut) => this.#readLine(line, cut),
       (start) => (isStateDump(start) ? MAX_OUTPUT_BYTES : undefined),
     );
-    const running = this.run([command, ...flags, ...args], (chunk) => stdout.write(chunk));
+    const running = this.#run([command, ...flags, ...args], (chunk) => stdout.write(chunk));
     providers?.startProcesses();
     const exit = await running;
     stdout.end();
     return exit;
   }
 
-  private readLine(line: string, cut: boolean): void {
+  #readLine(line: string, cut: boolean): void {
     const { transcript } = this.options;
     if (!isStateDump(line)) transcript.stdout(line, cut);
     else if (cut) transcript.add({ severity: 'error', summary: 'The state is too large', detail: `It ${TOO_LARGE}` });
     else this.dumpedState = parseStateDump(line);
   }
 
-  private async run(args: string[], onStdout: (chunk: Buffer) => void): Promise<Exit> {
-    const { path, site, providers, stop, transcript } = this.options;
+  async #run(args: string[], onStdout: (chunk: Buffer) => void): Promise<Exit> {
+    const { path, context, providers, stop, transcript } = this.options;
     const stderr = new LineSplitter((line, cut) => transcript.stderr(line, cut));
     const exit = await runProcess({
       path,
       args,
-      site,
+      context,
       variables: providers?.variables,
       stop,
       onStdout,
@@ -139,7 +139,7 @@ export class Engine implements Disposable {
     return exit;
   }
 
-  private expectSuccess(exit: Exit): void {
+  #expectSuccess(exit: Exit): void {
     if (exit.code === 0) return;
     this.options.transcript.failed(exit);
     throw new EngineFailure('The engine failed.');

@@ -24,7 +24,7 @@ export {
 } from './plan/resource-schema.js';
 export { type Exit, OWN_PID, runProcess, type StopSignals } from './process.js';
 export { Sandbox, SandboxUnavailable } from './sandbox/sandbox.js';
-export { type Site, siteOf } from './site.js';
+export { type ProcessContext, processContextOf } from './process-context.js';
 export { sensitiveStringsOfOutputs, sensitiveStringsOfPlan, sensitiveStringsOfState } from './sensitive.js';
 export { outputsOfState, sameRecords } from './state-records.js';
 export { Transcript, type TranscriptSink } from './transcript.js';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { constants } from 'node:os';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
-import type { Site } from './site.js';
+import type { ProcessContext } from './process-context.js';
 
 export interface StopSignals {
   /** Sends one SIGINT. A second would make the engine quit without saving its state. */
@@ -17,7 +17,7 @@ export const OWN_PID = '<own pid>';
 export interface Command {
   path: string;
   args: string[];
-  site: Site;
+  context: ProcessContext;
   /** Further variables, which hold no secret. `OWN_PID` in a value becomes the program's process id. */
   variables?: Record<string, string>;
   stop: StopSignals;
@@ -47,7 +47,7 @@ export async function runProcess(command: Command): Promise<Exit> {
   interrupt.throwIfAborted();
   kill.throwIfAborted();
 
-  const { sandbox, layout, environment, maxFileBytes } = command.site;
+  const { sandbox, layout, environment, maxFileBytes } = command.context;
   const script = `${fileLimitOf(maxFileBytes)}${exportsOf(command.variables)}${WITH_WATCHDOG}`;
   const [program, ...args] = [...(sandbox ?? []), '/bin/sh', '-c', script, 'job', command.path];
   const child = spawn(program, [...args, ...command.args], {

@@ -31,12 +31,12 @@ export class Redactor {
   }
 
   redactId(id: string): string {
-    return blank(id, [...this.find(id).whole, ...this.#words.find(id)], 0);
+    return blank(id, [...this.#find(id).whole, ...this.#words.find(id)], 0);
   }
 
   /** Leaves short secrets alone, for what a reviewer has to read as it is: code, paths and planned values. */
   redactLong(text: string): string {
-    return blank(text, this.find(text).whole, 0);
+    return blank(text, this.#find(text).whole, 0);
   }
 
   /** Redacts the successive lines of one source, without holding any back. */
@@ -45,7 +45,7 @@ export class Redactor {
     return (withReturn) => {
       const line = withReturn.replace(/\r$/, '');
       const [text, from] = [carried + line, carried.length];
-      const { whole, begun } = this.find(text);
+      const { whole, begun } = this.#find(text);
       const words = this.#words.findInMessage(line).map(([start, end]): Span => [from + start, from + end]);
       carried = text.slice(begun[0]?.[0] ?? 1 - OPENING_LENGTH);
       return blank(text, [...whole, ...begun, ...words], from);
@@ -53,7 +53,7 @@ export class Redactor {
   }
 
   /** `begun` are the secrets that the text ends within. */
-  private find(text: string): { whole: Span[]; begun: Span[] } {
+  #find(text: string): { whole: Span[]; begun: Span[] } {
     const spans: { whole: Span[]; begun: Span[] } = { whole: [], begun: [] };
     if (this.#formsByOpening.size === 0) return spans;
 

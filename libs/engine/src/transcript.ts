@@ -36,10 +36,10 @@ export class Transcript {
   readonly redactor = new Redactor();
   /** Whether the job has a sensitive value, known or not. Its diagnostics and ids then say so. */
   holdsSecrets = false;
-  private readonly log = new JobLog(this.redactor, (text) => this.sink.log(text));
-  private readonly lateSecrets = new Map<string, LateSecret>();
-  private readonly found: Diagnostic[] = [];
-  private stderrTail: string[] = [];
+  readonly #log = new JobLog(this.redactor, (text) => this.sink.log(text));
+  readonly #lateSecrets = new Map<string, LateSecret>();
+  readonly #found: Diagnostic[] = [];
+  #stderrTail: string[] = [];
 
   constructor(private readonly sink: TranscriptSink) {}
 
@@ -50,18 +50,18 @@ export class Transcript {
 
   /** Keeps free text until `finish`, by when the secrets of the plan or the new state are known. */
   holdBack(): void {
-    this.log.holdBack();
+    this.#log.holdBack();
   }
 
   /** For an apply. It holds back once one of these resources has started. */
   expect(lateSecrets: readonly LateSecret[]): void {
-    for (const each of lateSecrets) this.lateSecrets.set(each.address, each);
+    for (const each of lateSecrets) this.#lateSecrets.set(each.address, each);
     this.holdsSecrets ||= lateSecrets.length > 0;
   }
 
   stdout(line: string, cut: boolean): void {
     const event = cut ? parseCutEvent(line) : parseEvent(line);
-    if (!event) return this.log.add('stdout', line, cut);
+    if (!event) return this.#log.add('stdout', line, cut);
 
     const diagnostic = diagnosticOf(event);
     if (diagnostic) return this.add(diagnostic);
@@ -71,49 +71,49 @@ export class Transcript {
     }
 
     const resource = resourceEventOf(event);
-    if (resource) this.record(resource);
-    this.logEvent(event, cut);
+    if (resource) this.#record(resource);
+    this.#logEvent(event, cut);
   }
 
   stderr(line: string, cut: boolean): void {
     // Cut before it is held, and redacted only when it is needed.
-    this.stderrTail.push(line.slice(0, MAX_TEXT_LENGTH));
-    if (this.stderrTail.length > STDERR_TAIL_LINES) this.stderrTail.shift();
-    this.log.add('stderr', line, cut);
+    this.#stderrTail.push(line.slice(0, MAX_TEXT_LENGTH));
+    if (this.#stderrTail.length > STDERR_TAIL_LINES) this.#stderrTail.shift();
+    this.#log.add('stderr', line, cut);
   }
 
   /** Makes sure that a failed command has an error to show. */
   failed({ code, signal }: Exit): void {
-    const hasCrashed = !hasErrors(this.found);
+    const hasCrashed = !hasErrors(this.#found);
     // Its state may lack what it had just made, so the redactor will never learn those secrets.
-    if ((signal || hasCrashed) && this.lateSecrets.size > 0) this.log.dropHeld();
+    if ((signal || hasCrashed) && this.#lateSecrets.size > 0) this.#log.dropHeld();
     if (!hasCrashed) return;
     const summary = signal ? `The engine was ended by ${signal}` : `The engine exited with status ${code}`;
-    this.add({ severity: 'error', summary, detail: stripVTControlCharacters(this.stderrTail.join('\n')).trim() });
+    this.add({ severity: 'error', summary, detail: stripVTControlCharacters(this.#stderrTail.join('\n')).trim() });
   }
 
   add(diagnostic: Diagnostic): void {
-    const peers = this.found.filter(({ severity }) => severity === diagnostic.severity);
+    const peers = this.#found.filter(({ severity }) => severity === diagnostic.severity);
     if (NOT_FOR_USERS.includes(diagnostic.summary) || peers.length >= MAX_DIAGNOSTICS_OF_A_SEVERITY) return;
     if (peers.some((peer) => isDeepStrictEqual(peer, diagnostic))) return;
-    this.found.push({ ...diagnostic, summary: shorten(diagnostic.summary), detail: shorten(diagnostic.detail) });
+    this.#found.push({ ...diagnostic, summary: shorten(diagnostic.summary), detail: shorten(diagnostic.detail) });
   }
 
   get diagnostics(): readonly Diagnostic[] {
-    return this.found;
+    return this.#found;
   }
 
   /** Adds the cause of the other errors, ahead of them. */
   addCause(diagnostic: Diagnostic): void {
-    this.found.unshift(diagnostic);
+    this.#found.unshift(diagnostic);
   }
 
   /** Logs and returns the diagnostics. They come last, when the secrets of the plan and the new state are known too. */
   finish(): Diagnostic[] {
-    this.log.release();
-    const diagnostics = this.found.map((diagnostic) => ({
+    this.#log.release();
+    const diagnostics = this.#found.map((diagnostic) => ({
       ...diagnostic,
-      ...this.mark(),
+      ...this.#mark(),
       summary: this.redactor.redact(diagnostic.summary),
       detail: this.redactor.redact(diagnostic.detail),
     }));
@@ -124,24 +124,24 @@ export class Transcript {
     return diagnostics;
   }
 
-  private record(event: ResourceEvent): void {
-    if (this.lateSecrets.has(event.address)) this.log.holdBack();
-    const id = event.id && this.shownId(event.id, event);
+  #record(event: ResourceEvent): void {
+    if (this.#lateSecrets.has(event.address)) this.#log.holdBack();
+    const id = event.id && this.#shownId(event.id, event);
     const idDigest = id && event.id && id !== event.id && createHash('sha256').update(event.id).digest('hex');
-    this.sink.resource({ ...event, id, ...(idDigest && { idDigest }), ...(id && this.mark()) });
+    this.sink.resource({ ...event, id, ...(idDigest && { idDigest }), ...(id && this.#mark()) });
   }
 
-  private shownId(id: string, { address = '', action }: Partial<ResourceEvent>): string | undefined {
+  #shownId(id: string, { address = '', action }: Partial<ResourceEvent>): string | undefined {
     // A data source's id is often one of its arguments, and comes before the plan tells which of them are secrets.
     if (action === 'read') return undefined;
-    return this.lateSecrets.get(address)?.mayBeInId ? REDACTED : this.redactor.redactId(id);
+    return this.#lateSecrets.get(address)?.mayBeInId ? REDACTED : this.redactor.redactId(id);
   }
 
-  private mark(): { sensitive: true } | undefined {
+  #mark(): { sensitive: true } | undefined {
     return this.holdsSecrets ? { sensitive: true } : undefined;
   }
 
-  private logEvent(event: EngineEvent, cut: boolean): void {
+  #logEvent(event: EngineEvent, cut: boolean): void {
     const { type, hook, '@message': message } = event;
     // Its count includes stackd's own outputs.
     if (type === 'outputs') return;
@@ -149,11 +149,11 @@ export class Transcript {
     if (address && hook.output !== undefined) {
       // Provisioners run side by side, so each is a source of its own for secrets that span lines.
       const source = `${address} (${hook.provisioner}): `;
-      this.log.add(source, hook.output, cut, source);
+      this.#log.add(source, hook.output, cut, source);
     } else if (isFormulaic(event)) {
-      this.log.addSafe(withId(event, (id) => this.shownId(id, { address, action: hook?.action })));
+      this.#log.addSafe(withId(event, (id) => this.#shownId(id, { address, action: hook?.action })));
     } else {
-      this.log.add('events', message, cut);
+      this.#log.add('events', message, cut);
     }
   }
 }

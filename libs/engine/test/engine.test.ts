@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { Ephemeral, type ResourceEvent } from '#contracts';
-import { Engine, EngineFailure, EngineLayout, identifyEngine, siteOf, Transcript } from '#engine';
+import { Engine, EngineFailure, EngineLayout, identifyEngine, processContextOf, Transcript } from '#engine';
 import { temporaryDirectory } from '../../../test/support/stack-files.js';
 import { engines } from '../../../test/support/tools.js';
 
@@ -23,7 +23,12 @@ async function fake(script: string) {
   });
   const stop = { interrupt: new AbortController().signal, kill: new AbortController().signal };
   return {
-    engine: new Engine({ path: program(script), site: siteOf({ layout, inside: layout }, []), stop, transcript }),
+    engine: new Engine({
+      path: program(script),
+      context: processContextOf({ layout, inside: layout }, []),
+      stop,
+      transcript,
+    }),
     transcript,
     layout,
     heard,

@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { Engine, EngineLayout, identifyEngine, siteOf, Transcript, viewOfPlan } from '#engine';
+import { Engine, EngineLayout, identifyEngine, processContextOf, Transcript, viewOfPlan } from '#engine';
 import { plannedModule } from '../../../test/gateway/support/planned-module.js';
 import { temporaryDirectory, writeStackFiles } from '../../../test/support/stack-files.js';
 import { engines } from '../../../test/support/tools.js';
@@ -33,7 +33,10 @@ describe.each(engines)('the view of a plan by $name', ({ path }) => {
     layout.prepare([{ key: 'component', source: './app', directory: 'app' }]);
     const transcript = new Transcript({ log: () => {}, resource: () => {} });
     const stop = { interrupt: new AbortController().signal, kill: new AbortController().signal };
-    return { root, engine: new Engine({ path, site: siteOf({ layout, inside: layout }, []), stop, transcript }) };
+    return {
+      root,
+      engine: new Engine({ path, context: processContextOf({ layout, inside: layout }, []), stop, transcript }),
+    };
   }
 
   it('has exact numbers and the cause of a replacement, and no sensitive value', async () => {

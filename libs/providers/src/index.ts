@@ -8,4 +8,4 @@ export { SchemaCache } from './gateway/schema-cache.js';
 export { SocketFolder } from './gateway/socket-folder.js';
 export { TypesInUse } from './gateway/types-in-use.js';
 export { PassedValidations } from './gateway/validations.js';
-export type { Surroundings } from './gateway/provider-process.js';
+export type { ProviderEnvironment } from './gateway/provider-process.js';

@@ -3,8 +3,9 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type IQueueBackend, type JobProgress, Worker } from 'bullmq';
 import pTimeout from 'p-timeout';
+import { ignore } from '#errors';
 import { Slots } from './slots.js';
-import { answerOf, ignore, type OpenLink } from './store.js';
+import { answerOf, type OpenLink } from './store.js';
 
 type HintWorker = Worker<null, null, string, IQueueBackend, JobProgress, object>;
 
@@ -19,8 +20,8 @@ export interface Consumer {
   drain(): Promise<void>;
 }
 
-/** A handler that calls `makeWay` no longer counts against the concurrency. */
-export type Handler = (jobId: string, makeWay: () => void) => Promise<void>;
+/** A handler that calls `releaseSlot` no longer counts against the concurrency. */
+export type Handler = (jobId: string, releaseSlot: () => void) => Promise<void>;
 
 interface Subscription {
   queueNames: string[];
@@ -34,31 +35,31 @@ interface Subscription {
  * handler starts: BullMQ then has nothing to retry, and the id is free even if this process freezes.
  */
 export class QueueConsumer implements Consumer {
-  private readonly draining = new AbortController();
-  private readonly slots: Slots;
-  private readonly loops: Promise<void>[];
+  readonly #draining = new AbortController();
+  readonly #slots: Slots;
+  readonly #loops: Promise<void>[];
 
   constructor(
     private readonly openLink: OpenLink,
     private readonly subscription: Subscription,
   ) {
-    setMaxListeners(0, this.draining.signal);
-    this.slots = new Slots(subscription.concurrency);
-    this.loops = subscription.queueNames.map((name) => this.follow(name));
+    setMaxListeners(0, this.#draining.signal);
+    this.#slots = new Slots(subscription.concurrency);
+    this.#loops = subscription.queueNames.map((name) => this.#follow(name));
   }
 
   async drain(): Promise<void> {
-    this.draining.abort();
-    await Promise.all(this.loops);
-    await this.slots.idle();
+    this.#draining.abort();
+    await Promise.all(this.#loops);
+    await this.#slots.idle();
   }
 
-  private async follow(name: string): Promise<void> {
-    const { signal } = this.draining;
+  async #follow(name: string): Promise<void> {
+    const { signal } = this.#draining;
     let reported = false;
     while (!signal.aborted) {
       try {
-        await this.takeUntilFailure(name, () => (reported = false));
+        await this.#takeUntilFailure(name, () => (reported = false));
       } catch (error) {
         if (!signal.aborted && !reported) this.subscription.onError(error);
         reported = true;
@@ -67,40 +68,40 @@ export class QueueConsumer implements Consumer {
     }
   }
 
-  private async takeUntilFailure(name: string, onConnected: () => void): Promise<void> {
+  async #takeUntilFailure(name: string, onConnected: () => void): Promise<void> {
     const link = await this.openLink();
     const worker: HintWorker = new Worker(name, null, { connection: link.connection, ...STALLED_AFTER }, link.backend);
     const ended = new AbortController();
     const end = (reason: unknown): void => ended.abort(reason);
     worker.on('error', end).on('ioredis:close', () => end(new Error('The connection to the queue was lost.')));
-    this.draining.signal.addEventListener('abort', end);
+    this.#draining.signal.addEventListener('abort', end);
     try {
       await worker.startStalledCheckTimer();
-      while (!this.draining.signal.aborted) {
-        await this.slots.vacancy(ended.signal);
-        await this.takeOne(worker, ended.signal);
+      while (!this.#draining.signal.aborted) {
+        await this.#slots.vacancy(ended.signal);
+        await this.#takeOne(worker, ended.signal);
         onConnected();
       }
     } finally {
-      this.draining.signal.removeEventListener('abort', end);
+      this.#draining.signal.removeEventListener('abort', end);
       await answerOf(worker.close(true)).catch(ignore);
       link.close();
     }
   }
 
-  private async takeOne(worker: HintWorker, signal: AbortSignal): Promise<void> {
+  async #takeOne(worker: HintWorker, signal: AbortSignal): Promise<void> {
     const token = randomUUID();
     const message = await pTimeout(worker.getNextJob(token), { milliseconds: LONGEST_WAIT_MS, signal });
     const jobId = message?.id;
     if (jobId === undefined) return;
-    if (this.slots.full) {
+    if (this.#slots.full) {
       // Another queue took the last slot during the wait. Some other worker may have room.
       await answerOf(message.moveToWait(token));
       return;
     }
     const removed = answerOf(message.moveToCompleted(null, token, false));
     const { handle, onError } = this.subscription;
-    this.slots.occupy((free) =>
+    this.#slots.occupy((free) =>
       removed
         .catch(ignore)
         .then(() => handle(jobId, free))

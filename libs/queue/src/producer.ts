@@ -1,5 +1,6 @@
 import { type IQueueBackend, Queue } from 'bullmq';
-import { answerOf, ignore, type Link, type OpenLink } from './store.js';
+import { ignore } from '#errors';
+import { answerOf, type Link, type OpenLink } from './store.js';
 
 type HintQueue = Queue<null, null, string, null, null, string, IQueueBackend, object>;
 
@@ -10,7 +11,7 @@ interface Session {
 
 /** The sending end of one queue. It connects on first use, and again after any failure. */
 export class Producer {
-  private session?: Promise<Session>;
+  #session?: Promise<Session>;
 
   constructor(
     private readonly name: string,
@@ -19,36 +20,36 @@ export class Producer {
 
   /** `action` must be safe to repeat. */
   async use(action: (queue: HintQueue) => Promise<unknown>): Promise<void> {
-    const reused = this.session !== undefined;
+    const reused = this.#session !== undefined;
     try {
-      await this.attempt(action);
+      await this.#attempt(action);
     } catch (error) {
       if (!reused) throw error;
       // The store may have restarted since the last call.
-      await this.attempt(action);
+      await this.#attempt(action);
     }
   }
 
   async close(): Promise<void> {
-    const closing = this.session?.then(({ queue, link }) => {
+    const closing = this.#session?.then(({ queue, link }) => {
       link.close();
       return queue.close();
     });
-    this.session = undefined;
+    this.#session = undefined;
     await closing?.catch(ignore);
   }
 
-  private async attempt(action: (queue: HintQueue) => Promise<unknown>): Promise<void> {
-    const session = (this.session ??= this.open());
+  async #attempt(action: (queue: HintQueue) => Promise<unknown>): Promise<void> {
+    const session = (this.#session ??= this.#open());
     try {
       await answerOf(session.then(({ queue }) => action(queue)));
     } catch (error) {
-      if (this.session === session) void this.close();
+      if (this.#session === session) void this.close();
       throw error;
     }
   }
 
-  private async open(): Promise<Session> {
+  async #open(): Promise<Session> {
     const link = await this.openLink();
     const queue: HintQueue = new Queue(this.name, { connection: link.connection }, link.backend);
     queue.on('error', ignore);

@@ -9,6 +9,7 @@ import {
 import { Redis } from 'ioredis';
 import pTimeout from 'p-timeout';
 import pg from 'pg';
+import { ignore } from '#errors';
 
 const STORE_TIMEOUT_MS = 3000;
 
@@ -76,5 +77,3 @@ async function openPostgres(url: string): Promise<Link> {
 export function answerOf<Answer>(request: Promise<Answer>): Promise<Answer> {
   return pTimeout(request, { milliseconds: STORE_TIMEOUT_MS, message: 'The queue did not answer.' });
 }
-
-export function ignore(): void {}

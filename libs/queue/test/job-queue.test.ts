@@ -80,10 +80,10 @@ describe.each([
 
   it('takes one more when a handler makes way, and still waits for that handler to drain', async () => {
     const { open, opened } = gate();
-    const consumer = queue.consume([name], 1, async (jobId, makeWay) => {
+    const consumer = queue.consume([name], 1, async (jobId, releaseSlot) => {
       seen.push(jobId);
       if (jobId === 'b') return;
-      makeWay();
+      releaseSlot();
       await opened;
       seen.push('a finished');
     });

@@ -27,15 +27,15 @@ export function placeOf(span: Span): string {
 
 /** Gathers diagnostics, so that one pass tells of every problem. */
 export class Report {
-  private readonly distinct = new Map<string, Diagnostic>();
+  readonly #distinct = new Map<string, Diagnostic>();
 
   get diagnostics(): Diagnostic[] {
-    return [...this.distinct.values()];
+    return [...this.#distinct.values()];
   }
 
   /** A folder that is used twice shows the same problem twice. It is told once. */
   add(diagnostic: Diagnostic): void {
-    this.distinct.set(JSON.stringify(diagnostic), diagnostic);
+    this.#distinct.set(JSON.stringify(diagnostic), diagnostic);
   }
 
   error(span: Span, summary: string, detail: string): void {

@@ -8,6 +8,8 @@ import { Loader } from './loading/loader.js';
 import type { Configuration, DeploymentDeclarations, EngineReading } from './model.js';
 import type { Folder, RemoteResolver, RemoteSource, SourceTree } from './source-tree.js';
 import { validate } from './validation/validate.js';
+import { warnOfLossyConditionals } from './warnings/conditionals.js';
+import { PhaseRoles } from './warnings/phase-roles.js';
 
 export interface LoadedConfiguration {
   /** Fit to run only if there are no errors and nothing is unresolved. */
@@ -63,7 +65,11 @@ function read(loader: Loader): Reading {
   // Whatever packed an archive may have failed to read it, and so have taken along what it excludes.
   files.optionalText(ROOT, '.terraformignore');
   checkNotEmpty(deployments, loader);
-  validate({ root, deployments }, loader);
+  if (!loader.incomplete.has(root)) {
+    const items = validate({ root, deployments }, loader);
+    new PhaseRoles(items, report).through(root);
+    warnOfLossyConditionals(items, deployments, report);
+  }
 
   const diagnostics = report.diagnostics.map((diagnostic) => withExcerpt(diagnostic, files.texts));
   return { root, deployments, lockFile, engineVersion, diagnostics, loader };

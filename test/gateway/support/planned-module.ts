@@ -1,7 +1,15 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { onTestFinished } from 'vitest';
-import { Engine, EngineLayout, type InstalledEngine, readChanges, readPlanFile, siteOf, Transcript } from '#engine';
+import {
+  Engine,
+  EngineLayout,
+  type InstalledEngine,
+  readChanges,
+  readPlanFile,
+  processContextOf,
+  Transcript,
+} from '#engine';
 import { Gateway, linkProviders, PassedValidations, ProviderStore, SchemaCache, SocketFolder } from '#providers';
 import { temporaryDirectory, writeStackFiles } from '../../support/stack-files.js';
 import { tools } from '../../support/tools.js';
@@ -16,9 +24,13 @@ export async function plannedModule(installed: InstalledEngine, sources: string[
   const providers = await store.provide({ engine: installed.name, requirements });
   linkProviders(providers, { rootDirectory: root, dataDirectory: layout.data });
 
-  const place = { site: siteOf({ layout, inside: layout }, []), sockets: new SocketFolder(), log: () => {} };
-  const inNeutralPlace = (_, work) => work(place);
-  const schemas = new SchemaCache({ directory: temporaryDirectory(), environment: {}, inNeutralPlace });
+  const place = {
+    context: processContextOf({ layout, inside: layout }, []),
+    sockets: new SocketFolder(),
+    log: () => {},
+  };
+  const inEmptyDirectory = (_, work) => work(place);
+  const schemas = new SchemaCache({ directory: temporaryDirectory(), environment: {}, inEmptyDirectory });
   const served = providers.map(async (provider) => {
     const schema = await schemas.schemaOf(provider);
     return { provider, answers: schema.cutTo(schema.types) };
@@ -28,7 +40,7 @@ export async function plannedModule(installed: InstalledEngine, sources: string[
 
   const transcript = new Transcript({ log: () => {}, resource: () => {} });
   const stop = { interrupt: new AbortController().signal, kill: new AbortController().signal };
-  const engine = new Engine({ path: installed.path, site: place.site, providers: gateway, stop, transcript });
+  const engine = new Engine({ path: installed.path, context: place.context, providers: gateway, stop, transcript });
   const explain = () => Promise.reject(new Error(JSON.stringify(transcript.finish())));
 
   async function plan(text: string, mode: Parameters<Engine['plan']>[0] = 'normal') {

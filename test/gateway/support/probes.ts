@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
-import { unpackBundle } from '../../../apps/worker/src/jobs/bundle.js';
+import { unpackSavedPlan } from '../../../apps/worker/src/jobs/saved-plan-format.js';
 import type { Component, Definition } from '../../../apps/worker/test/support/component.js';
 import { PLATFORM } from '../../../libs/providers/src/address.js';
 import { repository } from '../../support/cli.js';
@@ -33,7 +33,7 @@ export function using(source: string, { module, root = '', ...rest }: Definition
 }
 
 /** The providers that the gateway served to the component's last saved plan. */
-export const servedTo = ({ stored }: Component) => unpackBundle(stored.bundle!).served;
+export const servedTo = ({ stored }: Component) => unpackSavedPlan(stored.bundle!).served;
 
 export function runningProbes(): number[] {
   return descendantsOf(process.pid, path.basename(process.execPath)).filter((pid) =>

@@ -1,26 +1,33 @@
+import { Inject, Injectable } from '@nestjs/common';
 import { pause } from '../repeat.js';
+import type { WorkerSettings } from '../settings.js';
+import { SETTINGS } from '../tokens.js';
 import { freeBytes, inMegabytes, MEGABYTE } from './measure.js';
 
 const BASE_RESERVE_BYTES = 8 * MEGABYTE;
 const POLL_MS = 100;
-/** Long enough for a job that is being stopped to give its room back. */
+/** Long enough for a job that is being stopped to free its space. */
 const BRIEF_WAIT_MS = 3000;
 
-export class NoRoom extends Error {}
+export class DiskFull extends Error {}
 
 /** The file system that holds a worker's jobs, and the reserve that is kept on it for their states. */
+@Injectable()
 export class Disk {
-  private stateBytes = 0;
+  readonly #path: string;
+  #stateBytes = 0;
 
-  constructor(private readonly path: string) {}
+  constructor(@Inject(SETTINGS) { workDir }: WorkerSettings) {
+    this.#path = workDir;
+  }
 
   get free(): number {
-    return freeBytes(this.path);
+    return freeBytes(this.#path);
   }
 
   /** Each state may double. */
   get reserve(): number {
-    return BASE_RESERVE_BYTES + 2 * this.stateBytes;
+    return BASE_RESERVE_BYTES + 2 * this.#stateBytes;
   }
 
   /** A job may use half of what is free, and must leave the reserve. */
@@ -29,8 +36,8 @@ export class Disk {
   }
 
   reserveFor(stateBytes: number): Disposable {
-    this.stateBytes += stateBytes;
-    return { [Symbol.dispose]: () => (this.stateBytes -= stateBytes) };
+    this.#stateBytes += stateBytes;
+    return { [Symbol.dispose]: () => (this.#stateBytes -= stateBytes) };
   }
 
   /** Waits until that much is free, or the time is up. Gives what is free then. */
@@ -41,12 +48,12 @@ export class Disk {
     }
   }
 
-  /** Gives what is free, or throws NoRoom. */
+  /** Gives what is free, or throws DiskFull. */
   async require(bytes: number, signal: AbortSignal): Promise<number> {
     const free = await this.waitFor(bytes, BRIEF_WAIT_MS, signal);
     if (free >= bytes) return free;
-    throw new NoRoom(
-      `The engine was not started: ${this.path} has ${inMegabytes(free)} free, and the job needs ${inMegabytes(bytes)}.`,
+    throw new DiskFull(
+      `The engine was not started: ${this.#path} has ${inMegabytes(free)} free, and the job needs ${inMegabytes(bytes)}.`,
     );
   }
 }

@@ -6,7 +6,7 @@ export const MEGABYTE = 2 ** 20;
 /** About what one small job creates. */
 const MIN_FREE_INODES = 100;
 
-/** On the file system of `path`. None, if it can take hardly any more files. */
+/** On the file system of `path`. Zero if it is almost out of inodes. */
 export function freeBytes(path: string): number {
   const { bavail, bsize, blocks, ffree, files } = statfsSync(path);
   // A file system that has no such limit gives a total of 0.

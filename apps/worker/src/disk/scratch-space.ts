@@ -1,10 +1,11 @@
+import { ignore } from '#errors';
 import { repeat } from '../repeat.js';
 import type { Disk } from './disk.js';
 import { MEGABYTE, usedBytes } from './measure.js';
 
-/** A roomy disk takes far longer to write full. */
-const POLL_MS = { tight: 20, roomy: 100 };
-const ROOMY_BYTES = 4096 * MEGABYTE;
+/** A disk with ample space takes far longer to fill. */
+const POLL_MS = { low: 20, ample: 100 };
+const AMPLE_BYTES = 4096 * MEGABYTE;
 /** For what the disk's free space does not show, such as a folder on another file system. */
 const RECOUNT_MS = 5000;
 
@@ -17,12 +18,12 @@ export type Shortage = 'overLimit' | 'diskFull';
 export class ScratchSpace implements AsyncDisposable {
   readonly limit: number;
   readonly shortages = new Set<Shortage>();
-  private readonly folders: string[] = [];
-  private readonly watching: AsyncDisposable;
-  private counting: Promise<void> | undefined;
-  private countedAt = performance.now();
+  readonly #folders: string[] = [];
+  readonly #watching: AsyncDisposable;
+  #counting: Promise<void> | undefined;
+  #countedAt = performance.now();
   /** The last count, and all that the disk has lost since. */
-  private upperBound = 0;
+  #upperBound = 0;
 
   constructor(
     private readonly disk: Disk,
@@ -31,55 +32,53 @@ export class ScratchSpace implements AsyncDisposable {
     private readonly onShortage: (shortage: Shortage) => void,
   ) {
     this.limit = Math.min(configuredLimit, Math.floor(lastFree / 2));
-    this.watching = repeat(lastFree < ROOMY_BYTES ? POLL_MS.tight : POLL_MS.roomy, () => this.poll().catch(ignore));
+    // A failed measurement is no reason to stop a job.
+    this.#watching = repeat(lastFree < AMPLE_BYTES ? POLL_MS.low : POLL_MS.ample, () => this.#poll().catch(ignore));
   }
 
   include(folder: string): void {
-    this.folders.push(folder);
+    this.#folders.push(folder);
   }
 
-  /** The last step before an apply's engine starts. Throws NoRoom. */
+  /** The last step before an apply's engine starts. Throws DiskFull. */
   async requireReserve(signal: AbortSignal): Promise<void> {
     await this.disk.require(this.disk.reserve, signal);
   }
 
   /** Counts once more, since a job can fail for want of space before a poll has noticed. Never rejects. */
   async countAfterFailure(): Promise<void> {
-    await this.watching[Symbol.asyncDispose]();
-    await this.counting;
-    await this.count().catch(ignore);
+    await this.#watching[Symbol.asyncDispose]();
+    await this.#counting;
+    await this.#count().catch(ignore);
   }
 
   [Symbol.asyncDispose](): PromiseLike<void> {
-    return this.watching[Symbol.asyncDispose]();
+    return this.#watching[Symbol.asyncDispose]();
   }
 
-  private async poll(): Promise<void> {
+  async #poll(): Promise<void> {
     const { free, reserve } = this.disk;
-    this.upperBound += Math.max(0, this.lastFree - free);
+    this.#upperBound += Math.max(0, this.lastFree - free);
     this.lastFree = free;
-    if (free < reserve) this.report('diskFull');
-    if (this.upperBound < this.limit && performance.now() - this.countedAt < RECOUNT_MS) return;
+    if (free < reserve) this.#report('diskFull');
+    if (this.#upperBound < this.limit && performance.now() - this.#countedAt < RECOUNT_MS) return;
     // Not awaited, so that the reserve is still watched during a slow count.
-    this.counting ??= this.count()
+    this.#counting ??= this.#count()
       .catch(ignore)
-      .finally(() => (this.counting = undefined));
+      .finally(() => (this.#counting = undefined));
   }
 
-  private async count(): Promise<void> {
-    if (this.folders.length === 0 || this.shortages.has('overLimit')) return;
-    this.upperBound = 0;
-    const used = await usedBytes(this.folders);
-    this.upperBound += used;
-    this.countedAt = performance.now();
-    if (used >= this.limit) this.report('overLimit');
+  async #count(): Promise<void> {
+    if (this.#folders.length === 0 || this.shortages.has('overLimit')) return;
+    this.#upperBound = 0;
+    const used = await usedBytes(this.#folders);
+    this.#upperBound += used;
+    this.#countedAt = performance.now();
+    if (used >= this.limit) this.#report('overLimit');
   }
 
-  private report(shortage: Shortage): void {
+  #report(shortage: Shortage): void {
     this.shortages.add(shortage);
     this.onShortage(shortage);
   }
 }
-
-/** A measurement that fails is no reason to stop a job. */
-function ignore(): void {}

@@ -2,16 +2,16 @@ import { writeFile } from 'node:fs/promises';
 import type { ApplyTask, NamedValue, PlanTask } from '#contracts';
 import { isOwnOutput, sensitiveStringsOfState, wrapState } from '#engine';
 import { parseState, type State, writeState } from '#tfstate';
-import type { Job } from './job.js';
+import type { Job, PreparedJob } from './job.js';
 
 type ComponentTask = PlanTask | ApplyTask;
 
-export async function fetchState({ assignment: { state } }: Job): Promise<State | undefined> {
+export function storedState({ assignment: { state } }: Job): State | undefined {
   return state === undefined ? undefined : parseState(state);
 }
 
 /** Gives the engine the stored state, and returns it as the engine will find it. */
-export async function installState(job: Job, task: ComponentTask, plain?: State): Promise<State | undefined> {
+export async function installState(job: PreparedJob, task: ComponentTask, plain?: State): Promise<State | undefined> {
   if (!plain) return undefined;
   const wrapped = wrapState(plain, {
     engine: job.assignment.engine.name,

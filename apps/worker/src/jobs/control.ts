@@ -23,13 +23,13 @@ export class JobStopped extends Error {
 
 /** Holds a job's lease, and decides when its engine is interrupted or killed. */
 export class JobControl implements AsyncDisposable {
-  private readonly interrupting = new AbortController();
-  private readonly killing = new AbortController();
-  private readonly timeLimit: NodeJS.Timeout;
-  private readonly heartbeats: AsyncDisposable;
-  private deadline: NodeJS.Timeout | undefined;
+  readonly #interrupting = new AbortController();
+  readonly #killing = new AbortController();
+  readonly #timeLimit: NodeJS.Timeout;
+  readonly #heartbeats: AsyncDisposable;
+  #deadline: NodeJS.Timeout | undefined;
 
-  readonly signals: StopSignals = { interrupt: this.interrupting.signal, kill: this.killing.signal };
+  readonly signals: StopSignals = { interrupt: this.#interrupting.signal, kill: this.#killing.signal };
   stopped: JobStopped | undefined;
 
   constructor(
@@ -38,13 +38,13 @@ export class JobControl implements AsyncDisposable {
     private readonly graceSeconds: number,
     private readonly logger: Logger,
   ) {
-    this.timeLimit = setTimeout(() => this.interrupt('timeLimit'), timeLimitSeconds * 1000);
-    this.heartbeats = repeat(Math.min((leaseSeconds * 1000) / 3, MAX_HEARTBEAT_MS), (ended) => this.beat(ended));
+    this.#timeLimit = setTimeout(() => this.interrupt('timeLimit'), timeLimitSeconds * 1000);
+    this.#heartbeats = repeat(Math.min((leaseSeconds * 1000) / 3, MAX_HEARTBEAT_MS), (ended) => this.#beat(ended));
   }
 
   interrupt(why: JobStopped['why']): void {
     this.interruptWithoutDeadline(why);
-    this.deadline ??= setTimeout(() => this.kill(why), this.graceSeconds * 1000);
+    this.#deadline ??= setTimeout(() => this.kill(why), this.graceSeconds * 1000);
   }
 
   /** The engine may take its time, until the job is interrupted for another reason. */
@@ -52,24 +52,24 @@ export class JobControl implements AsyncDisposable {
     if (this.stopped) return;
     this.stopped = new JobStopped(why);
     this.logger.warn({ why }, 'Interrupting the job');
-    this.interrupting.abort(this.stopped);
+    this.#interrupting.abort(this.stopped);
   }
 
   kill(why: JobStopped['why']): void {
     this.stopped ??= new JobStopped(why);
-    this.killing.abort(this.stopped);
+    this.#killing.abort(this.stopped);
     // The steps around the engine listen only to this one.
-    this.interrupting.abort(this.stopped);
+    this.#interrupting.abort(this.stopped);
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
-    await this.heartbeats[Symbol.asyncDispose]();
-    clearTimeout(this.timeLimit);
-    clearTimeout(this.deadline);
+    await this.#heartbeats[Symbol.asyncDispose]();
+    clearTimeout(this.#timeLimit);
+    clearTimeout(this.#deadline);
   }
 
-  /** A server that does not answer stops nothing: an apply is safer finished than interrupted. */
-  private async beat(ended: AbortSignal): Promise<void> {
+  /** A failed heartbeat does not stop the job: an apply is safer finished than interrupted. */
+  async #beat(ended: AbortSignal): Promise<void> {
     try {
       const { stop } = await this.api.heartbeat(ended);
       if (stop === 'interrupt') this.interrupt('cancelled');

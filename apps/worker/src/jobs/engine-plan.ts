@@ -1,6 +1,5 @@
 import type { PlanMode } from '#contracts';
 import {
-  type Engine,
   EngineFailure,
   isOwnOutput,
   type PlanFile,
@@ -9,36 +8,35 @@ import {
   sensitiveStringsOfPlan,
   sensitiveStringsOfState,
 } from '#engine';
-import { ephemeralValues, type Job } from './job.js';
+import { ephemeralValues, type PreparedJob } from './job.js';
 import { changesOf } from './review.js';
-import { writtenPlan } from './saved-plan.js';
+import { readWrittenPlanFile } from './saved-plan.js';
 
 export interface EnginePlan {
   hasChanges: boolean;
   planFile: Buffer;
   planned: PlanFile;
-  /** Those of its outputs and its refreshed state. */
+  /** The sensitive strings of its outputs and its refreshed state. */
   secrets: string[];
 }
 
-/** Has the engine plan, and gives the redactor the secrets that this found, whether it succeeds or not. */
+/** Runs the plan, and gives the redactor the secrets that it found, even if it fails. */
 export async function planWithEngine(
-  job: Job,
-  engine: Engine,
+  job: PreparedJob,
   mode: Exclude<PlanMode, 'forget'>,
   replace?: readonly string[],
 ): Promise<EnginePlan> {
   try {
-    const { hasChanges } = await engine.plan(mode, await ephemeralValues(job), replace);
+    const { hasChanges } = await job.engine.plan(mode, await ephemeralValues(job), replace);
     return { hasChanges, ...(await readPlan(job)) };
   } catch (error) {
-    if (error instanceof EngineFailure) await learnFromFailure(job, engine);
+    if (error instanceof EngineFailure) await learnFromFailure(job);
     throw error;
   }
 }
 
-async function readPlan(job: Job): Promise<Omit<EnginePlan, 'hasChanges'>> {
-  const planFile = await writtenPlan(job);
+async function readPlan(job: PreparedJob): Promise<Omit<EnginePlan, 'hasChanges'>> {
+  const planFile = await readWrittenPlanFile(job);
   const planned = readPlanFile(planFile);
   const secrets =
     job.assignment.task.kind === 'evaluate'
@@ -52,12 +50,12 @@ async function readPlan(job: Job): Promise<Omit<EnginePlan, 'hasChanges'>> {
   return { planFile, planned, secrets };
 }
 
-/** The engines write a plan file even then, with all that they got as far as reading and computing. */
-async function learnFromFailure(job: Job, engine: Engine): Promise<void> {
+/** The engines write a plan file even after a failure, with what they read and computed before it. */
+async function learnFromFailure(job: PreparedJob): Promise<void> {
   try {
     const { planned } = await readPlan(job);
     if (planned.archive.plan.resources.length === 0) return;
-    job.transcript.learn(sensitiveStringsOfPlan(await changesOf(job, engine, planned)));
+    job.transcript.learn(sensitiveStringsOfPlan(await changesOf(job, planned)));
   } catch (error) {
     job.logger.debug({ err: error }, 'The failed plan left no plan file to read');
   }

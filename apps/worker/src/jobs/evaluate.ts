@@ -1,10 +1,10 @@
 import { isOwnOutput } from '#engine';
 import { planWithEngine } from './engine-plan.js';
-import type { Job, Outcome } from './job.js';
+import type { Outcome, Prepare } from './job.js';
 
-export async function evaluate(job: Job): Promise<Outcome> {
-  using engine = await job.prepare();
-  const { planned } = await planWithEngine(job, engine, 'normal');
-  job.makeWay();
+export async function evaluate(prepare: Prepare): Promise<Outcome> {
+  using job = await prepare();
+  const { planned } = await planWithEngine(job, 'normal');
+  job.releaseSlot();
   return { outcome: 'evaluated', outputs: planned.outputs.filter(({ name }) => !isOwnOutput(name)) };
 }

@@ -1,47 +1,54 @@
 import type { Logger } from 'pino';
-import type { Assignment, Ephemeral, JobResult } from '#contracts';
+import type { Assignment, Ephemeral, JobResult, UsedProvider } from '#contracts';
 import type { Engine, JobNetwork, Schemas, StopSignals, Transcript } from '#engine';
 import type { State } from '#tfstate';
-import type { JobDirectory } from '../directory/job-directory.js';
 import type { ScratchSpace } from '../disk/scratch-space.js';
-import type { Outbox } from '../recovery/outbox.js';
+import type { JobDirectory } from '../job-directory/job-directory.js';
+import type { UploadStamps } from '../job-directory/upload-stamps.js';
 import type { JobApi } from '../server/job-api.js';
 
-/** What the steps of one claimed job work with. */
+/** A claimed job with an empty directory. */
 export interface Job {
-  assignment: Assignment;
-  api: JobApi;
-  directory: JobDirectory;
-  scratch: ScratchSpace;
-  /** Undefined if the job shares the worker's. */
-  network: JobNetwork | undefined;
-  transcript: Transcript;
-  outbox: Outbox;
-  logger: Logger;
+  readonly assignment: Assignment;
+  readonly api: JobApi;
+  readonly directory: JobDirectory;
+  readonly scratch: ScratchSpace;
+  /** Undefined if the job shares the worker's network. */
+  readonly network: JobNetwork | undefined;
+  readonly transcript: Transcript;
+  readonly logger: Logger;
   /** Aborted when the job is to stop. */
-  signal: AbortSignal;
-  stop: StopSignals;
-  /** The addresses of the providers that the gateway serves, once the job is prepared. */
-  served: string[];
-  /** Those of all its providers, once the job is prepared. */
-  schemas: Schemas;
-  /** Fills the directory with the sources, the root module and its providers, and gives the engine that runs there. */
-  prepare(needs?: Needs): Promise<Engine>;
-  /** Call it after the last engine command: the next job then starts while this one stores what it found. */
-  makeWay(): void;
+  readonly signal: AbortSignal;
+  readonly stop: StopSignals;
+  /** Call it after the last engine command: the next job then starts while this one stores its results. */
+  readonly releaseSlot: () => void;
 }
 
-export interface Needs {
+/** A job whose directory has its sources, root module and providers. Disposing of it disposes of the engine. */
+export interface PreparedJob extends Job, Disposable {
+  readonly engine: Engine;
+  readonly providers: UsedProvider[];
+  /** The addresses of the providers that the gateway serves. */
+  readonly served: string[];
+  /** The schemas of all its providers. */
+  readonly schemas: Schemas;
+  /** Undefined if the next job cannot reuse the upload. */
+  readonly uploadStamps: UploadStamps | undefined;
+}
+
+export type Prepare = (options?: PrepareOptions) => Promise<PreparedJob>;
+
+export interface PrepareOptions {
   /** The state that the engine will be given. */
   state?: State;
   /** For an apply: the providers that the gateway served to its plan, whatever this worker's setting. */
   served?: string[];
 }
 
-type Bare<Result> = Result extends unknown ? Omit<Result, 'diagnostics' | 'providers'> : never;
+type WithoutCommonFields<Result> = Result extends unknown ? Omit<Result, 'diagnostics' | 'providers'> : never;
 
-/** A result, less what the runner adds to every one. */
-export type Outcome = Bare<JobResult>;
+/** A result, without the fields that `ClaimedJob` adds. */
+export type Outcome = WithoutCommonFields<JobResult>;
 
 /** Ask just before the engine starts: the lifetime of a token counts from here. */
 export async function ephemeralValues({ assignment, api, signal }: Job): Promise<Ephemeral<string> | undefined> {

@@ -1,30 +1,33 @@
 import { randomUUID } from 'node:crypto';
-import { type PlanMode, type PlanTask, ROOT_MODULE } from '#contracts';
+import { type PlanMode, type PlanTask, type PlanView, ROOT_MODULE } from '#contracts';
 import { type PlanFile, sameRecords, unwrapState } from '#engine';
-import { type State, writeState } from '#tfstate';
 import { hasUnknown, sameValue, type Value } from '#hcl';
-import { changesSince, snapshotOf } from '../directory/file-changes.js';
-import { checkBundleSize } from './bundle-limits.js';
-import { componentOutputs, fetchState, installState } from './component-state.js';
+import { type State, writeState } from '#tfstate';
+import { changesSince, snapshotOf } from '../job-directory/file-changes.js';
+import { componentOutputs, installState, storedState } from './component-state.js';
 import { planWithEngine } from './engine-plan.js';
-import type { Job, Outcome } from './job.js';
-import { reviewOfRefresh, storeAdopted, withOutputsOf } from './refreshing.js';
+import type { Job, Outcome, Prepare } from './job.js';
 import { NOTHING_TO_REVIEW, reviewPlan, viewOfFiles } from './review.js';
-import { savePlan } from './saved-plan.js';
+import { checkSavedPlanSize, savePlan } from './saved-plan.js';
 
-export async function plan(job: Job, task: PlanTask, mode: Exclude<PlanMode, 'forget'>): Promise<Outcome> {
-  const stored = await fetchState(job);
-  using engine = await job.prepare({ state: stored });
+export async function plan(
+  unprepared: Job,
+  task: PlanTask,
+  mode: Exclude<PlanMode, 'forget'>,
+  prepare: Prepare,
+): Promise<Outcome> {
+  const stored = storedState(unprepared);
+  using job = await prepare({ state: stored });
   await installState(job, task, stored);
   const save = task.save && mode !== 'refresh';
   const snapshot = mode === 'normal' || mode === 'destroy' ? snapshotOf(job.directory) : undefined;
 
-  const found = await planWithEngine(job, engine, mode, task.replace);
+  const found = await planWithEngine(job, mode, task.replace);
   const { planFile, planned } = found;
   const refreshed = planned.refreshedState();
   const { changed, view, secrets, lateSecrets } =
-    mode === 'refresh' || mode === 'adopt' ? NOTHING_TO_REVIEW : await reviewPlan(job, engine, { ...found, stored });
-  job.makeWay();
+    mode === 'refresh' || mode === 'adopt' ? NOTHING_TO_REVIEW : await reviewPlan(job, { ...found, stored });
+  job.releaseSlot();
   const inputs = knownInputs(planned);
   const outputs = componentOutputs(task, planned.outputs);
 
@@ -36,11 +39,11 @@ export async function plan(job: Job, task: PlanTask, mode: Exclude<PlanMode, 'fo
   }
   if (snapshot && changed) {
     const files = changesSince(snapshot, job.directory);
-    checkBundleSize(job.directory, planFile, files);
-    if (save) await savePlan(job, task, stored, { planFile, secrets, lateSecrets, files });
+    checkSavedPlanSize(job.directory, planFile, files);
+    if (save) await savePlan(job, task, stored, { planFile, secrets, lateSecrets, files, served: job.served });
     return { outcome: 'planned', changed, view: { ...view, files: viewOfFiles(job, files) }, inputs, outputs };
   }
-  if (mode === 'adopt') await storeAdopted(job, stored, planned);
+  if (mode === 'adopt') await storePushedState(job, stored, planned);
   else if (save) await keepRefreshedState(job, task, { stored, refreshed, inputs });
   return { outcome: 'planned', changed, view, inputs, outputs };
 }
@@ -63,4 +66,26 @@ async function keepRefreshedState(
   job.signal.throwIfAborted();
   const next = { ...plain, lineage: stored?.lineage ?? randomUUID(), serial: (stored?.serial ?? 0) + 1 };
   await job.api.storeState({ state: writeState(next), inputs });
+}
+
+/** No apply follows a refresh, so an output that it cannot compute stays as it is, and is no change. */
+function reviewOfRefresh(found: PlanView, unknownOutputs: string[]): { changed: boolean; view: PlanView } {
+  const view = { ...found, outputs: found.outputs.filter(({ name }) => !unknownOutputs.includes(name)) };
+  return { changed: view.drift.length + view.resources.length + view.outputs.length > 0, view };
+}
+
+function withOutputsOf(stored: State, names: string[], refreshed: State): State {
+  const kept = Object.entries(stored.outputs ?? {}).filter(([name]) => names.includes(name));
+  return { ...refreshed, outputs: { ...refreshed.outputs, ...Object.fromEntries(kept) } };
+}
+
+/**
+ * Stores the resources as they were upgraded, not as they were refreshed: a provider that is pointed at the wrong
+ * account finds none of them, and they would all be forgotten with no plan to show it.
+ */
+async function storePushedState(job: Job, pushed: State | undefined, planned: PlanFile): Promise<void> {
+  if (!pushed) throw new Error('The server gave no state to adopt.');
+  const { plain } = unwrapState({ ...planned.upgradedState(), outputs: planned.refreshedState().outputs });
+  job.signal.throwIfAborted();
+  await job.api.storeState({ state: writeState({ ...plain, lineage: pushed.lineage, serial: pushed.serial }) });
 }

@@ -1,99 +1,91 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { Inject, Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { type EngineRelease, UsedProvider } from '#contracts';
-import { Engine, type InstalledEngine, type Schemas } from '#engine';
+import { UsedProvider } from '#contracts';
+import { Engine } from '#engine';
 import { AddressPolicy, withLoopback } from '#network';
 import { linkProviders, ProviderStore } from '#providers';
-import type { Confinement } from '../directory/site.js';
-import { layOutRootModule, patchesUpload, unpackUpload } from '../directory/sources.js';
-import type { SpareUploads } from '../directory/spare-uploads.js';
-import { UploadStamps } from '../directory/upload-stamps.js';
+import { layOutRootModule, patchesUpload, unpackUpload } from '../job-directory/sources.js';
+import { UploadStamps } from '../job-directory/upload-stamps.js';
 import type { WorkerSettings } from '../settings.js';
-import type { Job, Needs } from './job.js';
+import { SETTINGS } from '../tokens.js';
+import { SpareUploads } from '../work-directory/spare-uploads.js';
+import { InstalledEngines } from './installed-engines.js';
+import type { Job, PreparedJob, PrepareOptions } from './job.js';
 import { ProviderServing } from './provider-serving.js';
 
 const ARCHIVE_CACHE_BYTES = 128 * 1024 * 1024;
 
 /** Fills job directories, from caches that all jobs share. */
+@Injectable()
 export class Preparer {
-  private readonly providers: ProviderStore;
-  private readonly serving: ProviderServing;
-  private readonly stamps = new WeakMap<Job, UploadStamps | undefined>();
-  private readonly archives = new LRUCache<string, Uint8Array>({
+  readonly #providers: ProviderStore;
+  readonly #archives = new LRUCache<string, Uint8Array>({
     maxSize: ARCHIVE_CACHE_BYTES,
     sizeCalculation: ({ length }) => Math.max(length, 1),
   });
 
   constructor(
-    { dataDir, providerMirror, lockFile, passEnv, network, allowLoopback, queueUrl, gateway }: WorkerSettings,
-    private readonly engines: InstalledEngine[],
-    isolation: Omit<Confinement, 'passEnv'>,
+    @Inject(SETTINGS) { dataDir, providerMirror, lockFile, network, allowLoopback, queueUrl }: WorkerSettings,
+    private readonly engines: InstalledEngines,
+    private readonly serving: ProviderServing,
     private readonly spares: SpareUploads,
   ) {
     const directory = join(dataDir, 'providers');
     const { fetch } = new AddressPolicy(allowLoopback ? withLoopback(network, queueUrl) : network);
-    this.providers = new ProviderStore({ directory, mirror: providerMirror, operatorLockFile: lockFile, fetch });
-    this.serving = new ProviderServing(gateway === 'on', join(directory, 'schemas'), { ...isolation, passEnv });
+    this.#providers = new ProviderStore({ directory, mirror: providerMirror, operatorLockFile: lockFile, fetch });
   }
 
-  async prepare(
-    job: Job,
-    needs: Needs,
-  ): Promise<{ engine: Engine; providers: UsedProvider[]; served: string[]; schemas: Schemas }> {
-    const { task, engine } = job.assignment;
-    const path = this.pathOf(engine);
-    const provided = await this.providers.provide({
-      engine: engine.name,
+  async prepare(job: Job, options: PrepareOptions): Promise<PreparedJob> {
+    const { task, engine: release } = job.assignment;
+    const path = this.engines.pathOf(release);
+    const provided = await this.#providers.provide({
+      engine: release.name,
       requirements: task.rootModule.providers,
       lockFile: task.lockFile,
       exact: task.kind === 'apply' ? task.providers : undefined,
     });
-    await this.layOutSources(job);
+    const uploadStamps = await this.#layOutSources(job);
     const { root, data } = job.directory.layout;
     linkProviders(provided, { rootDirectory: root, dataDirectory: data });
     mkdirSync(job.directory.scratch);
 
     const providers = provided.map((provider) => UsedProvider.parse(provider));
-    const { site, gateway, served, schemas } = await this.serving.arrange(job, provided, needs);
+    const { context, gateway, served, schemas } = await this.serving.setUp(job, provided, options);
     const { stop, transcript } = job;
-    return { engine: new Engine({ path, site, providers: gateway, stop, transcript }), providers, served, schemas };
+    const engine = new Engine({ path, context, providers: gateway, stop, transcript });
+    const dispose = (): void => engine[Symbol.dispose]();
+    return { ...job, engine, providers, served, schemas, uploadStamps, [Symbol.dispose]: dispose };
   }
 
   /** Removes the packages and schemas that no job has used since then. */
   async pruneProviders(unusedSince: Date): Promise<void> {
-    await this.providers.prune(unusedSince);
+    await this.#providers.prune(unusedSince);
     await this.serving.pruneSchemas(unusedSince);
   }
 
   /** For a job that has succeeded. Never rejects. */
-  async passOnUpload(job: Job): Promise<void> {
-    const stamps = this.stamps.get(job);
-    if (!stamps) return;
-    await this.spares.offer(spareKey(job), job.directory, stamps, job.signal).catch((error: unknown) => {
+  async offerUpload(job: PreparedJob): Promise<void> {
+    if (!job.uploadStamps) return;
+    await this.spares.offer(spareKey(job), job.directory, job.uploadStamps, job.signal).catch((error: unknown) => {
       job.logger.debug({ err: error }, 'The next job will unpack the upload again');
     });
   }
 
-  private async layOutSources(job: Job): Promise<void> {
+  async #layOutSources(job: Job): Promise<UploadStamps | undefined> {
     const { directory, assignment } = job;
     const { sources, rootModule } = assignment.task;
-    const isPlain = !patchesUpload(directory, rootModule);
-    const spare = isPlain ? await this.spares.take(spareKey(job), directory) : undefined;
-    if (!spare) await unpackUpload(directory, await this.archive(job, sources.archiveId));
-    await layOutRootModule(directory, rootModule, (archiveId) => this.archive(job, archiveId));
-    if (isPlain) this.stamps.set(job, spare?.renew(directory) ?? UploadStamps.of(directory));
+    const isUnpatched = !patchesUpload(directory, rootModule);
+    const spare = isUnpatched ? await this.spares.take(spareKey(job), directory) : undefined;
+    if (!spare) await unpackUpload(directory, await this.#archive(job, sources.archiveId));
+    await layOutRootModule(directory, rootModule, (archiveId) => this.#archive(job, archiveId));
+    return isUnpatched ? (spare?.renew(directory) ?? UploadStamps.of(directory)) : undefined;
   }
 
-  private pathOf({ name, version }: EngineRelease): string {
-    const installed = this.engines.find((engine) => engine.name === name && engine.version === version);
-    if (!installed) throw new Error(`This worker does not have ${name} ${version}.`);
-    return installed.path;
-  }
-
-  private async archive({ api, signal }: Job, archiveId: string): Promise<Uint8Array> {
-    const archive = this.archives.get(archiveId) ?? (await api.archive(archiveId, signal));
-    this.archives.set(archiveId, archive);
+  async #archive({ api, signal }: Job, archiveId: string): Promise<Uint8Array> {
+    const archive = this.#archives.get(archiveId) ?? (await api.archive(archiveId, signal));
+    this.#archives.set(archiveId, archive);
     return archive;
   }
 }

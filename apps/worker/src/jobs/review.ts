@@ -2,7 +2,6 @@ import { relative } from 'node:path';
 import type { PlanView, ResourceChange } from '#contracts';
 import {
   changesOnlyKnownOwnOutputs,
-  type Engine,
   type JsonPlan,
   type LateSecret,
   lateSecretsOf,
@@ -12,10 +11,10 @@ import {
   viewOfPlan,
   withoutCopiedSecrets,
 } from '#engine';
+import { messageOf } from '#errors';
 import type { State } from '#tfstate';
-import type { FileChange } from '../directory/file-changes.js';
-import { messageOf } from '../logger.js';
-import type { Job } from './job.js';
+import type { FileChange } from '../job-directory/file-changes.js';
+import type { Job, PreparedJob } from './job.js';
 
 export interface Review {
   changed: boolean;
@@ -31,10 +30,9 @@ export const NOTHING_TO_REVIEW: Review = {
   lateSecrets: [],
 };
 
-/** `hasChanges` is the engine's own verdict, to which a resource that only leaves the state is no change. */
+/** `hasChanges` comes from the engine, which does not count a resource that only leaves the state. */
 export async function reviewPlan(
-  job: Job,
-  engine: Engine,
+  job: PreparedJob,
   {
     planned,
     hasChanges,
@@ -46,17 +44,17 @@ export async function reviewPlan(
   const invokes = planned.archive.plan.invocations.length > 0;
   if (!hasChanges && !invokes && !planned.drifted && lost.length === 0) return NOTHING_TO_REVIEW;
 
-  const json = await changesOf(job, engine, planned);
+  const json = await changesOf(job, planned);
   const secrets = [...new Set([...known, ...sensitiveStringsOfPlan(json)])];
   job.transcript.learn(secrets);
   const listed = withoutCopiedSecrets(viewOfPlan(json, job.schemas), secrets);
-  const view = { ...listed, resources: [...listed.resources, ...notCreatedAgain(lost, listed)] };
+  const view = { ...listed, resources: [...listed.resources, ...notRecreated(lost, listed)] };
   const changed = invokes || lost.length > 0 || (hasChanges && !changesOnlyKnownOwnOutputs(json, view));
   const lateSecrets = lateSecretsOf(json, job.schemas);
   return { changed, view: changed ? { ...view, ...unlistedWork(job, planned, json) } : view, secrets, lateSecrets };
 }
 
-export async function changesOf({ assignment, logger }: Job, engine: Engine, { archive }: PlanFile): Promise<JsonPlan> {
+export async function changesOf({ assignment, engine, logger }: PreparedJob, { archive }: PlanFile): Promise<JsonPlan> {
   try {
     return readChanges(archive, assignment.engine, engine);
   } catch (error) {
@@ -65,7 +63,7 @@ export async function changesOf({ assignment, logger }: Job, engine: Engine, { a
   }
 }
 
-function notCreatedAgain(lost: ResourceChange[], { resources }: PlanView): ResourceChange[] {
+function notRecreated(lost: ResourceChange[], { resources }: PlanView): ResourceChange[] {
   const created = new Set(resources.filter(({ actions }) => actions.includes('create')).map(({ address }) => address));
   return lost.filter(({ address, deposed }) => deposed !== undefined || !created.has(address));
 }

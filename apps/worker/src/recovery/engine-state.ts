@@ -2,9 +2,9 @@ import { appendFileSync, writeFileSync } from 'node:fs';
 import type { StateUpload } from '#contracts';
 import { type EngineLayout, unwrapState } from '#engine';
 import { parseCompleteState, type State, writeState } from '#tfstate';
-import type { JobDirectory } from '../directory/job-directory.js';
-import { FileTooLarge, readJobFile } from '../directory/job-file.js';
-import { makeRoomFor } from '../directory/sources.js';
+import type { JobDirectory } from '../job-directory/job-directory.js';
+import { FileTooLarge, readJobFile } from '../job-directory/job-file.js';
+import { clearPath } from '../job-directory/sources.js';
 
 export type StateFiles = Pick<EngineLayout, 'stateFile' | 'erroredStateFile'>;
 export type StateVersion = Pick<State, 'lineage' | 'serial'>;
@@ -20,7 +20,7 @@ export function versionOf(state: State | undefined): StateVersion | undefined {
 export async function createStateFiles(directory: JobDirectory): Promise<void> {
   const { stateFile, erroredStateFile } = directory.layout;
   appendFileSync(stateFile, '', { mode: 0o600 });
-  writeFileSync(await makeRoomFor(directory, erroredStateFile), '', { mode: 0o600 });
+  writeFileSync(await clearPath(directory, erroredStateFile), '', { mode: 0o600 });
 }
 
 /** The engine's state, if it is complete and carries on from `known`. */
@@ -49,7 +49,7 @@ export function uploadOf(wrapped: State): StateUpload {
   return { state: writeState(plain), inputs };
 }
 
-/** A file that is too large must not stand in the way of the other one, or of an earlier state. */
+/** A file that is too large is skipped, so that the other file or an earlier state can still be used. */
 async function readComplete(file: string): Promise<State | undefined> {
   try {
     return parseCompleteState((await readJobFile(file))?.toString() ?? '');

@@ -4,11 +4,12 @@ import { CompactEncrypt, importJWK } from 'jose';
 import { z } from 'zod';
 import { type Recovery, SEALING, type StateUpload } from '#contracts';
 import { unlessMissing } from '../files.js';
-import type { Job } from '../jobs/job.js';
+import type { JobDirectory } from '../job-directory/job-directory.js';
+import type { JobApi } from '../server/job-api.js';
 import { readFinalState, type StateVersion, uploadOf } from './engine-state.js';
-import type { Outbox } from './outbox.js';
+import type { StateSpool } from './state-spool.js';
 
-/** Lies in a job's directory for as long as the state there may be newer than the server's. */
+/** A file that exists in a job's directory while the state there may be newer than the server's. */
 const Marker = z.object({
   jobId: z.string(),
   /** Sealed. */
@@ -26,12 +27,15 @@ export function markerFileIn(directory: string): string {
   return join(directory, 'unfinished-apply.json');
 }
 
-export async function leaveMarker(job: Job, start: StateVersion | undefined): Promise<Marker> {
-  const { path, layout } = job.directory;
-  const { sealingKey } = job.assignment;
+export async function writeMarker(
+  { path, layout }: JobDirectory,
+  api: JobApi,
+  sealingKey: Marker['sealingKey'],
+  start: StateVersion | undefined,
+): Promise<Marker> {
   const marker = {
-    jobId: job.api.jobId,
-    credential: await seal(job.api.credential.reveal(), sealingKey),
+    jobId: api.jobId,
+    credential: await seal(api.credential.reveal(), sealingKey),
     sealingKey,
     start,
     stateFile: relative(path, layout.stateFile),
@@ -47,8 +51,8 @@ export function removeMarker(directory: string): Promise<void> {
   return rm(markerFileIn(directory), { force: true });
 }
 
-/** Puts into the outbox the news that an apply has ended, and the state that it did not deliver. */
-export async function salvageState(directory: string, outbox: Outbox): Promise<void> {
+/** Spools a report that an apply has ended, with the state that it did not deliver. */
+export async function recoverState(directory: string, spool: StateSpool): Promise<void> {
   const text = await unlessMissing(readFile(markerFileIn(directory), 'utf8'));
   if (text === undefined) return;
   const marker = Marker.parse(JSON.parse(text));
@@ -57,7 +61,7 @@ export async function salvageState(directory: string, outbox: Outbox): Promise<v
     erroredStateFile: join(directory, marker.erroredStateFile),
   };
   const state = await readFinalState(files, marker.start);
-  await outbox.keep(await recoveryOf(marker, state && uploadOf(state)));
+  await spool.keep(await recoveryOf(marker, state && uploadOf(state)));
   await removeMarker(directory);
 }
 

@@ -2,7 +2,7 @@ import http from 'node:http';
 import https from 'node:https';
 import pRetry from 'p-retry';
 import { type Ephemeral, Problem, type ProblemCode, ProblemError } from '#contracts';
-import { messageOf } from '../logger.js';
+import { messageOf } from '#errors';
 
 /** The server did not answer, or answered that it cannot serve. */
 export class ServerUnavailable extends Error {}
@@ -13,7 +13,7 @@ export interface Call {
   json?: unknown;
   zip?: Uint8Array;
   /** How long to go on retrying. */
-  patienceMs: number;
+  retryForMs: number;
   /** The limit for each attempt. */
   timeoutMs?: number;
   signal?: AbortSignal;
@@ -23,22 +23,22 @@ export interface Connection {
   serverUrl: string;
   token: Ephemeral<string>;
   /** Once this is aborted, a call is retried only briefly. */
-  hurry: AbortSignal;
+  shutdown: AbortSignal;
 }
 
 const DEFAULT_TIMEOUT_MS = 120_000;
-const ATTEMPTS_IN_A_HURRY = 5;
+const ATTEMPTS_AT_SHUTDOWN = 5;
 
 export function callServer(connection: Connection, call: Call): Promise<Buffer> {
   return pRetry(() => attempt(connection, call), {
-    retries: call.patienceMs > 0 ? Infinity : 0,
-    maxRetryTime: call.patienceMs || Infinity,
+    retries: call.retryForMs > 0 ? Infinity : 0,
+    maxRetryTime: call.retryForMs || Infinity,
     minTimeout: 50,
     maxTimeout: 1000,
     randomize: true,
     signal: call.signal,
     shouldRetry: ({ error, attemptNumber }) =>
-      error instanceof ServerUnavailable && !(connection.hurry.aborted && attemptNumber >= ATTEMPTS_IN_A_HURRY),
+      error instanceof ServerUnavailable && !(connection.shutdown.aborted && attemptNumber >= ATTEMPTS_AT_SHUTDOWN),
   });
 }
 

@@ -2,7 +2,7 @@ import { Ephemeral, Heartbeat, type JobResult, type Progress, type StateUpload }
 import { type Call, callServer, type Connection } from './call.js';
 
 /** Long enough for a server to restart, after which it gives running jobs time to report. */
-const PATIENCE_IN_LEASES = 4;
+const RETRY_FOR_LEASES = 4;
 
 /** The routes that take one job's credential. */
 export class JobApi {
@@ -17,53 +17,53 @@ export class JobApi {
   }
 
   async heartbeat(signal: AbortSignal): Promise<Heartbeat> {
-    const limits = { patienceMs: 0, timeoutMs: this.leaseSeconds * 500, signal };
-    return Heartbeat.parse(JSON.parse((await this.call('POST', 'heartbeat', limits)).toString()));
+    const limits = { retryForMs: 0, timeoutMs: this.leaseSeconds * 500, signal };
+    return Heartbeat.parse(JSON.parse((await this.#call('POST', 'heartbeat', limits)).toString()));
   }
 
   /** Refused once the lease has ended. Until this succeeds, the server knows that the apply has done nothing. */
   async announceEngine(signal: AbortSignal): Promise<void> {
-    await this.call('POST', 'engine', { signal });
+    await this.#call('POST', 'engine', { signal });
   }
 
   async ephemeralValues(signal: AbortSignal): Promise<Ephemeral<string>> {
-    return new Ephemeral((await this.call('POST', 'ephemeral', { signal })).toString());
+    return new Ephemeral((await this.#call('POST', 'ephemeral', { signal })).toString());
   }
 
   archive(archiveId: string, signal: AbortSignal): Promise<Buffer> {
-    return this.call('GET', `archives/${encodeURIComponent(archiveId)}`, { signal });
+    return this.#call('GET', `archives/${encodeURIComponent(archiveId)}`, { signal });
   }
 
   /** Tries once, since the next attempt may have a newer state. */
   async storeCheckpoint(json: StateUpload): Promise<void> {
-    await this.call('POST', 'state', { json, patienceMs: 0 });
+    await this.#call('POST', 'state', { json, retryForMs: 0 });
   }
 
   async storeState(json: StateUpload): Promise<void> {
-    await this.call('POST', 'state', { json });
+    await this.#call('POST', 'state', { json });
   }
 
-  bundle(signal: AbortSignal): Promise<Buffer> {
-    return this.call('GET', 'plan', { signal });
+  savedPlan(signal: AbortSignal): Promise<Buffer> {
+    return this.#call('GET', 'plan', { signal });
   }
 
-  async storeBundle(zip: Uint8Array, signal: AbortSignal): Promise<void> {
-    await this.call('PUT', 'plan', { zip, signal });
+  async storeSavedPlan(zip: Uint8Array, signal: AbortSignal): Promise<void> {
+    await this.#call('PUT', 'plan', { zip, signal });
   }
 
   async progress(json: Progress): Promise<void> {
-    await this.call('POST', 'progress', { json });
+    await this.#call('POST', 'progress', { json });
   }
 
   async result(json: JobResult): Promise<void> {
-    await this.call('POST', 'result', { json });
+    await this.#call('POST', 'result', { json });
   }
 
-  private call(method: Call['method'], route: string, options: Partial<Call>): Promise<Buffer> {
+  #call(method: Call['method'], route: string, options: Partial<Call>): Promise<Buffer> {
     return callServer(this.connection, {
       method,
       path: `/jobs/${encodeURIComponent(this.jobId)}/${route}`,
-      patienceMs: this.leaseSeconds * 1000 * PATIENCE_IN_LEASES,
+      retryForMs: this.leaseSeconds * 1000 * RETRY_FOR_LEASES,
       ...options,
     });
   }

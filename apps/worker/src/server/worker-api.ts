@@ -1,4 +1,5 @@
 import { randomBytes, randomUUID } from 'node:crypto';
+import { Inject, Injectable } from '@nestjs/common';
 import {
   Assignment,
   Ephemeral,
@@ -9,26 +10,28 @@ import {
   WORKER_PROTOCOL,
 } from '#contracts';
 import type { WorkerSettings } from '../settings.js';
+import { SETTINGS } from '../tokens.js';
 import { callServer, type Connection, isProblem } from './call.js';
 import { JobApi } from './job-api.js';
 
-const PATIENCE_MS = 60_000;
+const RETRY_FOR_MS = 60_000;
 
 /** The routes that take the worker token. */
+@Injectable()
 export class WorkerApi {
   readonly workerId = randomUUID();
-  private readonly hurrying = new AbortController();
-  private readonly connection: Connection;
-  private readonly sandboxed: boolean;
+  readonly #shutdown = new AbortController();
+  readonly #connection: Connection;
+  readonly #sandboxed: boolean;
 
-  constructor({ serverUrl, workerToken, sandbox }: WorkerSettings) {
-    this.sandboxed = sandbox === 'on';
-    this.connection = { serverUrl, token: new Ephemeral(workerToken), hurry: this.hurrying.signal };
+  constructor(@Inject(SETTINGS) { serverUrl, workerToken, sandbox }: WorkerSettings) {
+    this.#sandboxed = sandbox === 'on';
+    this.#connection = { serverUrl, token: new Ephemeral(workerToken), shutdown: this.#shutdown.signal };
   }
 
   async register(json: Registration, signal?: AbortSignal): Promise<Subscription> {
-    const limits = { patienceMs: PATIENCE_MS, timeoutMs: WORKER_HEARTBEAT_MS, signal };
-    const answer = await callServer(this.connection, {
+    const limits = { retryForMs: RETRY_FOR_MS, timeoutMs: WORKER_HEARTBEAT_MS, signal };
+    const answer = await callServer(this.#connection, {
       method: 'PUT',
       path: `/workers/${this.workerId}`,
       json,
@@ -38,34 +41,34 @@ export class WorkerApi {
   }
 
   async signOff(): Promise<void> {
-    const limits = { patienceMs: 0, timeoutMs: WORKER_HEARTBEAT_MS };
-    await callServer(this.connection, { method: 'DELETE', path: `/workers/${this.workerId}`, ...limits });
+    const limits = { retryForMs: 0, timeoutMs: WORKER_HEARTBEAT_MS };
+    await callServer(this.#connection, { method: 'DELETE', path: `/workers/${this.workerId}`, ...limits });
   }
 
   async recover(json: Recovery, signal?: AbortSignal): Promise<void> {
-    await callServer(this.connection, { method: 'POST', path: '/recoveries', json, patienceMs: 0, signal });
+    await callServer(this.#connection, { method: 'POST', path: '/recoveries', json, retryForMs: 0, signal });
   }
 
   /** Undefined if the job is not this worker's to run. */
   async claim(jobId: string): Promise<{ assignment: Assignment; api: JobApi } | undefined> {
     const credential = new Ephemeral(randomBytes(32).toString('base64url'));
     try {
-      const answer = await callServer(this.connection, {
+      const answer = await callServer(this.#connection, {
         method: 'POST',
         path: `/jobs/${encodeURIComponent(jobId)}/claim`,
         json: {
           protocol: WORKER_PROTOCOL,
           workerId: this.workerId,
-          sandboxed: this.sandboxed,
+          sandboxed: this.#sandboxed,
           credential: credential.reveal(),
         },
-        patienceMs: PATIENCE_MS,
+        retryForMs: RETRY_FOR_MS,
         timeoutMs: WORKER_HEARTBEAT_MS,
       });
       const assignment = Assignment.parse(JSON.parse(answer.toString()));
       return {
         assignment,
-        api: new JobApi({ ...this.connection, token: credential }, jobId, assignment.leaseSeconds),
+        api: new JobApi({ ...this.#connection, token: credential }, jobId, assignment.leaseSeconds),
       };
     } catch (error) {
       if (isProblem(error, 'job_not_claimable', 'not_found')) return undefined;
@@ -73,8 +76,8 @@ export class WorkerApi {
     }
   }
 
-  /** From now on no call waits long for a server that is away, those of running jobs included. */
-  hurry(): void {
-    this.hurrying.abort();
+  /** From now on all calls, including those of running jobs, are retried only a few times. */
+  limitRetries(): void {
+    this.#shutdown.abort();
   }
 }

@@ -1,5 +1,5 @@
 import type { NetworkRules } from '#network';
-import type { Sandbox } from '../sandbox/sandbox.js';
+import type { NetworkNamespace, Sandbox } from '../sandbox/sandbox.js';
 import { forwardsOf } from './forwards.js';
 import { readHostNetwork } from './host.js';
 import { Namespace, type NetworkConfig } from './namespace.js';
@@ -17,9 +17,7 @@ export interface NetworkOptions {
 }
 
 /** A namespace, which is the holder's alone until it is disposed. */
-export interface JobNetwork extends Disposable {
-  enter: readonly string[];
-}
+export type JobNetwork = NetworkNamespace & Disposable;
 
 /** How long the jobs of one run share a look at the worker's network, which takes milliseconds. */
 const CONFIG_TTL_MS = 400;
@@ -28,9 +26,9 @@ const IDLE_MS = 60_000;
 
 /** Gives each job a network namespace. Making one costs as much as a small job, so those left unused are passed on. */
 export class JobNetworks implements Disposable {
-  private readonly idle = new Map<Promise<Namespace | undefined>, NodeJS.Timeout>();
-  private last: { config: Promise<NetworkConfig>; runId: string | undefined; at: number } | undefined;
-  private isClosed = false;
+  readonly #idle = new Map<Promise<Namespace | undefined>, NodeJS.Timeout>();
+  #last: { config: Promise<NetworkConfig>; runId: string | undefined; at: number } | undefined;
+  #isClosed = false;
 
   private constructor(private readonly options: NetworkOptions) {}
 
@@ -46,12 +44,12 @@ export class JobNetworks implements Disposable {
   }
 
   async lease(runId?: string): Promise<JobNetwork> {
-    const config = await this.config(runId);
-    const namespace = (await this.takeIdle(config)) ?? (await Namespace.create(config));
+    const config = await this.#config(runId);
+    const namespace = (await this.#takeIdle(config)) ?? (await Namespace.create(config));
     let isSound = true;
     // The worker may gain an address, or something may start to listen, while the job runs.
     const following = setInterval(() => {
-      this.config(this.last?.runId)
+      this.#config(this.#last?.runId)
         .then((now) => namespace.extend(now))
         .catch((error: unknown) => {
           isSound = false;
@@ -63,30 +61,30 @@ export class JobNetworks implements Disposable {
       enter: namespace.enter,
       [Symbol.dispose]: () => {
         clearInterval(following);
-        if (isSound && !this.isClosed && namespace.isUnused) return this.keep(Promise.resolve(namespace));
+        if (isSound && !this.#isClosed && namespace.isUnused) return this.#keep(Promise.resolve(namespace));
         namespace.close();
         // If this fails, the next job tries again and reports why.
-        if (!this.isClosed) this.keep(Namespace.create(config).catch(() => undefined));
+        if (!this.#isClosed) this.#keep(Namespace.create(config).catch(() => undefined));
       },
     };
   }
 
   [Symbol.dispose](): void {
-    this.isClosed = true;
-    for (const spare of this.idle.keys()) this.discard(spare);
+    this.#isClosed = true;
+    for (const spare of this.#idle.keys()) this.#discard(spare);
   }
 
-  private config(runId: string | undefined): Promise<NetworkConfig> {
+  #config(runId: string | undefined): Promise<NetworkConfig> {
     const at = performance.now();
-    if (!this.last || this.last.runId !== runId || at - this.last.at > CONFIG_TTL_MS) {
-      this.last = { config: readConfig(this.options), runId, at };
+    if (!this.#last || this.#last.runId !== runId || at - this.#last.at > CONFIG_TTL_MS) {
+      this.#last = { config: readConfig(this.options), runId, at };
     }
-    return this.last.config;
+    return this.#last.config;
   }
 
-  private async takeIdle(config: NetworkConfig): Promise<Namespace | undefined> {
-    for (const [spare, expiry] of this.idle) {
-      this.idle.delete(spare);
+  async #takeIdle(config: NetworkConfig): Promise<Namespace | undefined> {
+    for (const [spare, expiry] of this.#idle) {
+      this.#idle.delete(spare);
       clearTimeout(expiry);
       const namespace = await spare;
       if (namespace?.isAlive && namespace.fits(config)) return namespace;
@@ -95,13 +93,13 @@ export class JobNetworks implements Disposable {
     return undefined;
   }
 
-  private keep(spare: Promise<Namespace | undefined>): void {
-    this.idle.set(spare, setTimeout(() => this.discard(spare), IDLE_MS).unref());
+  #keep(spare: Promise<Namespace | undefined>): void {
+    this.#idle.set(spare, setTimeout(() => this.#discard(spare), IDLE_MS).unref());
   }
 
-  private discard(spare: Promise<Namespace | undefined>): void {
-    clearTimeout(this.idle.get(spare));
-    this.idle.delete(spare);
+  #discard(spare: Promise<Namespace | undefined>): void {
+    clearTimeout(this.#idle.get(spare));
+    this.#idle.delete(spare);
     void spare.then((namespace) => namespace?.close());
   }
 }

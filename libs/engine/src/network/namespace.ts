@@ -35,16 +35,16 @@ const HOLD = [
 export class Namespace {
   /** The words to put before a command, so that it runs here as root. */
   readonly enter: readonly string[];
-  private readonly descriptors: number[];
-  private readonly relay: Relay;
-  private readonly routing = new Set<string>();
-  private readonly forwards = new Set<string>();
-  private pasta: ChildProcess | undefined;
-  private extending: Promise<void> = Promise.resolve();
-  private unusedTraces = '';
+  readonly #descriptors: number[];
+  readonly #relay: Relay;
+  readonly #routing = new Set<string>();
+  readonly #forwards = new Set<string>();
+  #pasta: ChildProcess | undefined;
+  #extending: Promise<void> = Promise.resolve();
+  #unusedTraces = '';
   /** The last config that it was found to fit. */
-  private fitted: NetworkConfig | undefined;
-  private isClosed = false;
+  #fitted: NetworkConfig | undefined;
+  #isClosed = false;
 
   private constructor(
     private readonly holder: ChildProcess,
@@ -52,10 +52,10 @@ export class Namespace {
     nsenter: string,
   ) {
     // By descriptor, because the id of a holder that died could come to name a process outside.
-    this.descriptors = ['user', 'net'].map((kind) => openSync(`/proc/${holder.pid}/ns/${kind}`, 'r'));
-    const [user, net] = this.descriptors.map((descriptor) => `/proc/${process.pid}/fd/${descriptor}`);
+    this.#descriptors = ['user', 'net'].map((kind) => openSync(`/proc/${holder.pid}/ns/${kind}`, 'r'));
+    const [user, net] = this.#descriptors.map((descriptor) => `/proc/${process.pid}/fd/${descriptor}`);
     this.enter = [nsenter, `--user=${user}`, `--net=${net}`, '--preserve-credentials', '--'];
-    this.relay = new Relay(this.enter);
+    this.#relay = new Relay(this.enter);
   }
 
   static async create(config: NetworkConfig): Promise<Namespace> {
@@ -71,10 +71,10 @@ export class Namespace {
     const namespace = new Namespace(holder, config.host, nsenter);
     try {
       const forwarded = forwardedByPasta(config.forwards);
-      namespace.pasta = await startPasta(Number(holder.pid), config.host, forwarded);
-      for (const forward of forwarded) namespace.forwards.add(keyOf(forward));
+      namespace.#pasta = await startPasta(Number(holder.pid), config.host, forwarded);
+      for (const forward of forwarded) namespace.#forwards.add(keyOf(forward));
       await namespace.extend(config);
-      namespace.unusedTraces = namespace.traces();
+      namespace.#unusedTraces = namespace.#traces();
       return namespace;
     } catch (error) {
       namespace.close();
@@ -83,66 +83,66 @@ export class Namespace {
   }
 
   get isAlive(): boolean {
-    const processes = [this.holder, this.pasta];
-    return !this.isClosed && processes.every((child) => child?.exitCode === null && child.signalCode === null);
+    const processes = [this.holder, this.#pasta];
+    return !this.#isClosed && processes.every((child) => child?.exitCode === null && child.signalCode === null);
   }
 
   /** False once a job has sent a packet: its connections linger in the kernel and in pasta after its processes end. */
   get isUnused(): boolean {
-    return this.isAlive && this.traces() === this.unusedTraces;
+    return this.isAlive && this.#traces() === this.#unusedTraces;
   }
 
   /** Whether it is as it would be made now. A forward whose listener has gone does no harm. */
   fits(config: NetworkConfig): boolean {
-    if (config === this.fitted) return true;
-    const routing = this.families.flatMap((family) => routingOf(config.policy, family, tapOf(config.host)));
+    if (config === this.#fitted) return true;
+    const routing = this.#families.flatMap((family) => routingOf(config.policy, family, tapOf(config.host)));
     const fits =
       config.host.hasIpv6 === this.host.hasIpv6 &&
-      routing.length === this.routing.size &&
-      routing.every((line) => this.routing.has(line)) &&
-      config.forwards.every((forward) => this.forwards.has(keyOf(forward)));
-    if (fits) this.fitted = config;
+      routing.length === this.#routing.size &&
+      routing.every((line) => this.#routing.has(line)) &&
+      config.forwards.every((forward) => this.#forwards.has(keyOf(forward)));
+    if (fits) this.#fitted = config;
     return fits;
   }
 
   /** Adds the rules and forwards that it lacks. After a failure it is of no use to another job. */
   extend(config: NetworkConfig): Promise<void> {
-    this.extending = this.extending.then(async () => {
-      if (this.isClosed) return;
-      const forwards = config.forwards.filter((forward) => !this.forwards.has(keyOf(forward)));
-      const steps = [...this.families.map((family) => this.route(config.policy, family)), this.relay.add(forwards)];
+    this.#extending = this.#extending.then(async () => {
+      if (this.#isClosed) return;
+      const forwards = config.forwards.filter((forward) => !this.#forwards.has(keyOf(forward)));
+      const steps = [...this.#families.map((family) => this.#route(config.policy, family)), this.#relay.add(forwards)];
       await Promise.allSettled(steps);
       await Promise.all(steps);
-      for (const forward of forwards) this.forwards.add(keyOf(forward));
+      for (const forward of forwards) this.#forwards.add(keyOf(forward));
     });
-    return this.extending;
+    return this.#extending;
   }
 
   close(): void {
-    if (this.isClosed) return;
-    this.isClosed = true;
-    this.relay.close();
-    for (const child of [this.holder, this.pasta]) child?.stdin?.destroy();
+    if (this.#isClosed) return;
+    this.#isClosed = true;
+    this.#relay.close();
+    for (const child of [this.holder, this.#pasta]) child?.stdin?.destroy();
     // A program that is on its way in must not find another namespace under the same numbers.
-    const release = (): void => this.descriptors.forEach((descriptor) => closeSync(descriptor));
-    void this.extending.then(release, release);
+    const release = (): void => this.#descriptors.forEach((descriptor) => closeSync(descriptor));
+    void this.#extending.then(release, release);
   }
 
-  private get families(): Family[] {
+  get #families(): Family[] {
     return this.host.hasIpv6 ? ['ipv4', 'ipv6'] : ['ipv4'];
   }
 
-  private async route(policy: readonly Rule[], family: Family): Promise<void> {
-    const lines = routingOf(policy, family, tapOf(this.host)).filter((line) => !this.routing.has(line));
+  async #route(policy: readonly Rule[], family: Family): Promise<void> {
+    const lines = routingOf(policy, family, tapOf(this.host)).filter((line) => !this.#routing.has(line));
     if (lines.length === 0) return;
     const child = start([...this.enter, pathOf('ip'), family === 'ipv4' ? '-4' : '-6', '-batch', '-']);
     child.stdin?.end(`${lines.join('\n')}\n`);
     await successOf('ip', child);
-    for (const line of lines) this.routing.add(line);
+    for (const line of lines) this.#routing.add(line);
   }
 
   /** The packet counters, less those of the kernel's own IPv6 announcements, and the abstract Unix sockets. */
-  private traces(): string {
+  #traces(): string {
     const read = (name: string): string => readIfPresent(`/proc/${this.holder.pid}/net/${name}`);
     return [read('snmp'), read('snmp6').match(/^(Udp|Icmp6OutEchos).*/gm), read('unix').match(/ @.*/g)].join('\n');
   }

@@ -1,6 +1,7 @@
 import { createSocket, type Socket as UdpSocket } from 'node:dgram';
 import { connect, isIPv6, Server, type Socket } from 'node:net';
 import { LRUCache } from 'lru-cache';
+import { ignore } from '#errors';
 import type { Forward } from './forwards.js';
 import { start, successOf } from './programs.js';
 
@@ -18,10 +19,13 @@ const BIND_SOCKETS = `
   }));
   Promise.all(sent).then(() => process.disconnect());`;
 
-/** Carries the forwards that pasta cannot: other loopback addresses, and ports that open after it has started. */
+/**
+ * Carries the forwards that pasta cannot: other loopback addresses, and ports that open after it has started. Socket
+ * errors are ignored: the job sees a lost packet or connection, as on any network.
+ */
 export class Relay {
-  private readonly open = new Set<() => void>();
-  private isClosed = false;
+  readonly #open = new Set<() => void>();
+  #isClosed = false;
 
   /** `enter` runs a command in the namespace. */
   constructor(private readonly enter: readonly string[]) {}
@@ -33,22 +37,22 @@ export class Relay {
     child.on('message', (index: number, handle) => {
       const socket = handle as Server | UdpSocket;
       const forward = forwards[index];
-      if (this.isClosed || !forward) return void socket.close();
+      if (this.#isClosed || !forward) return void socket.close();
       socket.unref();
-      if (socket instanceof Server) this.relayTcp(socket, forward);
-      else this.relayUdp(socket, forward);
+      if (socket instanceof Server) this.#relayTcp(socket, forward);
+      else this.#relayUdp(socket, forward);
     });
     await successOf('The loopback relay', child);
   }
 
   close(): void {
-    this.isClosed = true;
-    for (const close of this.open) close();
-    this.open.clear();
+    this.#isClosed = true;
+    for (const close of this.#open) close();
+    this.#open.clear();
   }
 
-  private relayTcp(server: Server, { address, port }: Forward): void {
-    this.open.add(() => server.close());
+  #relayTcp(server: Server, { address, port }: Forward): void {
+    this.#open.add(() => server.close());
     server.maxConnections = MAX_PEERS;
     server.on('error', ignore).on('connection', (inner: Socket) => {
       const outer = connect({ host: address, port, allowHalfOpen: true, noDelay: true });
@@ -56,19 +60,19 @@ export class Relay {
         inner.destroy();
         outer.destroy();
       };
-      this.open.add(close);
+      this.#open.add(close);
       inner.allowHalfOpen = true;
       inner.setNoDelay().on('error', close).pipe(outer).on('error', close).pipe(inner);
-      outer.on('close', () => inner.end(() => this.open.delete(close) && close()));
+      outer.on('close', () => inner.end(() => this.#open.delete(close) && close()));
     });
   }
 
-  private relayUdp(inner: UdpSocket, { address, port }: Forward): void {
+  #relayUdp(inner: UdpSocket, { address, port }: Forward): void {
     const peers = new LRUCache<string, { outer: UdpSocket; connected: Promise<void> }>({
       max: MAX_PEERS,
       dispose: ({ outer }) => outer.close(),
     });
-    this.open.add(() => {
+    this.#open.add(() => {
       peers.clear();
       inner.close();
     });
@@ -86,6 +90,3 @@ export class Relay {
     });
   }
 }
-
-/** The job sees a lost packet or connection, as on any network. */
-function ignore(): void {}

@@ -1,6 +1,5 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import type { JobNetwork } from '../network/job-networks.js';
 import { hostView } from './host-view.js';
 import { type Mount, mountArguments } from './mounts.js';
 
@@ -11,6 +10,11 @@ export interface SandboxOptions {
   exposed: readonly string[];
   /** Folders that jobs may not see, even within one that they may. */
   hidden: readonly string[];
+}
+
+export interface NetworkNamespace {
+  /** The words to put before a command, so that it runs in the namespace. */
+  enter: readonly string[];
 }
 
 /** Its message is the reason. */
@@ -49,7 +53,7 @@ export class Sandbox {
    * The words to put before a command, so that it runs in `directory` and sees the system and `mounts`. Without a
    * `network` it shares the worker's.
    */
-  prefix(mounts: readonly Mount[], directory: string, network: JobNetwork | undefined): string[] {
+  prefix(mounts: readonly Mount[], directory: string, network: NetworkNamespace | undefined): string[] {
     // The network is entered as its root, but the job stays the worker's user.
     const user = ['--uid', String(process.getuid?.()), '--gid', String(process.getgid?.())];
     return [
@@ -63,7 +67,7 @@ export class Sandbox {
   }
 
   /** Throws SandboxUnavailable unless the command succeeds. */
-  async attempt(command: string[], network?: JobNetwork): Promise<void> {
+  async attempt(command: string[], network?: NetworkNamespace): Promise<void> {
     const [program = '', ...args] = [...this.prefix([], '/', network), ...command];
     const env = { PATH: process.env.PATH, CHECKPOINT_DISABLE: '1', TF_CLI_CONFIG_FILE: '/dev/null' };
     await promisify(execFile)(program, args, { cwd: '/', env, timeout: 60_000 }).catch(

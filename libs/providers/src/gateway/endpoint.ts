@@ -3,7 +3,7 @@ import { createServer, type Http2Session, type IncomingHttpHeaders, type ServerH
 import type { ProvidedProvider } from '../provider-store.js';
 import { answer, call, readMessage, refuse, SESSION_OPTIONS, STATUS, WINDOW_BYTES } from './grpc.js';
 import { PLUGIN, PROTOCOLS } from './protocol.js';
-import { ProviderProcess, type Surroundings } from './provider-process.js';
+import { ProviderProcess, type ProviderEnvironment } from './provider-process.js';
 import { relay } from './relay.js';
 import { ResourceSchemas } from './resource-schemas.js';
 import type { Answers } from './schema.js';
@@ -24,7 +24,7 @@ export class Endpoint {
     readonly provider: ProvidedProvider,
     readonly answers: Answers,
     readonly socket: string,
-    private readonly surroundings: Surroundings,
+    private readonly environment: ProviderEnvironment,
     private readonly validations: PassedValidations,
   ) {
     this.resources = new ResourceSchemas(answers);
@@ -46,7 +46,7 @@ export class Endpoint {
   }
 
   startProcess(): void {
-    this.#unconfigured ??= new ProviderProcess(this.provider, this.surroundings);
+    this.#unconfigured ??= new ProviderProcess(this.provider, this.environment);
   }
 
   /** Call it when an engine command has ended. */
@@ -92,7 +92,7 @@ export class Endpoint {
   #processFor(session: Http2Session, configuring: boolean): ProviderProcess {
     const own = this.#configured.get(session);
     if (own) return own;
-    const process = this.#unconfigured ?? new ProviderProcess(this.provider, this.surroundings);
+    const process = this.#unconfigured ?? new ProviderProcess(this.provider, this.environment);
     this.#unconfigured = configuring ? undefined : process;
     if (configuring) this.#configured.set(session, process);
     return process;

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { OWN_PID, type ProviderHost, type ResourceKind, type ResourceSchema } from '#engine';
 import type { ProvidedProvider } from '../provider-store.js';
 import { Endpoint } from './endpoint.js';
-import type { Surroundings } from './provider-process.js';
+import type { ProviderEnvironment } from './provider-process.js';
 import type { Answers } from './schema.js';
 import type { PassedValidations } from './validations.js';
 
@@ -15,20 +15,20 @@ export interface ServedProvider {
 export class Gateway implements ProviderHost {
   private constructor(
     private readonly endpoints: Endpoint[],
-    private readonly surroundings: Surroundings,
+    private readonly environment: ProviderEnvironment,
   ) {}
 
   /** The gateway removes the folder of sockets when it is closed. */
   static async open(
     served: readonly ServedProvider[],
-    surroundings: Surroundings,
+    environment: ProviderEnvironment,
     validations: PassedValidations,
   ): Promise<Gateway> {
     const endpoints = served.map(({ provider, answers }, index) => {
-      const socket = path.join(surroundings.sockets.shared, `g${index}`);
-      return new Endpoint(provider, answers, socket, surroundings, validations);
+      const socket = path.join(environment.sockets.shared, `g${index}`);
+      return new Endpoint(provider, answers, socket, environment, validations);
     });
-    const gateway = new Gateway(endpoints, surroundings);
+    const gateway = new Gateway(endpoints, environment);
     try {
       for (const endpoint of endpoints) await endpoint.listen();
       return gateway;
@@ -67,6 +67,6 @@ export class Gateway implements ProviderHost {
 
   close(): void {
     for (const endpoint of this.endpoints) endpoint.close();
-    this.surroundings.sockets[Symbol.dispose]();
+    this.environment.sockets[Symbol.dispose]();
   }
 }

@@ -1,6 +1,7 @@
 import { type ClientHttp2Session, connect } from 'node:http2';
 import { createConnection } from 'node:net';
-import { type Exit, LineSplitter, runProcess, type Site } from '#engine';
+import { type Exit, LineSplitter, runProcess, type ProcessContext } from '#engine';
+import { ignore } from '#errors';
 import type { ProvidedProvider } from '../provider-store.js';
 import { SESSION_OPTIONS, startCall, WINDOW_BYTES } from './grpc.js';
 import { HANDSHAKE_VARIABLES, parseHandshake, PLUGIN, type Protocol } from './protocol.js';
@@ -15,8 +16,8 @@ const SHUTDOWN_LIMIT_MS = 2000;
 const NO_SDK_LOG = { TF_LOG_SDK: 'off' };
 
 /** Where a provider runs, and who hears of its crash. */
-export interface Surroundings {
-  site: Site;
+export interface ProviderEnvironment {
+  context: ProcessContext;
   sockets: SocketFolder;
   log(line: string): void;
 }
@@ -38,7 +39,7 @@ export class ProviderProcess {
 
   constructor(
     private readonly provider: ProvidedProvider,
-    private readonly surroundings: Surroundings,
+    private readonly environment: ProviderEnvironment,
   ) {
     let exited!: Promise<Exit>;
     const firstLine = new Promise<string>((resolve) => {
@@ -71,10 +72,10 @@ export class ProviderProcess {
   }
 
   #run(onLine: (line: string) => void): Promise<Exit> {
-    const { site, sockets } = this.surroundings;
+    const { context, sockets } = this.environment;
     const stdout = new LineSplitter(onLine);
     const environment = {
-      ...site.environment,
+      ...context.environment,
       ...HANDSHAKE_VARIABLES,
       ...NO_SDK_LOG,
       PLUGIN_UNIX_SOCKET_DIR: sockets.shared,
@@ -82,7 +83,7 @@ export class ProviderProcess {
     return runProcess({
       path: this.provider.executable,
       args: [],
-      site: { ...site, environment },
+      context: { ...context, environment },
       // An interrupted engine stops its providers with a call.
       stop: { interrupt: new AbortController().signal, kill: this.#killing.signal },
       onStdout: (chunk) => stdout.write(chunk),
@@ -93,8 +94,9 @@ export class ProviderProcess {
   #connect(line: string): Connected {
     const handshake = parseHandshake(line);
     if (!handshake) throw new Error('It does not speak plugin protocol 5 or 6 over a Unix socket.');
-    const socket = this.surroundings.sockets.take(handshake.socket);
+    const socket = this.environment.sockets.take(handshake.socket);
     const options = { ...SESSION_OPTIONS, createConnection: () => createConnection(socket) };
+    // Connection errors are ignored, since the provider's exit gives the cause.
     const session = (this.#session = connect('http://localhost', options).on('error', ignore));
     session.once('connect', () => session.setLocalWindowSize(WINDOW_BYTES));
     // What a provider prints while it serves goes to this stream, and it blocks if nobody reads.
@@ -106,9 +108,6 @@ export class ProviderProcess {
     this.#session?.destroy();
     if (this.#dismissed) return;
     const { source, version } = this.provider;
-    for (const line of this.#output.crashReport(`${source} ${version}`, exit)) this.surroundings.log(line);
+    for (const line of this.#output.crashReport(`${source} ${version}`, exit)) this.environment.log(line);
   }
 }
-
-/** The provider's exit tells what went wrong. */
-function ignore(): void {}

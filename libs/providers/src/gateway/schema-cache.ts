@@ -7,7 +7,7 @@ import type { ProvidedProvider } from '../provider-store.js';
 import { removeOlder, touch } from '../store-files.js';
 import { call, STATUS } from './grpc.js';
 import { PROTOCOLS } from './protocol.js';
-import { ProviderProcess, type Surroundings } from './provider-process.js';
+import { ProviderProcess, type ProviderEnvironment } from './provider-process.js';
 import { type Answers, ProviderSchema } from './schema.js';
 
 const SCHEMAS_IN_MEMORY = 16;
@@ -18,7 +18,10 @@ export interface SchemaCacheOptions {
   /** What every job's environment has. A provider's schema can depend on it: a variable makes an argument optional. */
   environment: Record<string, string>;
   /** Lends a place that holds nothing of any job, so that no job has a say in what later jobs are told. */
-  inNeutralPlace<Result>(provider: ProvidedProvider, work: (place: Surroundings) => Promise<Result>): Promise<Result>;
+  inEmptyDirectory<Result>(
+    provider: ProvidedProvider,
+    work: (environment: ProviderEnvironment) => Promise<Result>,
+  ): Promise<Result>;
 }
 
 /** Each package's schema, asked for once and kept on disk. */
@@ -57,7 +60,9 @@ export class SchemaCache {
       // The file only saves work, so a damaged one counts as none.
     }
 
-    const answers = await this.options.inNeutralPlace(provider, (place) => ask(new ProviderProcess(provider, place)));
+    const answers = await this.options.inEmptyDirectory(provider, (environment) =>
+      ask(new ProviderProcess(provider, environment)),
+    );
     const schema = new ProviderSchema(answers);
     if (!schema.isClean) throw new Error('The provider reports a problem with its schema.');
     const draft = `${file}.${randomUUID()}`;

@@ -11,24 +11,24 @@ export class Constants {
   ) {}
 
   string(block: Block, name: string): string | undefined {
-    return this.read(block, name, 'a literal string', (text) => text);
+    return this.#read(block, name, 'a literal string', (text) => text);
   }
 
   flag(block: Block, name: string): boolean | undefined {
-    return this.read(block, name, 'true or false', (text) =>
+    return this.#read(block, name, 'true or false', (text) =>
       text === 'true' || text === 'false' ? text === 'true' : undefined,
     );
   }
 
   count(block: Block, name: string): number | undefined {
-    return this.read(block, name, 'a whole number, 0 or more', (text) =>
+    return this.#read(block, name, 'a whole number, 0 or more', (text) =>
       /^\d+$/.test(text) ? Number(text) : undefined,
     );
   }
 
   choice<const Choice extends string>(block: Block, name: string, choices: readonly Choice[]): Choice | undefined {
     const expected = choices.map((choice) => `"${choice}"`).join(' or ');
-    return this.read(block, name, expected, (text) => choices.find((choice) => choice === text));
+    return this.#read(block, name, expected, (text) => choices.find((choice) => choice === text));
   }
 
   /** What an expression stands for, if it only names a local. */
@@ -44,7 +44,7 @@ export class Constants {
     return node;
   }
 
-  private read<Result>(
+  #read<Result>(
     block: Block,
     name: string,
     expected: string,

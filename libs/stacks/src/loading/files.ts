@@ -23,8 +23,8 @@ function schemaOf(filename: string): JsonSchema {
 export class Files {
   readonly texts = new Map<string, string>();
   /** Their syntax errors would only hide the cause. */
-  private readonly misencoded = new Set<string>();
-  private readonly missingByFolder = new Map<string, readonly MissingFile[]>();
+  readonly #misencoded = new Set<string>();
+  readonly #missingByFolder = new Map<string, readonly MissingFile[]>();
 
   constructor(
     private readonly upload: SourceTree,
@@ -32,66 +32,66 @@ export class Files {
   ) {}
 
   exists(folder: Folder): boolean {
-    return this.treeOf(folder).list(folder.path) !== undefined;
+    return this.#treeOf(folder).list(folder.path) !== undefined;
   }
 
   /** In the order in which Terraform reads them. Like Terraform, it passes over hidden files. */
   named(folder: Folder, pattern: RegExp): string[] {
-    return this.namesIn(folder)
+    return this.#namesIn(folder)
       .filter((name) => !name.startsWith('.') && pattern.test(name))
       .sort();
   }
 
   missing(folder: Folder): readonly MissingFile[] {
     const id = idOf(folder);
-    const missing = this.missingByFolder.get(id) ?? this.treeOf(folder).missing(folder.path);
-    this.missingByFolder.set(id, missing);
+    const missing = this.#missingByFolder.get(id) ?? this.#treeOf(folder).missing(folder.path);
+    this.#missingByFolder.set(id, missing);
     return missing;
   }
 
   optionalText(folder: Folder, file: string): string | undefined {
-    return this.namesIn(folder).includes(file) ? this.text(folder, file) : undefined;
+    return this.#namesIn(folder).includes(file) ? this.#text(folder, file) : undefined;
   }
 
   /** A heredoc would carry CRLF into its value, so that a checkout on Windows would plan changes. */
   parseStackFile(folder: Folder, file: string): Body | undefined {
-    return this.parse(this.text(folder, file).replaceAll('\r\n', '\n'), filenameIn(folder, file));
+    return this.#parse(this.#text(folder, file).replaceAll('\r\n', '\n'), filenameIn(folder, file));
   }
 
   /** The engine reads modules itself, so their line ends stay as they are, and a comment may hold any bytes. */
   parseModuleFile(folder: Folder, file: string): Body | undefined {
-    const text = file.endsWith('.json') ? this.text(folder, file) : decoder.decode(this.bytes(folder, file));
-    return this.parse(text, filenameIn(folder, file));
+    const text = file.endsWith('.json') ? this.#text(folder, file) : decoder.decode(this.#bytes(folder, file));
+    return this.#parse(text, filenameIn(folder, file));
   }
 
-  private parse(text: string, filename: string): Body | undefined {
+  #parse(text: string, filename: string): Body | undefined {
     this.texts.set(filename, text);
     const { body, problems } = parseFile(text, filename);
-    if (!this.misencoded.has(filename)) {
+    if (!this.#misencoded.has(filename)) {
       for (const problem of problems) this.report.add({ severity: 'error', ...problem });
     }
     return problems.length === 0 ? body : undefined;
   }
 
-  private namesIn(folder: Folder): readonly string[] {
-    return this.treeOf(folder).list(folder.path) ?? [];
+  #namesIn(folder: Folder): readonly string[] {
+    return this.#treeOf(folder).list(folder.path) ?? [];
   }
 
   /** After an error it still gives the text, since a stored configuration must load whatever errors it has. */
-  private text(folder: Folder, file: string): string {
-    const [bytes, filename] = [this.bytes(folder, file), filenameIn(folder, file)];
+  #text(folder: Folder, file: string): string {
+    const [bytes, filename] = [this.#bytes(folder, file), filenameIn(folder, file)];
     if (!isUtf8Text(bytes)) {
-      this.misencoded.add(filename);
+      this.#misencoded.add(filename);
       this.report.add({ severity: 'error', summary: 'Invalid character encoding', detail: notUtf8(filename) });
     }
     return decoder.decode(bytes);
   }
 
-  private bytes(folder: Folder, file: string): Uint8Array {
-    return this.treeOf(folder).read(posix.join(folder.path, file));
+  #bytes(folder: Folder, file: string): Uint8Array {
+    return this.#treeOf(folder).read(posix.join(folder.path, file));
   }
 
-  private treeOf(folder: Folder): SourceTree {
+  #treeOf(folder: Folder): SourceTree {
     return folder.package?.tree ?? this.upload;
   }
 }

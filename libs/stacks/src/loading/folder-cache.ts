@@ -6,8 +6,8 @@ const MAX_DEPTH = 64;
 
 /** Loads each folder once, and refuses one that leads back to itself. */
 export class FolderCache<Loaded> {
-  private readonly loaded = new Map<string, Loaded | undefined>();
-  private readonly loading = new Set<string>();
+  readonly #loaded = new Map<string, Loaded | undefined>();
+  readonly #loading = new Set<string>();
 
   constructor(
     private readonly what: 'module' | 'stack',
@@ -17,25 +17,25 @@ export class FolderCache<Loaded> {
   /** `source` is where the folder is named. */
   load(folder: Folder, source: Span, read: () => Loaded | undefined): Loaded | undefined {
     const id = idOf(folder);
-    if (this.loaded.has(id)) return this.loaded.get(id);
-    if (this.loading.has(id)) {
+    if (this.#loaded.has(id)) return this.#loaded.get(id);
+    if (this.#loading.has(id)) {
       const detail = `The ${this.what} in ${filenameIn(folder, '.')} includes itself, directly or through others, so it would never end.`;
       this.report.error(source, `Recursive ${this.what}`, detail);
       return undefined;
     }
-    if (this.loading.size >= MAX_DEPTH) {
+    if (this.#loading.size >= MAX_DEPTH) {
       this.report.error(source, 'Nested too deeply', `A ${this.what} may be at most ${MAX_DEPTH} levels deep.`);
       return undefined;
     }
-    this.loaded.set(id, this.within(folder, read));
-    return this.loaded.get(id);
+    this.#loaded.set(id, this.within(folder, read));
+    return this.#loaded.get(id);
   }
 
   /** Runs `read` with the folder marked as being loaded. */
   within<Result>(folder: Folder, read: () => Result): Result {
-    this.loading.add(idOf(folder));
+    this.#loading.add(idOf(folder));
     const result = read();
-    this.loading.delete(idOf(folder));
+    this.#loading.delete(idOf(folder));
     return result;
   }
 }

@@ -43,8 +43,8 @@ export class Sources {
       this.report.error(requiredArgument(block, 'version'), 'Version given for a local source', detail);
     }
     const folder = remote
-      ? this.remoteFolder(version === undefined ? { address } : { address, version }, span)
-      : this.localFolder(address, from, span);
+      ? this.#remoteFolder(version === undefined ? { address } : { address, version }, span)
+      : this.#localFolder(address, from, span);
     if (!folder || this.files.exists(folder)) return { address, span, remote, folder };
 
     const detail = `There is no folder ${filenameIn(folder, '.')}. Check the path, and that .terraformignore does not leave it out.`;
@@ -52,7 +52,7 @@ export class Sources {
     return { address, span, remote };
   }
 
-  private localFolder(address: string, from: Folder, span: Span): Folder | undefined {
+  #localFolder(address: string, from: Folder, span: Span): Folder | undefined {
     const path = posix.join(from.path, address.replaceAll('\\', '/'), '.').replace(/\/$/, '');
     if (!from.package || path.split('/')[0] !== '..') return { ...from, path };
     const detail = `"${address}" leads out of ${from.package.label}. A relative source must stay inside its package.`;
@@ -60,7 +60,7 @@ export class Sources {
     return undefined;
   }
 
-  private remoteFolder(source: RemoteSource, span: Span): Folder | undefined {
+  #remoteFolder(source: RemoteSource, span: Span): Folder | undefined {
     if (source.address === '' || BARE_PATH.test(source.address)) {
       const detail = `"${source.address}" is neither a registry address nor a URL. For a local folder, write "./${source.address}".`;
       this.report.error(span, 'Invalid source address', detail);

@@ -23,7 +23,7 @@ const APPLYING = objectOf(new Map([['applying', { outer: { ephemeral: 'terraform
 
 /** Follows sensitive and ephemeral values through a stack and those it embeds, and reports where they may not go. */
 export class MarkFlow {
-  private readonly results = new Map<StackDeclarations, Map<string, ReadonlyMap<string, Marked>>>();
+  readonly #results = new Map<StackDeclarations, Map<string, ReadonlyMap<string, Marked>>>();
 
   constructor(
     private readonly items: OrderedItems,
@@ -32,14 +32,14 @@ export class MarkFlow {
 
   /** Gives the stack's outputs. */
   through(stack: StackDeclarations, inputs: SensitiveInputs = new Map()): ReadonlyMap<string, Marked> {
-    const known = this.results.get(stack) ?? new Map<string, ReadonlyMap<string, Marked>>();
+    const known = this.#results.get(stack) ?? new Map<string, ReadonlyMap<string, Marked>>();
     const key = [...inputs.keys()].join();
-    const outputs = known.get(key) ?? this.follow(stack, inputs);
-    this.results.set(stack, known.set(key, outputs));
+    const outputs = known.get(key) ?? this.#follow(stack, inputs);
+    this.#results.set(stack, known.set(key, outputs));
     return outputs;
   }
 
-  private follow(stack: StackDeclarations, inputs: SensitiveInputs): ReadonlyMap<string, Marked> {
+  #follow(stack: StackDeclarations, inputs: SensitiveInputs): ReadonlyMap<string, Marked> {
     const variables = new Map<string, Marked>();
     for (const [name, variable] of stack.variables) {
       variables.set(name, { outer: union([declaredMarks(variable, `var.${name}`), { sensitive: inputs.get(name) }]) });
@@ -54,11 +54,11 @@ export class MarkFlow {
     const outputs = new Map<string, Marked>();
 
     for (const item of this.items.get(stack) ?? []) {
-      this.checkForEach(forEachOf(item), scope);
+      this.#checkForEach(forEachOf(item), scope);
       if (item.kind === 'local') named.local.set(item.local.name, marksOf(item.local.value, scope));
-      if (item.kind === 'output') outputs.set(item.block.name, this.output(item.block, scope));
+      if (item.kind === 'output') outputs.set(item.block.name, this.#output(item.block, scope));
       if (item.kind === 'call') {
-        const instance = { ...objectOf(this.call(item.block, stack, scope)), rest: {} };
+        const instance = { ...objectOf(this.#call(item.block, stack, scope)), rest: {} };
         if (!item.removed)
           named[item.block.kind].set(item.block.name, item.block.forEach ? { rest: instance } : instance);
       }
@@ -66,11 +66,7 @@ export class MarkFlow {
     return outputs;
   }
 
-  private call(
-    block: ComponentBlock | StackBlock,
-    stack: StackDeclarations,
-    scope: MarkedScope,
-  ): ReadonlyMap<string, Marked> {
+  #call(block: ComponentBlock | StackBlock, stack: StackDeclarations, scope: MarkedScope): ReadonlyMap<string, Marked> {
     const caller = callerOf(block, stack.locals);
     const inputs = caller ? passInputs(caller, scope, this.report) : new Map<string, string>();
     if (block.kind === 'stack') return block.declarations ? this.through(block.declarations, inputs) : new Map();
@@ -79,7 +75,7 @@ export class MarkFlow {
     return new Map(sensitive.map(({ name }) => [name, { outer: { sensitive: `component.${block.name}.${name}` } }]));
   }
 
-  private output(block: OutputBlock, scope: MarkedScope): Marked {
+  #output(block: OutputBlock, scope: MarkedScope): Marked {
     const value = convertedTo(marksOf(block.value, scope), block.type);
     const { ephemeral } = anywhere(value);
     if (ephemeral && !block.ephemeral) {
@@ -90,7 +86,7 @@ export class MarkFlow {
     return { ...value, outer: union([declaredMarks(block, `output "${block.name}"`), value.outer]) };
   }
 
-  private checkForEach(forEach: Expression | undefined, scope: MarkedScope): void {
+  #checkForEach(forEach: Expression | undefined, scope: MarkedScope): void {
     if (!forEach) return;
     const { ephemeral, sensitive } = marksOf(forEach, scope).outer ?? {};
     const refuse = (problem: string): void =>

@@ -2,22 +2,18 @@ import type { Report } from '../diagnostics.js';
 import type { Loader } from '../loading/loader.js';
 import type { Declarations, StackDeclarations } from '../model.js';
 import { stacksUnder } from '../stack-tree.js';
-import { warnOfLossyConditionals } from '../warnings/conditionals.js';
-import { PhaseRoles } from '../warnings/phase-roles.js';
 import { checkItemReferences } from './component-references.js';
 import { checkDeployments } from './deployments.js';
 import { callerOf, checkGivenInputs, checkRequiredInputs } from './inputs.js';
 import { checkForEachIsNoList, checkRemoved } from './instances.js';
-import { forEachOf, inDependencyOrder, itemsOf, type Item } from './items.js';
+import { forEachOf, inDependencyOrder, type Item, itemsOf, type OrderedItems } from './items.js';
 import { MarkFlow } from './mark-flow.js';
 import { checkComponentProviders, checkProviderBlock } from './providers.js';
 import { checkType, checkVariable } from './types.js';
 
-/** Reports what syntax alone shows to be wrong. In doubt it stays silent, since the engine has the last word. */
-export function validate(configuration: Declarations, { report, incomplete }: Loader): void {
+/** Reports what syntax alone shows to be wrong. Doubtful cases are left to the engine. */
+export function validate(configuration: Declarations, { report, incomplete }: Loader): OrderedItems {
   const { root, deployments } = configuration;
-  if (incomplete.has(root)) return;
-
   const items = new Map([...stacksUnder(root)].map((stack) => [stack, inDependencyOrder(itemsOf(stack), report)]));
   for (const [stack, ordered] of items) {
     for (const variable of stack.variables.values()) checkVariable(variable, stack, report);
@@ -25,9 +21,7 @@ export function validate(configuration: Declarations, { report, incomplete }: Lo
   }
   new MarkFlow(items, report).through(root);
   if (!incomplete.has(deployments)) checkDeployments(configuration, report);
-
-  new PhaseRoles(items, report).through(root);
-  warnOfLossyConditionals(items, deployments, report);
+  return items;
 }
 
 function checkItem(item: Item, stack: StackDeclarations, report: Report): void {

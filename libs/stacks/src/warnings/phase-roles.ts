@@ -18,7 +18,7 @@ type OriginsByName = ReadonlyMap<string, Origins>;
 
 /** Warns of what is read under the plan's role and then used by the apply, where `terraform.applying` picks the role. */
 export class PhaseRoles {
-  private readonly results = new Map<StackDeclarations, Map<string, OriginsByName>>();
+  readonly #results = new Map<StackDeclarations, Map<string, OriginsByName>>();
 
   constructor(
     private readonly items: OrderedItems,
@@ -27,14 +27,14 @@ export class PhaseRoles {
 
   /** Gives the origins of the stack's outputs. */
   through(stack: StackDeclarations, inputs: OriginsByName = new Map()): OriginsByName {
-    const known = this.results.get(stack) ?? new Map<string, OriginsByName>();
+    const known = this.#results.get(stack) ?? new Map<string, OriginsByName>();
     const key = JSON.stringify([...inputs].map(([name, { applying, secret }]) => [name, applying, secret?.byPhase]));
-    const outputs = known.get(key) ?? this.follow(stack, inputs);
-    this.results.set(stack, known.set(key, outputs));
+    const outputs = known.get(key) ?? this.#follow(stack, inputs);
+    this.#results.set(stack, known.set(key, outputs));
     return outputs;
   }
 
-  private follow(stack: StackDeclarations, inputs: OriginsByName): OriginsByName {
+  #follow(stack: StackDeclarations, inputs: OriginsByName): OriginsByName {
     const values = new Map([...inputs].map(([name, origins]) => [`var.${name}`, origins]));
     values.set('terraform.applying', { applying: true });
     const outputsByCall = new Map<ComponentBlock | StackBlock, OriginsByName>();
@@ -52,7 +52,7 @@ export class PhaseRoles {
       if (item.kind === 'call') {
         const { block } = item;
         const given =
-          block.kind === 'stack' ? this.embedded(block, stack, originsOf) : this.component(block, originsOf);
+          block.kind === 'stack' ? this.#embedded(block, stack, originsOf) : this.#component(block, originsOf);
         outputsByCall.set(block, given);
         continue;
       }
@@ -69,7 +69,7 @@ export class PhaseRoles {
     return outputs;
   }
 
-  private embedded(
+  #embedded(
     block: StackBlock,
     { locals }: StackDeclarations,
     originsOf: (targets: Target[]) => Origins,
@@ -79,10 +79,7 @@ export class PhaseRoles {
     return block.declarations ? this.through(block.declarations, inputs) : new Map();
   }
 
-  private component(
-    { name, module, providers }: ComponentBlock,
-    originsOf: (targets: Target[]) => Origins,
-  ): OriginsByName {
+  #component({ name, module, providers }: ComponentBlock, originsOf: (targets: Target[]) => Origins): OriginsByName {
     if (!module) return new Map();
     const byPhase = new Set(
       providers.filter(({ value }) => originsOf(targetsIn(value)).applying).map(({ slot }) => slotId(slot)),

@@ -28,21 +28,21 @@ const RESULT_TYPES = new Map<string, StaticType>([
 
 /** Infers the types of the expressions of one folder. */
 export class StaticTypes {
-  private readonly known = new Map<Expression, StaticType>();
-  private depth = 0;
+  readonly #known = new Map<Expression, StaticType>();
+  #depth = 0;
 
   constructor(private readonly scope: TypeScope) {}
 
   of(expression: Expression): StaticType {
-    if (!this.known.has(expression) && this.depth < MAX_DEPTH) {
-      this.depth++;
-      this.known.set(expression, this.infer(unwrapped(expression)));
-      this.depth--;
+    if (!this.#known.has(expression) && this.#depth < MAX_DEPTH) {
+      this.#depth++;
+      this.#known.set(expression, this.#infer(unwrapped(expression)));
+      this.#depth--;
     }
-    return this.known.get(expression);
+    return this.#known.get(expression);
   }
 
-  private infer(node: Expression): StaticType {
+  #infer(node: Expression): StaticType {
     switch (node.kind) {
       case 'bool':
       case 'number':
@@ -63,9 +63,9 @@ export class StaticTypes {
         return named.length === entries.length ? { kind: 'object', attributes: new Map(named) } : undefined;
       }
       case 'attribute':
-        return this.member(node.target, node.name);
+        return this.#member(node.target, node.name);
       case 'index':
-        return this.member(node.target, node.key.kind === 'number' ? node.key.value : constantString(node.key));
+        return this.#member(node.target, node.key.kind === 'number' ? node.key.value : constantString(node.key));
       case 'call':
         return node.name === 'merge'
           ? merged(node.arguments.map((each) => this.of(each)))
@@ -75,7 +75,7 @@ export class StaticTypes {
     }
   }
 
-  private member(target: Expression, name = ''): StaticType {
+  #member(target: Expression, name = ''): StaticType {
     const root = target.kind === 'variable' ? target.name : undefined;
     if (root === 'var') return declared(this.scope.variables.get(name)?.type);
     if (root === 'local') {

@@ -3,75 +3,81 @@ import { mkdir, readdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { removeTree } from '../files.js';
-import { markerFileIn, salvageState } from '../recovery/marker.js';
-import type { Outbox } from '../recovery/outbox.js';
+import { markerFileIn, recoverState } from '../recovery/marker.js';
+import type { StateSpool } from '../recovery/state-spool.js';
 import { pause } from '../repeat.js';
-import { type Lock, Locks } from './locks.js';
+import type { WorkerSettings } from '../settings.js';
+import { type DirectoryLock, DirectoryLocks } from './directory-locks.js';
 import { Presence } from './presence.js';
 
 const LOCK_POLL_MS = 20;
 
 /** Hands out job directories, one job at a time for each name, among all the workers that share the folder. */
 export class WorkDirectory {
-  private readonly locks: Locks;
+  readonly #locks: DirectoryLocks;
 
   private constructor(
     private readonly path: string,
     private readonly presence: Presence,
-    private readonly outbox: Outbox,
+    private readonly spool: StateSpool,
     private readonly logger: Logger,
   ) {
-    this.locks = new Locks(join(path, '.locks'), presence);
+    this.#locks = new DirectoryLocks(join(path, '.locks'), presence);
   }
 
-  static async open(workDir: string, outbox: Outbox, logger: Logger): Promise<WorkDirectory> {
+  static async open(
+    this: void,
+    { workDir }: WorkerSettings,
+    spool: StateSpool,
+    logger: Logger,
+  ): Promise<WorkDirectory> {
     await mkdir(workDir, { recursive: true, mode: 0o700 });
     // The engine sees the real path, and that is what plans depend on.
     const path = await realpath(workDir);
-    return new WorkDirectory(path, await Presence.announce(join(path, '.workers')), outbox, logger);
+    return new WorkDirectory(path, await Presence.open(join(path, '.workers')), spool, logger);
   }
 
   /** Waits for the name to be free, and gives an empty directory that is removed on disposal. */
-  async occupy(name: string, signal: AbortSignal): Promise<{ path: string } & AsyncDisposable> {
-    const lock = await this.waitForLock(name, signal);
+  async acquire(name: string, signal: AbortSignal): Promise<{ path: string } & AsyncDisposable> {
+    const lock = await this.#waitForLock(name, signal);
     const path = join(this.path, name);
     try {
-      await this.clear(name);
+      await this.#clear(name);
       mkdirSync(path, { mode: 0o700 });
     } catch (error) {
       lock.abandon();
       throw error;
     }
-    return { path, [Symbol.asyncDispose]: () => this.vacate(name, lock) };
+    return { path, [Symbol.asyncDispose]: () => this.#release(name, lock) };
   }
 
-  /** Clears what dead workers left. It touches nothing that was not a job's. */
+  /** Clears what dead workers left. Only job directories are touched. */
   async sweep(): Promise<void> {
     const marked = (await readdir(this.path)).filter((name) => existsSync(markerFileIn(join(this.path, name))));
-    for (const name of new Set([...marked, ...(await this.locks.names())])) {
-      const lock = this.locks.tryLock(name);
-      if (lock) await this.vacate(name, lock);
+    for (const name of new Set([...marked, ...(await this.#locks.names())])) {
+      const lock = this.#locks.tryLock(name);
+      if (lock) await this.#release(name, lock);
     }
-    await this.presence.forgetTheDead();
+    await this.presence.removeDeadWorkers();
   }
 
   close(): Promise<void> {
-    return this.presence.withdraw();
+    return this.presence.close();
   }
 
-  private async waitForLock(name: string, signal: AbortSignal): Promise<Lock> {
+  async #waitForLock(name: string, signal: AbortSignal): Promise<DirectoryLock> {
     for (;;) {
       signal.throwIfAborted();
-      const lock = this.locks.tryLock(name);
+      const lock = this.#locks.tryLock(name);
       if (lock) return lock;
       await pause(LOCK_POLL_MS, signal);
     }
   }
 
   /** A failure here must not turn a job that succeeded into one that failed. */
-  private async vacate(name: string, lock: Lock): Promise<void> {
+  async #release(name: string, lock: DirectoryLock): Promise<void> {
     try {
-      await this.clear(name).catch((error: unknown) => {
+      await this.#clear(name).catch((error: unknown) => {
         lock.abandon();
         throw error;
       });
@@ -81,9 +87,9 @@ export class WorkDirectory {
     }
   }
 
-  private async clear(name: string): Promise<void> {
+  async #clear(name: string): Promise<void> {
     const path = join(this.path, name);
-    if (existsSync(markerFileIn(path))) await salvageState(path, this.outbox);
+    if (existsSync(markerFileIn(path))) await recoverState(path, this.spool);
     await removeTree(path);
   }
 }

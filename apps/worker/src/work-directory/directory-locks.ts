@@ -2,13 +2,14 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { hasCode, unlessMissing } from '../files.js';
+import { hasCode } from '#errors';
+import { unlessMissing } from '../files.js';
 import type { Presence } from './presence.js';
 
-/** The name of no worker, so it counts as a dead one's. */
-const NOBODY = 'nobody';
+/** No worker has this id, so the lock counts as a dead worker's. */
+const ABANDONED = 'nobody';
 
-export interface Lock {
+export interface DirectoryLock {
   release(): void;
   /** Leaves it as a dead worker would, for the next sweep to take over. */
   abandon(): void;
@@ -18,13 +19,13 @@ export interface Lock {
  * A lock is a folder with one entry, named after its owner. Renaming a folder onto it succeeds only while it is empty,
  * and a dead owner's entry can be renamed only once, so two workers never both get it. Taking over needs no disk space.
  */
-export class Locks {
+export class DirectoryLocks {
   constructor(
     private readonly folder: string,
     private readonly presence: Presence,
   ) {}
 
-  tryLock(name: string): Lock | undefined {
+  tryLock(name: string): DirectoryLock | undefined {
     const lock = join(this.folder, name);
     const entry = join(lock, this.presence.id);
     const [owner] = existsSync(lock) ? (unless(['ENOENT'], () => readdirSync(lock)) ?? []) : [];
@@ -32,17 +33,17 @@ export class Locks {
 
     return unless(['ENOTEMPTY', 'EEXIST', 'ENOENT'], () => {
       if (owner) renameSync(join(lock, owner), entry);
-      else this.create(lock);
-      return { release: () => this.release(lock), abandon: () => renameSync(entry, join(lock, NOBODY)) };
+      else this.#create(lock);
+      return { release: () => this.#release(lock), abandon: () => renameSync(entry, join(lock, ABANDONED)) };
     });
   }
 
-  /** Those that are held, by the living or the dead. */
+  /** The locks that are held, including those of dead workers. */
   async names(): Promise<string[]> {
     return ((await unlessMissing(readdir(this.folder))) ?? []).filter((name) => !name.startsWith('.'));
   }
 
-  private create(lock: string): void {
+  #create(lock: string): void {
     const draft = join(this.folder, `.${randomUUID()}`);
     try {
       mkdirSync(join(draft, this.presence.id), { recursive: true, mode: 0o700 });
@@ -53,7 +54,7 @@ export class Locks {
     }
   }
 
-  private release(lock: string): void {
+  #release(lock: string): void {
     rmdirSync(join(lock, this.presence.id));
     unless(['ENOTEMPTY', 'EEXIST', 'ENOENT'], () => rmdirSync(lock));
   }

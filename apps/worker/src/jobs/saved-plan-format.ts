@@ -1,27 +1,28 @@
 import { unzipSync, Zip, ZipPassThrough } from 'fflate';
 import { z } from 'zod';
 import { EngineRelease, PlanMode } from '#contracts';
-import { contentOf, type FileChange, type StoredChange } from '../directory/file-changes.js';
-import type { JobDirectory } from '../directory/job-directory.js';
+import { contentOf, type FileChange, type StoredChange } from '../job-directory/file-changes.js';
+import type { JobDirectory } from '../job-directory/job-directory.js';
 
 const Manifest = z.object({
   format: z.literal(1),
   mode: PlanMode,
   engine: EngineRelease,
   /** The addresses of the providers that the gateway served. */
-  served: z.array(z.string()).default([]),
+  served: z.array(z.string()),
   /** The absolute path of the job's directory. */
   directory: z.string(),
   /** Which version of the state was planned from. */
   state: z.object({ lineage: z.string(), serial: z.number() }).optional(),
   /** The plan's sensitive strings, for redacting the apply's log. The plan file has them too. */
   secrets: z.array(z.string()),
+  /** Plans that 0.1.0 saved lack it. */
   lateSecrets: z.array(z.object({ address: z.string(), mayBeInId: z.boolean() })).default([]),
   files: z.array(z.object({ path: z.string(), kind: z.enum(['file', 'folder', 'link', 'removed']), mode: z.number() })),
 });
 
 /** All that passes from a plan job to its apply job. */
-export type Bundle<File = StoredChange> = Omit<z.infer<typeof Manifest>, 'format' | 'files'> & {
+export type SavedPlan<File = StoredChange> = Omit<z.infer<typeof Manifest>, 'format' | 'files'> & {
   planFile: Uint8Array;
   files: File[];
 };
@@ -31,18 +32,18 @@ const BYTES_PER_MEMBER = 160;
 const READ_BYTES = 2 ** 20;
 
 /** A zip file that compresses nothing: the plan is one already, and so is most of what plans write. */
-export async function packBundle(
-  { planFile, files, ...facts }: Bundle<FileChange>,
+export async function packSavedPlan(
+  { planFile, files, ...facts }: SavedPlan<FileChange>,
   directory: JobDirectory,
 ): Promise<Buffer> {
   const manifest = Buffer.from(JSON.stringify(Manifest.parse({ format: 1, ...facts, files })));
   const sizes = [manifest.length, planFile.length, ...files.map(({ size }) => size)];
   // Files are read straight into their places, so that each is in memory once.
-  const bundle = Buffer.alloc(sizes.reduce((sum, size) => sum + size + BYTES_PER_MEMBER, 0));
+  const packed = Buffer.alloc(sizes.reduce((sum, size) => sum + size + BYTES_PER_MEMBER, 0));
   let length = 0;
   const zip = new Zip((error, chunk) => {
     if (error) throw error;
-    bundle.set(chunk, length);
+    packed.set(chunk, length);
     length += chunk.length;
   });
   async function add(name: string, chunks: Uint8Array[] | AsyncIterable<Uint8Array>): Promise<void> {
@@ -57,10 +58,10 @@ export async function packBundle(
   const buffer = Buffer.allocUnsafe(READ_BYTES);
   for (const [index, file] of files.entries()) await add(`files/${index}`, contentOf(file, directory, buffer));
   zip.end();
-  return bundle.subarray(0, length);
+  return packed.subarray(0, length);
 }
 
-export function unpackBundle(zip: Buffer): Bundle {
+export function unpackSavedPlan(zip: Buffer): SavedPlan {
   const members = membersOf(zip);
   const member = (name: string): Buffer => members.get(name) ?? unreadable();
   const manifest = Manifest.safeParse(JSON.parse(member('manifest.json').toString())).data ?? unreadable();

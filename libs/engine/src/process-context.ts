@@ -2,7 +2,7 @@ import { engineEnvironment } from './environment.js';
 import type { EngineLayout } from './layout.js';
 
 /** Where and how the programs of one job run: its engine and its providers alike. */
-export interface Site {
+export interface ProcessContext {
   /** The job's places as the worker finds them. */
   layout: EngineLayout;
   /** The same places as the programs see them. */
@@ -14,6 +14,9 @@ export interface Site {
   maxFileBytes?: number;
 }
 
-export function siteOf(places: Omit<Site, 'environment'>, passEnv: readonly string[]): Site {
+export function processContextOf(
+  places: Omit<ProcessContext, 'environment'>,
+  passEnv: readonly string[],
+): ProcessContext {
   return { ...places, environment: engineEnvironment(places.inside, passEnv) };
 }

@@ -4,7 +4,7 @@ import { dirname, join, relative } from 'node:path';
 import type { CarriedFile } from '#contracts';
 import { removeTree } from '../files.js';
 import type { JobDirectory } from './job-directory.js';
-import { makeRoomFor } from './sources.js';
+import { clearPath } from './sources.js';
 
 interface Entry {
   /** Relative to the sources. */
@@ -13,10 +13,10 @@ interface Entry {
   mode: number;
 }
 
-/** As it is found after a plan, and not yet read. */
+/** A change found after a plan. Its content is not read yet. */
 export interface FileChange extends Entry {
   size: number;
-  /** None for a folder, whose files speak for it. */
+  /** Undefined for a folder, since only files are listed in a plan. */
   action?: CarriedFile['action'];
 }
 
@@ -27,9 +27,9 @@ export interface StoredChange extends Entry {
 
 export type Snapshot = Map<string, Stats>;
 
-/** A bundle is a zip file, which holds 65,535. */
+/** A saved plan is a zip file, which holds at most 65,535 members. */
 const MAX_CHANGES = 50_000;
-const ONLY_ITSELF = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+const NO_FOLLOW = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 
 export function snapshotOf({ sources }: JobDirectory): Snapshot {
   return new Map(entriesIn(sources, ''));
@@ -88,7 +88,7 @@ function tooMany(path: string, directory: JobDirectory): Error {
   );
 }
 
-/** For a message: from the stack's folder. */
+/** The quoted path from the stack's folder, for a message. */
 export function nameOf(path: string, directory: JobDirectory): string {
   return JSON.stringify(relative(dirname(directory.layout.root), directory.fromSources(path)));
 }
@@ -103,7 +103,7 @@ export async function* contentOf(
   if (change.kind === 'link') yield await readlink(place, 'buffer');
   if (change.kind !== 'file') return;
 
-  await using file = await open(place, ONLY_ITSELF);
+  await using file = await open(place, NO_FOLLOW);
   for (let left = change.size; left > 0;) {
     const { bytesRead } = await file.read(buffer, 0, Math.min(left, buffer.length));
     if (bytesRead === 0)
@@ -123,8 +123,8 @@ export async function replayChanges(changes: StoredChange[], directory: JobDirec
     const place = directory.fromSources(path);
     if (kind === 'removed') await removeTree(place);
     else if (kind === 'folder') await mkdir(place, { recursive: true });
-    else if (kind === 'link') await symlink(Buffer.from(content), await makeRoomFor(directory, place));
-    else await writeFile(await makeRoomFor(directory, place), content).then(() => chmod(place, mode));
+    else if (kind === 'link') await symlink(Buffer.from(content), await clearPath(directory, place));
+    else await writeFile(await clearPath(directory, place), content).then(() => chmod(place, mode));
   }
   // Last, because a read-only folder takes no files.
   for (const { path, mode } of changes.filter(({ kind }) => kind === 'folder').reverse()) {

@@ -2,9 +2,9 @@ import { constants, lstatSync } from 'node:fs';
 import { open, realpath } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import { MAX_OUTPUT_BYTES, MAX_OUTPUT_MIB } from '#engine';
-import { hasCode } from '../files.js';
+import { hasCode } from '#errors';
 
-const ONLY_ITSELF = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+const NO_FOLLOW = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 
 export class FileTooLarge extends Error {}
 
@@ -15,10 +15,10 @@ export class FileTooLarge extends Error {}
 export async function readJobFile(path: string): Promise<Buffer | undefined> {
   try {
     if ((await realpath(dirname(path))) !== dirname(path)) return undefined;
-    await using file = await open(path, ONLY_ITSELF);
+    await using file = await open(path, NO_FOLLOW);
     const stats = await file.stat();
     if (!stats.isFile()) return undefined;
-    refuseSize(path, stats.size);
+    checkSize(path, stats.size);
     // No more than that, though it may have grown since.
     const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(stats.size), 0, stats.size);
     return buffer.subarray(0, bytesRead);
@@ -28,11 +28,11 @@ export async function readJobFile(path: string): Promise<Buffer | undefined> {
   }
 }
 
-export function refuseIfTooLarge(path: string): void {
-  refuseSize(path, lstatSync(path, { throwIfNoEntry: false })?.size ?? 0);
+export function checkFileSize(path: string): void {
+  checkSize(path, lstatSync(path, { throwIfNoEntry: false })?.size ?? 0);
 }
 
-function refuseSize(path: string, bytes: number): void {
+function checkSize(path: string, bytes: number): void {
   if (bytes <= MAX_OUTPUT_BYTES) return;
   throw new FileTooLarge(
     `The engine's file "${basename(path)}" has ${Math.ceil(bytes / 2 ** 20)} MiB, over the limit of ${MAX_OUTPUT_MIB} MiB. Split the component.`,

@@ -5,7 +5,7 @@ import { EngineLayout } from '#engine';
 // Modules write to places such as `${path.module}/../../../tmp`. Saved plans depend on this path, so it never changes.
 const NESTING = '1/2/3/4/5/6/upload';
 
-/** The places in one job's directory. */
+/** The paths in one job's directory. */
 export class JobDirectory {
   /** All that modules may read and write. What a plan changes here is carried to its apply. */
   readonly sources: string;
@@ -25,7 +25,7 @@ export class JobDirectory {
   ) {
     this.sources = join(path, 'sources');
     this.upload = join(this.sources, NESTING);
-    const root = this.within(this.upload, join(stackDirectory, ROOT_MODULE.folder));
+    const root = this.#within(this.upload, join(stackDirectory, ROOT_MODULE.folder));
     this.own = join(path, 'private');
     this.scratch = join(path, 'tmp');
     this.layout = new EngineLayout(root, this.own);
@@ -33,14 +33,14 @@ export class JobDirectory {
   }
 
   fromRoot(relativePath: string): string {
-    return this.within(this.layout.root, relativePath);
+    return this.#within(this.layout.root, relativePath);
   }
 
   fromSources(relativePath: string): string {
-    return this.within(this.sources, relativePath);
+    return this.#within(this.sources, relativePath);
   }
 
-  private within(base: string, relativePath: string): string {
+  #within(base: string, relativePath: string): string {
     const path = resolve(base, relativePath);
     if (path.startsWith(this.sources + sep)) return path;
     throw new Error(`The path ${JSON.stringify(relativePath)} leads out of the job's directory.`);

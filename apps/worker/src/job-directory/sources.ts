@@ -5,7 +5,7 @@ import { extractArchive } from '#sources';
 import { removeTree } from '../files.js';
 import type { JobDirectory } from './job-directory.js';
 
-/** Deployment files hold the inputs of other deployments, which are none of a module's business. */
+/** Deployment files hold the inputs of other deployments, which modules must not read. */
 const DEPLOYMENT_FILE = /\.tfdeploy\.(hcl|json)$/;
 
 export function unpackUpload({ upload }: JobDirectory, archive: Uint8Array): Promise<void> {
@@ -26,7 +26,7 @@ export async function layOutRootModule(
     await extractArchive(await archiveOf(archiveId), directory.fromRoot(place));
   }
   for (const { path, text } of rootModule.files) {
-    writeFileSync(await makeRoomFor(directory, directory.fromRoot(path)), text);
+    writeFileSync(await clearPath(directory, directory.fromRoot(path)), text);
   }
 }
 
@@ -37,7 +37,7 @@ export function patchesUpload(directory: JobDirectory, { files, packages }: Root
 }
 
 /** Removes the file that is there, so that a link is replaced and not written through. */
-export async function makeRoomFor(directory: JobDirectory, path: string): Promise<string> {
+export async function clearPath(directory: JobDirectory, path: string): Promise<string> {
   mkdirSync(dirname(path), { recursive: true });
   if (!`${realpathSync.native(dirname(path))}${sep}`.startsWith(directory.sources + sep)) {
     throw new Error(`The path ${JSON.stringify(path)} leads out of the job's directory through a link.`);

@@ -1,29 +1,33 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { Inject, Injectable } from '@nestjs/common';
 import type { Logger } from 'pino';
 import { Recovery } from '#contracts';
 import { unlessMissing } from '../files.js';
 import { isProblem } from '../server/call.js';
-import type { WorkerApi } from '../server/worker-api.js';
+import { WorkerApi } from '../server/worker-api.js';
+import type { WorkerSettings } from '../settings.js';
+import { LOGGER, SETTINGS } from '../tokens.js';
 
 /** Sealed states that wait on disk for the server. */
-export class Outbox {
-  private readonly folder: string;
+@Injectable()
+export class StateSpool {
+  readonly #folder: string;
 
   constructor(
-    dataDir: string,
+    @Inject(SETTINGS) { dataDir }: WorkerSettings,
     private readonly server: WorkerApi,
-    private readonly logger: Logger,
+    @Inject(LOGGER) private readonly logger: Logger,
   ) {
-    this.folder = join(dataDir, 'recoveries');
+    this.#folder = join(dataDir, 'recoveries');
   }
 
   /** Sends it at once if it cannot be written, as on a full disk. Rejects only if that fails too. */
   async keep(recovery: Recovery): Promise<void> {
-    const file = join(this.folder, `${Date.now()}-${randomUUID()}`);
+    const file = join(this.#folder, `${Date.now()}-${randomUUID()}`);
     try {
-      await mkdir(this.folder, { recursive: true, mode: 0o700 });
+      await mkdir(this.#folder, { recursive: true, mode: 0o700 });
       await writeFile(`${file}.draft`, JSON.stringify(recovery), { mode: 0o600, flush: true });
       await rename(`${file}.draft`, `${file}.json`);
       this.logger.warn({ jobId: recovery.jobId }, 'Sealed a state that the server does not have yet');
@@ -36,16 +40,16 @@ export class Outbox {
 
   /** Oldest first. What cannot be delivered now stays for the next call. */
   async deliver(signal?: AbortSignal): Promise<void> {
-    const names = (await unlessMissing(readdir(this.folder))) ?? [];
+    const names = (await unlessMissing(readdir(this.#folder))) ?? [];
     for (const name of names.filter((candidate) => candidate.endsWith('.json')).sort()) {
-      const file = join(this.folder, name);
-      await this.deliverFile(file, signal).catch((error: unknown) => {
+      const file = join(this.#folder, name);
+      await this.#deliverFile(file, signal).catch((error: unknown) => {
         this.logger.warn({ err: error, file }, 'Could not deliver a sealed state yet');
       });
     }
   }
 
-  private async deliverFile(file: string, signal?: AbortSignal): Promise<void> {
+  async #deliverFile(file: string, signal?: AbortSignal): Promise<void> {
     // Another worker with the same data directory may have been quicker.
     const text = await unlessMissing(readFile(file, 'utf8'));
     if (text === undefined) return;

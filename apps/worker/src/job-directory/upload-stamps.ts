@@ -2,7 +2,7 @@ import { lstatSync, readdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { JobDirectory } from './job-directory.js';
 
-/** A smaller upload is unpacked as quickly as it is passed on. */
+/** A smaller upload is unpacked as quickly as it is reused. */
 const MIN_ENTRIES = 50;
 
 /**
@@ -13,7 +13,7 @@ export class UploadStamps {
   /** By path within the upload, a folder before its contents. */
   private constructor(private readonly stamps: Map<string, string>) {}
 
-  /** Undefined if the upload is not worth passing on, or if its file system's times are too coarse to tell. */
+  /** Undefined if the upload is not worth reusing, or if its file system's times are too coarse to tell. */
   static of({ upload, layout }: JobDirectory): UploadStamps | undefined {
     const stamps = new Map<string, string>();
     const visit = (path: string, isFolder: boolean): void => {
@@ -34,7 +34,7 @@ export class UploadStamps {
     return this;
   }
 
-  holdFor({ upload }: JobDirectory): boolean {
+  match({ upload }: JobDirectory): boolean {
     for (const [path, stamp] of this.stamps) if (stampOf(upload + path) !== stamp) return false;
     return true;
   }

@@ -15,7 +15,7 @@ export class Presence {
     private readonly descriptor: number,
   ) {}
 
-  static async announce(folder: string): Promise<Presence> {
+  static async open(folder: string): Promise<Presence> {
     const id = randomUUID();
     // Hidden until it is held, or another worker would clear it away.
     const draft = join(folder, `.${id}`);
@@ -33,12 +33,12 @@ export class Presence {
     return descriptor !== undefined;
   }
 
-  async forgetTheDead(): Promise<void> {
+  async removeDeadWorkers(): Promise<void> {
     const dead = (await readdir(this.folder)).filter((id) => !id.startsWith('.') && !this.isAlive(id));
     await Promise.all(dead.map((id) => rm(join(this.folder, id), { force: true })));
   }
 
-  async withdraw(): Promise<void> {
+  async close(): Promise<void> {
     closeSync(this.descriptor);
     await rm(join(this.folder, this.id), { force: true });
   }
