@@ -9,7 +9,7 @@ export type Obstacle =
   | { readonly kind: 'skipped'; readonly reason: string }
   | { readonly kind: 'failed'; readonly diagnostics: readonly Diagnostic[] };
 
-/** Thrown where a fact cannot be had. It is no `Error`: large stacks throw thousands, and need no stack traces. */
+/** Suspends work that lacks a fact. It is not an `Error`: large stacks throw thousands, and need no stack traces. */
 export class Blocked {
   constructor(readonly obstacle: Obstacle) {}
 
@@ -27,17 +27,17 @@ export function attempt<Result>(work: () => Result): Result | Blocked {
   }
 }
 
-const GRAVITY: Record<Obstacle['kind'], number> = { waiting: 0, deferred: 1, skipped: 2, failed: 3 };
+const SEVERITY: Record<Obstacle['kind'], number> = { waiting: 0, deferred: 1, skipped: 2, failed: 3 };
 
 /** Like `map`, but goes on past a blocked item, so that everything that is missing is asked for in one pass. */
 export function mapAll<Item, Result>(items: Iterable<Item>, work: (item: Item) => Result): Result[] {
   const results: Result[] = [];
-  let gravest: Blocked | undefined;
+  let mostSevere: Blocked | undefined;
   for (const item of items) {
     const result = attempt(() => work(item));
     if (!(result instanceof Blocked)) results.push(result);
-    else if (!gravest || GRAVITY[result.obstacle.kind] > GRAVITY[gravest.obstacle.kind]) gravest = result;
+    else if (!mostSevere || SEVERITY[result.obstacle.kind] > SEVERITY[mostSevere.obstacle.kind]) mostSevere = result;
   }
-  if (gravest) throw gravest;
+  if (mostSevere) throw mostSevere;
   return results;
 }

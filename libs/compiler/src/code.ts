@@ -1,7 +1,7 @@
-import { quoteString, rangeOf, textOf, type Span } from '#hcl';
+import { quoteString, rangeOf, type Span, textOf } from '#hcl';
 import type { Origin, OriginNote } from './source-map.js';
 
-/** Generated HCL that remembers which of the user's text each part stands for. */
+/** Generated HCL that records the span of user text behind each part. */
 export type Code = string | readonly Code[] | Attributed;
 
 interface Attributed {

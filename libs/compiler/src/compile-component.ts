@@ -1,18 +1,17 @@
-import { ROOT_MODULE, type PlanMode } from '#contracts';
+import { type PlanMode, ROOT_MODULE } from '#contracts';
 import { quoteString, type Value } from '#hcl';
 import { formatAddress, type Module, type ModuleOutput, type ModuleVariable, type ProviderSlot } from '#stacks';
-import { Blocked, attempt, mapAll } from './blocked.js';
+import { attempt, Blocked, mapAll } from './blocked.js';
 import { attributed, code, lines } from './code.js';
 import { addProviders } from './component-providers.js';
 import type { Facts } from './facts.js';
 import { liftImports, removeImports } from './imports.js';
-import { inputOf, sensitiveInput, type Input } from './inputs.js';
+import { type Input, recordedInput, sensitiveInput, writeRecord } from './inputs.js';
 import { secretsOfModule } from './module-secrets.js';
 import { addModuleTree } from './module-tree.js';
-import { Program, type Compiled } from './program.js';
-import { recordedInput, writeRecord } from './recorded-inputs.js';
+import { type Compiled, Program } from './program.js';
 import type { Instance } from './scope.js';
-import { Translator } from './translator.js';
+import { inputOf, Translator } from './translator.js';
 
 export interface ComponentRequest {
   readonly instance: Instance;
@@ -78,14 +77,14 @@ function declaredInput(translator: Translator, { block, site }: Instance, variab
   throw Blocked.at(block.header, 'Missing required inputs for component', detail);
 }
 
-/** What is on its way out must not be held up by a configuration that no longer gives its inputs. */
+/** A destroy or refresh falls back on the recorded input if the configuration no longer gives one. */
 function inputOrRecorded(
   translator: Translator,
   { instance, recordedInputs }: ComponentRequest,
   variable: ModuleVariable,
 ): Input | undefined {
   const { block, site } = instance;
-  // A trial, since a blocked translation leaves parts of itself behind.
+  // Tried on a scratch program, since a blocked translation leaves partial output behind.
   const trial = attempt(() =>
     inputOf(new Translator(new Program(), translator.facts, PURPOSE), block.inputs, site, variable.name),
   );

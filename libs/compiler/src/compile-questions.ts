@@ -2,7 +2,7 @@ import type { NamedValue } from '#contracts';
 import type { Value } from '#hcl';
 import { code } from './code.js';
 import type { Facts, Question } from './facts.js';
-import { Program, type Compiled } from './program.js';
+import { type Compiled, Program } from './program.js';
 import { Translator } from './translator.js';
 
 /** A root module without resources, whose outputs are the answers. */

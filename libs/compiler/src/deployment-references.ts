@@ -1,20 +1,21 @@
 import type { NamedValue } from '#contracts';
-import { constantValue, walk, writeValue, type Expression } from '#hcl';
+import { constantValue, type Expression, walk, writeValue } from '#hcl';
 import type { Target } from '#stacks';
+import { stringsIn } from './answers.js';
 import type { Bindings } from './bindings.js';
 import { Blocked } from './blocked.js';
 import { attributed } from './code.js';
-import type { Facts } from './facts.js';
-import { stringsIn } from './read-value.js';
+import type { ExpressionWriter, Facts } from './facts.js';
 import type { Program } from './program.js';
-import type { Translator } from './translator.js';
 
-/** Stands for the unknown parts of a deployment's planned outputs. A question is only ever planned, so it stays unknown. */
+/**
+ * Stands for the unknown parts of a deployment's planned outputs. A question is only ever planned, so it stays unknown.
+ */
 const UNKNOWN = 'jsondecode(timestamp())';
 
 /** Binds what a reference in a deployment file reads. */
 export function bindDeploymentTarget(
-  translator: Translator,
+  translator: ExpressionWriter,
   bindings: Bindings,
   target: Target,
   expression: Expression,
@@ -69,7 +70,12 @@ function bindLiterals(
   }
 }
 
-function bindStore({ facts, program }: Translator, bindings: Bindings, target: Target, expression: Expression): void {
+function bindStore(
+  { facts, program }: ExpressionWriter,
+  bindings: Bindings,
+  target: Target,
+  expression: Expression,
+): void {
   const name = target.name.slice('varset.'.length);
   const block = facts.configuration.deployments.stores.get(name);
   const store = facts.pinned.stores.find((pinned) => pinned.name === name);

@@ -1,15 +1,33 @@
 import type { NamedValue } from '#contracts';
-import type { Value } from '#hcl';
-import type { Configuration, DeploymentBlock } from '#stacks';
+import type { Expression, Value } from '#hcl';
+import type { Configuration, DeploymentBlock, OutputBlock, VariableBlock } from '#stacks';
 import type { Code } from './code.js';
-import type { Instance } from './scope.js';
-import type { Translator } from './translator.js';
+import type { Program } from './program.js';
+import type { Instance, Place, Scope } from './scope.js';
 
 /** Something that only the engine can compute. */
 export interface Question {
   /** Equal for equal questions. */
   readonly key: string;
-  write(translator: Translator): Code;
+  write(translator: ExpressionWriter): Code;
+}
+
+export interface Purpose {
+  /** False if identity tokens are replaced by stand-ins: only plans and applies are given identities. */
+  readonly tokens: boolean;
+  /** The values go to a provider's configuration, which is evaluated afresh at apply. */
+  readonly forProvider: boolean;
+}
+
+/** Adds the user's expressions to a root module. A `string` result is a reference to the value. */
+export interface ExpressionWriter {
+  readonly program: Program;
+  readonly facts: Facts;
+  readonly purpose: Purpose;
+  inline(expression: Expression, place: Place): Code;
+  value(expression: Expression, place: Place): string;
+  variable(scope: Scope, variable: VariableBlock): string;
+  output(scope: Scope, output: OutputBlock): string;
 }
 
 export interface UpstreamOutputs {
@@ -26,7 +44,7 @@ export interface PinnedValues {
   readonly upstreams: readonly { name: string; outputs: readonly NamedValue[] }[];
 }
 
-/** What compiling needs besides the files. The methods throw `Blocked` when they cannot tell. */
+/** What compiling needs besides the files. The methods throw `Blocked` when a fact is not available. */
 export interface Facts {
   readonly configuration: Configuration;
   readonly deployment: DeploymentBlock;

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { parse, stringify } from 'lossless-json';
 import { ROOT_MODULE } from '#contracts';
-import { textOf, type Block, type Expression } from '#hcl';
+import { type Block, type Expression, textOf } from '#hcl';
 import { filenameIn, type Module } from '#stacks';
-import { attributed, code, editedText, lines, objectCode, quoted, tupleCode, type Code } from './code.js';
+import { attributed, code, type Code, editedText, lines, objectCode, quoted, tupleCode } from './code.js';
 import { directoryOf } from './module-tree.js';
 import type { Program } from './program.js';
 

@@ -1,18 +1,15 @@
+export { isTrue, readNamedValues, writeNamedValues } from './answers.js';
 export { Blocked, attempt, mapAll, type Obstacle } from './blocked.js';
 export { attributed, objectCode, tupleCode } from './code.js';
 export { compileComponent, type CompiledComponent } from './compile-component.js';
 export { compileQuestions, readAnswer } from './compile-questions.js';
 export type { Facts, PinnedValues, Question, UpstreamOutputs } from './facts.js';
 export { writtenInput } from './inputs.js';
-export { forEachKeys, notKnownYet } from './keys.js';
-export { readNamedValues, writeNamedValues } from './named-values.js';
+export { forEachKeys, notKnownYet, selectInstances } from './keys.js';
 export type { Compiled, EphemeralSource } from './program.js';
-export { isTrue } from './read-value.js';
 export * from './scope.js';
-export { selectInstances } from './selection.js';
 export { locate, mapDiagnostics, userFilename, type SourceMap } from './source-map.js';
-export { outputValue, variableValue } from './stack-values.js';
-export { expressionId, targetsIn } from './translator.js';
+export { expressionId, targetsIn } from './expressions.js';
 export {
   withAppliedSecrets,
   withAppliedValues,

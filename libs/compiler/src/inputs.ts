@@ -1,10 +1,7 @@
-import { constantValue, quoteString, type Expression, type Span, type Value } from '#hcl';
+import { type Expression, type Span, type Value, valueAt, writeValue } from '#hcl';
 import { objectShape } from '#stacks';
-import { code, type Code } from './code.js';
+import { code, type Code, objectCode } from './code.js';
 import type { Facts } from './facts.js';
-import { inputKeys } from './keys.js';
-import type { Place } from './scope.js';
-import { localsAt, type Translator } from './translator.js';
 import type { Program } from './program.js';
 
 export interface Input {
@@ -15,28 +12,9 @@ export interface Input {
   readonly constant?: Value;
 }
 
-/** Takes one attribute of `inputs`, and where syntax allows nothing else, so that tokens reach only who needs them. */
-export function inputOf(
-  translator: Translator,
-  inputs: Expression | undefined,
-  place: Place,
-  name: string,
-): Input | undefined {
-  if (!inputs) return undefined;
-  const shape = objectShape(inputs, localsAt(place, translator.facts));
-  if (shape) {
-    const expression = shape.get(name);
-    return (
-      expression && { reference: translator.value(expression, place), expression, constant: constantValue(expression) }
-    );
-  }
-  if (!inputKeys(translator.facts, place, inputs).includes(name)) return undefined;
-  return { reference: `${translator.value(inputs, place)}[${quoteString(name)}]`, expression: inputs };
-}
-
 /**
- * The argument for a sensitive variable, whose value the job is told of. It is marked here, since the engines validate a
- * module's variable before they mark it, and would print the value if that fails.
+ * The argument for a sensitive variable, whose value is added to the job's secrets. It is marked here, since the
+ * engines validate a module's variable before they mark it, and would print the value if that fails.
  */
 export function sensitiveInput(program: Program, { reference, expression, constant }: Input, ephemeral: boolean): Code {
   if (ephemeral || constant) {
@@ -63,4 +41,29 @@ export function writtenInput(
     expression = locals.get(expression.name)?.value;
   }
   return expression;
+}
+
+/** No variable's name has a space. */
+const MARK_SUFFIX = ' sensitive';
+
+/**
+ * The inputs by name. One that has a sensitive part gets a second entry, which says whether it is sensitive as a whole.
+ */
+export function writeRecord(inputs: readonly (readonly [name: string, reference: string])[]): Code {
+  // jsonencode carries the marks of the parts over to the whole.
+  const marks = `{ for name, value in inputs : "\${name}${MARK_SUFFIX}" => issensitive(value) if issensitive(jsonencode(value)) }`;
+  return code`[for inputs in [${objectCode(inputs)}] : merge(inputs, ${marks})][0]`;
+}
+
+/** An expression for a recorded input, if there is one. Its secrets are added to the job's. */
+export function recordedInput(
+  program: Program,
+  record: Value,
+  name: string,
+): { reference: string; constant: Value } | undefined {
+  const [value, mark] = [valueAt(record, [name]), valueAt(record, [name + MARK_SUFFIX])];
+  if (!value) return undefined;
+  if (mark) program.addSecret(value);
+  const literal = writeValue(value);
+  return { reference: mark?.kind === 'bool' && mark.value ? `sensitive(${literal})` : literal, constant: value };
 }

@@ -1,11 +1,11 @@
-import { constantValue, hasUnknown, rangeOf, valueAt, type Expression } from '#hcl';
-import { objectShape } from '#stacks';
+import { constantValue, type Expression, hasUnknown, rangeOf, referencesIn, type ReferenceStep, valueAt } from '#hcl';
+import { objectShape, type Target } from '#stacks';
+import { isTrue, stringsIn } from './answers.js';
 import { Blocked } from './blocked.js';
 import { attributed, code } from './code.js';
+import { expressionId } from './expressions.js';
 import type { Facts } from './facts.js';
-import { isTrue, stringsIn } from './read-value.js';
-import type { Place, Scope } from './scope.js';
-import { expressionId } from './translator.js';
+import type { Place, Scope, Site } from './scope.js';
 
 const INVALID_FOR_EACH = {
   summary: 'Invalid for_each value',
@@ -66,4 +66,38 @@ function writtenKeys(forEach: Expression, { declarations }: Scope): string[] | u
   const keys =
     only && others.length === 0 ? stringsIn(constantValue(only)) : objectShape(forEach, declarations.locals)?.keys();
   return keys && [...new Set(keys)].sort();
+}
+
+export interface Selection {
+  /** Undefined is the one instance of a block without `for_each`. */
+  readonly keys: readonly (string | undefined)[];
+  /** Whether the reference itself names the instance, rather than leaving the choice to the engine. */
+  readonly picked: boolean;
+  /** The one attribute that is read, where syntax tells. */
+  readonly attribute?: string;
+}
+
+/** The instances of a block that a reference can reach. The others are neither waited for nor written out. */
+export function selectInstances(
+  facts: Facts,
+  site: Site,
+  { forEach }: { readonly forEach?: Expression },
+  { rest }: Target,
+  expression: Expression,
+): Selection {
+  const [first, second] = rest;
+  if (!forEach) return { keys: [undefined], picked: true, attribute: first?.name };
+  const keys = forEachKeys(facts, site.scope, forEach);
+  const key = first && (first.name ?? (isEachKey(first, expression) ? site.each?.key : undefined));
+  // Only an index picks one instance, so the step after a splat names no output.
+  const attribute = first?.node.kind === 'splat' ? undefined : second?.name;
+  if (key === undefined) return { keys, picked: false, attribute };
+  return { keys: keys.includes(key) ? [key] : [], picked: true, attribute };
+}
+
+function isEachKey({ node }: ReferenceStep, expression: Expression): boolean {
+  if (node.kind !== 'index' || node.key.kind !== 'attribute' || node.key.name !== 'key') return false;
+  const { target } = node.key;
+  // A loop may have bound its own `each`.
+  return referencesIn(expression).some(({ root }) => root === target && root.name === 'each');
 }

@@ -1,6 +1,6 @@
-import { constantValue, type Block, type Body, type Expression, type Value } from '#hcl';
+import { type Block, type Body, constantValue, type Expression, type Value } from '#hcl';
 import type { Module } from '#stacks';
-import { sensitiveArguments } from './sensitive-calls.js';
+import { sensitiveArguments } from './expressions.js';
 
 /** One for each place that makes a value secret: the value if it is written there, and otherwise undefined. */
 type Secrets = readonly (Value | undefined)[];

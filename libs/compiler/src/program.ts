@@ -1,9 +1,9 @@
 import { ROOT_MODULE, type RootModule } from '#contracts';
-import { textsIn, type Span, type Value } from '#hcl';
-import { attributed, code, lines, render, type Code } from './code.js';
+import { type Span, textsIn, type Value } from '#hcl';
+import { attributed, code, type Code, lines, render } from './code.js';
 import { ProviderNames } from './provider-names.js';
 import type { SourceMap } from './source-map.js';
-import { UPSTREAM_FILE, upstreamName, writeUpstreamFile, type UpstreamUse } from './upstream.js';
+import { UPSTREAM_FILE, upstreamName, type UpstreamUse, writeUpstreamFile } from './upstream.js';
 
 /** Where the server finds the value of an ephemeral variable. Never the value. */
 export type EphemeralSource =
@@ -25,7 +25,7 @@ export interface Compiled {
   readonly holdsSecrets?: boolean;
 }
 
-/** A root module in the making. What is asked for twice under one id is written once. */
+/** Builds a root module. A definition that is requested twice under one id is written once. */
 export class Program {
   readonly providers = new ProviderNames();
   readonly modules: RootModule['modules'] = [];
@@ -89,7 +89,7 @@ export class Program {
 
   /**
    * An error that the engine finds while it validates leaves no plan file, and so no computed secrets to redact it with.
-   * Variables are unknown then, so a loop over one puts the value off until the engine plans.
+   * Variables are unknown then, so a loop over one delays the value until the engine plans.
    */
   afterValidation(value: Code): Code {
     const once = this.once('after validation', () => {

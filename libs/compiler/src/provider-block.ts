@@ -1,6 +1,6 @@
-import { constantString, quoteString, textOf, type Block, type Body, type Expression } from '#hcl';
+import { type Block, type Body, constantString, type Expression, quoteString, textOf } from '#hcl';
 import { keyName } from '#stacks';
-import { attributed, code, lines, render, type Code } from './code.js';
+import { attributed, code, type Code, lines, render } from './code.js';
 import type { ProviderInstance } from './provider-choice.js';
 import type { Site } from './scope.js';
 import type { Translator } from './translator.js';

@@ -1,12 +1,11 @@
-import { referencesIn, type Expression } from '#hcl';
-import { formatAddress, parseAddress, type Address, type ProviderBlock } from '#stacks';
+import { type Expression, referencesIn } from '#hcl';
+import { type Address, formatAddress, parseAddress, type ProviderBlock } from '#stacks';
 import { Blocked } from './blocked.js';
 import { attributed } from './code.js';
+import { expressionId, targetsIn } from './expressions.js';
 import type { Facts } from './facts.js';
-import { notKnownYet } from './keys.js';
-import { childScope, siteOf, type Scope, type Site } from './scope.js';
-import { selectInstances } from './selection.js';
-import { expressionId, targetsIn } from './translator.js';
+import { notKnownYet, selectInstances } from './keys.js';
+import { childScope, type Scope, type Site, siteOf } from './scope.js';
 
 export interface ProviderInstance {
   readonly block: ProviderBlock;
@@ -59,7 +58,7 @@ function resolveHandle(handle: string, from: Scope): ProviderInstance | undefine
   return scope && block && { block, site: siteOf(scope, block, key ?? undefined) };
 }
 
-/** Climbs before it descends, since a removed stack's scope cannot be found from the root. */
+/** Goes up from `from` and then down, since a removed stack's scope cannot be found from the root. */
 function scopeAt(address: Address, from: Scope): Scope | undefined {
   const depth = from.address.length;
   if (formatAddress(address.slice(0, depth)) !== formatAddress(from.address)) {

@@ -1,5 +1,5 @@
 import type { Expression } from '#hcl';
-import { formatAddress, type Address, type ComponentBlock, type StackBlock, type StackDeclarations } from '#stacks';
+import { type Address, type ComponentBlock, formatAddress, type StackBlock, type StackDeclarations } from '#stacks';
 
 /** One instance of a stack: the root, or an embedded one. */
 export interface Scope {

@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
-import { ROOT_MODULE, hasErrors, type Diagnostic } from '#contracts';
+import { type Diagnostic, hasErrors, ROOT_MODULE } from '#contracts';
 import type { Position, Range } from '#hcl';
 
 export interface OriginNote {
   /** The lines are the user's own text. */
   readonly exact?: boolean;
-  /** Replaces the engine's words, which would describe generated code. */
+  /** Replaces the engine's message, which would describe generated code. */
   readonly message?: { readonly summary: string; readonly detail: string };
   /** An error here only repeats one that is reported elsewhere. */
   readonly echo?: boolean;
@@ -17,7 +17,7 @@ export interface Origin extends OriginNote {
   readonly range: Range;
 }
 
-/** The way from the engine's view of a job back to the user's files. Paths are relative to the root module. */
+/** Maps positions and names in a job's generated files to the user's files. Paths are relative to the root module. */
 export interface SourceMap {
   /** Inner origins come before those around them. */
   readonly files: readonly { readonly path: string; readonly origins: readonly Origin[] }[];
@@ -31,8 +31,8 @@ const VALIDATION_RULE = /validation rule at (\S+):(\d+),/;
 
 export function mapDiagnostics(diagnostics: readonly Diagnostic[], sourceMap: SourceMap): Diagnostic[] {
   const mapped = diagnostics.map((diagnostic) => mapDiagnostic(diagnostic, sourceMap));
-  const firsthand = mapped.filter(({ echo }) => !echo).map(({ diagnostic }) => diagnostic);
-  return hasErrors(firsthand) ? firsthand : mapped.map(({ diagnostic }) => diagnostic);
+  const original = mapped.filter(({ echo }) => !echo).map(({ diagnostic }) => diagnostic);
+  return hasErrors(original) ? original : mapped.map(({ diagnostic }) => diagnostic);
 }
 
 function mapDiagnostic(diagnostic: Diagnostic, sourceMap: SourceMap): { diagnostic: Diagnostic; echo?: boolean } {

@@ -1,25 +1,28 @@
-import { constantValue, referencesIn, type Attribute, type Expression } from '#hcl';
-import { targetOf, type Target } from '#stacks';
+import { type Attribute, constantValue, type Expression, quoteString } from '#hcl';
+import {
+  type ComponentBlock,
+  formatAddress,
+  objectShape,
+  type OutputBlock,
+  type StackBlock,
+  type Target,
+  type VariableBlock,
+} from '#stacks';
 import { Bindings } from './bindings.js';
-import { mapAll } from './blocked.js';
-import { attributed, quoted, type Code } from './code.js';
+import { Blocked, mapAll } from './blocked.js';
+import { attributed, type Code, quoted } from './code.js';
 import { bindDeploymentTarget } from './deployment-references.js';
-import type { Facts } from './facts.js';
+import { expressionId, providerFunctionEdits, sensitiveArguments, standsAlone, targetsIn } from './expressions.js';
+import type { ExpressionWriter, Facts, Purpose } from './facts.js';
+import { type Input, writtenInput } from './inputs.js';
+import { forEachKeys, inputKeys, selectInstances } from './keys.js';
 import type { Program } from './program.js';
-import { providerFunctionEdits } from './provider-functions.js';
-import { placeId, type Place } from './scope.js';
-import { sensitiveArguments, standsAlone } from './sensitive-calls.js';
-import { bindStackTarget } from './stack-references.js';
-
-export interface Purpose {
-  /** False where a stand-in serves: only plans and applies are given identities. */
-  readonly tokens: boolean;
-  /** The values go to a provider's configuration, which is evaluated afresh at apply. */
-  readonly forProvider: boolean;
-}
+import { providerHandle } from './provider-choice.js';
+import { childScope, instanceOf, type Place, type Scope, type Site } from './scope.js';
+import { typedValue } from './typed-value.js';
 
 /** Brings the user's expressions into a root module, along with everything that they refer to. */
-export class Translator {
+export class Translator implements ExpressionWriter {
   constructor(
     readonly program: Program,
     readonly facts: Facts,
@@ -30,7 +33,7 @@ export class Translator {
     return new Translator(this.program, this.facts, { ...this.purpose, forProvider: true });
   }
 
-  /** A part of an expression gets the bindings of the whole, which may allow for a missing member. */
+  /** A part of an expression gets the bindings of the `whole`, whose `try` or `can` may allow a missing member. */
   inline(expression: Expression, place: Place, whole = expression): Code {
     const bindings = new Bindings();
     mapAll(targetsIn(whole), (target) => {
@@ -44,9 +47,8 @@ export class Translator {
     return attributed(expression, bindings.around(quoted(expression, edits)));
   }
 
-  /** A reference to a local that holds the expression's value. */
   value(expression: Expression, place: Place): string {
-    return this.once(expressionId(expression, place), () => {
+    return this.#once(expressionId(expression, place), () => {
       const value = this.inline(expression, place);
       const computed = sensitiveArguments(expression).filter(
         (each) => !constantValue(each) && standsAlone(each, expression),
@@ -56,7 +58,37 @@ export class Translator {
     });
   }
 
-  once(id: string, define: () => string): string {
+  variable(scope: Scope, variable: VariableBlock): string {
+    const { program, facts, purpose } = this;
+    // The root stack's variables cannot depend on components, so providers need no copy of their own.
+    if (purpose.forProvider && !scope.caller) {
+      return new Translator(program, facts, { ...purpose, forProvider: false }).variable(scope, variable);
+    }
+    return this.#once(`${scope.id} var.${variable.name}`, () => {
+      const { caller } = scope;
+      const input = caller
+        ? inputOf(this, caller.block.inputs, caller.site, variable.name)
+        : deploymentInput(this, variable);
+      if (!input && !variable.default) {
+        const { header } = caller?.block ?? facts.deployment;
+        throw Blocked.at(
+          header,
+          'Missing required input',
+          `Variable "${variable.name}" has no default. Set it in inputs.`,
+        );
+      }
+      return typedValue(this, scope, { ...variable, label: `var.${variable.name}` }, input);
+    });
+  }
+
+  output(scope: Scope, output: OutputBlock): string {
+    return this.#once(`${scope.id} output.${output.name}`, () => {
+      const input = { reference: this.value(output.value, { scope }), expression: output.value };
+      return typedValue(this, scope, { ...output, label: `output "${output.name}"`, validations: [] }, input);
+    });
+  }
+
+  #once(id: string, define: () => string): string {
     return this.program.once(`${this.purpose.forProvider} ${id}`, define);
   }
 
@@ -67,20 +99,103 @@ export class Translator {
   }
 }
 
-const targetsByExpression = new WeakMap<Expression, Target[]>();
-
-export function targetsIn(expression: Expression): Target[] {
-  const targets =
-    targetsByExpression.get(expression) ?? referencesIn(expression).flatMap((each) => targetOf(each) ?? []);
-  targetsByExpression.set(expression, targets);
-  return targets;
-}
-
-export function localsAt(place: Place, { configuration }: Facts): ReadonlyMap<string, Attribute> {
+function localsAt(place: Place, { configuration }: Facts): ReadonlyMap<string, Attribute> {
   return place === 'deployment' ? configuration.deployments.locals : place.scope.declarations.locals;
 }
 
-/** Tells apart the evaluations of one configuration's expressions, also from one process to the next. */
-export function expressionId({ source, start, end }: Expression, place: Place): string {
-  return `${placeId(place)} ${source.locate(start, start).filename}:${start}-${end}`;
+function deploymentInput(translator: Translator, { name, ephemeral }: VariableBlock): Input | undefined {
+  const expression = ephemeral ? writtenInput(translator.facts, name) : undefined;
+  const constant = expression && constantValue(expression);
+  // A saved plan holds a copy of the root module, so even a constant goes through the pipe.
+  if (expression && constant && constant.kind !== 'null') {
+    return { reference: translator.program.ephemeralVariable({ kind: 'input', name }), expression };
+  }
+  return inputOf(translator, translator.facts.deployment.inputs, 'deployment', name);
+}
+
+/** Translates one attribute of `inputs`, alone where syntax allows, so that a token reaches only the jobs that use it. */
+export function inputOf(
+  translator: Translator,
+  inputs: Expression | undefined,
+  place: Place,
+  name: string,
+): Input | undefined {
+  if (!inputs) return undefined;
+  const shape = objectShape(inputs, localsAt(place, translator.facts));
+  if (shape) {
+    const expression = shape.get(name);
+    return (
+      expression && { reference: translator.value(expression, place), expression, constant: constantValue(expression) }
+    );
+  }
+  if (!inputKeys(translator.facts, place, inputs).includes(name)) return undefined;
+  return { reference: `${translator.value(inputs, place)}[${quoteString(name)}]`, expression: inputs };
+}
+
+/** Binds what a reference in a component file reads. The engine resolves or reports any other reference. */
+function bindStackTarget(
+  translator: Translator,
+  bindings: Bindings,
+  target: Target,
+  site: Site,
+  expression: Expression,
+): void {
+  const { kind, name } = target;
+  const { components, stacks, providers, variables } = site.scope.declarations;
+  const variable = kind === 'var' && variables.get(name);
+  const call = (kind === 'component' && components.get(name)) || (kind === 'stack' && stacks.get(name));
+  const provider = kind === 'provider' && providers.get(name);
+
+  if (kind === 'each') bindings.set([kind], name, eachValue(translator, target, site));
+  if (variable) bindings.set([kind], name, translator.variable(site.scope, variable));
+  if (provider) {
+    const path = [kind, provider.type];
+    const handle = (key?: string): string => quoteString(providerHandle(site.scope, provider, key));
+    if (!provider.forEach) return bindings.set(path, provider.name, handle());
+    const instances = bindings.open([...path, provider.name]);
+    for (const key of forEachKeys(translator.facts, site.scope, provider.forEach)) instances.set(key, handle(key));
+  }
+  if (call) {
+    const { keys, attribute } = selectInstances(translator.facts, site, call, target, expression);
+    bindings.open([kind, name]);
+    mapAll(keys, (key) => {
+      const outputs = bindings.open(key === undefined ? [kind, name] : [kind, name, key]);
+      const wanted = (output: { name: string }): boolean => attribute === undefined || output.name === attribute;
+      for (const [output, value] of outputsOf(translator, site, call, key, wanted)) outputs.set(output, value);
+    });
+  }
+}
+
+function outputsOf(
+  translator: Translator,
+  { scope }: Site,
+  call: ComponentBlock | StackBlock,
+  key: string | undefined,
+  wanted: (output: { name: string }) => boolean,
+): [string, string][] {
+  if (call.kind === 'stack') {
+    const embedded = childScope(scope, call, key);
+    const outputs = [...embedded.declarations.outputs.values()].filter(wanted);
+    return mapAll(outputs, (output) => [output.name, translator.output(embedded, output)]);
+  }
+  const instance = instanceOf(scope, call, key);
+  const component = formatAddress(instance.address);
+  const { outputs, pending } = translator.facts.outputsOf(instance);
+  const followsApply = pending && translator.purpose.forProvider;
+  return outputs
+    .filter(wanted)
+    .map((output) => [output.name, translator.program.upstream({ component, output, followsApply })]);
+}
+
+function eachValue(translator: Translator, { name, span }: Target, { scope, each }: Site): string {
+  if (each && name === 'key') return quoteString(each.key);
+  // Only an instance that is being destroyed can be missing from its for_each.
+  if (!each || !forEachKeys(translator.facts, scope, each.forEach).includes(each.key)) {
+    throw Blocked.at(
+      span,
+      'Instance is no longer in for_each',
+      `This instance needs each.${name} to be destroyed. Put its key back into for_each until it is gone.`,
+    );
+  }
+  return `[for key, value in ${translator.value(each.forEach, { scope })} : value if key == ${quoteString(each.key)}][0]`;
 }

@@ -1,12 +1,12 @@
-import { constantValue, quoteString, walk, type Block, type Expression } from '#hcl';
+import { type Block, constantValue, type Expression, quoteString, walk } from '#hcl';
 import type { ProviderRequirement, VariableBlock } from '#stacks';
-import { attributed, code, editedText, lines, quoted, type Code } from './code.js';
-import { sensitiveInput, type Input } from './inputs.js';
+import { attributed, code, type Code, editedText, lines, quoted } from './code.js';
+import { providerFunctionEdits } from './expressions.js';
+import type { ExpressionWriter } from './facts.js';
+import { type Input, sensitiveInput } from './inputs.js';
 import type { Program } from './program.js';
-import { providerFunctionEdits } from './provider-functions.js';
 import { ProviderNames } from './provider-names.js';
 import type { Scope } from './scope.js';
-import type { Translator } from './translator.js';
 
 /** Names that a stack's variable may have but a module's may not. */
 const RESERVED = new Set([
@@ -27,7 +27,7 @@ const RESERVED = new Set([
  * Gives a reference to the result.
  */
 export function typedValue(
-  { program, purpose }: Translator,
+  { program, purpose }: ExpressionWriter,
   scope: Scope,
   declaration: VariableBlock & { readonly label: string },
   input: Input | undefined,

@@ -1,5 +1,5 @@
-import { ROOT_MODULE, type NamedValue, type RootModule } from '#contracts';
-import { hasUnknown, quoteString, textsIn, writeValue, type Value, type ValuePath } from '#hcl';
+import { type NamedValue, ROOT_MODULE, type RootModule } from '#contracts';
+import { hasUnknown, quoteString, textsIn, type Value, type ValuePath, writeValue } from '#hcl';
 
 /** One output of another component that a root module reads. */
 export interface UpstreamUse {
@@ -19,7 +19,7 @@ export function upstreamName(index: number): string {
   return `upstream_${index}`;
 }
 
-export function isLate({ output, followsApply }: UpstreamUse): boolean {
+function isLate({ output, followsApply }: UpstreamUse): boolean {
   return followsApply || hasUnknown(output.value);
 }
 

@@ -14,7 +14,7 @@ import { stringsIn } from './sensitive.js';
 import { isStateDump, parseStateDump } from './state-dump.js';
 import type { Transcript } from './transcript.js';
 
-/** Runs providers in the engine's stead. */
+/** Runs providers for the engine. */
 export interface ProviderHost {
   /** They tell the engine where the providers are. */
   readonly variables: Record<string, string>;

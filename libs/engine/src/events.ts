@@ -66,11 +66,11 @@ const FORMULAIC =
   /^(version|planned_(change|action_invocation)|resource_drift|change_summary|ephemeral_(op|action)_\w+|apply_progress|(apply|refresh|provision)_(start|complete|errored)|action_(start|complete))$/;
 
 /** Whether the event's message is the engine's fixed words around addresses, counts and at most a final `[id=…]`. */
-export function isFormulaic({ type = '' }: EngineEvent): boolean {
+export function hasFixedWording({ type = '' }: EngineEvent): boolean {
   return FORMULAIC.test(type);
 }
 
-/** The message of a formulaic event with another id, or with none. */
+/** The message of an event with fixed wording, with another id, or with none. */
 export function withId({ hook, '@message': message }: EngineEvent, change: (id: string) => string | undefined): string {
   const start = hook?.resource?.addr.length ?? 0;
   const rest = message.slice(start).replace(/ \[(\w+)=(.*)\]$/s, (_, key: string, id: string) => {

@@ -4,7 +4,7 @@ import type { RootModule } from '#contracts';
 
 const ROOT: RootModule['modules'][number] = { key: '', source: '', directory: '.' };
 
-/** Where the engine runs, and where it keeps what modules have no business with. */
+/** Where the engine runs, and where it keeps its private files. */
 export class EngineLayout {
   readonly home: string;
   readonly temporary: string;

@@ -3,9 +3,9 @@ import type { EngineLayout } from './layout.js';
 
 /** Where and how the programs of one job run: its engine and its providers alike. */
 export interface ProcessContext {
-  /** The job's places as the worker finds them. */
+  /** The job's paths as the worker sees them. */
   layout: EngineLayout;
-  /** The same places as the programs see them. */
+  /** The same paths as the programs see them. */
   inside: EngineLayout;
   environment: Record<string, string>;
   /** From `Sandbox.prefix`. */
@@ -15,8 +15,8 @@ export interface ProcessContext {
 }
 
 export function processContextOf(
-  places: Omit<ProcessContext, 'environment'>,
+  options: Omit<ProcessContext, 'environment'>,
   passEnv: readonly string[],
 ): ProcessContext {
-  return { ...places, environment: engineEnvironment(places.inside, passEnv) };
+  return { ...options, environment: engineEnvironment(options.inside, passEnv) };
 }

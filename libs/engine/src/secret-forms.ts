@@ -25,7 +25,7 @@ const GO_ESCAPES: Record<string, string> = {
   '\\': '\\\\',
 };
 
-/** The ways in which a secret may be printed: whole, or in a part that is as telling. */
+/** The ways in which a secret may be printed: whole, or in a part that reveals as much. */
 export function formsOf(secret: string): string[] {
   const lines = secret.split(/[\r\n]+/);
   const parts = [lines.join(''), ...lines.map((line) => line.trim()), JWT.exec(secret)?.[1] ?? ''];
@@ -33,7 +33,7 @@ export function formsOf(secret: string): string[] {
   return [...parts, ...wholes.flatMap(encodingsOf)].filter(isLong);
 }
 
-/** The ways in which a whole secret may be printed. A short one has no form that can be told within other text. */
+/** The ways in which a whole secret may be printed. A short one has no form that can be recognised within other text. */
 export function encodingsOf(secret: string): string[] {
   if (!isLong(secret.trim())) return [];
   const bytes = Buffer.from(secret);

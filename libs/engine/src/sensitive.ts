@@ -6,14 +6,16 @@ import { isOwnOutput } from './addresses.js';
 import type { JsonChange, JsonInvocation, JsonPlan } from './plan/plan-json.js';
 import { EVERY_ELEMENT, type MarkedPath, providerIn, type Schemas } from './plan/resource-schema.js';
 
-/** With the digits of numbers. A bool is too plain to be told from the words around it. */
+/** With the digits of numbers. Booleans are left out, since they look like ordinary words. */
 export function stringsIn(json: unknown): string[] {
   if (json instanceof LosslessNumber) return [json.value];
   if (typeof json === 'string') return [json];
   return isContainer(json) ? Object.values(json).flatMap(stringsIn) : [];
 }
 
-/** OpenTofu's state does not mark what a data source's schema calls sensitive, and an old state marks no such attribute. */
+/**
+ * OpenTofu's state does not mark what a data source's schema calls sensitive, and an old state marks no such attribute.
+ */
 export function sensitiveStringsOfState(state: State, schemas: Schemas): string[] {
   const outputs = Object.entries(state.outputs ?? {})
     .filter(([name, { sensitive }]) => sensitive && marksSecrets(name))

@@ -5,7 +5,7 @@ import { plainAddress, withPlainAddresses } from './addresses.js';
 import {
   diagnosticOf,
   type EngineEvent,
-  isFormulaic,
+  hasFixedWording,
   parseCutEvent,
   parseEvent,
   resourceEventOf,
@@ -24,7 +24,7 @@ export interface TranscriptSink {
 const MAX_DIAGNOSTICS_OF_A_SEVERITY = 100;
 const STDERR_TAIL_LINES = 40;
 
-/** About how stackd runs the engine, and advice on rescuing a state, which the worker does itself. */
+/** Messages about how stackd runs the engine, and advice on rescuing a state, which the worker does itself. */
 const NOT_FOR_USERS = [
   'Deprecated flag: -state',
   'Failed to create local state file',
@@ -150,7 +150,7 @@ export class Transcript {
       // Provisioners run side by side, so each is a source of its own for secrets that span lines.
       const source = `${address} (${hook.provisioner}): `;
       this.#log.add(source, hook.output, cut, source);
-    } else if (isFormulaic(event)) {
+    } else if (hasFixedWording(event)) {
       this.#log.addSafe(withId(event, (id) => this.#shownId(id, { address, action: hook?.action })));
     } else {
       this.#log.add('events', message, cut);

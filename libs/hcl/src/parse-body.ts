@@ -1,5 +1,4 @@
-import { parseConditional } from './parse-expression.js';
-import { parseQuotedLabel } from './parse-template.js';
+import { parseConditional, parseQuotedLabel } from './parse-expression.js';
 import type { Scanner } from './scanner.js';
 import { rangeOf } from './source.js';
 import type { Attribute, Block, Body } from './syntax.js';

@@ -1,5 +1,5 @@
 import type { Scanner } from './scanner.js';
-import { trimEnd, trimStart } from './template-space.js';
+import { trimEnd, trimStart } from './template-pieces.js';
 import { endOfMatch, invalidCharacter, type Token } from './tokens.js';
 
 /** Consumes one run of literal text and gives its value, or consumes the template's end and gives nothing. */

@@ -10,7 +10,7 @@ export type Fetch = (url: string | URL, init: RequestInit) => Promise<Response>;
 /** Its message names the address and the way to open it, and nothing else of the request. */
 export class ClosedAddressError extends Error {}
 
-/** Which addresses this process may connect to on a user's word. */
+/** Which addresses this process may connect to when a user supplies the address. */
 export class AddressPolicy {
   /** The narrowest first. Of two that are as narrow, the one that allows. */
   readonly #rules: (NetworkRule & { allows: boolean })[];

@@ -1,17 +1,17 @@
 import {
-  Blocked,
+  type AppliedValues,
   attempt,
+  Blocked,
   mapAll,
   readAnswer,
   readNamedValues,
+  type UpstreamUse,
   withAppliedSecrets,
   withAppliedValues,
   writeLateFile,
 } from '#compiler';
-import type { AppliedValues, UpstreamUse } from '#compiler';
-import { countChanges, type ComponentStatus, type NamedValue } from '#contracts';
-import { hasUnknown } from '#hcl';
-import { agrees } from './agreement.js';
+import { type ComponentStatus, countChanges, type NamedValue } from '#contracts';
+import { hasUnknown, sameValue, type Value } from '#hcl';
 import { Findings } from './findings.js';
 import { chainLengths } from './graph.js';
 import { JobBoard, resultOf } from './job-board.js';
@@ -21,10 +21,10 @@ import type { Decision } from './plan-round.js';
 import { OUTPUTS_TOPIC } from './stack-outputs.js';
 
 export type ApplyingDecision = Decision<
-  /** Something was deferred, or came out otherwise than planned, so another round follows. */
+  /** Something was deferred, or differed from its plan, so another round follows. */
   { readonly kind: 'unfinished' } | { readonly kind: 'applied'; readonly outputs: readonly NamedValue[] }
 > & {
-  /** The steps that are done. Those without an apply job are the caller's to carry out. */
+  /** The steps that are done. The caller carries out those without an apply job. */
   readonly done: readonly Step[];
 };
 
@@ -36,16 +36,18 @@ export function applyRound(schedule: Schedule, jobs: RoundJobs): ApplyingDecisio
 class ApplyingPass {
   readonly #board: JobBoard;
   readonly #findings = new Findings();
-  readonly #undone = new Map<string, Blocked>();
-  /** The components with an output that decided something in the plan, and then came out otherwise. */
-  readonly #misleading: Set<string>;
+  readonly #blocked = new Map<string, Blocked>();
+  /** The components with an output that chose instances, inputs or providers, and then differed from its plan. */
+  readonly #mispredicted: Set<string>;
 
   constructor(
     private readonly schedule: Schedule,
     private readonly jobs: RoundJobs,
   ) {
     this.#board = new JobBoard(jobs);
-    this.#misleading = new Set(schedule.decisive.filter((use) => !this.#held(use)).map(({ component }) => component));
+    this.#mispredicted = new Set(
+      schedule.decisive.filter((use) => !this.#matchesPlan(use)).map(({ component }) => component),
+    );
   }
 
   decide(): ApplyingDecision {
@@ -54,7 +56,7 @@ class ApplyingPass {
     for (const step of steps) this.#advance(step);
     for (const deferral of deferred) components.set(deferral.component, { ...deferral, status: 'deferred' });
 
-    const complete = this.#undone.size === 0 && deferred.length === 0 && this.#misleading.size === 0;
+    const complete = this.#blocked.size === 0 && deferred.length === 0 && this.#mispredicted.size === 0;
     const outputs = complete ? this.#findings.try(undefined, () => this.#stackOutputs()) : undefined;
 
     const after = new Map(steps.map((step) => [step.component, step.after]));
@@ -65,7 +67,7 @@ class ApplyingPass {
       requests,
       components: [...components.values()],
       diagnostics: this.#findings.diagnostics,
-      done: steps.filter(({ component }) => !this.#undone.has(component)),
+      done: steps.filter(({ component }) => !this.#blocked.has(component)),
       outcome: outputs ? { kind: 'applied', outputs } : { kind },
     };
   }
@@ -77,7 +79,7 @@ class ApplyingPass {
       this.#requireReady(step, plan);
       if (action === 'apply' && plan) this.#findings.report(resultOf(this.#apply(step, plan), 'applied').diagnostics);
     });
-    if (blocked) this.#undone.set(component, blocked);
+    if (blocked) this.#blocked.set(component, blocked);
     if (plan?.result?.outcome !== 'planned') return;
     if (blocked && blocked.obstacle.kind !== 'waiting') return this.#findings.blocked(component, blocked);
 
@@ -93,18 +95,19 @@ class ApplyingPass {
 
   #requireReady({ after, dependencies }: Step, plan: JobRecord | undefined): void {
     mapAll(after, (earlier) => {
-      const blocked = this.#undone.get(earlier);
+      const blocked = this.#blocked.get(earlier);
       const kind = blocked?.obstacle.kind;
       if (kind === 'failed') throw new Blocked({ kind: 'skipped', reason: `${earlier} failed` });
       if (kind === 'deferred') throw new Blocked({ kind, reason: `it waits for ${earlier}, which is deferred` });
       if (blocked) throw blocked;
     });
-    // A removal was planned on the stack as it stood, not on this round's plans.
+    // A removal was planned with the current outputs, not with this round's planned ones.
     if (plan?.spec.kind !== 'plan' || plan.spec.mode !== 'normal') return;
-    const surprise =
-      plan.spec.compiled.uses.find((use) => !use.followsApply && !this.#held(use))?.component ??
-      dependencies.find((dependency) => this.#misleading.has(dependency));
-    if (surprise) throw new Blocked({ kind: 'deferred', reason: `${surprise} gave another output than was planned` });
+    const changedUpstream =
+      plan.spec.compiled.uses.find((use) => !use.followsApply && !this.#matchesPlan(use))?.component ??
+      dependencies.find((dependency) => this.#mispredicted.has(dependency));
+    if (changedUpstream)
+      throw new Blocked({ kind: 'deferred', reason: `${changedUpstream} gave another output than was planned` });
   }
 
   #apply({ component, dependencies }: Step, { spec, result }: JobRecord): JobRecord {
@@ -124,7 +127,7 @@ class ApplyingPass {
     );
     if (!planned) return [];
     const { compiled } = planned.spec;
-    const asPlanned = compiled.uses.every((use) => !hasUnknown(use.output.value) && this.#held(use));
+    const asPlanned = compiled.uses.every((use) => !hasUnknown(use.output.value) && this.#matchesPlan(use));
     const job = asPlanned
       ? planned
       : this.#board.finished('evaluate applied outputs', () => ({
@@ -146,12 +149,36 @@ class ApplyingPass {
     });
   }
 
-  #held(use: UpstreamUse): boolean {
-    return agrees(use.output.value, this.#applied(use).value);
+  #matchesPlan(use: UpstreamUse): boolean {
+    return matchesPlanned(use.output.value, this.#applied(use).value);
   }
 
   readonly #applied: AppliedValues = ({ component, output }) => {
     const result = this.jobs.get(jobKey('apply', component))?.result;
     return (result?.outcome === 'applied' && result.outputs.find(({ name }) => name === output.name)) || output;
   };
+}
+
+/** Whether an applied value is what the plan said, wherever the plan knew. */
+function matchesPlanned(planned: Value, applied: Value | undefined): boolean {
+  if (!applied) return false;
+  if (planned.kind === 'unknown') return true;
+  // State does not keep the type of a null output.
+  if (planned.kind === 'null') return applied.kind === 'null';
+  if (planned.kind !== applied.kind) return false;
+  if (planned.kind === 'set' && !hasUnknown(planned)) return sameValue(planned, applied);
+  if ('items' in planned && 'items' in applied) {
+    return (
+      planned.items.length === applied.items.length &&
+      planned.items.every((item, index) => matchesPlanned(item, applied.items[index]))
+    );
+  }
+  if ('entries' in planned && 'entries' in applied) {
+    const entries = new Map(applied.entries);
+    return (
+      planned.entries.length === entries.size &&
+      planned.entries.every(([key, value]) => matchesPlanned(value, entries.get(key)))
+    );
+  }
+  return sameValue(planned, applied);
 }

@@ -1,5 +1,5 @@
 import { countChanges, type Diagnostic, type Diff, type OutputChange, type PlanView, type RoundPlan } from '#contracts';
-import { valueFromJson, type Type, type Value } from '#hcl';
+import { type Type, type Value, valueFromJson } from '#hcl';
 import type { RunSetting } from './model.js';
 
 const COUNTS = ['add', 'change', 'import', 'remove', 'move', 'forget', 'invoke', 'publish', 'defer', 'total'] as const;
@@ -46,7 +46,9 @@ export function approvalContext(
   return valueFromJson(context, CONTEXT);
 }
 
-/** Forgotten resources and withdrawn published outputs count under `remove`, so that a rule against removals stops them. */
+/**
+ * Forgotten resources and withdrawn published outputs count under `remove`, so that a rule against removals stops them.
+ */
 function summarise(
   views: readonly PlanView[],
   published: readonly OutputChange[],

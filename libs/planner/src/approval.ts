@@ -1,10 +1,9 @@
-import { Blocked, attempt, attributed, isTrue, objectCode, tupleCode, type Question } from '#compiler';
+import { attempt, attributed, Blocked, isTrue, objectCode, type Question, tupleCode } from '#compiler';
 import type { Diagnostic, RoundPlan } from '#contracts';
-import { valueAt, type Value } from '#hcl';
+import { type Value, valueAt } from '#hcl';
 import type { ApprovalRule } from '#stacks';
 import { approvalContext } from './approval-context.js';
-import { currentAnswer } from './current-answer.js';
-import { deploymentFacts } from './deployment-facts.js';
+import { currentAnswer, deploymentFacts } from './deployment-facts.js';
 import { JobBoard } from './job-board.js';
 import type { JobRecord, JobRequest, RoundJobs, RunSetting } from './model.js';
 
@@ -38,7 +37,7 @@ export function checkApproval(
   const board = new JobBoard(jobs);
   const context = approvalContext(run, plan, warnings);
 
-  const verdicts = alternatives.map((rules, index) => {
+  const results = alternatives.map((rules, index) => {
     // A topic, and so a job, for each: an error in one rule must not keep another from passing.
     const facts = deploymentFacts(run, board, `${TOPIC} ${index}`, {
       context,
@@ -46,16 +45,16 @@ export function checkApproval(
         { name: 'deployment_name', value: { kind: 'string', value: name }, sensitive: false },
       ],
     });
-    return { rules, objections: attempt(() => objectionsIn(currentAnswer(facts, checksQuestion(rules)))) };
+    return { rules, failures: attempt(() => failuresIn(currentAnswer(facts, checksQuestion(rules)))) };
   });
-  const obstacles = verdicts.flatMap(({ objections }) => (objections instanceof Blocked ? [objections.obstacle] : []));
+  const obstacles = results.flatMap(({ failures }) => (failures instanceof Blocked ? [failures.obstacle] : []));
   if (obstacles.some(({ kind }) => kind === 'waiting')) return { kind: 'pending', requests: board.requests() };
 
-  const passed = verdicts.find(({ objections }) => !(objections instanceof Blocked) && objections.length === 0);
+  const passed = results.find(({ failures }) => !(failures instanceof Blocked) && failures.length === 0);
   if (passed)
     return { kind: 'approved', reason: `Approved by ${passed.rules.map(({ name }) => `"${name}"`).join(' and ')}` };
-  const reasons = verdicts.flatMap(({ objections }) =>
-    objections instanceof Blocked ? ['A check could not be evaluated.'] : objections,
+  const reasons = results.flatMap(({ failures }) =>
+    failures instanceof Blocked ? ['A check could not be evaluated.'] : failures,
   );
   return {
     kind: 'manual',
@@ -89,7 +88,7 @@ function checksQuestion(rules: readonly ApprovalRule[]): Question {
   };
 }
 
-function objectionsIn(answer: Value): string[] {
+function failuresIn(answer: Value): string[] {
   if (!('items' in answer)) return ['The checks gave no answer.'];
   return answer.items
     .filter((check) => !isTrue(check, 'passes'))

@@ -1,50 +1,53 @@
 import {
-  Blocked,
   attributed,
+  Blocked,
   childScope,
   embeddedScope,
   expressionId,
+  type Facts,
+  type Instance,
   instanceOf,
   notKnownYet,
+  type Scope,
+  type Site,
   siteOf,
 } from '#compiler';
-import type { Facts, Instance, Scope, Site } from '#compiler';
-import { constantString, textOf, type Expression } from '#hcl';
-import { formatAddress, type Address, type RemovedBlock } from '#stacks';
+import { constantString, type Expression, textOf } from '#hcl';
+import { type Address, formatAddress, type RemovedBlock } from '#stacks';
 import { keysOf } from './instances.js';
 
 /** What the configuration says of a stored instance. */
 export type Claim =
-  { readonly fate: 'live' | 'unclaimed' } | { readonly fate: 'destroy' | 'forget'; readonly instance: Instance };
+  { readonly action: 'live' | 'unclaimed' } | { readonly action: 'destroy' | 'forget'; readonly instance: Instance };
 
-type Fate = 'live' | 'destroy' | 'forget';
+type Action = 'live' | 'destroy' | 'forget';
 
 /**
- * Finds the block that answers for a stored address. Where all is to go, in a destroy run or a removed stack, a block
- * answers for every instance of its name, so that a `for_each` that has shrunk cannot hide any.
+ * Finds the block that claims a stored address. In a destroy run or a removed stack, a block claims every instance of
+ * its name, so that a `for_each` that has shrunk cannot hide any.
  */
-export function claimOf(facts: Facts, address: Address, scope: Scope, fate: Fate): Claim {
+export function claimOf(facts: Facts, address: Address, scope: Scope, action: Action): Claim {
   const step = address[scope.address.length];
-  if (!step) return { fate: 'unclaimed' };
+  if (!step) return { action: 'unclaimed' };
   const block = (step.kind === 'stack' ? scope.declarations.stacks : scope.declarations.components).get(step.name);
-  const declared = block && (fate !== 'live' || keysOf(facts, scope, block).includes(step.key));
+  const declared = block && (action !== 'live' || keysOf(facts, scope, block).includes(step.key));
 
-  let claim: Claim = { fate: 'unclaimed' };
-  if (declared && block.kind === 'stack') claim = claimOf(facts, address, childScope(scope, block, step.key), fate);
+  let claim: Claim = { action: 'unclaimed' };
+  if (declared && block.kind === 'stack') claim = claimOf(facts, address, childScope(scope, block, step.key), action);
   if (declared && block.kind === 'component')
-    claim = fate === 'live' ? { fate } : { fate, instance: instanceOf(scope, block, step.key) };
+    claim = action === 'live' ? { action } : { action, instance: instanceOf(scope, block, step.key) };
 
   const removals = scope.declarations.removed.flatMap((removed) => removalsOf(facts, address, scope, removed));
-  const [exact, rival] = removals.filter((removal) => removal.exact);
-  if (rival && rival.removed.from.length === exact?.removed.from.length) {
+  const [exact, duplicate] = removals.filter((removal) => removal.exact);
+  if (duplicate && duplicate.removed.from.length === exact?.removed.from.length) {
     const detail = `More than one removed block, or instance of one, names ${formatAddress(address)}. Keep one.`;
-    throw Blocked.at(rival.removed.call.header, 'Instance is removed twice', detail);
+    throw Blocked.at(duplicate.removed.call.header, 'Instance is removed twice', detail);
   }
-  if (claim.fate === 'live' && exact) {
+  if (claim.action === 'live' && exact) {
     const detail = `${formatAddress(address)} is still declared. Take it out of its block, or out of this one.`;
     throw Blocked.at(exact.removed.call.header, 'Cannot remove component instance', detail);
   }
-  const removal = exact ?? (claim.fate === 'unclaimed' ? removals[0] : undefined);
+  const removal = exact ?? (claim.action === 'unclaimed' ? removals[0] : undefined);
   return removal ? removalClaim(facts, address, scope, removal) : claim;
 }
 
@@ -68,9 +71,14 @@ function removalsOf(facts: Facts, address: Address, scope: Scope, removed: Remov
 
 function removalClaim(facts: Facts, address: Address, scope: Scope, { removed, site }: Removal): Claim {
   const { call, from, destroy } = removed;
-  const fate = destroy ? 'destroy' : 'forget';
-  if (call.kind === 'component') return { fate, instance: { address, block: call, site } };
-  return claimOf(facts, address, embeddedScope(site, call, address.slice(0, scope.address.length + from.length)), fate);
+  const action = destroy ? 'destroy' : 'forget';
+  if (call.kind === 'component') return { action, instance: { address, block: call, site } };
+  return claimOf(
+    facts,
+    address,
+    embeddedScope(site, call, address.slice(0, scope.address.length + from.length)),
+    action,
+  );
 }
 
 function keyValue(facts: Facts, key: Expression, site: Site): string | undefined {

@@ -1,22 +1,21 @@
-import { Blocked, attempt, compileComponent, mapAll } from '#compiler';
-import type { Facts, Instance, UpstreamOutputs } from '#compiler';
+import { attempt, Blocked, compileComponent, type Facts, type Instance, mapAll, type UpstreamOutputs } from '#compiler';
 import { ENGINE_WORDING, type JobResult, type NamedValue, type PlanMode } from '#contracts';
 import { hasUnknown } from '#hcl';
 import { formatAddress, type ProviderSlot } from '#stacks';
 import { dependenciesOf } from './dependencies.js';
-import { resultOf, type JobBoard } from './job-board.js';
+import { type JobBoard, resultOf } from './job-board.js';
 import { jobKey, type JobRecord, type RunSetting, type StoredInstance } from './model.js';
 import { withNullTypes } from './null-types.js';
 
 export type PlanResult = Extract<JobResult, { outcome: 'planned' }>;
 
-export interface Standing {
+export interface DeploymentState {
   readonly stored: ReadonlyMap<string, StoredInstance>;
   /** The instances that earlier rounds of this run brought up to date. They are not planned again. */
   readonly settled: ReadonlySet<string>;
   /** By component: the resources to replace. */
   readonly replace?: ReadonlyMap<string, readonly string[]>;
-  /** Set if refreshing is what the run is for, and not only a way to read outputs. */
+  /** Set for a refresh or drift run. Other runs refresh only to read outputs. */
   readonly purpose?: 'refresh-only' | 'drift';
 }
 
@@ -24,15 +23,15 @@ export const PLANNED_TOPIC = 'planned';
 
 /** The plans of one round, made on demand: each method gives its result, or blocks and requests what is missing. */
 export class ComponentPlans {
-  /** Sees the stack as this round will leave it. */
+  /** Facts with the outputs that this round plans. */
   readonly planned: Facts;
-  /** Sees the stack as it stands, read afresh under the plan identity. */
+  /** Facts with the current outputs, refreshed under the plan identity. */
   readonly current: Facts;
   readonly #memo = new Map<string, unknown>();
 
   constructor(
     private readonly run: RunSetting,
-    private readonly standing: Standing,
+    private readonly state: DeploymentState,
     private readonly board: JobBoard,
   ) {
     this.planned = this.#facts(PLANNED_TOPIC, (instance) => this.#plannedOutputs(instance));
@@ -55,23 +54,23 @@ export class ComponentPlans {
   }
 
   removal(instance: Instance, mode: 'destroy' | 'forget'): PlanResult {
-    return this.#asItStands('plan', instance, mode);
+    return this.#planOnCurrent('plan', instance, mode);
   }
 
   refreshed(instance: Instance): PlanResult {
-    const { purpose } = this.standing;
-    if (!purpose) return this.#asItStands('refresh', instance, 'refresh');
-    const plan = attempt(() => this.#asItStands('plan', instance, 'refresh-only'));
+    const { purpose } = this.state;
+    if (!purpose) return this.#planOnCurrent('refresh', instance, 'refresh');
+    const plan = attempt(() => this.#planOnCurrent('plan', instance, 'refresh-only'));
     if (!(plan instanceof Blocked)) return plan;
     if (purpose !== 'drift' || plan.obstacle.kind !== 'failed') throw plan;
     // An expression that indexes a deleted instance fails a refresh-only plan. A normal one gets past it to the drift.
-    const normal = attempt(() => this.#asItStands('refresh', instance, 'normal'));
+    const normal = attempt(() => this.#planOnCurrent('refresh', instance, 'normal'));
     if (normal instanceof Blocked) throw normal.obstacle.kind === 'waiting' ? normal : plan;
     return normal;
   }
 
   /** Has the providers upgrade a pushed state, whose resources belong to these provider configurations. */
-  adopted(instance: Instance, providers: readonly ProviderSlot[]): PlanResult {
+  upgraded(instance: Instance, providers: readonly ProviderSlot[]): PlanResult {
     const job = this.board.finished(jobKey('plan', formatAddress(instance.address)), () =>
       this.#describe(this.planned, instance, 'adopt', providers),
     );
@@ -79,7 +78,7 @@ export class ComponentPlans {
     return resultOf(job, 'planned');
   }
 
-  #asItStands(purpose: 'plan' | 'refresh', instance: Instance, mode: PlanMode): PlanResult {
+  #planOnCurrent(purpose: 'plan' | 'refresh', instance: Instance, mode: PlanMode): PlanResult {
     const key = jobKey(purpose, formatAddress(instance.address));
     return resultOf(
       this.board.finished(key, () => this.#describe(this.current, instance, mode)),
@@ -87,10 +86,10 @@ export class ComponentPlans {
     );
   }
 
-  /** Undefined for a settled instance. What blocks it blocks its dependants, in other words. */
+  /** Undefined for a settled instance. If its plan is blocked, throws with a reason worded for the dependant. */
   #upstream(instance: Instance): PlanResult | undefined {
     const component = formatAddress(instance.address);
-    if (this.standing.settled.has(component)) return undefined;
+    if (this.state.settled.has(component)) return undefined;
     const plan = attempt(() => this.live(instance));
     if (!(plan instanceof Blocked)) return plan;
     const { kind } = plan.obstacle;
@@ -112,7 +111,7 @@ export class ComponentPlans {
 
   #currentOutputs(instance: Instance): readonly NamedValue[] {
     return this.#once('current', instance, (component) => {
-      const stored = this.standing.stored.get(component);
+      const stored = this.state.stored.get(component);
       if (!stored && !this.run.destroy)
         throw new Blocked({ kind: 'deferred', reason: `${component} has not been applied yet` });
       if (!stored) {
@@ -121,7 +120,7 @@ export class ComponentPlans {
       }
       const refresh = attempt(() => this.refreshed(instance));
       if (!(refresh instanceof Blocked)) return refresh.outputs.map((output) => freshOrStored(output, stored));
-      // A half-destroyed component may no longer evaluate, but its dependants must still be able to go.
+      // A half-destroyed component may no longer evaluate, but its dependants must still be destroyable.
       if (refresh.obstacle.kind === 'waiting' || !this.run.destroy || !stored.outputs) throw refresh;
       return stored.outputs;
     });
@@ -129,7 +128,7 @@ export class ComponentPlans {
 
   #describe(facts: Facts, instance: Instance, mode: PlanMode, providers?: readonly ProviderSlot[]): JobRecord['spec'] {
     const component = formatAddress(instance.address);
-    const stored = this.standing.stored.get(component);
+    const stored = this.state.stored.get(component);
     const recordedInputs = stored?.inputs;
     const { outputs, ...compiled } = compileComponent(facts, {
       instance,
@@ -145,7 +144,7 @@ export class ComponentPlans {
       outputs: withNullTypes(outputs, stored?.outputs),
       recordedInputs,
       save: this.run.applies && mode !== 'refresh',
-      replace: mode === 'normal' ? this.standing.replace?.get(component) : undefined,
+      replace: mode === 'normal' ? this.state.replace?.get(component) : undefined,
     };
   }
 

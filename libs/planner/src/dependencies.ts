@@ -1,7 +1,17 @@
-import { childScope, expressionId, instanceOf, mapAll, selectInstances, targetsIn } from '#compiler';
-import type { Facts, Instance, Scope, Site } from '#compiler';
+import {
+  childScope,
+  expressionId,
+  type Facts,
+  type Instance,
+  instanceOf,
+  mapAll,
+  type Scope,
+  selectInstances,
+  type Site,
+  targetsIn,
+} from '#compiler';
 import type { Body, Expression } from '#hcl';
-import { formatAddress, objectShape, type ComponentBlock, type StackBlock, type Target } from '#stacks';
+import { type ComponentBlock, formatAddress, objectShape, type StackBlock, type Target } from '#stacks';
 import { expand, keysOf } from './instances.js';
 
 type Call = ComponentBlock | StackBlock;

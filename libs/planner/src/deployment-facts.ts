@@ -1,4 +1,6 @@
-import type { Facts } from '#compiler';
+import { createHash } from 'node:crypto';
+import { compileQuestions, type Facts, type Question } from '#compiler';
+import type { Value } from '#hcl';
 import type { JobBoard } from './job-board.js';
 import type { RunSetting } from './model.js';
 
@@ -18,4 +20,11 @@ export function deploymentFacts(
     },
   };
   return facts;
+}
+
+/** For a question about values that other runs can change within a round: an answer about older ones is not used. */
+export function currentAnswer(facts: Facts, question: Question): Value {
+  const { rootModule } = compileQuestions(facts, [question]);
+  const digest = createHash('sha256').update(JSON.stringify(rootModule)).digest('hex');
+  return facts.answer({ ...question, key: `${question.key} ${digest}` });
 }

@@ -1,10 +1,10 @@
-import { Blocked, attempt } from '#compiler';
-import { countChanges, type ComponentProgress, type Diagnostic } from '#contracts';
+import { attempt, Blocked } from '#compiler';
+import { type ComponentProgress, countChanges, type Diagnostic } from '#contracts';
 import type { PlanResult } from './component-plans.js';
 import type { JobBoard } from './job-board.js';
 import { jobKey } from './model.js';
 
-/** What one pass over a round has to tell. */
+/** Collects the diagnostics and component statuses of one pass over a round. */
 export class Findings {
   readonly components = new Map<string, ComponentProgress>();
   readonly #diagnostics: Diagnostic[] = [];
@@ -19,7 +19,7 @@ export class Findings {
     this.#diagnostics.push(...diagnostics);
   }
 
-  /** Gives undefined if the work is blocked, and notes why: against a component, where one is named. */
+  /** Undefined if the work is blocked. The obstacle is recorded, with the component if one is given. */
   try<Result>(component: string | undefined, work: () => Result): Result | undefined {
     const result = attempt(work);
     if (!(result instanceof Blocked)) return result;
@@ -27,7 +27,7 @@ export class Findings {
     return undefined;
   }
 
-  /** As `try`, for a component's plan, whose progress it notes. */
+  /** As `try`, for a component's plan, whose status it records. */
   track(component: string, board: JobBoard, work: () => PlanResult): PlanResult | undefined {
     const { components } = this;
     const plan = this.try(component, work);
@@ -50,7 +50,10 @@ export class Findings {
   }
 }
 
-/** One mistake in a stack file fails every job that reaches it. It is told once, and then of no one component. */
+/**
+ * One mistake in a stack file fails every job that reaches it. Duplicates are merged, and `component` is cleared if
+ * they differ in it.
+ */
 export function distinctDiagnostics(diagnostics: readonly Diagnostic[]): Diagnostic[] {
   const distinct = new Map<string, Diagnostic>();
   for (const diagnostic of diagnostics) {

@@ -1,12 +1,12 @@
 import {
-  Blocked,
   attempt,
+  Blocked,
   childAddress,
   childScope,
-  forEachKeys,
-  instanceOf,
   type Facts,
+  forEachKeys,
   type Instance,
+  instanceOf,
   type Scope,
 } from '#compiler';
 import type { Expression } from '#hcl';

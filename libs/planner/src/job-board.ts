@@ -1,12 +1,12 @@
-import { Blocked, attempt, compileQuestions, readAnswer, type Facts, type Question } from '#compiler';
+import { attempt, Blocked, compileQuestions, type Facts, type Question, readAnswer } from '#compiler';
 import type { JobResult } from '#contracts';
 import type { Value } from '#hcl';
 import { isUnfinished, type JobRecord, type JobRequest, type JobSpec, type RoundJobs } from './model.js';
 import { prioritised } from './priorities.js';
 
-export const WAITING = new Blocked({ kind: 'waiting' });
+const WAITING = new Blocked({ kind: 'waiting' });
 
-/** The jobs that a round has, and those that one pass over it finds missing. */
+/** A round's jobs, and the requests for those that one pass finds missing. */
 export class JobBoard {
   readonly #requests = new Map<string, JobSpec>();
   readonly #asked = new Map<string, { job: JobRecord; index: number }>();
@@ -49,16 +49,21 @@ export class JobBoard {
   }
 
   /** In the order in which to queue them. */
-  requests(chainBehind: (component: string) => number = () => 0): JobRequest[] {
+  requests(chainLengthOfComponent: (component: string) => number = () => 0): JobRequest[] {
     const evaluations = [...this.#batches].map(([topic, { facts, questions }]): [string, JobSpec] => {
       const compiled = compileQuestions(facts, [...questions.values()]);
       return [`evaluate ${topic} ${this.jobs.size}`, { kind: 'evaluate', compiled, questions: [...questions.keys()] }];
     });
-    const urgencyOf = (spec: JobSpec): number => (spec.kind === 'evaluate' ? Infinity : chainBehind(spec.component));
-    const added = [...evaluations, ...this.#requests].map(([key, spec]) => ({ key, spec, urgency: urgencyOf(spec) }));
+    const chainLengthOf = (spec: JobSpec): number =>
+      spec.kind === 'evaluate' ? Infinity : chainLengthOfComponent(spec.component);
+    const added = [...evaluations, ...this.#requests].map(([key, spec]) => ({
+      key,
+      spec,
+      chainLength: chainLengthOf(spec),
+    }));
     const queued = [...this.jobs.values()]
       .filter(({ status }) => status === 'queued')
-      .map(({ spec, priority }) => ({ priority, urgency: urgencyOf(spec) }));
+      .map(({ spec, priority }) => ({ priority, chainLength: chainLengthOf(spec) }));
     return prioritised(added, queued).map(({ job: { key, spec }, priority }) => ({ key, spec, priority }));
   }
 }

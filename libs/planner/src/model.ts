@@ -3,7 +3,7 @@ import type { Deferral, EngineName, JobResult, JobStatus, NamedValue, PlanMode }
 import type { Type, Value } from '#hcl';
 import type { Configuration, DeploymentBlock, ProviderSlot } from '#stacks';
 
-/** What holds for a whole run. */
+/** What is fixed for a whole run. */
 export interface RunSetting {
   readonly configuration: Configuration;
   readonly deployment: DeploymentBlock;
@@ -64,7 +64,7 @@ export type RoundJobs = ReadonlyMap<string, JobRecord>;
 
 export interface Step {
   readonly component: string;
-  /** `keep` stores what an unchanged plan read. `drop` lets go of an instance that has no resources. */
+  /** `keep` stores what an unchanged plan read. `drop` deletes the record of an instance that has no resources. */
   readonly action: 'apply' | 'keep' | 'drop';
   /** The steps that must be done first. */
   readonly after: readonly string[];

@@ -4,12 +4,12 @@ import type { Step, StoredInstance } from './model.js';
 
 export interface PlannedStep extends Omit<Step, 'after'> {
   /** The instance is destroyed, forgotten or dropped. */
-  readonly leaving: boolean;
+  readonly removed: boolean;
 }
 
 /**
- * Orders a round. What stays follows its declared dependencies. What leaves goes after everything that was recorded as
- * using it, and before changes to what it used. Those rules can contradict each other, and then the earlier one wins.
+ * Orders a round. A declared instance follows its dependencies. A removed one goes after its recorded dependants, and
+ * before changes to its recorded dependencies. Where these rules conflict, the earlier one wins.
  */
 export function orderSteps(planned: readonly PlannedStep[], stored: ReadonlyMap<string, StoredInstance>): Step[] {
   const steps = new Map(planned.map((step) => [step.component, step]));
@@ -18,16 +18,17 @@ export function orderSteps(planned: readonly PlannedStep[], stored: ReadonlyMap<
   );
   const edges = (component: string): Iterable<string> => after.get(component) ?? [];
 
-  const recorded = planned.flatMap((user) =>
-    (stored.get(user.component)?.dependencies ?? []).flatMap((name) => {
-      const used = steps.get(name);
-      return used && (used.leaving || user.leaving) ? [{ user, used }] : [];
+  const recorded = planned.flatMap((dependant) =>
+    (stored.get(dependant.component)?.dependencies ?? []).flatMap((name) => {
+      const dependency = steps.get(name);
+      return dependency && (dependency.removed || dependant.removed) ? [{ dependant, dependency }] : [];
     }),
   );
-  const rank = ({ user, used }: (typeof recorded)[number]): number => (used.leaving ? (user.leaving ? 0 : 1) : 2);
-  for (const { user, used } of recorded.toSorted((a, b) => rank(a) - rank(b))) {
-    if (!dependenciesFirst([user.component], edges).includes(used.component))
-      after.get(used.component)?.add(user.component);
+  const rank = ({ dependant, dependency }: (typeof recorded)[number]): number =>
+    dependency.removed ? (dependant.removed ? 0 : 1) : 2;
+  for (const { dependant, dependency } of recorded.toSorted((a, b) => rank(a) - rank(b))) {
+    if (!dependenciesFirst([dependant.component], edges).includes(dependency.component))
+      after.get(dependency.component)?.add(dependant.component);
   }
 
   return dependenciesFirst(steps.keys(), edges).flatMap((component) => {
@@ -38,24 +39,24 @@ export function orderSteps(planned: readonly PlannedStep[], stored: ReadonlyMap<
   });
 }
 
-/** What leaves must wait for a later round while a deferred instance is recorded as using it. */
-export function heldBack(
+/** A removal waits for a later round while one of its recorded dependants is deferred. */
+export function deferredRemovals(
   planned: readonly PlannedStep[],
   deferred: readonly Deferral[],
   stored: ReadonlyMap<string, StoredInstance>,
 ): Deferral[] {
-  const leaving = new Set(planned.filter((step) => step.leaving).map(({ component }) => component));
+  const removed = new Set(planned.filter((step) => step.removed).map(({ component }) => component));
   const isDeferred = (address: string): boolean =>
     deferred.some(
       ({ component }) => address === component || ['[', '.'].some((next) => address.startsWith(component + next)),
     );
-  const users = [...stored.keys()].filter(isDeferred);
+  const dependants = [...stored.keys()].filter(isDeferred);
   const held: Deferral[] = [];
-  for (const user of users) {
-    for (const component of stored.get(user)?.dependencies ?? []) {
-      if (!leaving.delete(component)) continue;
-      held.push({ component, reason: `${user} still uses it, and is deferred` });
-      users.push(component);
+  for (const dependant of dependants) {
+    for (const component of stored.get(dependant)?.dependencies ?? []) {
+      if (!removed.delete(component)) continue;
+      held.push({ component, reason: `${dependant} still uses it, and is deferred` });
+      dependants.push(component);
     }
   }
   return held;

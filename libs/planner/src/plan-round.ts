@@ -1,21 +1,21 @@
-import { Blocked, attempt, rootScope, type Instance } from '#compiler';
-import { type ComponentProgress, type Diagnostic, type NamedValue, type RoundPlan } from '#contracts';
+import { attempt, Blocked, type Instance, rootScope } from '#compiler';
+import type { ComponentProgress, Diagnostic, NamedValue, RoundPlan } from '#contracts';
 import { formatAddress, parseAddress } from '#stacks';
 import { claimOf } from './claims.js';
-import { ComponentPlans, PLANNED_TOPIC, type PlanResult, type Standing } from './component-plans.js';
+import { ComponentPlans, type DeploymentState, PLANNED_TOPIC, type PlanResult } from './component-plans.js';
 import { Findings } from './findings.js';
 import { chainLengths, dependenciesFirst } from './graph.js';
 import { expand } from './instances.js';
 import { JobBoard } from './job-board.js';
 import { isUnfinished, type JobRequest, type RoundJobs, type RunSetting, type Schedule } from './model.js';
-import { heldBack, orderSteps, type PlannedStep } from './ordering.js';
+import { deferredRemovals, orderSteps, type PlannedStep } from './ordering.js';
 import { requireReplaced } from './replacements.js';
 import { describeRound, outputChanges } from './round-plan.js';
 import { checkVariables, plannedStackOutputs } from './stack-outputs.js';
 
 const MAX_INSTANCES = 5000;
 
-export interface RoundInput extends Standing {
+export interface RoundInput extends DeploymentState {
   readonly number: number;
   readonly jobs: RoundJobs;
   readonly storedOutputs: readonly NamedValue[];
@@ -47,7 +47,7 @@ class PlanningPass {
   readonly #findings = new Findings();
   readonly #steps: PlannedStep[] = [];
   readonly #dependencies = new Map<string, string[]>();
-  #urgencyOf: ((component: string) => number) | undefined;
+  #chainLengthOf: ((component: string) => number) | undefined;
 
   constructor(
     private readonly run: RunSetting,
@@ -64,7 +64,7 @@ class PlanningPass {
       ? []
       : this.#findings.try(undefined, () => plannedStackOutputs(this.#plans.planned, this.round, this.#board));
 
-    const requests = this.#board.requests(this.#urgencyOf);
+    const requests = this.#board.requests(this.#chainLengthOf);
     const pending = requests.length > 0 || [...this.round.jobs.values()].some(isUnfinished);
     if (!pending && this.#findings.waiting) throw new Error('The plan waits for something that no job will give');
     const outcome =
@@ -99,7 +99,7 @@ class PlanningPass {
     }
     const dependenciesOf = (component: string): string[] => this.#dependencies.get(component) ?? [];
     const ordered = dependenciesFirst(byAddress.keys(), dependenciesOf);
-    this.#urgencyOf = chainLengths(ordered, dependenciesOf);
+    this.#chainLengthOf = chainLengths(ordered, dependenciesOf);
     for (const component of ordered) {
       const instance = byAddress.get(component);
       if (!instance || this.round.settled.has(component)) continue;
@@ -109,7 +109,7 @@ class PlanningPass {
           component,
           action: plan.changed ? 'apply' : 'keep',
           dependencies: dependenciesOf(component),
-          leaving: false,
+          removed: false,
         });
     }
     for (const [block, obstacle] of blocked) this.#findings.blocked(block, obstacle);
@@ -125,12 +125,12 @@ class PlanningPass {
     if (claim instanceof Blocked) {
       // A live instance goes ahead although a removed block's keys are not known yet.
       if (!isLive || claim.obstacle.kind !== 'deferred') this.#findings.blocked(component, claim);
-    } else if (claim.fate === 'live') {
+    } else if (claim.action === 'live') {
       return;
     } else if (this.round.stored.get(component)?.resources === 0) {
-      this.#steps.push({ component, action: 'drop', dependencies: [], leaving: true });
+      this.#steps.push({ component, action: 'drop', dependencies: [], removed: true });
     } else if ('instance' in claim) {
-      this.#planRemoval(claim.instance, claim.fate);
+      this.#planRemoval(claim.instance, claim.action);
     } else {
       this.#findings.blocked(component, unclaimed(component));
     }
@@ -139,7 +139,7 @@ class PlanningPass {
   #planRemoval(instance: Instance, mode: 'destroy' | 'forget'): void {
     const component = formatAddress(instance.address);
     const plan = this.#track(component, () => this.#plans.removal(instance, mode));
-    if (plan) this.#steps.push({ component, action: plan.changed ? 'apply' : 'drop', dependencies: [], leaving: true });
+    if (plan) this.#steps.push({ component, action: plan.changed ? 'apply' : 'drop', dependencies: [], removed: true });
   }
 
   #track(component: string, work: () => PlanResult): PlanResult | undefined {
@@ -152,7 +152,7 @@ class PlanningPass {
     const blocked = [...components.values()].flatMap(({ component, status, reason = '' }) =>
       status === 'deferred' ? [{ component, reason }] : [],
     );
-    const held = heldBack(this.#steps, blocked, stored);
+    const held = deferredRemovals(this.#steps, blocked, stored);
     for (const deferral of held) components.set(deferral.component, { ...deferral, status: 'deferred' });
     const deferred = [...blocked, ...held];
     if (!outputs && deferred.length === 0)

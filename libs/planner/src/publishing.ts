@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Blocked, attempt, compileQuestions, readNamedValues, writeNamedValues, type Question } from '#compiler';
+import { attempt, Blocked, compileQuestions, type Question, readNamedValues, writeNamedValues } from '#compiler';
 import type { Diagnostic, NamedValue, OutputChange } from '#contracts';
 import { diffValues } from '#diff';
 import { hasUnknown } from '#hcl';
 import type { PublishOutputBlock } from '#stacks';
-import { currentAnswer } from './current-answer.js';
-import { deploymentFacts } from './deployment-facts.js';
+import { currentAnswer, deploymentFacts } from './deployment-facts.js';
 import { Findings } from './findings.js';
 import { JobBoard } from './job-board.js';
 import type { JobRequest, RoundJobs, RunSetting } from './model.js';
@@ -41,7 +40,7 @@ export function previewPublishing(
   const allKnown = [...deployments.values()].flat().every(isKnown);
   const { requests, diagnostics, outcome } = (allKnown ? publishOutputs : evaluate)(run, deployments, jobs);
   if (outcome.kind === 'pending') return { kind: 'pending', requests };
-  // An error need not last: a block may read an output that another deployment is about to get.
+  // The error may be temporary: a block may read an output that another deployment is about to get.
   const after =
     outcome.kind === 'published'
       ? outcome.outputs
@@ -50,7 +49,7 @@ export function previewPublishing(
   return { kind: 'previewed', changes: publishedChanges(published, after), warnings };
 }
 
-/** Unlike a diff, this also finds a change of the type alone, which the stacks downstream can tell. */
+/** Unlike a diff, this also finds a change of the type alone, which the stacks downstream can observe. */
 export function publishedChanges(before: readonly NamedValue[], after: readonly NamedValue[]): OutputChange[] {
   return pairByName(before, after)
     .filter(({ from, to }) => !isDeepStrictEqual(from, to))

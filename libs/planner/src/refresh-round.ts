@@ -1,5 +1,5 @@
-import { Blocked, attempt, rootScope } from '#compiler';
-import { countChanges, type ComponentPlan, type Diagnostic, type NamedValue, type ResourceChange } from '#contracts';
+import { attempt, Blocked, rootScope } from '#compiler';
+import { type ComponentPlan, countChanges, type Diagnostic, type NamedValue, type ResourceChange } from '#contracts';
 import { parseAddress } from '#stacks';
 import { claimOf } from './claims.js';
 import { ComponentPlans, type PlanResult } from './component-plans.js';
@@ -11,7 +11,7 @@ import { describeRound, outputChanges } from './round-plan.js';
 import { knownStackOutputs } from './stack-outputs.js';
 
 /**
- * Refreshes the stored instances, each with what its upstream components give as they stand. Every step is a `keep`:
+ * Refreshes the stored instances, each with the current outputs of its upstream components. Every step is a `keep`:
  * approving stores the states that the plans read, so no apply job runs and no value is ever late.
  */
 export function refreshRound(run: RunSetting, round: RoundInput, purpose: 'refresh-only' | 'drift'): PlanningDecision {
@@ -58,16 +58,16 @@ class RefreshingPass {
 
   #refresh(component: string): PlanResult | undefined {
     const scope = rootScope(this.run.configuration.root);
-    // As in a destroy, a block answers for every stored instance of its name.
+    // As in a destroy, a block claims every stored instance of its name.
     const claim = attempt(() => claimOf(this.#plans.current, parseAddress(component) ?? [], scope, 'destroy'));
-    const target = claim instanceof Blocked ? claim : claim.fate === 'destroy' && claim.instance;
+    const target = claim instanceof Blocked ? claim : claim.action === 'destroy' && claim.instance;
     if (!target) {
       if (this.round.stored.get(component)?.resources) this.#findings.report([undeclared(component)]);
       return undefined;
     }
     return this.#findings.track(component, this.#board, () => {
       const plan = target instanceof Blocked ? target : attempt(() => this.#plans.refreshed(target));
-      if (plan instanceof Blocked) throw withoutDeferral(component, plan);
+      if (plan instanceof Blocked) throw deferralAsFailure(component, plan);
       const { drift } = plan.view;
       this.#drift.set(component, drift);
       return this.purpose === 'drift'
@@ -108,8 +108,8 @@ function undeclared(component: string): Diagnostic {
   return { severity: 'warning', summary: 'Component not refreshed', detail, component };
 }
 
-/** No later round follows that could make up for it. */
-function withoutDeferral(component: string, blocked: Blocked): Blocked {
+/** A refresh has only one round, so nothing can be deferred. */
+function deferralAsFailure(component: string, blocked: Blocked): Blocked {
   if (blocked.obstacle.kind !== 'deferred') return blocked;
   const detail = `${component} cannot be read without an apply: ${blocked.obstacle.reason}.`;
   return new Blocked({

@@ -1,5 +1,5 @@
 import { Blocked } from '#compiler';
-import type { PlanResult, Standing } from './component-plans.js';
+import type { DeploymentState, PlanResult } from './component-plans.js';
 import { canonicalAddress, parseResourceAddress } from './resource-address.js';
 
 /** Takes addresses that name their components. */
@@ -10,8 +10,8 @@ export function replacementsByComponent(addresses: readonly string[]): Map<strin
   return grouped;
 }
 
-/** The engines pass over an address that the configuration no longer has, and the run would look like a repair. */
-export function requireReplaced(component: string, plan: PlanResult, replace: Standing['replace']): PlanResult {
+/** The engines ignore an address that the configuration no longer has, and the run would look like a repair. */
+export function requireReplaced(component: string, plan: PlanResult, replace: DeploymentState['replace']): PlanResult {
   const wanted = replace?.get(component);
   if (!wanted) return plan;
   const created = plan.view.resources.filter(({ actions }) => actions.includes('create'));

@@ -1,4 +1,4 @@
-import { constantString, parseExpression, quoteString, type Expression } from '#hcl';
+import { constantString, type Expression, parseExpression, quoteString } from '#hcl';
 
 export interface ResourceAddress {
   /** None if the text names only a resource. */

@@ -1,7 +1,7 @@
-import { locate, userFilename, type SourceMap } from '#compiler';
+import { locate, type SourceMap, userFilename } from '#compiler';
 import {
-  countChanges,
   type ComponentPlan,
+  countChanges,
   type NamedValue,
   type OutputChange,
   type PlanView,

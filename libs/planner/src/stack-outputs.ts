@@ -1,15 +1,18 @@
-import { Blocked, mapAll, outputValue, readNamedValues, rootScope, variableValue, writeNamedValues } from '#compiler';
-import type { Facts, Scope } from '#compiler';
+import { Blocked, type Facts, mapAll, readNamedValues, rootScope, type Scope, writeNamedValues } from '#compiler';
 import type { NamedValue } from '#contracts';
 import { hasUnknown } from '#hcl';
 import { formatAddress } from '#stacks';
-import type { Standing } from './component-plans.js';
+import type { DeploymentState } from './component-plans.js';
 import type { JobBoard } from './job-board.js';
 
 export const OUTPUTS_TOPIC = 'outputs';
 
 /** The stack's outputs as this round plans them. Ephemeral ones are never stored, so they are left out. */
-export function plannedStackOutputs(planned: Facts, { stored, settled }: Standing, board: JobBoard): NamedValue[] {
+export function plannedStackOutputs(
+  planned: Facts,
+  { stored, settled }: DeploymentState,
+  board: JobBoard,
+): NamedValue[] {
   const scope = rootScope(planned.configuration.root);
   const outputs = [...scope.declarations.outputs.values()].filter(({ ephemeral }) => !ephemeral);
   if (outputs.length === 0) return [];
@@ -29,7 +32,7 @@ export function plannedStackOutputs(planned: Facts, { stored, settled }: Standin
         mapAll(outputs, (output) => ({
           name: output.name,
           span: output.value,
-          reference: outputValue(translator, scope, output),
+          reference: translator.output(scope, output),
         })),
       ),
   });
@@ -37,8 +40,8 @@ export function plannedStackOutputs(planned: Facts, { stored, settled }: Standin
 }
 
 /** For a round that applies nothing, and so cannot learn later what is unknown now. */
-export function knownStackOutputs(facts: Facts, standing: Standing, board: JobBoard): NamedValue[] {
-  const outputs = plannedStackOutputs(facts, standing, board);
+export function knownStackOutputs(facts: Facts, state: DeploymentState, board: JobBoard): NamedValue[] {
+  const outputs = plannedStackOutputs(facts, state, board);
   const unknown = outputs.find(({ value }) => hasUnknown(value));
   if (unknown) throw new Blocked({ kind: 'deferred', reason: `output "${unknown.name}" is not known until apply` });
   return outputs;
@@ -53,7 +56,7 @@ export function checkVariables(facts: Facts, scope: Scope): void {
   facts.answer({
     key: `variables ${scope.id}`,
     write: (translator) => {
-      mapAll(variables, (variable) => variableValue(translator, scope, variable));
+      mapAll(variables, (variable) => translator.variable(scope, variable));
       return 'true';
     },
   });

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { adoptionRound } from '#planner';
+import { pushRound } from '#planner';
 import {
   echo,
   evaluated,
@@ -21,7 +21,7 @@ const STACK = echo('db') + reading('app', 'db') + output('url', 'component.db.va
 
 function pushing(name: string, blocks: string[] = []) {
   const [run, push] = [runOf(STACK), { component: `component.${name}`, providers: [], blocks }];
-  return new Round((jobs) => adoptionRound(run, roundInput(jobs), push));
+  return new Round((jobs) => pushRound(run, roundInput(jobs), push));
 }
 
 it('plans the upstream components without saving them, and stores only the pushed one', () => {

@@ -66,7 +66,7 @@ export class PackageCache {
     });
   }
 
-  /** Lends a folder on the store's own file system. */
+  /** Runs `work` with a temporary folder on the store's own file system. */
   async withScratch<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {
     const folder = path.join(this.root, 'staging', randomUUID());
     await mkdir(folder, { recursive: true });

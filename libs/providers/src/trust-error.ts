@@ -1,6 +1,6 @@
 import type { Diagnostic } from '#contracts';
 
-/** Providers that may not run, or cannot be had. Each diagnostic says how to mend one. */
+/** Providers that may not run, or cannot be installed. Each diagnostic says how to fix one. */
 export class ProviderTrustError extends Error {
   constructor(readonly diagnostics: Diagnostic[]) {
     super(diagnostics.map(({ summary, detail }) => `${summary}: ${detail}`).join('\n'));

@@ -5,14 +5,14 @@ import { type IQueueBackend, type JobProgress, Worker } from 'bullmq';
 import pTimeout from 'p-timeout';
 import { ignore } from '#errors';
 import { Slots } from './slots.js';
-import { answerOf, type OpenLink } from './store.js';
+import { withTimeout, type OpenLink } from './store.js';
 
-type HintWorker = Worker<null, null, string, IQueueBackend, JobProgress, object>;
+type BullWorker = Worker<null, null, string, IQueueBackend, JobProgress, object>;
 
 const RECONNECT_DELAY_MS = 500;
 const LONGEST_WAIT_MS = 15_000;
 
-/** A message is active only between being taken and being removed, so one that stays active has lost its taker. */
+/** A message is active only between being fetched and being removed, so one that stays active has lost its consumer. */
 const STALLED_AFTER = { lockDuration: 2000, stalledInterval: 2000 };
 
 export interface Consumer {
@@ -45,7 +45,7 @@ export class QueueConsumer implements Consumer {
   ) {
     setMaxListeners(0, this.#draining.signal);
     this.#slots = new Slots(subscription.concurrency);
-    this.#loops = subscription.queueNames.map((name) => this.#follow(name));
+    this.#loops = subscription.queueNames.map((name) => this.#consume(name));
   }
 
   async drain(): Promise<void> {
@@ -54,7 +54,7 @@ export class QueueConsumer implements Consumer {
     await this.#slots.idle();
   }
 
-  async #follow(name: string): Promise<void> {
+  async #consume(name: string): Promise<void> {
     const { signal } = this.#draining;
     let reported = false;
     while (!signal.aborted) {
@@ -70,7 +70,7 @@ export class QueueConsumer implements Consumer {
 
   async #takeUntilFailure(name: string, onConnected: () => void): Promise<void> {
     const link = await this.openLink();
-    const worker: HintWorker = new Worker(name, null, { connection: link.connection, ...STALLED_AFTER }, link.backend);
+    const worker: BullWorker = new Worker(name, null, { connection: link.connection, ...STALLED_AFTER }, link.backend);
     const ended = new AbortController();
     const end = (reason: unknown): void => ended.abort(reason);
     worker.on('error', end).on('ioredis:close', () => end(new Error('The connection to the queue was lost.')));
@@ -78,28 +78,28 @@ export class QueueConsumer implements Consumer {
     try {
       await worker.startStalledCheckTimer();
       while (!this.#draining.signal.aborted) {
-        await this.#slots.vacancy(ended.signal);
+        await this.#slots.waitForFreeSlot(ended.signal);
         await this.#takeOne(worker, ended.signal);
         onConnected();
       }
     } finally {
       this.#draining.signal.removeEventListener('abort', end);
-      await answerOf(worker.close(true)).catch(ignore);
+      await withTimeout(worker.close(true)).catch(ignore);
       link.close();
     }
   }
 
-  async #takeOne(worker: HintWorker, signal: AbortSignal): Promise<void> {
+  async #takeOne(worker: BullWorker, signal: AbortSignal): Promise<void> {
     const token = randomUUID();
     const message = await pTimeout(worker.getNextJob(token), { milliseconds: LONGEST_WAIT_MS, signal });
     const jobId = message?.id;
     if (jobId === undefined) return;
     if (this.#slots.full) {
       // Another queue took the last slot during the wait. Some other worker may have room.
-      await answerOf(message.moveToWait(token));
+      await withTimeout(message.moveToWait(token));
       return;
     }
-    const removed = answerOf(message.moveToCompleted(null, token, false));
+    const removed = withTimeout(message.moveToCompleted(null, token, false));
     const { handle, onError } = this.subscription;
     this.#slots.occupy((free) =>
       removed

@@ -18,14 +18,14 @@ export class JobQueue {
   ) {}
 
   /**
-   * Connects on first use, so a process can start while the store is away.
-   * `onError` hears of a handler that threw, and once of each outage that a consumer rides out.
+   * Connects on first use, so a process can start while the store is down.
+   * `onError` is called when a handler throws, and once for each outage that a consumer meets.
    */
   static connect(url: string, onError: (error: unknown) => void = ignore): JobQueue {
     return new JobQueue(storeAt(url), onError);
   }
 
-  /** Lower priorities, from 0, go first. Does nothing if the id is waiting; rejects in seconds if the store is away. */
+  /** Lower priorities, from 0, go first. Does nothing if the id is waiting; rejects in seconds if the store is down. */
   async enqueue(queueName: string, jobId: string, priority: number): Promise<void> {
     const options = { jobId, priority: Math.min(priority, PRIORITY_LIMIT), removeOnComplete: true, removeOnFail: true };
     await this.#producerOf(queueName).use((queue) => queue.add('job', null, options));

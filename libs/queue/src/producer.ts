@@ -1,11 +1,11 @@
 import { type IQueueBackend, Queue } from 'bullmq';
 import { ignore } from '#errors';
-import { answerOf, type Link, type OpenLink } from './store.js';
+import { withTimeout, type Link, type OpenLink } from './store.js';
 
-type HintQueue = Queue<null, null, string, null, null, string, IQueueBackend, object>;
+type BullQueue = Queue<null, null, string, null, null, string, IQueueBackend, object>;
 
 interface Session {
-  queue: HintQueue;
+  queue: BullQueue;
   link: Link;
 }
 
@@ -19,7 +19,7 @@ export class Producer {
   ) {}
 
   /** `action` must be safe to repeat. */
-  async use(action: (queue: HintQueue) => Promise<unknown>): Promise<void> {
+  async use(action: (queue: BullQueue) => Promise<unknown>): Promise<void> {
     const reused = this.#session !== undefined;
     try {
       await this.#attempt(action);
@@ -39,10 +39,10 @@ export class Producer {
     await closing?.catch(ignore);
   }
 
-  async #attempt(action: (queue: HintQueue) => Promise<unknown>): Promise<void> {
+  async #attempt(action: (queue: BullQueue) => Promise<unknown>): Promise<void> {
     const session = (this.#session ??= this.#open());
     try {
-      await answerOf(session.then(({ queue }) => action(queue)));
+      await withTimeout(session.then(({ queue }) => action(queue)));
     } catch (error) {
       if (this.#session === session) void this.close();
       throw error;
@@ -51,7 +51,7 @@ export class Producer {
 
   async #open(): Promise<Session> {
     const link = await this.openLink();
-    const queue: HintQueue = new Queue(this.name, { connection: link.connection }, link.backend);
+    const queue: BullQueue = new Queue(this.name, { connection: link.connection }, link.backend);
     queue.on('error', ignore);
     return { queue, link };
   }

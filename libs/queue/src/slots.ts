@@ -27,7 +27,7 @@ export class Slots {
     });
   }
 
-  async vacancy(signal: AbortSignal): Promise<void> {
+  async waitForFreeSlot(signal: AbortSignal): Promise<void> {
     while (this.full) await once(this.#events, 'freed', { signal });
   }
 

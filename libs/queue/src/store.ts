@@ -15,7 +15,7 @@ const STORE_TIMEOUT_MS = 3000;
 
 /**
  * The connections of one BullMQ queue or worker. BullMQ remembers a failed first connection for ever, so a link
- * is never mended: its user closes it and opens another.
+ * is never reconnected: its user closes it and opens another.
  */
 export interface Link {
   backend: BackendFactory<IQueueBackend, object>;
@@ -43,7 +43,7 @@ async function openRedis(url: string): Promise<Link> {
   let reason: unknown;
   client.on('error', (error) => (reason = error));
   try {
-    await answerOf(client.connect());
+    await withTimeout(client.connect());
   } catch (error) {
     client.disconnect();
     throw reason ?? error;
@@ -73,7 +73,7 @@ async function openPostgres(url: string): Promise<Link> {
   return { backend: createPostgresBackend as Link['backend'], connection: pool, close };
 }
 
-/** A frozen store keeps its connections open and says nothing. */
-export function answerOf<Answer>(request: Promise<Answer>): Promise<Answer> {
+/** Adds a timeout, since a frozen store keeps its connections open without answering. */
+export function withTimeout<Answer>(request: Promise<Answer>): Promise<Answer> {
   return pTimeout(request, { milliseconds: STORE_TIMEOUT_MS, message: 'The queue did not answer.' });
 }

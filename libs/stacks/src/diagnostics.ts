@@ -25,7 +25,7 @@ export function placeOf(span: Span): string {
   return `${filename} line ${start.line}`;
 }
 
-/** Gathers diagnostics, so that one pass tells of every problem. */
+/** Gathers diagnostics, so that one pass reports every problem. */
 export class Report {
   readonly #distinct = new Map<string, Diagnostic>();
 
@@ -33,7 +33,7 @@ export class Report {
     return [...this.#distinct.values()];
   }
 
-  /** A folder that is used twice shows the same problem twice. It is told once. */
+  /** A folder that is used twice shows the same problem twice. It is reported once. */
   add(diagnostic: Diagnostic): void {
     this.#distinct.set(JSON.stringify(diagnostic), diagnostic);
   }

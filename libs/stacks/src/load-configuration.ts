@@ -1,4 +1,4 @@
-import { hasErrors, type Diagnostic, type EngineName } from '#contracts';
+import { type Diagnostic, type EngineName, hasErrors } from '#contracts';
 import { readStack } from './components/load-stack.js';
 import { readDeployments } from './deployments/load-deployments.js';
 import { diagnosticsOnAnyEngine, diagnosticsOnlyOn } from './engines.js';

@@ -3,7 +3,7 @@ import type { Module, ProviderSource } from './module-model.js';
 import { BUILT_IN_PROVIDER } from './provider-source.js';
 
 /** The `component` and `stack` blocks, and what `removed` blocks have in their place. */
-export function callsIn({ components, stacks, removed }: StackDeclarations): (ComponentBlock | StackBlock)[] {
+function callsIn({ components, stacks, removed }: StackDeclarations): (ComponentBlock | StackBlock)[] {
   return [...components.values(), ...stacks.values(), ...removed.map(({ call }) => call)];
 }
 

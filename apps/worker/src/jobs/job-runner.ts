@@ -48,7 +48,9 @@ export class JobRunner {
     for (const job of this.#running) job.control.interrupt('shutdown');
   }
 
-  /** Servers offer an unclaimed job again, so a worker with space may take it. If none does, it fails here and says why. */
+  /**
+   * Servers offer an unclaimed job again, so a worker with space may take it. If none does, it fails here and says why.
+   */
   async #waitForDiskSpace(logger: Logger): Promise<void> {
     const { free, neededForJob: needed } = this.disk;
     if (free >= needed) return;

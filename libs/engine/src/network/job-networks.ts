@@ -12,19 +12,19 @@ export interface NetworkOptions {
   /** Opens the worker's loopback, but for the queue and what the rules close. */
   allowLoopback?: boolean;
   queueUrl?: string;
-  /** Hears why a running job's network could not follow a change of the worker's. */
+  /** Called if a running job's network could not be updated after the worker's changed. */
   onError?(error: unknown): void;
 }
 
-/** A namespace, which is the holder's alone until it is disposed. */
+/** A namespace, leased to one job until it is disposed. */
 export type JobNetwork = NetworkNamespace & Disposable;
 
-/** How long the jobs of one run share a look at the worker's network, which takes milliseconds. */
+/** How long the jobs of one run share a snapshot of the worker's network, which takes milliseconds to read. */
 const CONFIG_TTL_MS = 400;
-const FOLLOW_MS = 500;
+const UPDATE_MS = 500;
 const IDLE_MS = 60_000;
 
-/** Gives each job a network namespace. Making one costs as much as a small job, so those left unused are passed on. */
+/** Gives each job a network namespace. Making one costs as much as a small job, so unused ones are reused. */
 export class JobNetworks implements Disposable {
   readonly #idle = new Map<Promise<Namespace | undefined>, NodeJS.Timeout>();
   #last: { config: Promise<NetworkConfig>; runId: string | undefined; at: number } | undefined;
@@ -46,22 +46,22 @@ export class JobNetworks implements Disposable {
   async lease(runId?: string): Promise<JobNetwork> {
     const config = await this.#config(runId);
     const namespace = (await this.#takeIdle(config)) ?? (await Namespace.create(config));
-    let isSound = true;
+    let isReusable = true;
     // The worker may gain an address, or something may start to listen, while the job runs.
-    const following = setInterval(() => {
+    const updates = setInterval(() => {
       this.#config(this.#last?.runId)
         .then((now) => namespace.extend(now))
         .catch((error: unknown) => {
-          isSound = false;
-          clearInterval(following);
+          isReusable = false;
+          clearInterval(updates);
           this.options.onError?.(error);
         });
-    }, FOLLOW_MS).unref();
+    }, UPDATE_MS).unref();
     return {
       enter: namespace.enter,
       [Symbol.dispose]: () => {
-        clearInterval(following);
-        if (isSound && !this.#isClosed && namespace.isUnused) return this.#keep(Promise.resolve(namespace));
+        clearInterval(updates);
+        if (isReusable && !this.#isClosed && namespace.isUnused) return this.#keep(Promise.resolve(namespace));
         namespace.close();
         // If this fails, the next job tries again and reports why.
         if (!this.#isClosed) this.#keep(Namespace.create(config).catch(() => undefined));

@@ -8,7 +8,7 @@ import { pathOf, start, startService, successOf } from './programs.js';
 import { Relay } from './relay.js';
 import { type Family, routingOf } from './routing.js';
 
-/** What a namespace is to open and close, from one look at the worker's network. */
+/** What a namespace is to open and close, from one snapshot of the worker's network. */
 export interface NetworkConfig {
   host: HostNetwork;
   policy: Rule[];
@@ -31,7 +31,7 @@ const HOLD = [
   'read -r _',
 ].join('\n');
 
-/** One network namespace, for one job at a time. A job has a user namespace within its owner, and so no say in it. */
+/** One network namespace, for one job at a time. A job runs in a nested user namespace, and so cannot change it. */
 export class Namespace {
   /** The words to put before a command, so that it runs here as root. */
   readonly enter: readonly string[];
@@ -105,7 +105,7 @@ export class Namespace {
     return fits;
   }
 
-  /** Adds the rules and forwards that it lacks. After a failure it is of no use to another job. */
+  /** Adds the rules and forwards that it lacks. After a failure it must not be reused. */
   extend(config: NetworkConfig): Promise<void> {
     this.#extending = this.#extending.then(async () => {
       if (this.#isClosed) return;
@@ -123,7 +123,7 @@ export class Namespace {
     this.#isClosed = true;
     this.#relay.close();
     for (const child of [this.holder, this.#pasta]) child?.stdin?.destroy();
-    // A program that is on its way in must not find another namespace under the same numbers.
+    // A program that is still entering it must not find another namespace under the same numbers.
     const release = (): void => this.#descriptors.forEach((descriptor) => closeSync(descriptor));
     void this.#extending.then(release, release);
   }

@@ -40,7 +40,7 @@ export function successOf(name: string, child: ChildProcess): Promise<void> {
   return settle(name, child, (resolve) => child.once('close', (status) => status === 0 && resolve()));
 }
 
-/** Rejects with the program's last words if it ends before `watch` resolves. */
+/** Rejects with the program's last error output if it ends before `watch` resolves. */
 async function settle(name: string, child: ChildProcess, watch: (resolve: () => void) => void): Promise<void> {
   let errors = '';
   child.stderr?.on('data', (chunk: Buffer) => (errors = (errors + chunk.toString()).slice(-KEPT_ERROR_LENGTH)));

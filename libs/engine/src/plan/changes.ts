@@ -45,7 +45,7 @@ const REASONS: Record<number, string> = {
 
 const NULL: Value = { kind: 'null', type: 'dynamic' };
 
-/** Gives what `show -json` would, without starting the engine. Throws the reason if only the engine can tell. */
+/** Gives what `show -json` would, without starting the engine. Throws if the engine has to be asked. */
 export function readChanges(archive: PlanArchive, { name, version }: EngineRelease, schemas: Schemas): JsonPlan {
   if (!semver.satisfies(version, COMPARED_RELEASES[name])) throw new Error(`${name} ${version} is too new.`);
   const { mode, resources, drift, outputs, invocations } = archive.plan;

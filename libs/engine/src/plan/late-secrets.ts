@@ -3,7 +3,7 @@ import { masksAnything } from './masks.js';
 import type { JsonPlan } from './plan-json.js';
 import { EVERY_ELEMENT, type MarkedPath, type Schemas } from './resource-schema.js';
 
-/** A resource with a sensitive value that only its apply will tell. */
+/** A resource with a sensitive value that is known only after its apply. */
 export interface LateSecret {
   address: string;
   /** Only the configuration calls the value sensitive, so the provider has no reason to keep it out of the id. */

@@ -19,7 +19,7 @@ export interface PlanFile {
   upgradedState(): State;
   /** The objects of the stored, plain state that are missing from the refreshed one. */
   lostFrom(stored: State): ResourceChange[];
-  /** What the apply runs, or may run, that the engine's JSON plan does not tell. */
+  /** What the apply runs, or may run, that the engine's JSON plan does not list. */
   unlistedWork(json: JsonPlan): Required<Pick<PlanView, 'provisioners' | 'unrecognized'>>;
 }
 

@@ -8,7 +8,9 @@ import { readInstanceAddress } from './instance-address.js';
 import type { JsonPlan, JsonResourceChange } from './plan-json.js';
 import { provisionerBlocks, resourceKey } from './provisioner-blocks.js';
 
-/** No plan lists them, so they follow from its changes and its configuration. Filenames are relative to the root module. */
+/**
+ * No plan lists them, so they follow from its changes and its configuration. Filenames are relative to the root module.
+ */
 export function provisionersOf(
   archive: PlanArchive,
   plan: JsonPlan,
@@ -25,7 +27,7 @@ export function provisionersOf(
   for (const change of changes) {
     const { calls, type, name } = readInstanceAddress(change.address);
     const blocks = byResource.get(resourceKey(calls, type, name)) ?? [];
-    for (const when of momentsOf(change, tainted)) {
+    for (const when of phasesOf(change, tainted)) {
       for (const block of blocks.filter((each) => whenOf(each) === when)) {
         const view = views.get(block) ?? viewOf(block);
         views.set(block, view);
@@ -37,7 +39,7 @@ export function provisionersOf(
 }
 
 /** The engines run no provisioner to destroy an object that is tainted or deposed, as `create_before_destroy` makes it. */
-function momentsOf(
+function phasesOf(
   { address, deposed, change: { actions } }: JsonResourceChange,
   tainted: Set<string>,
 ): Provisioner['when'][] {

@@ -1,11 +1,11 @@
 import { SyntaxFailure } from '../failure.js';
+import { nestPieces, readPieces } from '../parse-expression.js';
 import { parseWholeExpression } from '../parse-native.js';
-import { nestPieces } from '../parse-template.js';
 import { quoteString, unicodeEscape } from '../quote.js';
 import { Scanner } from '../scanner.js';
-import { textOf, type Span } from '../source.js';
+import { type Span, textOf } from '../source.js';
 import type { Expression } from '../syntax.js';
-import { readPieces, type Piece } from '../template-pieces.js';
+import type { Piece } from '../template-pieces.js';
 import { bareText } from '../template-text.js';
 import type { JsonNode, JsonProperty, JsonString } from './read-json.js';
 import { StringContent, type Translation } from './translation.js';

@@ -8,14 +8,14 @@ import { HANDSHAKE_VARIABLES, parseHandshake, PLUGIN, type Protocol } from './pr
 import { ProviderOutput } from './provider-output.js';
 import type { SocketFolder } from './socket-folder.js';
 
-/** The engines' own patience. */
+/** The same timeout as the engines have. */
 const START_LIMIT_MS = 60_000;
 const SHUTDOWN_LIMIT_MS = 2000;
 
 /** A provider's SDK otherwise writes a trace of every step, which nobody reads. */
 const NO_SDK_LOG = { TF_LOG_SDK: 'off' };
 
-/** Where a provider runs, and who hears of its crash. */
+/** Where a provider runs, and where its crash is logged. */
 export interface ProviderEnvironment {
   context: ProcessContext;
   sockets: SocketFolder;
@@ -53,7 +53,7 @@ export class ProviderProcess {
     this.#ended = Promise.allSettled([this.connected, exited.then((exit) => this.#afterExit(exit))]);
   }
 
-  /** Asks first, since a provider may have something to clear up. */
+  /** Requests a shutdown first, so that the provider can clean up. */
   async end(): Promise<void> {
     if (this.#session && !this.#session.destroyed && !this.#session.closed) {
       this.#dismissed = true;

@@ -17,7 +17,7 @@ export interface SchemaCacheOptions {
   directory: string;
   /** What every job's environment has. A provider's schema can depend on it: a variable makes an argument optional. */
   environment: Record<string, string>;
-  /** Lends a place that holds nothing of any job, so that no job has a say in what later jobs are told. */
+  /** Runs `work` away from any job's files, so that no job can affect the schema that later jobs get. */
   inEmptyDirectory<Result>(
     provider: ProvidedProvider,
     work: (environment: ProviderEnvironment) => Promise<Result>,
@@ -32,7 +32,7 @@ export class SchemaCache {
 
   /** Rejects if the provider gives no clean answer. The next call then asks again. */
   schemaOf(provider: ProvidedProvider): Promise<ProviderSchema> {
-    // A file that is pruned for want of this is only asked for again.
+    // If this fails, the file may be pruned and the schema fetched again.
     touch(this.#fileOf(provider)).catch(() => {});
     let schema = this.#schemas.get(provider.hash);
     if (!schema) {

@@ -37,7 +37,7 @@ interface Field {
 /** A provider's schema, taken apart just far enough to leave types out. Fields that it does not know stay. */
 export class ProviderSchema {
   readonly protocol: Protocol;
-  /** Whether the provider reported nothing amiss, so that the answers are worth keeping. */
+  /** Whether the provider reported no diagnostics, so that the answers can be cached. */
   readonly isClean: boolean;
   /** Whether the provider works without having been asked for its schema. */
   readonly mayBeServed: boolean;

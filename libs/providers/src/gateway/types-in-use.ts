@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 
-/** The engines pass over hidden files, such as an editor's dangling lock link. */
+/** The engines ignore hidden files, such as an editor's dangling lock link. */
 const CONFIGURATION_FILE = /^[^.].*\.(tf|tofu)(\.json)?$/s;
 const ESCAPE = /\\u([\da-fA-F]{4})|\\U(00(?:0[\da-fA-F]|10)[\da-fA-F]{4})/g;
 const WORD = /[\p{ID_Continue}-]+/gu;

@@ -7,8 +7,9 @@ const PREPARED_CONFIG = 1;
 const MAX_DIGESTS = 1000;
 
 /**
- * The provider configurations that drew no remark. An engine has each validated before every use, and the AWS provider
- * takes seconds over an `endpoints` block. Only digests are kept, since a configuration holds credentials.
+ * The provider configurations that were validated without diagnostics. An engine has each validated before every use,
+ * and the AWS provider takes seconds over an `endpoints` block. Only digests are kept, since a configuration holds
+ * credentials.
  */
 export class PassedValidations {
   readonly #digests = new Set<string>();
@@ -18,7 +19,7 @@ export class PassedValidations {
   }
 
   note(provider: ProvidedProvider, request: Uint8Array, answer: Uint8Array): void {
-    if (!isSilent(answer)) return;
+    if (!hasNoDiagnostics(answer)) return;
     // Configurations with a fresh token in them never come again.
     if (this.#digests.size >= MAX_DIGESTS) this.#digests.clear();
     this.#digests.add(digestOf(provider, request));
@@ -29,7 +30,7 @@ function digestOf({ hash }: ProvidedProvider, request: Uint8Array): string {
   return createHash('sha256').update(hash).update(request).digest('base64');
 }
 
-function isSilent(answer: Uint8Array): boolean {
+function hasNoDiagnostics(answer: Uint8Array): boolean {
   const reader = protobuf.Reader.create(answer);
   while (reader.pos < reader.len) {
     const tag = reader.uint32();

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { type Entry, invalidArchive, leavesRoot, linkLeavesRoot, normalise } from './entry.js';
-import { Allowance, type FileSize } from './limits.js';
+import { type FileSize, SizeBudget } from './limits.js';
 
 const MAX_PATH_BYTES = 1024;
 const MAX_NAME_BYTES = 255;
@@ -11,10 +11,10 @@ const MAX_NAME_BYTES = 255;
  */
 export class Layout {
   readonly #kinds = new Map<string, Entry['kind']>([['.', 'folder']]);
-  readonly #allowance = new Allowance();
+  readonly #budget = new SizeBudget();
 
   get largestFile(): FileSize | undefined {
-    return this.#allowance.largest;
+    return this.#budget.largest;
   }
 
   /** Gives the folders that the entry implies and then the entry itself, without those already admitted. */
@@ -23,7 +23,7 @@ export class Layout {
     const path = normalise(stated.path);
     if (leavesRoot(path)) throw invalidArchive(`${JSON.stringify(stated.path)} lies outside it`);
     // A folder may be stated again, but not without end.
-    if (this.#kinds.has(path)) this.#allowance.spend(0, path);
+    if (this.#kinds.has(path)) this.#budget.spend(0, path);
     if (stated.kind !== 'link') return this.#add({ ...stated, path });
 
     checkLength(stated.target);
@@ -37,7 +37,7 @@ export class Layout {
     if (known) throw invalidArchive(`it has ${JSON.stringify(entry.path)} twice, as a ${known} and as a ${entry.kind}`);
 
     const folders = this.#add({ kind: 'folder', path: posix.dirname(entry.path) });
-    this.#allowance.spend(entry.kind === 'file' ? entry.size : 0, entry.path);
+    this.#budget.spend(entry.kind === 'file' ? entry.size : 0, entry.path);
     this.#kinds.set(entry.path, entry.kind);
     return [...folders, entry];
   }

@@ -28,7 +28,7 @@ export function describeFile({ path, size }: FileSize): string {
 }
 
 /** Adds up entries by their stated sizes, so that an excess is refused before it is read. */
-export class Allowance {
+export class SizeBudget {
   #files = 0;
   #bytes = 0;
   #largest?: FileSize;

@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 
 /**
- * Packing takes as much memory as the files, so a process packs one source or commit at a time. Nothing in a turn may
- * wait for the network, or a slow host would hold up everybody.
+ * Packing takes as much memory as the files, so a process packs one source or commit at a time. The work must not wait
+ * for the network, or a slow host would block all other packing.
  */
-export const inPackingTurn = pLimit(1);
+export const packExclusively = pLimit(1);

@@ -8,7 +8,7 @@ import { PIECE_BYTES } from './packed.js';
 
 const BLOCK = 512;
 
-/** An entry to be packed. A file has the means to get its content. */
+/** An entry to be packed. A file comes with a function that reads it. */
 export type Member = Entry & { readonly read?: () => Uint8Array };
 
 /** Packs a .tar.gz whose bytes depend only on the members' paths, modes and contents. */

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import type { RemoteSource } from '#stacks';
 import { normalise } from '../archive/entry.js';
-import { inPackingTurn } from '../archive/packing-queue.js';
+import { packExclusively } from '../archive/packing-queue.js';
 import { type Member, writeArchive } from '../archive/write.js';
 import { isLfsPointer, placeholder } from '../missing-files.js';
 import type { SourceAccess } from '../settings.js';
@@ -61,7 +61,7 @@ export async function fetchRemoteSource(source: RemoteSource, settings: SourceAc
   try {
     const { identity, label, version, location } = await identify(address, source, settings, fetchers.http);
     const fetched = await filesAt(location.package, [location.subdirectory, subdirectory], fetchers);
-    return { name: nameOf(identity), label, version, ...(await inPackingTurn(pack, fetched)) };
+    return { name: nameOf(identity), label, version, ...(await packExclusively(pack, fetched)) };
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }

@@ -3,7 +3,7 @@ import { mkdtemp } from 'node:fs/promises';
 import path, { posix } from 'node:path';
 import type { MissingFile } from '#stacks';
 import { invalidArchive, linkLeavesRoot } from '../archive/entry.js';
-import { Allowance } from '../archive/limits.js';
+import { SizeBudget } from '../archive/limits.js';
 import type { Member } from '../archive/write.js';
 import { placeholder, replaceWithPlaceholder } from '../missing-files.js';
 import type { SourceAccess } from '../settings.js';
@@ -25,7 +25,7 @@ interface Place {
 
 /** Checks a commit out under `scratch`, with its submodules. The members can be read for as long as that folder lasts. */
 export class GitCheckout {
-  readonly #allowance = new Allowance();
+  readonly #budget = new SizeBudget();
 
   constructor(
     private readonly scratch: string,
@@ -56,13 +56,13 @@ export class GitCheckout {
     });
 
     const entries = parseListing(await git('ls-tree', '-r', '-l', '-z', commit));
-    for (const { size, name } of entries) this.#allowance.spend(size, posix.join(prefix, name));
+    for (const { size, name } of entries) this.#budget.spend(size, posix.join(prefix, name));
     await git('checkout', '--quiet', '--detach', commit);
 
     const members: Member[][] = [];
     for (const { mode, object, size, name } of entries) {
       const [file, place] = [path.join(folder, name), posix.join(prefix, name)];
-      // Whoever uses the repository may be unable to mend it, so it fails only where it is needed.
+      // Whoever uses the repository may be unable to fix it, so it fails only where it is needed.
       const markMissing = (cause: MissingFile['cause']): void => {
         replaceWithPlaceholder(file, cause);
         members.push([placeholder(place, cause)]);

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { text } from 'node:stream/consumers';
 import { invalidArchive } from '../archive/entry.js';
-import { Allowance, ARCHIVE_LIMITS } from '../archive/limits.js';
+import { ARCHIVE_LIMITS, SizeBudget } from '../archive/limits.js';
 import { readEntries } from '../archive/read.js';
 import { Spool } from '../archive/spool.js';
 import type { Member } from '../archive/write.js';
@@ -13,7 +13,7 @@ export function archiveFormatOf(url: URL): string | undefined {
   return url.searchParams.get('archive') ?? /\.(zip|tar(?:\.\w+)?|tgz|tbz2|txz)$/.exec(url.pathname)?.[1];
 }
 
-/** Gives the means to unpack it, once. */
+/** Returns a function that unpacks it, to be called once. */
 export async function downloadArchive(http: HttpClient, url: URL, format: string): Promise<() => Promise<Member[]>> {
   if (!['zip', 'tar.gz', 'tgz'].includes(format)) {
     throw new Error(`Archives of the kind ${JSON.stringify(format)} are not supported. Use .zip or .tar.gz.`);
@@ -28,7 +28,7 @@ export async function downloadArchive(http: HttpClient, url: URL, format: string
   };
 }
 
-/** These parameters speak to the downloader. The rest of the query may be signed, so it stays exactly as it is. */
+/** These parameters are for the downloader. The rest of the query may be signed, so it stays exactly as it is. */
 export function withoutDirectives(url: URL): URL {
   const parameters = url.search.slice(1).split('&');
   const search = parameters.filter((parameter) => !/^(archive|checksum)=/.test(parameter)).join('&');
@@ -48,8 +48,8 @@ async function checkChecksum(download: Spool, url: URL): Promise<void> {
 
 async function zipMembers(bytes: Buffer): Promise<Member[]> {
   // A first pass that unpacks nothing, so that an archive past the limits costs no memory.
-  const allowance = new Allowance();
-  for await (const { size, path } of zipEntries(bytes)) allowance.spend(size, path);
+  const budget = new SizeBudget();
+  for await (const { size, path } of zipEntries(bytes)) budget.spend(size, path);
 
   const members: Member[] = [];
   for await (const entry of zipEntries(bytes)) {

@@ -4,7 +4,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { ProblemError } from '#contracts';
-import { inPackingTurn } from '../archive/packing-queue.js';
+import { packExclusively } from '../archive/packing-queue.js';
 import { placeholderCause, replaceWithPlaceholder } from '../missing-files.js';
 import type { SourceAccess } from '../settings.js';
 import { packUpload, type Upload } from '../upload/pack-upload.js';
@@ -49,7 +49,7 @@ export async function packCommit(
     );
     // Links that each stay within the repository can still lead out of it together.
     for (const link of links.filter((each) => !leadsWithin(folder, each))) replaceWithPlaceholder(link, 'broken-link');
-    return await inPackingTurn(pack, folder, directory).catch((error: unknown) => {
+    return await packExclusively(pack, folder, directory).catch((error: unknown) => {
       if (!(error instanceof ProblemError)) throw error;
       throw new ProblemError(error.code, error.message.replaceAll(`${folder}/`, '').replaceAll(folder, repository));
     });

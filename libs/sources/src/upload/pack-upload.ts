@@ -15,7 +15,7 @@ export interface Upload {
 export async function packUpload(directory: string, onRead?: (folderOrFile: string) => void): Promise<Upload> {
   const copy = new WorkingCopy(directory);
   const sources = await sourcesReached(copy);
-  const root = sources.map((source) => copy.summitOf(source)).reduce((a, b) => (contains(a, b) ? a : b));
+  const root = sources.map((source) => copy.highestFolderOf(source)).reduce((a, b) => (contains(a, b) ? a : b));
 
   function* members(): Iterable<Member> {
     let packed: string | undefined;

@@ -28,7 +28,7 @@ export class WorkingCopy {
   constructor(directory: string) {
     if (!isFolder(directory)) throw refusal(`There is no folder ${directory}. Name the folder of the stack's files.`);
     this.stackFolder = realpathSync(directory);
-    const lineage = lineageOf(this.stackFolder);
+    const lineage = ancestorsOf(this.stackFolder);
     this.#repository = lineage.findLast((folder) => existsSync(path.join(folder, '.git')));
     this.ignoreRules = IgnoreRules.load(this.stackFolder, lineage.slice(lineage.indexOf(this.#repository ?? '/'), -1));
   }
@@ -37,21 +37,21 @@ export class WorkingCopy {
   locate(source: string): string | undefined {
     const folder = path.resolve(this.stackFolder, source);
     if (!isFolder(folder)) return undefined;
-    if (this.#repository !== undefined && !contains(this.#repository, this.summitOf(source))) {
+    if (this.#repository !== undefined && !contains(this.#repository, this.highestFolderOf(source))) {
       throw refusal(
         `The source ${JSON.stringify(source)} leaves the git repository at ${this.#repository}. ` +
           'Move the module into the repository, or give it a git or registry address.',
       );
     }
     if (this.ignoreRules.excludesAllIn(folder)) return undefined;
-    for (const step of lineageOf(folder)) {
+    for (const step of ancestorsOf(folder)) {
       if (!contains(step, this.stackFolder) && lstatSync(step).isSymbolicLink()) this.#checkLink(step);
     }
     return folder;
   }
 
   /** The highest folder that a normalised source passes through. */
-  summitOf(source: string): string {
+  highestFolderOf(source: string): string {
     return path.resolve(this.stackFolder, ...source.split('/').filter((name) => name === '..'));
   }
 
@@ -70,7 +70,7 @@ export class WorkingCopy {
   }
 
   #isSubmodule(folder: string): boolean {
-    return lineageOf(folder)
+    return ancestorsOf(folder)
       .filter((above) => this.#repository !== undefined && contains(this.#repository, above))
       .some((above) => submodulesOf(above).includes(path.relative(above, folder)));
   }
@@ -94,7 +94,7 @@ export class WorkingCopy {
     const subject = `The link ${path.relative(this.stackFolder, link)} leads to ${readlinkSync(link)}`;
     if (!existsSync(link)) throw refusal(`${subject}, which does not exist. Mend it, or list it in .terraformignore.`);
 
-    const bound = this.#repository ?? lineageOf(this.stackFolder).findLast((folder) => contains(folder, link)) ?? '/';
+    const bound = this.#repository ?? ancestorsOf(this.stackFolder).findLast((folder) => contains(folder, link)) ?? '/';
     const target = realpathSync(link);
     if (!contains(bound, target) || path.relative(bound, target).split('/').includes('.git')) {
       throw refusal(
@@ -123,7 +123,7 @@ export function contains(folder: string, target: string): boolean {
 }
 
 /** Every folder from the file system's root down to this one. */
-function lineageOf(folder: string): string[] {
+function ancestorsOf(folder: string): string[] {
   const parent = path.dirname(folder);
-  return parent === folder ? [folder] : [...lineageOf(parent), folder];
+  return parent === folder ? [folder] : [...ancestorsOf(parent), folder];
 }

@@ -35,7 +35,7 @@ export class Files {
     return this.#treeOf(folder).list(folder.path) !== undefined;
   }
 
-  /** In the order in which Terraform reads them. Like Terraform, it passes over hidden files. */
+  /** In the order in which Terraform reads them. Like Terraform, it ignores hidden files. */
   named(folder: Folder, pattern: RegExp): string[] {
     return this.#namesIn(folder)
       .filter((name) => !name.startsWith('.') && pattern.test(name))

@@ -12,7 +12,7 @@ export class Loader {
   readonly report = new Report();
   readonly modules = new FolderCache<Module>('module', this.report);
   readonly stacks = new FolderCache<StackDeclarations>('stack', this.report);
-  /** Declarations that lack a file which did not parse. Checking them would blame sound references. */
+  /** Declarations that lack a file which did not parse. Checking them would report valid references as errors. */
   readonly incomplete = new Set<StackDeclarations | DeploymentDeclarations>();
   readonly files: Files;
   readonly sources: Sources;

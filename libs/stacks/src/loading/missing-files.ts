@@ -27,7 +27,7 @@ export function refuseMissingFiles(folder: Folder, pattern: RegExp, blocks: read
   for (const detail of details) loader.report.add({ severity: 'error', summary: 'File without content', detail });
 }
 
-/** The author of an upload can mend or ignore any file, so each one counts. */
+/** The author of an upload can fix or ignore any file, so each one counts. */
 function missingInUpload(folder: Folder, { files }: Loader): string[] {
   return files
     .missing(folder)

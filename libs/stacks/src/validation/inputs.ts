@@ -6,7 +6,7 @@ import { objectShape } from '../object-shape.js';
 import { describeCall } from './outputs.js';
 import { plainlyMismatches } from './types.js';
 
-export type InputVariable = ModuleVariable | VariableBlock;
+type InputVariable = ModuleVariable | VariableBlock;
 
 /** A block that sets the variables of a module or a stack. */
 export interface Caller {

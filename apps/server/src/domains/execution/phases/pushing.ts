@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { adoptionRound, type RoundInput, type Schedule } from '#planner';
+import { pushRound, type RoundInput, type Schedule } from '#planner';
 import { describeLock } from '#runs';
 import { providersIn, rootBlocksIn } from '#tfstate';
 import { audit, SYSTEM } from '../../../platform/index.js';
@@ -27,8 +27,8 @@ export class Pushing {
     const { tx, row } = run;
     const push = await this.runs.pushOf(tx, row.id);
     const file = skimOrRefuse(push.state);
-    const adoption = { component: push.component, providers: providersIn(file), blocks: rootBlocksIn(file) };
-    const { requests, components, diagnostics, outcome } = adoptionRound(run.setting, round, adoption);
+    const pushed = { component: push.component, providers: providersIn(file), blocks: rootBlocksIn(file) };
+    const { requests, components, diagnostics, outcome } = pushRound(run.setting, round, pushed);
     if (outcome.kind !== 'planned') run.show(components);
     run.note('push', diagnostics);
     if (outcome.kind === 'failed') return run.send({ type: 'fail' });

@@ -1,7 +1,6 @@
 import type { NamedValue } from '#contracts';
-import { typeOf, valueAt, type Span, type Value } from '#hcl';
-import { attributed, objectCode, type Code } from './code.js';
-import { isTrue } from './read-value.js';
+import { type Span, typeOf, type Value, valueAt } from '#hcl';
+import { attributed, type Code, objectCode } from './code.js';
 
 /** Asks for values together with whether any part of each is sensitive. */
 export function writeNamedValues(values: readonly { name: string; span: Span; reference: string }[]): Code {
@@ -26,4 +25,16 @@ export function readNamedValues(answer: Value): NamedValue[] {
       sensitive: isTrue(entry, 'sensitive'),
     };
   });
+}
+
+/** Undefined unless the value is a sequence of known strings. */
+export function stringsIn(value: Value | undefined): string[] | undefined {
+  if (!value || !('items' in value)) return undefined;
+  const strings = value.items.flatMap((item) => (item.kind === 'string' ? [item.value] : []));
+  return strings.length === value.items.length ? strings : undefined;
+}
+
+export function isTrue(value: Value, attribute: string): boolean {
+  const flag = valueAt(value, [attribute]);
+  return flag?.kind === 'bool' && flag.value;
 }
