@@ -1,3 +1,4 @@
+import type { UsedProvider } from '#contracts';
 import { type Block, constantString, parseNative, quoteString, type Range, rangeOf, type Span } from '#hcl';
 import { ProviderTrustError, refusal } from './trust-error.js';
 
@@ -13,6 +14,9 @@ export interface LockEntry {
   readonly hashes: readonly string[];
   readonly range?: Range;
 }
+
+/** An entry, with the lock file that it is from. */
+export type TrustedEntry = LockEntry & { readonly trustedBy: UsedProvider['trustedBy'] };
 
 /** The entries by address. Throws a ProviderTrustError if the file is malformed. */
 export function parseLockFile(text: string, filename: string): Map<string, LockEntry> {

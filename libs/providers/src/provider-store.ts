@@ -1,18 +1,18 @@
 import { readdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { EngineName, RootModule, UsedProvider } from '#contracts';
+import type { Fetch } from '#network';
 import { VersionConstraints } from '#sources';
 import { addressOf, aliasesOf, partsOf, PLATFORM } from './address.js';
 import { Installer } from './installer.js';
-import { LOCK_FILE_NAME, type LockEntry, parseLockFile } from './lock-file.js';
+import { LOCK_FILE_NAME, parseLockFile, type TrustedEntry } from './lock-file.js';
 import { findLockedPackage } from './locked-package.js';
 import { mirroredPackages } from './mirror.js';
 import { type CachedPackage, PackageCache } from './package-cache.js';
-import { changedSincePlan, conflictsWithLock, notVouchedFor, noPackageFitsLock } from './refusals.js';
+import { changedSincePlan, conflictsWithLock, noPackageFitsLock, notVouchedFor } from './refusals.js';
 import type { RegistryHosts } from './registry.js';
 import { mergeRequirements, type Requirement } from './requirements.js';
 import { forEachProvider, refusal } from './trust-error.js';
-import type { Fetch } from '#network';
 
 export interface ProviderStoreOptions {
   /** Where the store keeps its packages. Several processes may share it. */
@@ -42,8 +42,6 @@ export interface ProvidedProvider extends UsedProvider {
   readonly directory: string;
   readonly executable: string;
 }
-
-export type Lock = LockEntry & { readonly trustedBy: UsedProvider['trustedBy'] };
 
 /** Hands out the providers that a lock file or the mirror vouches for, and no others. */
 export class ProviderStore {
@@ -80,7 +78,7 @@ export class ProviderStore {
   }
 
   /** The stack's first, since its entries take precedence. */
-  async #readLocks(stackLockFile = ''): Promise<Map<string, Lock>[]> {
+  async #readLocks(stackLockFile = ''): Promise<Map<string, TrustedEntry>[]> {
     const locks = [locksIn(stackLockFile, LOCK_FILE_NAME, 'stack-lock-file')];
     const file = this.#options.operatorLockFile;
     if (file === undefined) return locks;
@@ -90,7 +88,7 @@ export class ProviderStore {
     return [...locks, locksIn(text, file, 'operator-lock-file')];
   }
 
-  async #provideLocked(requirement: Requirement, lock: Lock, engine: EngineName): Promise<ProvidedProvider> {
+  async #provideLocked(requirement: Requirement, lock: TrustedEntry, engine: EngineName): Promise<ProvidedProvider> {
     const { version, hashes, trustedBy } = lock;
     if (!new VersionConstraints(requirement.constraints).admits(version)) throw conflictsWithLock(requirement, lock);
     const search = await findLockedPackage(requirement.address, lock, this.#places);
@@ -114,7 +112,7 @@ export class ProviderStore {
     throw notVouchedFor(requirement, [...unfit], engine);
   }
 
-  async #provideExactly(requirement: Requirement, used?: UsedProvider, lock?: Lock): Promise<ProvidedProvider> {
+  async #provideExactly(requirement: Requirement, used?: UsedProvider, lock?: TrustedEntry): Promise<ProvidedProvider> {
     if (!used) throw changedSincePlan(requirement, ['The plan did not record it.']);
     const stored = await this.#places.installer.byHash(used.hash);
     if (stored) return describe(requirement, stored, used);
@@ -128,7 +126,7 @@ export class ProviderStore {
   }
 }
 
-function locksIn(text: string, filename: string, trustedBy: Lock['trustedBy']): Map<string, Lock> {
+function locksIn(text: string, filename: string, trustedBy: TrustedEntry['trustedBy']): Map<string, TrustedEntry> {
   return new Map([...parseLockFile(text, filename)].map(([address, entry]) => [address, { ...entry, trustedBy }]));
 }
 

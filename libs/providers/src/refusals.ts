@@ -1,7 +1,6 @@
 import type { EngineName } from '#contracts';
 import { partsOf, PLATFORM } from './address.js';
-import { LOCK_FILE_NAME } from './lock-file.js';
-import type { Lock } from './provider-store.js';
+import { LOCK_FILE_NAME, type TrustedEntry } from './lock-file.js';
 import type { Requirement } from './requirements.js';
 import { type ProviderTrustError, refusal } from './trust-error.js';
 
@@ -21,7 +20,7 @@ export function notVouchedFor(
   );
 }
 
-export function conflictsWithLock({ source, constraints }: Requirement, lock: Lock): ProviderTrustError {
+export function conflictsWithLock({ source, constraints }: Requirement, lock: TrustedEntry): ProviderTrustError {
   return lockRefusal(
     lock,
     'Locked provider version conflicts with a constraint',
@@ -32,7 +31,7 @@ export function conflictsWithLock({ source, constraints }: Requirement, lock: Lo
 
 export function noPackageFitsLock(
   { source, address }: Requirement,
-  lock: Lock,
+  lock: TrustedEntry,
   misses: readonly string[],
   engine: EngineName,
 ): ProviderTrustError {
@@ -60,11 +59,11 @@ function lockCommand(engine: EngineName): string {
   return `stackd lock --engine ${engine}`;
 }
 
-function fileOf({ trustedBy }: Lock): string {
+function fileOf({ trustedBy }: TrustedEntry): string {
   return trustedBy === 'stack-lock-file' ? LOCK_FILE_NAME : "the operator's lock file";
 }
 
 /** The stack's author cannot open the operator's file, so a place in it would not help. */
-function lockRefusal(lock: Lock, summary: string, detail: string): ProviderTrustError {
+function lockRefusal(lock: TrustedEntry, summary: string, detail: string): ProviderTrustError {
   return refusal(summary, detail, lock.trustedBy === 'stack-lock-file' ? lock.range : undefined);
 }

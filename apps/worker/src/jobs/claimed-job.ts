@@ -4,7 +4,6 @@ import { Transcript } from '#engine';
 import type { Disk } from '../disk/disk.js';
 import { ScratchSpace, type Shortage } from '../disk/scratch-space.js';
 import type { JobApi } from '../server/job-api.js';
-import { apply } from './apply.js';
 import { JobControl } from './control.js';
 import { diagnosticsOfFailure, diskCauseOf, isRetryable } from './failure.js';
 import type { Outcome } from './job.js';
