@@ -1,5 +1,5 @@
 import type { NetworkRules } from '#network';
-import type { Sandbox } from '../sandbox/sandbox.js';
+import type { NetworkNamespace, Sandbox } from '../sandbox/sandbox.js';
 import { forwardsOf } from './forwards.js';
 import { readHostNetwork } from './host.js';
 import { Namespace, type NetworkConfig } from './namespace.js';
@@ -12,25 +12,23 @@ export interface NetworkOptions {
   /** Opens the worker's loopback, but for the queue and what the rules close. */
   allowLoopback?: boolean;
   queueUrl?: string;
-  /** Hears why a running job's network could not follow a change of the worker's. */
+  /** Called if a running job's network could not be updated after the worker's changed. */
   onError?(error: unknown): void;
 }
 
-/** A namespace, which is the holder's alone until it is disposed. */
-export interface JobNetwork extends Disposable {
-  enter: readonly string[];
-}
+/** A namespace, leased to one job until it is disposed. */
+export type JobNetwork = NetworkNamespace & Disposable;
 
-/** How long the jobs of one run share a look at the worker's network, which takes milliseconds. */
+/** How long the jobs of one run share a snapshot of the worker's network, which takes milliseconds to read. */
 const CONFIG_TTL_MS = 400;
-const FOLLOW_MS = 500;
+const UPDATE_MS = 500;
 const IDLE_MS = 60_000;
 
-/** Gives each job a network namespace. Making one costs as much as a small job, so those left unused are passed on. */
+/** Gives each job a network namespace. Making one costs as much as a small job, so unused ones are reused. */
 export class JobNetworks implements Disposable {
-  private readonly idle = new Map<Promise<Namespace | undefined>, NodeJS.Timeout>();
-  private last: { config: Promise<NetworkConfig>; runId: string | undefined; at: number } | undefined;
-  private isClosed = false;
+  readonly #idle = new Map<Promise<Namespace | undefined>, NodeJS.Timeout>();
+  #last: { config: Promise<NetworkConfig>; runId: string | undefined; at: number } | undefined;
+  #isClosed = false;
 
   private constructor(private readonly options: NetworkOptions) {}
 
@@ -46,47 +44,47 @@ export class JobNetworks implements Disposable {
   }
 
   async lease(runId?: string): Promise<JobNetwork> {
-    const config = await this.config(runId);
-    const namespace = (await this.takeIdle(config)) ?? (await Namespace.create(config));
-    let isSound = true;
+    const config = await this.#config(runId);
+    const namespace = (await this.#takeIdle(config)) ?? (await Namespace.create(config));
+    let isReusable = true;
     // The worker may gain an address, or something may start to listen, while the job runs.
-    const following = setInterval(() => {
-      this.config(this.last?.runId)
+    const updates = setInterval(() => {
+      this.#config(this.#last?.runId)
         .then((now) => namespace.extend(now))
         .catch((error: unknown) => {
-          isSound = false;
-          clearInterval(following);
+          isReusable = false;
+          clearInterval(updates);
           this.options.onError?.(error);
         });
-    }, FOLLOW_MS).unref();
+    }, UPDATE_MS).unref();
     return {
       enter: namespace.enter,
       [Symbol.dispose]: () => {
-        clearInterval(following);
-        if (isSound && !this.isClosed && namespace.isUnused) return this.keep(Promise.resolve(namespace));
+        clearInterval(updates);
+        if (isReusable && !this.#isClosed && namespace.isUnused) return this.#keep(Promise.resolve(namespace));
         namespace.close();
         // If this fails, the next job tries again and reports why.
-        if (!this.isClosed) this.keep(Namespace.create(config).catch(() => undefined));
+        if (!this.#isClosed) this.#keep(Namespace.create(config).catch(() => undefined));
       },
     };
   }
 
   [Symbol.dispose](): void {
-    this.isClosed = true;
-    for (const spare of this.idle.keys()) this.discard(spare);
+    this.#isClosed = true;
+    for (const spare of this.#idle.keys()) this.#discard(spare);
   }
 
-  private config(runId: string | undefined): Promise<NetworkConfig> {
+  #config(runId: string | undefined): Promise<NetworkConfig> {
     const at = performance.now();
-    if (!this.last || this.last.runId !== runId || at - this.last.at > CONFIG_TTL_MS) {
-      this.last = { config: readConfig(this.options), runId, at };
+    if (!this.#last || this.#last.runId !== runId || at - this.#last.at > CONFIG_TTL_MS) {
+      this.#last = { config: readConfig(this.options), runId, at };
     }
-    return this.last.config;
+    return this.#last.config;
   }
 
-  private async takeIdle(config: NetworkConfig): Promise<Namespace | undefined> {
-    for (const [spare, expiry] of this.idle) {
-      this.idle.delete(spare);
+  async #takeIdle(config: NetworkConfig): Promise<Namespace | undefined> {
+    for (const [spare, expiry] of this.#idle) {
+      this.#idle.delete(spare);
       clearTimeout(expiry);
       const namespace = await spare;
       if (namespace?.isAlive && namespace.fits(config)) return namespace;
@@ -95,13 +93,13 @@ export class JobNetworks implements Disposable {
     return undefined;
   }
 
-  private keep(spare: Promise<Namespace | undefined>): void {
-    this.idle.set(spare, setTimeout(() => this.discard(spare), IDLE_MS).unref());
+  #keep(spare: Promise<Namespace | undefined>): void {
+    this.#idle.set(spare, setTimeout(() => this.#discard(spare), IDLE_MS).unref());
   }
 
-  private discard(spare: Promise<Namespace | undefined>): void {
-    clearTimeout(this.idle.get(spare));
-    this.idle.delete(spare);
+  #discard(spare: Promise<Namespace | undefined>): void {
+    clearTimeout(this.#idle.get(spare));
+    this.#idle.delete(spare);
     void spare.then((namespace) => namespace?.close());
   }
 }

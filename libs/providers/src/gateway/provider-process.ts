@@ -1,22 +1,23 @@
 import { type ClientHttp2Session, connect } from 'node:http2';
 import { createConnection } from 'node:net';
-import { type Exit, LineSplitter, runProcess, type Site } from '#engine';
+import { type Exit, LineSplitter, runProcess, type ProcessContext } from '#engine';
+import { ignore } from '#errors';
 import type { ProvidedProvider } from '../provider-store.js';
 import { SESSION_OPTIONS, startCall, WINDOW_BYTES } from './grpc.js';
 import { HANDSHAKE_VARIABLES, parseHandshake, PLUGIN, type Protocol } from './protocol.js';
 import { ProviderOutput } from './provider-output.js';
 import type { SocketFolder } from './socket-folder.js';
 
-/** The engines' own patience. */
+/** The same timeout as the engines have. */
 const START_LIMIT_MS = 60_000;
 const SHUTDOWN_LIMIT_MS = 2000;
 
 /** A provider's SDK otherwise writes a trace of every step, which nobody reads. */
 const NO_SDK_LOG = { TF_LOG_SDK: 'off' };
 
-/** Where a provider runs, and who hears of its crash. */
-export interface Surroundings {
-  site: Site;
+/** Where a provider runs, and where its crash is logged. */
+export interface ProviderEnvironment {
+  context: ProcessContext;
   sockets: SocketFolder;
   log(line: string): void;
 }
@@ -38,7 +39,7 @@ export class ProviderProcess {
 
   constructor(
     private readonly provider: ProvidedProvider,
-    private readonly surroundings: Surroundings,
+    private readonly environment: ProviderEnvironment,
   ) {
     let exited!: Promise<Exit>;
     const firstLine = new Promise<string>((resolve) => {
@@ -52,7 +53,7 @@ export class ProviderProcess {
     this.#ended = Promise.allSettled([this.connected, exited.then((exit) => this.#afterExit(exit))]);
   }
 
-  /** Asks first, since a provider may have something to clear up. */
+  /** Requests a shutdown first, so that the provider can clean up. */
   async end(): Promise<void> {
     if (this.#session && !this.#session.destroyed && !this.#session.closed) {
       this.#dismissed = true;
@@ -71,10 +72,10 @@ export class ProviderProcess {
   }
 
   #run(onLine: (line: string) => void): Promise<Exit> {
-    const { site, sockets } = this.surroundings;
+    const { context, sockets } = this.environment;
     const stdout = new LineSplitter(onLine);
     const environment = {
-      ...site.environment,
+      ...context.environment,
       ...HANDSHAKE_VARIABLES,
       ...NO_SDK_LOG,
       PLUGIN_UNIX_SOCKET_DIR: sockets.shared,
@@ -82,7 +83,7 @@ export class ProviderProcess {
     return runProcess({
       path: this.provider.executable,
       args: [],
-      site: { ...site, environment },
+      context: { ...context, environment },
       // An interrupted engine stops its providers with a call.
       stop: { interrupt: new AbortController().signal, kill: this.#killing.signal },
       onStdout: (chunk) => stdout.write(chunk),
@@ -93,8 +94,9 @@ export class ProviderProcess {
   #connect(line: string): Connected {
     const handshake = parseHandshake(line);
     if (!handshake) throw new Error('It does not speak plugin protocol 5 or 6 over a Unix socket.');
-    const socket = this.surroundings.sockets.take(handshake.socket);
+    const socket = this.environment.sockets.take(handshake.socket);
     const options = { ...SESSION_OPTIONS, createConnection: () => createConnection(socket) };
+    // Connection errors are ignored, since the provider's exit gives the cause.
     const session = (this.#session = connect('http://localhost', options).on('error', ignore));
     session.once('connect', () => session.setLocalWindowSize(WINDOW_BYTES));
     // What a provider prints while it serves goes to this stream, and it blocks if nobody reads.
@@ -106,9 +108,6 @@ export class ProviderProcess {
     this.#session?.destroy();
     if (this.#dismissed) return;
     const { source, version } = this.provider;
-    for (const line of this.#output.crashReport(`${source} ${version}`, exit)) this.surroundings.log(line);
+    for (const line of this.#output.crashReport(`${source} ${version}`, exit)) this.environment.log(line);
   }
 }
-
-/** The provider's exit tells what went wrong. */
-function ignore(): void {}
