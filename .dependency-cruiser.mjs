@@ -49,7 +49,7 @@ export default {
   options: {
     tsConfig: { fileName: 'tsconfig.json' },
     tsPreCompilationDeps: true,
-    exclude: ['/generated/'],
+    exclude: ['/generated/', '^dist/'],
     doNotFollow: ['node_modules'],
   },
 };

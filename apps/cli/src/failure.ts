@@ -1,7 +1,7 @@
 import { CommanderError } from '@commander-js/extra-typings';
 import { ConnectionError, type Diagnostic, isProblem } from '#contracts';
 import { renderDiagnostics } from '#report';
-import { messageOf } from './errors.js';
+import { messageWithCauses } from './message-with-causes.js';
 import type { Terminal } from './terminal/terminal.js';
 
 /** A failure that the user can fix: the message says what happened, and the detail what to do. */
@@ -37,7 +37,7 @@ export function diagnosticsOf(error: unknown): Diagnostic[] {
       errorDiagnostic('The server refused the token', `${error.message} Set STACKD_TOKEN, or run "stackd login".`),
     ];
   }
-  return [errorDiagnostic(error.message, error.cause === undefined ? '' : messageOf(error.cause))];
+  return [errorDiagnostic(error.message, error.cause === undefined ? '' : messageWithCauses(error.cause))];
 }
 
 export function reportFailure(terminal: Terminal, error: unknown): void {

@@ -1,7 +1,7 @@
 export { isTrue, readNamedValues, writeNamedValues } from './answers.js';
 export { Blocked, attempt, mapAll, type Obstacle } from './blocked.js';
 export { attributed, objectCode, tupleCode } from './code.js';
-export { compileComponent, type CompiledComponent } from './compile-component.js';
+export { compileComponent } from './compile-component.js';
 export { compileQuestions, readAnswer } from './compile-questions.js';
 export type { Facts, PinnedValues, Question, UpstreamOutputs } from './facts.js';
 export { writtenInput } from './inputs.js';

@@ -16,7 +16,7 @@ export function writeValue(value: Value, writeUnknown: UnknownWriter = refuseUnk
 }
 
 /** Gives an expression that is unknown while planning the type that it will have at apply. */
-export function writeTyped(expressionText: string, type: Type): string {
+function writeTyped(expressionText: string, type: Type): string {
   if (holdsDynamic(type)) return expressionText;
   // While planning, the key is unknown and the result has the map's element type. At apply, the key is missing.
   return `lookup(${prototypeOf(['map', type])}, "b\${substr(timestamp(), 0, 0)}", ${expressionText})`;

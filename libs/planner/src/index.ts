@@ -1,11 +1,10 @@
-export { applyRound, type ApplyingDecision } from './apply-round.js';
+export { applyRound } from './apply-round.js';
 export { checkApproval } from './approval.js';
 export { distinctDiagnostics } from './findings.js';
-export { dependenciesFirst } from './graph.js';
 export * from './model.js';
-export { planRound, type PlanningDecision, type RoundInput } from './plan-round.js';
+export { planRound, type RoundInput } from './plan-round.js';
 export { previewPublishing, publishedChanges, publishOutputs, type PublishingPreview } from './publishing.js';
-export { pushRound, type PushedState } from './push-round.js';
+export { pushRound } from './push-round.js';
 export { refreshRound } from './refresh-round.js';
 export { replacementsByComponent } from './replacements.js';
 export { canonicalAddress, parseResourceAddress } from './resource-address.js';

@@ -1,7 +1,7 @@
 export { linkProviders } from './link.js';
 export { type ProvidedProvider, ProviderStore } from './provider-store.js';
 export { ProviderTrustError } from './trust-error.js';
-export { type LockResult, writeLockFile } from './write-lock-file.js';
+export { writeLockFile } from './write-lock-file.js';
 export { Gateway, type ServedProvider } from './gateway/gateway.js';
 export { schemasOf } from './gateway/resource-schemas.js';
 export { SchemaCache } from './gateway/schema-cache.js';

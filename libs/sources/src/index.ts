@@ -1,4 +1,4 @@
-export type { Entry, FileEntry } from './archive/entry.js';
+export type { FileEntry } from './archive/entry.js';
 export { extractArchive } from './archive/extract.js';
 export { ARCHIVE_LIMITS, describeFile, type FileSize } from './archive/limits.js';
 export { type Packed, piecesOf } from './archive/packed.js';
@@ -10,7 +10,7 @@ export { discoverService } from './remote/discovery.js';
 export { fetchRemoteSource, type FetchedSource } from './remote/fetch-remote-source.js';
 export { HttpClient, jsonOf } from './remote/http-client.js';
 export { packCommit, type PackedCommit } from './remote/pack-commit.js';
-export { type SourceAccess, SourceCredentials, SourceSettings } from './settings.js';
+export { type SourceAccess, SourceSettings } from './settings.js';
 export { directoryTree } from './upload/directory-tree.js';
-export { packUpload, type Upload } from './upload/pack-upload.js';
+export { packUpload } from './upload/pack-upload.js';
 export { VersionConstraints } from './versions.js';

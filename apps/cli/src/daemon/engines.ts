@@ -1,6 +1,6 @@
 import type { EngineRelease } from '#contracts';
 import { identifyEngine, type InstalledEngine } from '#engine';
-import { messageOf } from '../errors.js';
+import { messageWithCauses } from '../message-with-causes.js';
 import { SetupError } from './setup-error.js';
 import { findProgram } from './system/programs.js';
 
@@ -31,6 +31,6 @@ async function namedEngine(name: string): Promise<InstalledEngine> {
       throw new Error(`There is no program "${name}". Give the path of terraform or tofu, or put it on PATH.`);
     return await identifyEngine(program);
   } catch (error) {
-    throw new SetupError(`--engine (STACKD_ENGINE): ${messageOf(error)}`);
+    throw new SetupError(`--engine (STACKD_ENGINE): ${messageWithCauses(error)}`);
   }
 }

@@ -1,7 +1,7 @@
 import * as oidc from 'openid-client';
 import { isPrivateChannel, type SignInMethods } from '#contracts';
 import { printable } from '#report';
-import { messageOf } from '../errors.js';
+import { messageWithCauses } from '../message-with-causes.js';
 import { CommandError } from '../failure.js';
 import type { Terminal } from '../terminal/terminal.js';
 import { listenForRedirect } from './redirect.js';
@@ -54,7 +54,7 @@ async function withIssuer(
     return { token, refresh: refreshToken === undefined ? undefined : { issuer, clientId, token: refreshToken } };
   } catch (error) {
     const isRefusal = error instanceof oidc.ResponseBodyError || error instanceof oidc.AuthorizationResponseError;
-    const cause = isRefusal ? `It answered: ${error.error_description ?? error.error}` : messageOf(error);
+    const cause = isRefusal ? `It answered: ${error.error_description ?? error.error}` : messageWithCauses(error);
     throw new CommandError(`Could not sign in at ${issuer}`, `${cause}. Run "stackd login" to try again.`);
   }
 }

@@ -1,8 +1,7 @@
 import type { Logger } from 'pino';
-import type { Assignment } from '#contracts';
+import { type Assignment, isProblem } from '#contracts';
 import type { StopSignals } from '#engine';
 import { repeat } from '../repeat.js';
-import { isProblem } from '../server/call.js';
 import type { JobApi } from '../server/job-api.js';
 
 const MAX_HEARTBEAT_MS = 2000;

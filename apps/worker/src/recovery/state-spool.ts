@@ -3,9 +3,8 @@ import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promise
 import { join } from 'node:path';
 import { Inject, Injectable } from '@nestjs/common';
 import type { Logger } from 'pino';
-import { Recovery } from '#contracts';
+import { isProblem, Recovery } from '#contracts';
 import { unlessMissing } from '../files.js';
-import { isProblem } from '../server/call.js';
 import { WorkerApi } from '../server/worker-api.js';
 import type { WorkerSettings } from '../settings.js';
 import { LOGGER, SETTINGS } from '../tokens.js';

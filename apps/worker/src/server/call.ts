@@ -42,10 +42,6 @@ export function callServer(connection: Connection, call: Call): Promise<Buffer> 
   });
 }
 
-export function isProblem(error: unknown, ...codes: ProblemCode[]): boolean {
-  return error instanceof ProblemError && codes.includes(error.code);
-}
-
 async function attempt(connection: Connection, call: Call): Promise<Buffer> {
   const { status, body } = await exchange(connection, call);
   if (status < 300) return body;

@@ -3,6 +3,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import {
   Assignment,
   Ephemeral,
+  isProblem,
   type Recovery,
   type Registration,
   Subscription,
@@ -11,7 +12,7 @@ import {
 } from '#contracts';
 import type { WorkerSettings } from '../settings.js';
 import { SETTINGS } from '../tokens.js';
-import { callServer, type Connection, isProblem } from './call.js';
+import { callServer, type Connection } from './call.js';
 import { JobApi } from './job-api.js';
 
 const RETRY_FOR_MS = 60_000;

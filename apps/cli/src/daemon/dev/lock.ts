@@ -1,6 +1,6 @@
 import { mkdir, readdir, rm } from 'node:fs/promises';
 import path from 'node:path';
-import { hasCode } from '../../errors.js';
+import { hasCode } from '#errors';
 import { SetupError } from '../setup-error.js';
 import { createPrivateFile, readIfPresent } from '../system/files.js';
 import { holdPort, isListening } from '../system/ports.js';

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, rename, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { unzipSync } from 'fflate';
-import { messageOf } from '../../errors.js';
+import { messageWithCauses } from '../../message-with-causes.js';
 import { NO_ENGINE } from '../engines.js';
 import { SetupError } from '../setup-error.js';
 
@@ -43,7 +43,7 @@ export async function ensureOpenTofu(
   const url = `${baseUrl}/v${version}/tofu_${version}_${PLATFORM}.zip`;
   say(`There is no engine on PATH. Downloading OpenTofu ${version} from ${url}`);
   const archive = await download(url).catch((cause: unknown) => {
-    throw new SetupError(`Downloading OpenTofu failed: ${messageOf(cause)}\n${NO_ENGINE}`);
+    throw new SetupError(`Downloading OpenTofu failed: ${messageWithCauses(cause)}\n${NO_ENGINE}`);
   });
   const actual = createHash('sha256').update(archive).digest('hex');
   if (actual !== expected) {

@@ -1,6 +1,6 @@
 // The program of the worker that `stackd dev` forks.
 import { once } from 'node:events';
-import { messageOf } from '../../errors.js';
+import { messageWithCauses } from '../../message-with-causes.js';
 import { serveUntilStopped } from '../stop-request.js';
 import type { WorkerStartRequest, WorkerStartResult } from './worker-supervisor.js';
 
@@ -22,6 +22,6 @@ try {
   });
   process.exit(0);
 } catch (error) {
-  await report({ failure: messageOf(error) });
+  await report({ failure: messageWithCauses(error) });
   process.exit(1);
 }

@@ -1,7 +1,7 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WorkerSettings } from '#worker';
-import { messageOf } from '../../errors.js';
+import { messageWithCauses } from '../../message-with-causes.js';
 import { SetupError } from '../setup-error.js';
 import { waitForExit, withoutOwnSettings } from '../system/processes.js';
 
@@ -54,7 +54,7 @@ export class WorkerSupervisor {
       await sleep(RESTART_DELAY_MS);
       if (this.#stopping) return;
       this.#child = forkWorker(this.settings);
-      await this.#child.ready.catch((error: unknown) => this.say(messageOf(error)));
+      await this.#child.ready.catch((error: unknown) => this.say(messageWithCauses(error)));
     }
   }
 }

@@ -1,4 +1,4 @@
-import { messageOf } from '../../errors.js';
+import { messageWithCauses } from '../../message-with-causes.js';
 
 export interface CheckResult {
   check: string;
@@ -13,7 +13,7 @@ export async function runCheck(check: string, advice: string, probe: () => Promi
   try {
     return { check, status: 'ok', detail: await probe() };
   } catch (error) {
-    return { check, status: 'failed', detail: messageOf(error), advice };
+    return { check, status: 'failed', detail: messageWithCauses(error), advice };
   }
 }
 

@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { hasCode } from '../../errors.js';
+import { hasCode } from '#errors';
 import { LOOPBACK } from '../system/ports.js';
 
 export const SUPERUSER = 'postgres';

@@ -1,6 +1,6 @@
 import { readdir, realpath } from 'node:fs/promises';
 import path from 'node:path';
-import { messageOf } from '../../errors.js';
+import { messageWithCauses } from '../../message-with-causes.js';
 import { SetupError } from '../setup-error.js';
 import { findConda, installFromCondaForge, isInstalled } from '../system/conda.js';
 import { run } from '../system/processes.js';
@@ -41,7 +41,7 @@ export async function findPostgres(search: PostgresSearch, systemFolders = SYSTE
   if (!conda) throw new SetupError(`PostgreSQL is not installed\n${howToInstall(search.major)}`);
   search.say(`Installing PostgreSQL ${major} from conda-forge into ${prefix}. This happens once.`);
   await installFromCondaForge(conda, prefix, [`postgresql=${major}`]).catch((cause: unknown) => {
-    throw new SetupError(`Installing PostgreSQL failed\n${messageOf(cause)}\n${howToInstall(search.major)}`);
+    throw new SetupError(`Installing PostgreSQL failed\n${messageWithCauses(cause)}\n${howToInstall(search.major)}`);
   });
   return own;
 }

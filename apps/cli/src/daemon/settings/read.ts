@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import type { z } from 'zod';
-import { messageOf } from '../../errors.js';
+import { messageWithCauses } from '../../message-with-causes.js';
 import { SetupError } from '../setup-error.js';
 import { camelCaseOf, type Flags, keyOf, labelOf, type Setting, variableOf } from './setting.js';
 
@@ -24,7 +24,7 @@ export function readSettings<Schema extends z.ZodType>(
       const holder = setting.within ? ((values[setting.within] ??= {}) as Values) : values;
       if (value !== undefined) holder[keyOf(setting)] = value;
     } catch (error) {
-      problems.set(setting, messageOf(error));
+      problems.set(setting, messageWithCauses(error));
     }
   }
   const result = schema.safeParse(values, { reportInput: true });

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { link, readFile, rename, rm, writeFile } from 'node:fs/promises';
-import { hasCode } from '../../errors.js';
+import { hasCode } from '#errors';
 
 export async function readIfPresent(file: string): Promise<string | undefined> {
   try {

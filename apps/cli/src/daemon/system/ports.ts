@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Server } from 'node:net';
-import { hasCode } from '../../errors.js';
+import { hasCode } from '#errors';
 import { SetupError } from '../setup-error.js';
 
 export const LOOPBACK = '127.0.0.1';
