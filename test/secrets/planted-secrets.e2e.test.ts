@@ -15,7 +15,7 @@ import { applied, settled, type TestStack, useDaemon } from '../support/stacks.j
 import { engines } from '../support/tools.js';
 import { coreOf, ENCODINGS, GENERATED, plantedStack, publisher, STAGES, valueOf } from './support/planted.js';
 
-// For a longer series: SECRETS_ROUNDS=20 SECRETS_SEED=7 npx vitest run test/secrets/planted-secrets.test.ts
+// For a longer series: SECRETS_ROUNDS=20 SECRETS_SEED=7 npx vitest run test/secrets/planted-secrets.e2e.test.ts
 const ROUNDS = Number(process.env.SECRETS_ROUNDS ?? 1);
 const SEED = Number(process.env.SECRETS_SEED ?? 1);
 
