@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import path from 'node:path';
-import { defineConfig } from 'vitest/config';
+import { configDefaults, defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
+import { LongestFirst } from './test/setup/longest-first.js';
 import tsconfig from './tsconfig.json' with { type: 'json' };
 
 // Vite would resolve `#name` by the package's "imports", to the last build instead of the source.
@@ -9,17 +10,38 @@ const alias = Object.entries(tsconfig.compilerOptions.paths).map(([find, [source
   replacement: path.join(import.meta.dirname, source),
 }));
 
+const endingIn = (suffix: string): string[] => [`{apps,libs}/*/test/**/*${suffix}`, `test/**/*${suffix}`];
+
+function tier(name: string, options: TestProjectInlineConfiguration['test']): TestProjectInlineConfiguration {
+  return {
+    resolve: { alias },
+    test: {
+      name,
+      globalSetup: `test/setup/${name}.ts`,
+      // Optimising Prisma's WebAssembly costs a test file more than it saves.
+      execArgv: ['--liftoff-only'],
+      testTimeout: 120_000,
+      hookTimeout: 120_000,
+      expect: { poll: { timeout: 60_000 } },
+      ...options,
+    },
+  };
+}
+
 export default defineConfig({
-  resolve: { alias },
   test: {
-    include: ['{apps,libs}/*/test/**/*.test.ts', 'test/**/*.test.ts'],
-    globalSetup: 'test/support/global-setup.ts',
-    // Most files run engines and databases of their own. One more than the cores fills the time in which others wait.
+    // One more than the cores fills the time in which others wait.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
-    // Optimising Prisma's WebAssembly costs a test file more than it saves.
-    execArgv: ['--liftoff-only'],
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
-    expect: { poll: { timeout: 60_000 } },
+    sequence: { sequencer: LongestFirst },
+    // Loading the code takes longer than most unit and database files do, so these share their processes.
+    projects: [
+      tier('unit', {
+        include: endingIn('.test.ts'),
+        exclude: [...configDefaults.exclude, '**/*.{db,e2e}.test.ts'],
+        isolate: false,
+      }),
+      tier('db', { include: endingIn('.db.test.ts'), isolate: false }),
+      tier('e2e', { include: endingIn('.e2e.test.ts') }),
+    ],
   },
 });

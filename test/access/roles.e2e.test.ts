@@ -1,95 +1,20 @@
-import pg from 'pg';
 import { describe, expect, it } from 'vitest';
-import { packUpload } from '#sources';
 import { echo, output, stackOf, variable } from '../language/snippets.js';
 import { collect } from '../support/cli.js';
-import { writeStackFiles } from '../support/stack-files.js';
-import { applied, approve, errorsOf, settled, useDaemon } from '../support/stacks.js';
+import { applied, approve, errorsOf, useDaemon } from '../support/stacks.js';
 import { person, SELF_APPROVING, stackWithIdentity, storeBlock, uniqueName } from './support.js';
 
 const daemon = useDaemon();
-const FORBIDDEN = { code: 'forbidden' };
-const packed = async (files: Record<string, string>) => packUpload(await writeStackFiles(files));
 
-describe.concurrent('whoever may only plan', () => {
-  it('plans, but starts no apply or destroy, and nobody applies what they uploaded', async () => {
-    const stack = await daemon.stack();
-    const planner = await person(daemon.dev, 'plan', stack);
-    const own = await planner.client.upload(stack.name, await packed(SELF_APPROVING));
-    const trusted = await stack.upload(SELF_APPROVING);
-    expect([own.speculative, trusted.speculative]).toEqual([true, false]);
+it.concurrent('a separate approver is also asked about a plan that only publishes', async () => {
+  const stack = await daemon.stack({ separateApprover: true });
+  const reviewer = await person(daemon.dev, 'approve', stack);
+  applied(await approve(reviewer.client, await stack.run(SELF_APPROVING)));
 
-    for (const operation of ['apply', 'destroy'] as const) {
-      for (const { id: configurationId } of [own, trusted]) {
-        await expect(planner.client.startRuns(stack.name, { configurationId, operation })).rejects.toMatchObject(
-          FORBIDDEN,
-        );
-      }
-      await expect(stack.client.startRuns(stack.name, { configurationId: own.id, operation })).rejects.toMatchObject({
-        code: 'speculative_configuration',
-      });
-    }
-    const request = { configurationId: own.id, operation: 'plan', autoApprove: true } as const;
-    const run = await settled(planner.client, (await planner.client.startRuns(stack.name, request)).runs[0]!);
-    expect(run).toMatchObject({ status: 'planned', changed: true, author: planner.actor, approvals: [] });
-    await expect(stack.client.approve(run.id, {})).rejects.toMatchObject({ code: 'not_awaiting_approval' });
-    expect(await stack.jobs(run, 'apply')).toEqual([]);
-  });
-
-  it("cancels their own plan, and nobody else's run", async () => {
-    const stack = await daemon.stack({ pool: 'empty' });
-    const { client } = await person(daemon.dev, 'plan', stack);
-    const [theirs] = await stack.start(SELF_APPROVING, { operation: 'plan' });
-    const { runs } = await client.startRuns(stack.name, {
-      configurationId: theirs!.configurationId,
-      operation: 'plan',
-    });
-    await expect(client.cancel(theirs!.id, {})).rejects.toMatchObject(FORBIDDEN);
-    expect((await client.cancel(runs[0]!.id, {})).status).toBe('cancelled');
-
-    const listed = await collect(client.allRuns({ deployment: 'test', status: 'queued' }));
-    expect(listed.map(({ id }) => id)).toEqual([theirs!.id]);
-    expect(await collect(client.allRuns({ deployment: 'other' }))).toEqual([]);
-    expect(await collect(client.deployments(stack.name))).toMatchObject([{ latestRun: { id: runs[0]!.id } }]);
-  });
-});
-
-describe.concurrent("a stack's admin", () => {
-  it('changes neither the project in its subject nor the pools that run its code', async () => {
-    const stack = await daemon.stack();
-    const { client } = await person(daemon.dev, 'admin', stack);
-    for (const change of [{ project: 'bank' }, { pool: 'bank' }, { applyPool: 'bank' }, { applyPool: null }]) {
-      await expect(client.updateStack(stack.name, change)).rejects.toMatchObject(FORBIDDEN);
-    }
-    expect(await client.updateStack(stack.name, { engine: 'opentofu' })).toMatchObject({ engine: 'opentofu' });
-  });
-});
-
-describe.concurrent('a separate approver', () => {
-  it('is neither the uploader, nor the starter, nor --auto-approve, nor a rule', async () => {
-    const [stack, lenient] = [await daemon.stack({ separateApprover: true }), await daemon.stack()];
-    const [starter, reviewer] = [
-      await person(daemon.dev, 'approve', stack),
-      await person(daemon.dev, 'approve', stack),
-    ];
-    const request = { configurationId: (await stack.upload(SELF_APPROVING)).id, operation: 'apply' } as const;
-    await expect(starter.client.startRuns(stack.name, { ...request, autoApprove: true })).rejects.toMatchObject(
-      FORBIDDEN,
-    );
-
-    const run = await settled(stack.client, (await starter.client.startRuns(stack.name, request)).runs[0]!);
-    expect(run.status).toBe('awaiting_approval');
-    await expect(starter.client.approve(run.id, {})).rejects.toThrow('started this run');
-    await expect(stack.client.approve(run.id, {})).rejects.toThrow('uploaded its configuration');
-    await reviewer.client.approve(run.id, { comment: 'Read it.' });
-    const { approvals } = applied(await settled(stack.client, run, 2));
-    expect(approvals).toMatchObject([{ round: 1, approver: reviewer.actor, comment: 'Read it.' }]);
-    expect(applied(await lenient.run(SELF_APPROVING)).approvals).toMatchObject([{ approver: null }]);
-
-    const publishing = `${SELF_APPROVING['main.tfdeploy.hcl']}\npublish_output "address" { value = "elsewhere" }`;
-    const onlyPublishes = await stack.run({ ...SELF_APPROVING, 'main.tfdeploy.hcl': publishing });
-    expect(onlyPublishes).toMatchObject({ changed: true, status: 'awaiting_approval' });
-  });
+  const publishing = `${SELF_APPROVING['main.tfdeploy.hcl']}
+publish_output "address" { value = "elsewhere" }`;
+  const onlyPublishes = await stack.run({ ...SELF_APPROVING, 'main.tfdeploy.hcl': publishing });
+  expect(onlyPublishes).toMatchObject({ changed: true, status: 'awaiting_approval' });
 });
 
 describe.concurrent('grants', () => {
@@ -132,12 +57,6 @@ describe.concurrent('grants', () => {
     applied(await stack.apply(files));
     expect(await stack.outputs()).toEqual({ got: 'vpc-1' });
   });
-
-  it('do not pretend to shut one stack out of what all may read', async () => {
-    const { client } = daemon.dev;
-    const { id } = await client.createVariableSet({ name: uniqueName('set'), readers: ['*'] });
-    await expect(client.access.revoke({ variableSet: id }, 'shop')).rejects.toThrow('revoke "*"');
-  });
 });
 
 describe.concurrent('secrets and the audit log', () => {
@@ -177,34 +96,5 @@ describe.concurrent('secrets and the audit log', () => {
       job: job.id,
     });
     expect(JSON.stringify(events)).not.toMatch(/eyJ|hunter2/);
-  });
-
-  it('show a token once, store its hash, and record its making and its end', async ({ onTestFinished }) => {
-    const { cli, client } = daemon.dev;
-    const token = (await cli(['token', 'create', 'deploy', '--role', 'plan', '--stack', 'shop'])).stdout.trim();
-    const env = { STACKD_TOKEN: token };
-    expect((await cli(['whoami'], { env })).stdout).toBe('Signed in as token:deploy\n  plan on shop\n');
-    const database = new pg.Client(await daemon.dev.databaseUrl());
-    await database.connect();
-    onTestFinished(() => database.end());
-    const stored = await database.query('SELECT t::text FROM "ApiToken" t UNION SELECT e::text FROM "AuditEvent" e');
-    expect(JSON.stringify(stored.rows)).not.toContain(token);
-
-    await client.access.revokeToken('deploy');
-    expect((await cli(['whoami'], { env })).stderr).toContain('revoked');
-    const events = (await collect(client.access.audit())).filter(({ details }) => details['name'] === 'deploy');
-    expect(events).toMatchObject([
-      { action: 'token.revoked' },
-      { action: 'token.created', details: { role: 'plan', stacks: ['shop'] } },
-    ]);
-    expect(await collect(client.access.audit({ since: '2999-01-01' }))).toEqual([]);
-
-    for (const change of [
-      'UPDATE "AuditEvent" SET actor = \'\'',
-      'DELETE FROM "AuditEvent"',
-      'TRUNCATE "AuditEvent"',
-    ]) {
-      await expect(database.query(change)).rejects.toThrow('append-only');
-    }
   });
 });

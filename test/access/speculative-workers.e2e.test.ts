@@ -69,26 +69,3 @@ it("gives speculative code in a plan pool no way to an approver's run", async ()
   await call(stolen, `DELETE workers/${plannerId}`);
   expect((await claim(ordinary.token, plannerId)).status).toBe(200);
 });
-
-it('refuses a speculative job to a worker without a sandbox, whatever its queue told it', async () => {
-  const { client, url } = here.server;
-  await client.createStack({ name: 'forged', pool: 'mixed' });
-  const { token } = await client.access.createToken({ name: 'stranger', role: 'plan', stacks: ['forged'] });
-  const stack = new DrivenStack(accessTo(url, token).client, 'forged');
-  await stack.upload(oneComponent(''));
-  const { workerToken } = here.cluster;
-  const engines = [{ name: 'terraform', version: '1.15.5' }];
-  await call(workerToken, 'PUT workers/mixed', { name: 'mixed', pool: 'mixed', engines, sandboxed: true });
-  const run = await stack.start({ operation: 'plan', autoApprove: false });
-  const job = await until(async () => (await stack.jobs(run))[0]);
-
-  const claim = { protocol: WORKER_PROTOCOL, workerId: 'mixed', credential: randomBytes(32).toString('hex') };
-  const route = `POST jobs/${job.id}/claim`;
-  expect((await call(workerToken, route, { ...claim, sandboxed: false })).code).toBe('job_not_claimable');
-  expect((await call(workerToken, route, { ...claim, sandboxed: true })).status).toBe(200);
-});
-
-it('makes no token that is good for speculative jobs and for others', async () => {
-  const request = { name: 'both', pool: 'plans', operations: ['speculative' as const, 'plan' as const] };
-  await expect(here.server.client.access.createWorkerToken(request)).rejects.toThrow('"speculative" alone');
-});

@@ -7,7 +7,12 @@ import type { Dev } from '../support/daemon.js';
 export const uniqueName = (prefix: string) => `${prefix}-${randomBytes(4).toString('hex')}`;
 
 /** Someone with a new API token for one stack. */
-export async function person(dev: Dev, role: CreateApiToken['role'], stack: { name: string }, readSecrets = false) {
+export async function person(
+  dev: Pick<Dev, 'url' | 'client'>,
+  role: CreateApiToken['role'],
+  stack: { name: string },
+  readSecrets = false,
+) {
   const { name, token } = await dev.client.access.createToken({
     name: uniqueName(role),
     role,

@@ -1,10 +1,10 @@
 import type { Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { ADMIN_TOKEN, useServers, type TestServer } from '../../apps/server/test/support/server.js';
+import { ADMIN_TOKEN, useServersWithOwnPostgres, type TestServer } from '../../apps/server/test/support/server.js';
 import { button, inspect, link, shows, signIn, useBrowser } from './support/browser.js';
 import { startIssuer } from './support/issuer.js';
 
-const servers = useServers();
+const servers = useServersWithOwnPostgres();
 const open = useBrowser();
 let issuer: Awaited<ReturnType<typeof startIssuer>>;
 let server: TestServer;

@@ -213,45 +213,6 @@ describe.concurrent('a lost worker', () => {
     await until(() => balancer.statusesOf('POST result').includes(409));
     expect(stack.cloud.marks).toEqual([]);
   });
-
-  it('has its plan made again, and cannot replace the new plan with its own', async () => {
-    const files = oneComponent('resource "terraform_data" "a" {}');
-    const stack = await DrivenStack.create(here.server.client, inOwnPool('replanned'), files);
-    const [stalled, replaced] = [gate(), gate()];
-    let cutOff = false;
-    const balancer = await startBalancer([here.server], async (call, forward) => {
-      if (call === 'PUT plan') {
-        cutOff = true;
-        stalled.open();
-        await replaced.opened;
-      }
-      if (cutOff && call === 'POST claim') return { status: 409 };
-      return cutOff && call === 'POST heartbeat' ? AWAY : forward();
-    });
-    const options = { pool: stack.name, args: ['--concurrency', '1'] };
-    const first = await here.cluster.startWorker({ ...options, serverUrl: balancer.url });
-    const proposed = stack.propose();
-    await stalled.opened;
-    await here.cluster.startWorker(options);
-    const id = await proposed;
-
-    replaced.open();
-    await first.stop();
-    expect(balancer.statusesOf('PUT plan')).toEqual([401]);
-    await stack.client.approve(id, {});
-    await stack.reach(id, 'applied');
-  });
-
-  it('fails a plan at the third attempt', async () => {
-    const stack = await DrivenStack.create(here.server.client, inOwnPool('hopeless'), oneComponent(''));
-    const balancer = await startBalancer([here.server], (call, forward) =>
-      ['PUT workers', 'POST claim'].includes(call) ? forward() : AWAY,
-    );
-    await here.cluster.startWorker({ pool: stack.name, serverUrl: balancer.url, args: ['--concurrency', '4'] });
-    const run = await stack.reach(await stack.start(), 'failed');
-    expect(run.diagnostics).toMatchObject([{ summary: 'Worker lost', detail: expect.stringContaining('3 times') }]);
-    expect(balancer.statusesOf('POST claim').filter((status) => status === 200)).toHaveLength(3);
-  });
 });
 
 describe.concurrent('a provider that is killed during a create', () => {

@@ -14,8 +14,10 @@ const here = useInstallation();
 const LONGER_THAN_A_LEASE_MS = LEASE_SECONDS * 1400;
 
 describe.concurrent('an outage', () => {
-  it('of Valkey, for a minute, loses no queued work and leaves a live apply alone', async ({ onTestFinished }) => {
-    const { cluster, server } = await startInstallation({ STACKD_LEASE_SECONDS: '30' });
+  it('of Valkey, longer than a lease, loses no queued work and leaves a live apply alone', async ({
+    onTestFinished,
+  }) => {
+    const { cluster, server } = await startInstallation();
     onTestFinished(() => cluster.stop());
     await cluster.startWorker({ args: ['--concurrency', '1'] });
     const live = await gatedStack(server.client, { name: 'live' });
@@ -25,14 +27,29 @@ describe.concurrent('an outage', () => {
     await waiting.reach(queued, 'planning');
 
     await cluster.valkey.kill();
-    await sleep(60_000);
+    await sleep(LONGER_THAN_A_LEASE_MS);
     live.release();
     await live.reach(id, 'applied');
     await cluster.valkey.restart();
     await waiting.reach(queued, 'applied');
     expect(live.cloud.labels()).toEqual(['quick', 'slow']);
     expect(logLines(server.output()).filter(({ level }) => level !== 'info').length).toBeLessThan(5);
-  }, 180_000);
+  });
+
+  it('of every process leaves a plan that was made before it fit to apply', async ({ onTestFinished }) => {
+    const { cluster, server } = await startInstallation({ STACKD_LEASE_SECONDS: '30' });
+    onTestFinished(() => cluster.stop());
+    const worker = await cluster.startWorker();
+    const stack = await gatedStack(server.client, { name: 'patient' });
+    stack.release();
+    const id = await stack.propose();
+    await Promise.all([server.kill(), worker.kill()]);
+    await Promise.all([cluster.postgres.restart(), cluster.valkey.restart()]);
+    await Promise.all([server.restart(), worker.restart()]);
+    await stack.client.approve(id, {});
+    await stack.reach(id, 'applied');
+    expect(await stack.recorded()).toEqual(stack.marked());
+  });
 
   it('of the server or of PostgreSQL, longer than a lease, leaves a live apply alone', async ({ onTestFinished }) => {
     const { cluster, server } = await startInstallation();

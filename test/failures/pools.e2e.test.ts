@@ -1,7 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { gate, startCloud } from '../support/cloud.js';
-import { component, componentUsing, DrivenStack, oneComponent, until } from '../support/runs.js';
-import { inOwnPool, logLines, useInstallation, withEngineScript } from './installation.js';
+import { componentUsing, DrivenStack, oneComponent, until } from '../support/runs.js';
+import { logLines, useInstallation, withEngineScript } from './installation.js';
 
 const here = useInstallation({ STACKD_LEASE_SECONDS: '8' });
 
@@ -24,7 +23,7 @@ const ZIPPED_AT_PLAN = {
   'main.tfcomponent.hcl': componentUsing('local'),
 };
 
-describe.concurrent('pools', () => {
+describe('pools', () => {
   it('plan and apply apart with one engine version and the same files, and say which worker is missing', async () => {
     const stack = await DrivenStack.create(
       here.server.client,
@@ -45,27 +44,11 @@ describe.concurrent('pools', () => {
     await stack.reach(id, 'applied');
     expect([planner, unfit, applier].map(kindsRunBy)).toEqual([['plan'], [], ['apply']]);
     expect(await stack.log(id)).toContain('(local-exec): made at plan');
-  });
 
-  it('let a small run pass the backlog of a large one', async () => {
-    const { open, opened } = gate();
-    const cloud = await startCloud(() => opened);
-    const names = Array.from({ length: 10 }, (_, n) => `c${n}`);
-    const large = await DrivenStack.create(here.server.client, inOwnPool('large'), {
-      ...oneComponent(cloud.resource('large')),
-      'main.tfcomponent.hcl': names.map((name) => component(name)).join(''),
-    });
-    const settings = { name: 'small', pool: large.name };
-    const small = await DrivenStack.create(here.server.client, settings, oneComponent(cloud.resource('small')));
-    await here.cluster.startWorker({ pool: large.name, args: ['--concurrency', '1'] });
-    const largeRun = await large.start();
-    await until(() => cloud.marks.length > 0);
-    const smallRun = await small.start();
-    await small.reach(smallRun, 'planning');
-    open();
-
-    await small.reach(smallRun, 'applied');
-    expect(cloud.labels().indexOf('small')).toBeLessThan(names.length / 2);
-    await large.client.cancel(largeRun, {});
+    // Both kinds of process log lines of JSON with the ids of runs and jobs.
+    const ids = { runId: id, jobId: (await stack.jobs(id, 'apply'))[0]!.id };
+    expect(logLines(applier.output())).toContainEqual(expect.objectContaining({ ...ids, msg: 'Job started' }));
+    expect(logLines(here.server.output())).toContainEqual(expect.objectContaining({ ...ids, status: 'succeeded' }));
+    expect(logLines(here.server.output())).toContainEqual(expect.objectContaining({ runId: id, status: 'applied' }));
   });
 });

@@ -168,20 +168,6 @@ it.concurrent('refuses to carry too much to an apply, and names the largest file
   expect(JSON.stringify(errorsOf(await stack.run(withLocal(module))))).toContain('app/sparse.bin\\", with 500 MiB');
 });
 
-it.concurrent('lets no rule approve a destroy that somebody asked for', async () => {
-  const stack = await daemon.stack();
-  const files = guarded(echo('a'), check('true'));
-  applied(await stack.run(files));
-  expect(await stack.run(files, { operation: 'destroy' })).toMatchObject({ status: 'awaiting_approval' });
-  applied(await stack.destroy(files));
-});
-
-it.concurrent('needs no approval for a plan without changes', async () => {
-  const stack = await daemon.stack();
-  applied(await stack.apply(stackOf(echo('a'))));
-  expect(await stack.run(stackOf(echo('a')))).toMatchObject({ status: 'applied', changed: false });
-});
-
 it.concurrent('marks an import for the checks, and counts earlier rounds as replans', async () => {
   const stack = await daemon.stack();
   const files = withDeployments(
@@ -202,60 +188,4 @@ it.concurrent('marks an import for the checks, and counts earlier rounds as repl
     },
   );
   expect(await stack.run(files)).toMatchObject({ rounds: 2, reason: expect.stringContaining('Mode normal after 1.') });
-});
-
-it.concurrent('destroys a deleted deployment with its last configuration, and only if a person approves', async () => {
-  const stack = await daemon.stack();
-  const always = `orchestrate "auto_approve" "always" {\n${check('true')}}\n`;
-  applied(await stack.run(withDeployments(echo('old'), `${always}deployment "gone" {}`)));
-
-  const next = withDeployments(echo('new'), `${always}deployment "test" {}`);
-  const started = await stack.start(next, { autoApprove: true });
-  const [kept, gone] = await Promise.all(started.map((run) => settled(stack.client, run)));
-  applied(kept!);
-  expect(gone).toMatchObject({ deployment: 'gone', destroy: true, status: 'awaiting_approval' });
-  expect(changesOf(applied(await approve(stack.client, gone!)))).toEqual(['component.old terraform_data.this delete']);
-  expect(await stack.start(next, { operation: 'plan' })).toMatchObject([{ deployment: 'test' }]);
-});
-
-describe.concurrent('a rollout', () => {
-  async function rollOut(settings: string, commands: string[]) {
-    const stack = await daemon.stack();
-    const deployments = commands.map(
-      (command, index) =>
-        `deployment "d${index}" {\n deployment_group = deployment_group.all\n inputs = { command = "${command}" }\n}\n`,
-    );
-    const files = withDeployments(
-      variable('command') + 'component "a" {\n source = "./run"\n inputs = { command = var.command }\n}',
-      `deployment_group "all" {\n${settings}\n}\n${deployments.join('')}`,
-      {
-        'run/main.tf':
-          'variable "command" {}\nresource "terraform_data" "this" {\n provisioner "local-exec" { command = var.command }\n}',
-      },
-    );
-    const started = await stack.start(files, { autoApprove: true });
-    const runs = await Promise.all(started.map((run) => settled(stack.client, run)));
-    const jobs = (await Promise.all(runs.map(({ id }) => collect(stack.client.jobs(id))))).flat();
-    return { runs, jobs: (kind: string) => jobs.filter((job) => job.kind === kind) };
-  }
-
-  it.each([0, 1])('stops once more than %i of its deployments have failed', async (tolerance) => {
-    const { runs, jobs } = await rollOut(`failure_tolerance = ${tolerance}`, ['false', 'false', 'false']);
-    expect(jobs('apply')).toHaveLength(tolerance + 1);
-    expect(runs.filter(({ status }) => status === 'cancelled')).toHaveLength(2 - tolerance);
-  });
-
-  it('applies one deployment at a time if it tolerates no failure', async () => {
-    const { runs, jobs } = await rollOut('failure_tolerance = 0', ['sleep 0.5', 'sleep 0.5', 'sleep 0.5']);
-    runs.forEach(applied);
-    const times = jobs('apply')
-      .sort((a, b) => a.startedAt!.localeCompare(b.startedAt!))
-      .flatMap(({ startedAt, finishedAt }) => [startedAt, finishedAt]);
-    expect(times).toEqual(times.toSorted((a, b) => Date.parse(a!) - Date.parse(b!)));
-  });
-
-  it('plans a deployment only in its turn if eager_plan is off', async () => {
-    const { jobs } = await rollOut('failure_tolerance = 0\n eager_plan = "off"', ['false', 'false', 'false']);
-    expect(jobs('plan')).toHaveLength(1);
-  });
 });

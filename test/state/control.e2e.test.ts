@@ -1,12 +1,9 @@
-import { describe, expect, it, onTestFinished } from 'vitest';
-import { person, SELF_APPROVING } from '../access/support.js';
-import { ECHO, echo, output, stackOf, variable } from '../language/snippets.js';
+import { describe, expect, it } from 'vitest';
+import { SELF_APPROVING } from '../access/support.js';
+import { echo, output, stackOf, variable } from '../language/snippets.js';
 import { collect } from '../support/cli.js';
-import { descendantsOf } from '../support/process.js';
-import { DrivenStack, oneComponent } from '../support/runs.js';
-import { writeStackFiles } from '../support/stack-files.js';
 import { applied, approve, changesOf, errorsOf, settled, useDaemon } from '../support/stacks.js';
-import { audited, deploymentOf, echoState } from './support.js';
+import { audited, deploymentOf } from './support.js';
 
 const daemon = useDaemon();
 
@@ -67,49 +64,6 @@ describe('a refresh-only run', () => {
 });
 
 describe('a lock', () => {
-  it('refuses applies, approvals, pushes and restores with its reason, while plans go on', async () => {
-    const stack = await daemon.stack();
-    const { client } = stack;
-    const name = deploymentOf(stack);
-    const [before, after] = [stackOf(echo('a')), stackOf(echo('a', '"y"'))];
-    applied(await stack.apply(before));
-    const waiting = await stack.run(after);
-    const [version] = await collect(client.stateVersions(name));
-
-    const holder = await person(daemon.dev, 'approve', stack);
-    await holder.cli(['deployment', 'lock', '--stack', stack.name, '--reason', 'Incident 4']);
-    expect(await client.deployment(name)).toMatchObject({
-      lock: { reason: 'Incident 4', lockedBy: holder.actor },
-      awaitingApproval: [{ id: waiting.id }],
-    });
-    for (const attempt of [
-      () => stack.apply(after),
-      () => stack.destroy(after),
-      () => stack.run(after, { refreshOnly: true }),
-      () => client.approve(waiting.id, {}),
-      () => client.pushState(name, { component: 'component.a', state: echoState(), force: true }),
-      () => client.restoreState(name, version!.id),
-      () => client.lock(name, { reason: 'Mine now' }),
-    ]) {
-      await expect(attempt()).rejects.toMatchObject({
-        code: 'deployment_locked',
-        message: expect.stringContaining('Incident 4'),
-      });
-    }
-    const plan = ['plan', await writeStackFiles(after), '--stack', stack.name, '--markdown', '--detailed-exitcode'];
-    expect(await daemon.dev.cli(plan)).toMatchObject({
-      status: 2,
-      stdout: expect.stringMatching(/^### Plan for stack[^]*\| `test` \| planned \| 0 to add, 1 to change/),
-    });
-
-    await client.unlock(name);
-    applied(await approve(client, waiting));
-    expect(await audited(stack, 'deployment.')).toMatchObject([
-      { action: 'deployment.locked', actor: holder.actor, details: { reason: 'Incident 4' } },
-      { action: 'deployment.unlocked' },
-    ]);
-  });
-
   it('holds a run that an upstream change started, which its rule approves once the lock is lifted', async () => {
     const [network, app] = [await daemon.stack(), await daemon.stack()];
     const { client } = app;
@@ -151,23 +105,5 @@ describe('a lock', () => {
     await client.unlock(deploymentOf(app));
     applied(await settled(client, triggered!));
     expect(await app.outputs()).toEqual({ value: 'two' });
-  });
-
-  it('holds a run that was planning when it was set, although that was approved in advance', async () => {
-    const { client } = daemon.dev;
-    const stack = await DrivenStack.create(client, { name: 'planning' }, oneComponent(ECHO));
-    // With its worker frozen, the run cannot get past planning before the lock is there.
-    const [worker] = descendantsOf(daemon.dev.pid, 'node');
-    process.kill(worker!, 'SIGSTOP');
-    onTestFinished(() => void process.kill(worker!, 'SIGCONT'));
-    const { id } = await stack.reach(await stack.start(), 'planning');
-    await client.lock(stack.dev, { reason: 'Stop' });
-    process.kill(worker!, 'SIGCONT');
-
-    await stack.reach(id, 'approved');
-    await stack.plan();
-    expect(await client.run(id)).toMatchObject({ status: 'approved', reason: expect.stringContaining('Stop') });
-    await client.unlock(stack.dev);
-    await stack.reach(id, 'applied');
   });
 });

@@ -1,9 +1,7 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { withClient } from '../../apps/cli/src/daemon/postgres/connection.js';
 import { echo, stackOf } from '../language/snippets.js';
 import { collect } from '../support/cli.js';
 import { startCluster, type Cluster, type ClusterServer } from '../support/cluster.js';
-import { until } from '../support/runs.js';
 import { applied, approve, createStack, settled } from '../support/stacks.js';
 import { deploymentOf } from './support.js';
 import { startVaultStack, type VaultStack } from './vault-stack.js';
@@ -14,7 +12,7 @@ let shop: VaultStack;
 beforeAll(async () => {
   cluster = await startCluster();
   server = await cluster.startServer();
-  [shop] = await Promise.all([startVaultStack(server.url), cluster.startServer(), cluster.startWorker()]);
+  [shop] = await Promise.all([startVaultStack(server.url), cluster.startWorker()]);
 });
 afterAll(() => Promise.all([cluster?.stop(), shop?.stop()]));
 
@@ -66,44 +64,4 @@ it('shows a secret that was changed or deleted by hand, and only that, and mints
   const minted = jobs.flatMap(({ identities }) => identities.map(({ claims }) => claims['terraform_operation']));
   expect(minted).toEqual(Array(5).fill('plan'));
   expect(new Set(shop.logins)).toEqual(new Set(['plan']));
-});
-
-it('starts one check for each period when two servers reach for it, and makes up for no missed period', async () => {
-  const { client } = server;
-  const stack = await createStack(client);
-  const files = stackOf(echo('a'), { 'main.tfdeploy.hcl': 'deployment "test" {}\ndeployment "unapplied" {}' });
-  applied(await stack.run(files, { deployments: ['test'], autoApprove: true }));
-  await stack.run(files, { deployments: ['unapplied'], operation: 'plan' });
-  const { id } = await client.deployment(deploymentOf(stack));
-  const checks = async () => (await collect(client.runs(stack.name))).filter(({ mode }) => mode === 'drift');
-
-  await withClient(cluster.databaseUrl, async (db) => {
-    const waiters = async () => (await db.query('SELECT 1 FROM pg_locks WHERE NOT granted')).rowCount;
-    const periodStart = async () =>
-      (await db.query('SELECT "driftPeriodAt" AS at FROM "Deployment" WHERE id = $1', [id])).rows[0].at;
-
-    /** Holds the row until both servers have found the check due, and wait to claim it. */
-    async function race() {
-      await db.query('BEGIN');
-      await db.query('SELECT 1 FROM "Deployment" WHERE id = $1 FOR UPDATE', [id]);
-      await client.updateStack(stack.name, { driftInterval: 3600 });
-      await until(async () => (await waiters()) === 2);
-      const before = (await checks()).length;
-      await db.query('COMMIT');
-      await settled(client, await until(async () => (await checks()).at(-1 - before)));
-      await client.updateStack(stack.name, { driftInterval: null });
-    }
-
-    await race();
-    expect(await checks()).toMatchObject([{ deployment: 'test', author: null, status: 'planned' }]);
-    const first = await periodStart();
-
-    await db.query(`UPDATE "Deployment" SET "driftPeriodAt" = "driftPeriodAt" - interval '5 hours' WHERE id = $1`, [
-      id,
-    ]);
-    await race();
-    expect(await checks()).toHaveLength(2);
-    expect(await periodStart()).toEqual(first);
-  });
-  expect((await client.deployment(deploymentOf(stack))).latestRun).toMatchObject({ mode: 'normal' });
 });

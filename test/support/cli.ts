@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { inject } from 'vitest';
 import { StackdClient } from '#contracts';
 import { type ProcessOptions, startProcess } from './process.js';
 
@@ -7,17 +8,20 @@ export const repository = path.resolve(import.meta.dirname, '../..');
 /** The built CLI: tests that use it need a build first. */
 export const stackdProgram = path.join(repository, 'dist/apps/cli/src/main.js');
 
-/** A test's server lives for seconds, too short to gain what V8's optimising compilers cost. */
-const SHORT_LIVED = ['--liftoff-only', '--no-opt'];
+/** A test's daemon lives for seconds, too short to gain what V8's optimising compilers cost. */
+const SHORT_LIVED = ['--liftoff-only', '--no-opt', '--min-semi-space-size=16'];
+
+const DAEMONS = ['dev', 'server', 'worker', 'doctor'];
 
 export interface CliOptions extends ProcessOptions {
   /** Another installation's main script. */
   program?: string;
 }
 
-export function startStackd(args: string[], { program = stackdProgram, ...options }: CliOptions = {}) {
-  const flags = args[0] === 'dev' || args[0] === 'server' ? SHORT_LIVED : [];
-  return startProcess(process.execPath, [...flags, program, ...args], options);
+export function startStackd(args: string[], { program, ...options }: CliOptions = {}) {
+  const isDaemon = DAEMONS.includes(args[0] ?? '');
+  program ??= isDaemon ? inject('bundledProgram') : stackdProgram;
+  return startProcess(process.execPath, [...(isDaemon ? SHORT_LIVED : []), program, ...args], options);
 }
 
 /** Runs a command to its end. `json` is set if it was given --json. */

@@ -1,6 +1,8 @@
-import { readFile } from 'node:fs/promises';
+import { randomBytes } from 'node:crypto';
+import { readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { accessTo, type CliOptions, startStackd } from './cli.js';
+import { copyEmptyPostgres } from './postgres.js';
 import { temporaryDirectory } from './stack-files.js';
 import { tools } from './tools.js';
 
@@ -8,13 +10,31 @@ export interface DevOptions extends Pick<CliOptions, 'env' | 'through' | 'progra
   /** One of `engines`, or a path. Without it, dev looks on PATH. */
   engine?: { path: string } | string;
   args?: string[];
+  /** Left to `stackd dev` to fill. So is the usual one if the test names a program or another user. */
   dataDir?: string;
 }
 
 export type Dev = Awaited<ReturnType<typeof startDev>>;
 
+/** As after a first start that ended once it had initialised PostgreSQL. */
+async function initialisedDataDirectory() {
+  const dataDir = temporaryDirectory();
+  const random = () => randomBytes(32).toString('base64url');
+  const superuser = await copyEmptyPostgres(path.join(dataDir, 'database'));
+  const secrets = {
+    encryptionKey: randomBytes(32).toString('base64'),
+    adminToken: `stackd_${random()}`,
+    workerToken: random(),
+    passwords: { superuser, application: random(), queue: random() },
+  };
+  await writeFile(path.join(dataDir, 'secrets.json'), JSON.stringify(secrets), { mode: 0o600 });
+  return dataDir;
+}
+
 /** Runs the built CLI's `dev` on a free port, with the provider mirror. It fails if jobs cannot be isolated. */
-export async function startDev({ engine, args = [], dataDir = temporaryDirectory(), ...options }: DevOptions) {
+export async function startDev({ engine, args = [], dataDir: given, ...options }: DevOptions) {
+  const dataDir =
+    given ?? (options.program || options.through ? temporaryDirectory() : await initialisedDataDirectory());
   const flags = ['--data-dir', dataDir, '--provider-mirror', tools.providerMirror, '--postgres-bin', tools.postgresBin];
   if (engine) flags.push('--engine', typeof engine === 'string' ? engine : engine.path);
   const isSandboxed = (options.env?.STACKD_SANDBOX ?? 'on') === 'on' && !args.includes('--sandbox=off');

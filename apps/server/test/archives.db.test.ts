@@ -11,6 +11,7 @@ import { lockArchives } from '../src/domains/stacks/archive-store.js';
 import { pinConfigurations } from '../src/domains/stacks/removed.js';
 import { ADMIN_TOKEN, useServers, type TestServer } from './support/server.js';
 import { gitRepository, pack, stackUsing, upload, VALID } from './support/uploads.js';
+import { LOCK_WAITERS } from '../../../test/support/postgres.js';
 
 const LONG_AGO = new Date('2020-01-01');
 const servers = useServers();
@@ -176,7 +177,7 @@ describe('retention', () => {
     await stack.send(archive);
     await stack.add();
     await stack.age();
-    const waiting = () => server.db.$queryRaw`SELECT pid FROM pg_locks WHERE NOT granted`;
+    const waiting = () => server.db.$queryRawUnsafe(LOCK_WAITERS);
     const [sending, sweeping] = await server.db.$transaction(async (tx) => {
       await lockArchives(tx, stack.stackId);
       const sent = stack.send(archive);

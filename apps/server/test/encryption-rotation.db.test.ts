@@ -6,6 +6,7 @@ import { loadDataKeys } from '../src/platform/sealing/data-keys.js';
 import { Sealer } from '../src/platform/sealing/sealer.js';
 import { RecoveryKey } from '../src/domains/identity/recovery-key.js';
 import { useServers, type TestServer } from './support/server.js';
+import { LOCK_WAITERS } from '../../../test/support/postgres.js';
 
 const servers = useServers();
 const newKey = () => randomBytes(32).toString('base64');
@@ -90,7 +91,7 @@ describe('rotating the encryption key', () => {
     const { resealing } = await server.db.$transaction(async (tx) => {
       await tx.variable.updateMany({ data: { value } });
       const started = reseal(server);
-      await expect.poll(() => server.db.$queryRaw`SELECT pid FROM pg_locks WHERE NOT granted`).toHaveLength(1);
+      await expect.poll(() => server.db.$queryRawUnsafe(LOCK_WAITERS)).toHaveLength(1);
       return { resealing: started };
     });
     expect(await resealing).toEqual({ resealed: 2, remaining: 0 });

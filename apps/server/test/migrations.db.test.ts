@@ -5,6 +5,7 @@ import { withClient } from '../../cli/src/daemon/postgres/connection.js';
 import { primaryKeyOf } from '../src/platform/sealing/sealed-column.js';
 import { StoredColumn } from '../src/platform/sealing/stored-column.js';
 import { useServers } from './support/server.js';
+import { sharedPostgres } from '../../../test/support/postgres.js';
 
 const MIGRATIONS = new URL('../../../prisma/migrations/', import.meta.url);
 const servers = useServers();
@@ -16,8 +17,10 @@ const migrations = await Promise.all(
 
 /** Runs the scripts on an empty database, and gives the rows of the query. */
 async function after(scripts: string[], query: string) {
-  return withClient(await servers.postgres().createDatabase(), async (db) => {
-    await db.query('CREATE TABLE _prisma_migrations (migration_name text, finished_at timestamptz, started_at timestamptz)');
+  return withClient(await sharedPostgres.createDatabase(), async (db) => {
+    await db.query(
+      'CREATE TABLE _prisma_migrations (migration_name text, finished_at timestamptz, started_at timestamptz)',
+    );
     for (const script of scripts) await db.query(script);
     return (await db.query(query)).rows;
   });

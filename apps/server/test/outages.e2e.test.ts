@@ -5,13 +5,13 @@ import { withClient } from '../../cli/src/daemon/postgres/connection.js';
 import { isTransientDatabaseError } from '../src/platform/database/errors.js';
 import { Notifications } from '../src/platform/database/notifications.js';
 import { startCrampedPostgres } from './support/cramped-postgres.js';
-import { useServers, type TestServer } from './support/server.js';
+import { useServersWithOwnPostgres, type TestServer } from './support/server.js';
 import { pack, upload, VALID } from './support/uploads.js';
 
 let valkey: Valkey;
 let server: TestServer;
 afterAll(() => valkey.stop());
-const servers = useServers();
+const servers = useServersWithOwnPostgres();
 
 beforeAll(async () => {
   valkey = await startValkey();
@@ -66,6 +66,18 @@ describe('an outage', () => {
     await expect.poll(() => onGap.mock.calls.length).toBe(1);
     await notifications.notify(server.db, 'c', 'again');
     await expect.poll(() => handler.mock.calls).toEqual([['again']]);
+  });
+
+  it('of PostgreSQL leaves the signing keys published', async () => {
+    const twin = await servers.start(server.settings);
+    const published = async () => (await twin.call('GET /.well-known/jwks.json', { token: null })).body.keys;
+    await server.call('POST /v1/keys/signing/rotate', { json: {} });
+    await expect.poll(published).toHaveLength(2);
+    const before = await published();
+    await servers.postgres().kill();
+    expect(await published()).toEqual(before);
+    await servers.postgres().restart();
+    await expect.poll(readiness).toEqual({ status: 'ok' });
   });
 
   it("of PostgreSQL's disk, which is full, shows in readiness and in answers until there is room", async () => {

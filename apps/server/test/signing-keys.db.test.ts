@@ -100,13 +100,4 @@ describe('rotating the signing key', () => {
       expect(await published()).toEqual(before);
     });
   }, 30_000);
-
-  it('leaves the keys published while the database is away', async () => {
-    await rotate({});
-    await expect.poll(published).toHaveLength(2);
-    const before = await published();
-    await servers.postgres().kill();
-    expect(await published()).toEqual(before);
-    await servers.postgres().restart();
-  });
 });

@@ -6,6 +6,7 @@ import { RecoveryKey } from '../src/domains/identity/recovery-key.js';
 import { ServerSettings, startServer } from '../src/index.js';
 import { ADMIN_TOKEN, useServers } from './support/server.js';
 import { sealedColumn } from '../src/platform/sealing/sealed-column.js';
+import { sharedPostgres } from '../../../test/support/postgres.js';
 
 const COLUMN = sealedColumn('Job', 'spec').json();
 const KEY = { id: 'job-1' };
@@ -16,7 +17,10 @@ afterEach(() => vi.restoreAllMocks());
 describe('the first start', () => {
   it('leaves several servers with the same keys and one admin token, shown once and stored hashed', async () => {
     const stderr = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
-    const settings = await servers.newSettings({ adminToken: undefined });
+    const settings = await servers.newSettings({
+      adminToken: undefined,
+      databaseUrl: await sharedPostgres.createDatabase(),
+    });
     const all = await Promise.all([1, 2, 3].map(() => servers.start(settings)));
     all.push(await servers.start(settings));
 

@@ -1,8 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
-import type { UpdateGit, UpdateStack } from '#contracts';
+import { expect, onTestFinished } from 'vitest';
+import type { StackdClient, UpdateGit, UpdateStack } from '#contracts';
 import { collect } from '../../support/cli.js';
-import { startCluster, type Cluster, type ClusterServer } from '../../support/cluster.js';
 import { createStack, type Files } from '../../support/stacks.js';
 import { OWN_USER, startStandIn, type Dialect, type Happening } from './stand-in.js';
 
@@ -27,40 +26,28 @@ export const STACK = {
   ...moduleWith('first'),
 };
 
-export type Installation = ReturnType<typeof useTwoServers>;
+export const APPROVING_RULE = {
+  'shop/rule.tfdeploy.hcl': `orchestrate "auto_approve" "always" {
+    check {
+      condition = context.success
+      reason    = "It failed."
+    }
+  }`,
+};
+
+interface Server {
+  url: string;
+  client: StackdClient;
+}
 
 /** No worker serves this pool, so its runs stay queued and cost no engine's time. */
 export const IDLE = { stack: { pool: 'idle' } };
 
-/** Two servers and a worker, for all tests of a file. */
-export function useTwoServers() {
-  const installation = {
-    cluster: undefined as unknown as Cluster,
-    servers: [] as ClusterServer[],
-    follow,
-    whileFrozen,
-  };
-  const frozen = new Set<ClusterServer>();
-  beforeAll(async () => {
-    const cluster = (installation.cluster = await startCluster({ env: { STACKD_LEASE_SECONDS: '10' } }));
-    installation.servers = [await cluster.startServer(), await cluster.startServer()];
-    await cluster.startWorker();
-  });
-  afterAll(() => installation.cluster?.stop());
-
-  async function whileFrozen<Result>(server: ClusterServer, work: () => Promise<Result>) {
-    frozen.add(server);
-    server.signal('SIGSTOP');
-    return work().finally(() => {
-      server.signal('SIGCONT');
-      frozen.delete(server);
-    });
-  }
-
+/** `reachable` gives the servers that answer at the moment. */
+export function followingOn(reachable: () => Server[]) {
   /** A new stack that follows a new repository, once its first commit has been seen. */
   async function follow(dialect: Dialect, options: { git?: UpdateGit; stack?: UpdateStack; files?: Files } = {}) {
-    const { servers } = installation;
-    const { client } = servers[0]!;
+    const { client } = reachable()[0]!;
     const [host, stack] = await Promise.all([startStandIn(dialect), createStack(client, options.stack)]);
     const first = await host.repository.commit({ ...STACK, ...options.files });
     const secret = newSecret();
@@ -73,12 +60,7 @@ export function useTwoServers() {
       ...options.git,
     };
     const { webhookUrl } = await client.integrations.connectGit(stack.name, request);
-    onTestFinished(() =>
-      retire(
-        servers.find((each) => each.running())!,
-        stack.name,
-      ),
-    );
+    onTestFinished(() => retire(reachable()[0]!, stack.name));
     const commits = () => collect(client.integrations.gitCommits(stack.name));
 
     const followed = {
@@ -91,14 +73,12 @@ export function useTwoServers() {
       deliver: (happening: Happening, { headers, body } = dialect.delivery(happening, secret)) => {
         const init = { method: 'POST', body, headers: { 'content-type': 'application/json', ...headers } };
         return Promise.all(
-          servers
-            .filter((each) => !frozen.has(each))
-            .map(async ({ url }) => (await fetch(url + new URL(webhookUrl).pathname, init)).status),
+          reachable().map(async ({ url }) => (await fetch(url + new URL(webhookUrl).pathname, init)).status),
         );
       },
       seen: async (sha: string, times = 1) => {
         const ofSha = async () => (await commits()).filter((each) => each.sha === sha);
-        await expect.poll(ofSha, { interval: 300 }).toHaveLength(times);
+        await expect.poll(ofSha, { interval: 100 }).toHaveLength(times);
         const [commit] = await ofSha();
         return { ...commit!, run: { id: commit!.runIds[0]! } };
       },
@@ -121,11 +101,11 @@ export function useTwoServers() {
     };
     return { ...followed, first: await followed.seen(first) };
   }
-  return installation;
+  return follow;
 }
 
 /** The servers would otherwise go on polling its branch and its queued runs during later tests. */
-async function retire({ client }: ClusterServer, stack: string) {
+async function retire({ client }: Server, stack: string) {
   await client.integrations.disconnectGit(stack);
   for (const { id } of await collect(client.allRuns({ stack, status: 'queued' })))
     await client.cancel(id, {}).catch((error) => expect(error.code).toBe('run_finished'));

@@ -1,7 +1,7 @@
 import { chmodSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { collect, stackd } from '../../../../test/support/cli.js';
+import { collect, stackd, stackdProgram } from '../../../../test/support/cli.js';
 import { type Dev, startDev } from '../../../../test/support/daemon.js';
 import { temporaryDirectory, writeStackFiles } from '../../../../test/support/stack-files.js';
 import { tools } from '../../../../test/support/tools.js';
@@ -42,7 +42,12 @@ describe('a running daemon', () => {
     const dataDir = temporaryDirectory();
     chmodSync(dataDir, 0o755);
     const PATH = `${path.dirname(tools.tofu)}:${process.env.PATH}`;
-    dev = await startDev({ dataDir, args: ['--sandbox-path', gate], env: { PATH, STACKD_ADMIN_TOKEN: adminToken } });
+    dev = await startDev({
+      program: stackdProgram,
+      dataDir,
+      args: ['--sandbox-path', gate],
+      env: { PATH, STACKD_ADMIN_TOKEN: adminToken },
+    });
   });
   afterAll(() => dev.stop());
 

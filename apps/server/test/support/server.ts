@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Type } from '@nestjs/common';
 import { afterAll, beforeAll } from 'vitest';
-import { startPostgres, type Postgres } from '../../../../test/support/postgres.js';
+import { sharedPostgres, startPostgres, type Postgres } from '../../../../test/support/postgres.js';
 import { AppModule } from '../../src/api/app.module.js';
 import { Database } from '../../src/platform/database/database.js';
 import { ServerSettings } from '../../src/platform/settings.js';
@@ -20,23 +20,30 @@ interface CallOptions {
   headers?: Record<string, string>;
 }
 
-/** Starts a PostgreSQL for the test file, and closes every server that was started on it. */
+/** Servers on the shared PostgreSQL. They are closed when the test file ends. */
 export function useServers() {
-  const started: TestServer[] = [];
+  return useServersOn(sharedPostgres.createMigratedDatabase);
+}
+
+/** For an end-to-end file: as `useServers`, on a PostgreSQL that it may kill. */
+export function useServersWithOwnPostgres() {
   let postgres: Postgres;
   beforeAll(async () => {
     postgres = await startPostgres();
   });
-  afterAll(async () => {
-    await Promise.all(started.map((server) => server.close()));
-    await postgres.stop();
-  });
+  // Hooks that come later run earlier, so the servers close first.
+  afterAll(() => postgres.stop());
+  return { ...useServersOn(() => postgres.createDatabase()), postgres: () => postgres };
+}
+
+function useServersOn(createDatabase: () => Promise<string>) {
+  const started: TestServer[] = [];
+  afterAll(() => Promise.all(started.map((server) => server.close())));
 
   return {
-    postgres: () => postgres,
-    /** The settings of a new installation, with an empty database. */
+    /** The settings of a new installation. */
     async newSettings(overrides: Partial<ServerSettings> = {}): Promise<ServerSettings> {
-      const databaseUrl = await postgres.createDatabase();
+      const databaseUrl = overrides.databaseUrl ?? (await createDatabase());
       const encryptionKey = randomBytes(32).toString('base64');
       const tokens = { adminToken: ADMIN_TOKEN, workerToken: WORKER_TOKEN };
       return {

@@ -1,31 +1,30 @@
 import { randomBytes } from 'node:crypto';
 import { decodeJwt } from 'jose';
-import { describe, expect, it, vi } from 'vitest';
+import { beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { type Job, WORKER_PROTOCOL, type WorkerOperation } from '#contracts';
 import { JobQueue, queueName } from '#queue';
-import { collect } from '../support/cli.js';
-import { useDaemon } from '../support/stacks.js';
 import { stackWithIdentity, uniqueName } from './support.js';
+import { accessTo, collect } from '../support/cli.js';
+import { useInProcess } from '../support/in-process.js';
+import { DrivenStack, oneComponent, until } from '../support/runs.js';
+import { SCRIPTED_ENGINE } from '../support/scripted-worker.js';
 
-const daemon = useDaemon();
+const here = useInProcess();
+beforeEach(async () => void (await here.startWorker()));
+
 const FAILED = { outcome: 'failed', diagnostics: [], providers: [] };
 
-async function call(token: string, route: string, json: object = {}) {
-  const [method, path] = route.split(' ');
-  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
-  const response = await fetch(`${daemon.dev.url}/worker/v1/${path}`, { method, headers, body: JSON.stringify(json) });
-  return { status: response.status, ...JSON.parse((await response.text()) || '{}') };
-}
+const call = (token: string, route: string, json: object = {}) => here.server.callAsWorker(token, route, json);
 
 /** A worker that the test plays by hand. */
 async function worker(pool: string, operation: WorkerOperation) {
-  const { client } = daemon.dev;
+  const { client } = here.server;
   const { name, token } = await client.access.createWorkerToken({
     name: uniqueName('worker'),
     pool,
     operations: [operation],
   });
-  const { engines } = (await collect(client.workers()))[0]!;
+  const engines = [SCRIPTED_ENGINE];
   return {
     token,
     register: (as = pool, id = name) => call(token, `PUT workers/${id}`, { name, pool: as, engines, sandboxed: true }),
@@ -46,7 +45,7 @@ async function worker(pool: string, operation: WorkerOperation) {
 
 /** Starts an apply whose component is given a token and a secret, and gives its job of this kind once it is queued. */
 async function queuedJob(pools: { pool?: string; applyPool?: string }, kind: string) {
-  const stack = await daemon.stack(pools);
+  const stack = await here.stack(pools);
   const { name: set } = await stack.client.createVariableSet({ name: uniqueName('set'), readers: [stack.name] });
   const secret = { set, category: 'terraform', key: 'secret' } as const;
   await stack.client.setVariable(secret, { value: 'for-reading' });
@@ -65,7 +64,7 @@ async function secretsOf({ id }: Job, credential: string, body?: object) {
   return [operation, texts.find((text) => text.startsWith('for-'))];
 }
 
-describe.concurrent('an apply token', () => {
+describe('an apply token', () => {
   it('goes to the running apply job alone: not to a plan job, a finished job, a plan-only token or another pool', async () => {
     const pool = uniqueName('pool');
     const [planner, applier, foreigner] = await Promise.all([
@@ -75,7 +74,7 @@ describe.concurrent('an apply token', () => {
     ]);
     await Promise.all([planner, applier, foreigner].map((each) => each.register()));
     const [plan, apply] = await Promise.all([queuedJob({ pool }, 'plan'), queuedJob({ applyPool: pool }, 'apply')]);
-    const queues = await collect(daemon.dev.client.queues());
+    const queues = await collect(here.server.client.queues());
     expect(queues).toContainEqual({ pool, queued: expect.toSatisfy((count) => count >= 2), running: 0, workers: 2 });
 
     expect((await applier.claim(plan)).code).toBe('job_not_claimable');
@@ -101,30 +100,27 @@ describe.concurrent('an apply token', () => {
   });
 });
 
-describe.concurrent('a forged queue message', () => {
-  it("gets no job onto another pool's worker, even one whose token is good for all pools", async ({
-    expect,
-    onTestFinished,
-  }) => {
-    const { client } = daemon.dev;
+describe('a forged queue message', () => {
+  it("gets no job onto another pool's worker, even one whose token is good for all pools", async () => {
+    const { client } = here.server;
     const pool = uniqueName('pool');
     await (await worker(pool, 'apply')).register();
     const job = await queuedJob({ applyPool: pool }, 'apply');
 
-    const queue = JobQueue.connect(await daemon.dev.databaseUrl('stackd_queue'));
+    const queue = JobQueue.connect(here.server.settings.queueUrl);
     onTestFinished(() => queue.close());
     const { engines } = (await collect(client.workers())).find((each) => each.pool === 'default')!;
     for (const engine of engines) {
       for (const id of ['no-such-job', job.id]) await queue.enqueue(queueName({ pool: 'default', engine }), id, 0);
     }
-    await expect.poll(() => daemon.dev.output()).toMatch(new RegExp(`${job.id}.*Refused the claim`));
+    await expect.poll(() => here.server.output()).toMatch(new RegExp(`${job.id}.*Refused the claim`));
     expect(await collect(client.jobs(job.runId))).toContainEqual(job);
   });
 });
 
-describe.concurrent("a pool's worker token", () => {
+describe("a pool's worker token", () => {
   it("neither joins another pool nor removes that pool's workers", async () => {
-    const { client } = daemon.dev;
+    const { client } = here.server;
     const own = await worker('own', 'plan');
     const { id } = (await collect(client.workers())).find(({ pool }) => pool === 'default')!;
     expect((await own.register('default')).detail).toContain('--pool own');
@@ -132,4 +128,27 @@ describe.concurrent("a pool's worker token", () => {
     await call(own.token, `DELETE workers/${id}`);
     expect(await collect(client.workers())).toContainEqual(expect.objectContaining({ id, pool: 'default' }));
   });
+});
+
+it('refuses a speculative job to a worker without a sandbox, whatever its queue told it', async () => {
+  const { client, url } = here.server;
+  await client.createStack({ name: 'forged', pool: 'mixed' });
+  const { token } = await client.access.createToken({ name: 'stranger', role: 'plan', stacks: ['forged'] });
+  const stack = new DrivenStack(accessTo(url, token).client, 'forged');
+  await stack.upload(oneComponent(''));
+  const { workerToken } = here.server;
+  const engines = [{ name: 'terraform', version: '1.15.5' }];
+  await call(workerToken, 'PUT workers/mixed', { name: 'mixed', pool: 'mixed', engines, sandboxed: true });
+  const run = await stack.start({ operation: 'plan', autoApprove: false });
+  const job = await until(async () => (await stack.jobs(run))[0]);
+
+  const claim = { protocol: WORKER_PROTOCOL, workerId: 'mixed', credential: randomBytes(32).toString('hex') };
+  const route = `POST jobs/${job.id}/claim`;
+  expect((await call(workerToken, route, { ...claim, sandboxed: false })).code).toBe('job_not_claimable');
+  expect((await call(workerToken, route, { ...claim, sandboxed: true })).status).toBe(200);
+});
+
+it('makes no token that is good for speculative jobs and for others', async () => {
+  const request = { name: 'both', pool: 'plans', operations: ['speculative' as const, 'plan' as const] };
+  await expect(here.server.client.access.createWorkerToken(request)).rejects.toThrow('"speculative" alone');
 });

@@ -1,32 +1,17 @@
-import { beforeAll, describe, expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { withClient } from '../../apps/cli/src/daemon/postgres/connection.js';
-import { accessTo } from '../support/cli.js';
-import type { ClusterServer, ClusterWorker } from '../support/cluster.js';
-import { DrivenStack, gatedStack, oneComponent, until } from '../support/runs.js';
-import { useInstallation } from './installation.js';
+import { gate } from '../support/cloud.js';
+import { useInProcess } from '../support/in-process.js';
+import { DrivenStack, oneComponent, until } from '../support/runs.js';
 
-const here = useInstallation({ STACKD_LEASE_SECONDS: '30' });
-let twin: ClusterServer;
-let worker: ClusterWorker;
+const here = useInProcess({ serverCount: 2 });
+const stackNamed = (name: string) => DrivenStack.create(here.server.client, { name }, oneComponent(''));
 
-beforeAll(async () => {
-  [twin, worker] = await Promise.all([
-    here.cluster.startServer(),
-    here.cluster.startWorker({ args: ['--concurrency', '4'] }),
-  ]);
-});
-
-async function ungatedStack(name: string) {
-  const stack = await gatedStack(here.server.client, { name });
-  stack.release();
-  return stack;
-}
-
-describe.concurrent('a plan', () => {
+describe('a plan', () => {
   it('that 20 people approve at once, on two servers, is applied once', async () => {
-    const stack = await ungatedStack('popular');
+    const [worker, stack] = [await here.startWorker(), await stackNamed('popular')];
     const id = await stack.propose();
-    const clients = Array.from({ length: 20 }, (_, n) => accessTo((n % 2 ? twin : here.server).url, twin.token).client);
+    const clients = Array.from({ length: 20 }, (_, n) => here.servers[n % 2]!.client);
     const answers = await Promise.all(
       clients.map((client) =>
         client.approve(id, {}).then(
@@ -38,44 +23,35 @@ describe.concurrent('a plan', () => {
     expect(answers.sort((a, b) => a.localeCompare(b))).toEqual(['approved', ...Array(19).fill('plan_stale')]);
     await stack.reach(id, 'applied');
     await expect(stack.client.approve(id, {})).rejects.toMatchObject({ code: 'plan_stale' });
-    expect(stack.cloud.labels()).toEqual(['quick', 'slow']);
+    expect(worker.applied).toHaveLength(1);
   });
 
   it('that another run has made stale is refused, and a retry is a new plan', async () => {
-    const stack = await ungatedStack('overtaken');
+    const [worker, stack] = [await here.startWorker(), await stackNamed('overtaken')];
     const id = await stack.propose();
     await stack.apply();
     await expect(stack.client.approve(id, {})).rejects.toMatchObject({ code: 'plan_stale' });
     expect((await stack.client.run(id)).status).toBe('stale');
     expect((await stack.apply()).changes).toEqual([]);
-    expect(stack.cloud.labels()).toEqual(['quick', 'slow']);
+    expect(worker.applied).toHaveLength(1);
   });
 
   it('is never applied beside another of its deployment', async () => {
-    const stack = await gatedStack(here.server.client, { name: 'contested' });
+    const { open, opened } = gate();
+    const worker = await here.startWorker({ before: ({ task }) => task.kind === 'apply' && opened });
+    const stack = await stackNamed('contested');
     const rivals = await Promise.all([stack.propose(), stack.propose()]);
-    await Promise.allSettled([stack.client.approve(rivals[0], {}), twin.client.approve(rivals[1], {})]);
-    await until(() => stack.cloud.labels().includes('slow'));
+    await Promise.allSettled([stack.client.approve(rivals[0], {}), here.servers[1]!.client.approve(rivals[1], {})]);
+    await until(() => worker.claimed.some(({ task }) => task.kind === 'apply'));
     const third = await stack.start();
     expect(await until(async () => (await stack.client.run(third)).reason)).toContain('is changing this deployment');
 
-    stack.release();
+    open();
     expect((await stack.reach(third, 'applied')).changes).toEqual([]);
     const runs = await Promise.all(rivals.map((id) => stack.client.run(id)));
     expect(runs.map(({ status }) => status).sort()).toEqual(['applied', 'stale']);
-    expect(stack.cloud.labels()).toEqual(['quick', 'slow']);
+    expect(worker.applied).toHaveLength(1);
   });
-});
-
-it('applies a plan that was made before every process restarted', async () => {
-  const stack = await ungatedStack('patient');
-  const id = await stack.propose();
-  await Promise.all([here.server.kill(), twin.kill(), worker.kill()]);
-  await Promise.all([here.cluster.postgres.restart(), here.cluster.valkey.restart()]);
-  await Promise.all([here.server.restart(), twin.restart(), worker.restart()]);
-  await stack.client.approve(id, {});
-  await stack.reach(id, 'applied');
-  expect(await stack.recorded()).toEqual(stack.marked());
 });
 
 it('starts no second run for a request whose server died before it recorded the answer', async () => {
@@ -92,12 +68,13 @@ it('starts no second run for a request whose server died before it recorded the 
 
   const first = await start('once');
   const forget = `UPDATE "IdempotentRequest" SET answer = NULL, "leaseEndsAt" = now() - interval '1 hour'`;
-  await withClient(here.cluster.databaseUrl, (db) => db.query(forget));
+  await withClient(here.server.settings.databaseUrl, (db) => db.query(forget));
   expect(await start('once')).toBe(first);
   expect(await start('another')).not.toBe(first);
 });
 
 it('finishes 50 deployments that are started at once on two servers', async () => {
+  await here.startWorker();
   const deployments = Array.from({ length: 50 }, (_, n) => `d${n}`);
   const stack = await DrivenStack.create(
     here.server.client,
@@ -108,8 +85,8 @@ it('finishes 50 deployments that are started at once on two servers', async () =
     },
   );
   const ids = await Promise.all(
-    deployments.map((name, n) => stack.start({ deployments: [name] }, (n % 2 ? twin : here.server).client)),
+    deployments.map((name, n) => stack.start({ deployments: [name] }, here.servers[n % 2]!.client)),
   );
   for (const id of ids) expect((await stack.reach(id, 'applied')).changes).toHaveLength(1);
   expect(new Set(ids).size).toBe(50);
-}, 300_000);
+});

@@ -1,0 +1,172 @@
+import { beforeEach, describe, expect, it } from 'vitest';
+import { collect } from '../support/cli.js';
+import { useInProcess } from '../support/in-process.js';
+import { applied, approve, settled } from '../support/stacks.js';
+import { APPROVING_RULE, followingOn, IDLE, moduleWith, newSecret, STACK } from './support/followed-stack.js';
+import { github } from './support/github.js';
+import { gitlab } from './support/gitlab.js';
+import { startStandIn } from './support/stand-in.js';
+
+const here = useInProcess({ serverCount: 2 });
+const follow = followingOn(() => here.servers);
+beforeEach(async () => void (await here.startWorker()));
+
+describe.each([
+  { dialect: github, pending: 'pending', failed: 'failure', cancelled: 'error' },
+  { dialect: gitlab, pending: 'running', failed: 'failed', cancelled: 'canceled' },
+])('a stack that follows $dialect.name', ({ dialect, pending, failed, cancelled }) => {
+  it('applies the newest push once, however late and often deliveries come', async () => {
+    const { client, stack, first, push, deliver, commits, statusOf } = await follow(dialect);
+    expect((await settled(client, first.run)).status).toBe('awaiting_approval');
+    await expect.poll(() => statusOf(first)).toMatchObject({ state: pending, name: `stackd/${stack.name}/apply` });
+
+    const second = await push(moduleWith('second'));
+    for (const { sha } of [second, first]) expect(await deliver({ push: 'main', sha })).toEqual([202, 202]);
+    const readme = await push({ 'README.md': 'Not part of the stack.' });
+    applied(await approve(client, await settled(client, second.run)));
+
+    expect((await commits()).map(({ outcome }) => outcome)).toEqual(['untouched', 'started', 'started']);
+    expect((await stack.state('component.app')).resources[0].instances[0].attributes.input).toContain('second');
+    const reason = `Superseded by commit ${second.sha.slice(0, 7)}.`;
+    expect(await client.run(first.run.id)).toMatchObject({ status: 'cancelled', reason });
+    await expect
+      .poll(() => [first, second, readme].map((each) => statusOf(each)?.state))
+      .toEqual([cancelled, 'success', 'success']);
+    expect(statusOf(second)).toMatchObject({
+      description: '1 deployment: 1 applied.',
+      url: `${here.servers[0]!.url}/runs/${second.run.id}`,
+    });
+  });
+
+  it('refuses a delivery that is unsigned, wrongly signed or changed', async () => {
+    const { client, stack, secret, deliver } = await follow(dialect, IDLE);
+    const happening = { pullRequest: 1 };
+    const { headers, body } = dialect.delivery(happening, secret);
+    const unsigned = Object.fromEntries(Object.entries(headers).filter(([name]) => name.endsWith('-event')));
+    for (const delivery of [
+      { headers: unsigned, body },
+      { headers, body: body.replace('pusher', 'forger') },
+      dialect.delivery(happening, newSecret()),
+      dialect.delivery({ push: 'main', sha: '' }, newSecret()),
+    ])
+      expect(await deliver(happening, delivery)).toEqual([401, 401]);
+    expect(await deliver({ push: 'other', sha: '' })).toEqual([202, 202]);
+    const noted = () => collect(client.access.audit({ stack: stack.name, action: 'git.delivered' }));
+    expect(await noted()).toEqual([]);
+    await deliver({ push: 'main', sha: '' });
+    expect((await noted())[0]).toMatchObject({ actor: `${dialect.name}:pusher` });
+  });
+
+  it('plans a fork only if allowed, and drops the plan when the pull request closes', async () => {
+    const { client, stack, host, propose, deliver, seen, statusOf } = await follow(dialect, IDLE);
+    const before = host.requests.length;
+    const refused = await propose(1, moduleWith('fork'), { fork: true });
+    expect(refused).toMatchObject({ outcome: 'fork', runIds: [] });
+    await expect.poll(() => statusOf(refused)?.state).toBe(failed);
+    expect(host.requests.slice(before).filter(({ route }) => route.includes('.git/'))).toEqual([]);
+
+    await client.integrations.updateGit(stack.name, { allowForks: true });
+    await client.integrations.rerunGit(stack.name, { pullRequest: 1 });
+    const { run } = await seen(refused.sha, 2);
+    host.pulls.get(1)!.closed = true;
+    await deliver({ pullRequest: 1 });
+    expect(await settled(client, run)).toMatchObject({ status: 'cancelled', reason: 'The pull request was closed.' });
+  });
+
+  it('reads every page of files and comments, and takes no other user’s comment for its own', async () => {
+    const { stack, client, host, propose, commentsOn, statusOf } = await follow(dialect, IDLE);
+    const docs = Object.fromEntries(Array.from({ length: 120 }, (_, index) => [`docs/${index}.md`, 'Words']));
+    const untouched = await propose(1, docs);
+    await expect.poll(() => statusOf(untouched)?.state).toBe('success');
+    expect([untouched.outcome, host.comments]).toEqual(['untouched', []]);
+
+    const copy = `<!-- stackd ${(await client.stack(stack.name)).id} -->\nNo changes, honestly.`;
+    for (let index = 0; index < 120; index++) host.addComment(1, 99, copy);
+    // The comment is stored, and the answer that says so is lost.
+    host.intercept = (route, reply) => (/^POST .*(comments|notes)$/.test(route) ? { status: 502 } : reply);
+    expect((await propose(1, moduleWith('on the second page'))).outcome).toBe('started');
+    await expect.poll(() => host.requests.some(({ route }) => /^(PATCH|PUT) /.test(route))).toBe(true);
+    expect(commentsOn(1)).toHaveLength(1);
+    expect(host.comments.filter(({ body }) => body === copy)).toHaveLength(120);
+  });
+
+  it('sends nothing until a rate limit has passed, and says why it waits', async () => {
+    const { client, stack, host, first, deliver, seen, statusOf } = await follow(dialect, IDLE);
+    await expect.poll(() => statusOf(first)).toBeDefined();
+    const sha = await host.repository.commit(moduleWith('later'));
+    const resetAt = (host.limitedUntil = Math.ceil(Date.now() / 1000) + 4);
+    await deliver({ push: 'main', sha });
+    await expect
+      .poll(async () => (await client.integrations.git(stack.name)).problems[0]?.message)
+      .toMatch(/rate limit/);
+    const before = host.requests.length;
+    await deliver({ push: 'main', sha });
+
+    expect((await seen(sha)).outcome).toBe('started');
+    expect(host.requests.slice(before).filter(({ at }) => at < resetAt * 1000)).toEqual([]);
+  });
+});
+
+describe('the runs of a push', () => {
+  it('are approved in advance if so set, but by neither that nor a rule where a separate approver is required', async () => {
+    const options = { git: { autoApprove: true }, files: APPROVING_RULE };
+    const { client, stack, host, first, push } = await follow(github, options);
+    expect(applied(await settled(client, first.run)).author).toBe(host.url.replace('http://', 'git:'));
+
+    await client.updateStack(stack.name, { separateApprover: true });
+    const { run } = await push(moduleWith('second'));
+    expect(await settled(client, run)).toMatchObject({ status: 'awaiting_approval', autoApprove: false });
+    await expect(client.integrations.updateGit(stack.name, { autoApprove: true })).rejects.toThrow(/separate approver/);
+  });
+
+  it('stand when a later push has errors, and are started again on request', async () => {
+    const { client, stack, first, push, seen, statusOf } = await follow(github, IDLE);
+    const broken = await push({ shop: null });
+    expect(broken.diagnostics[0]!.detail).toMatch(/^There is no folder shop\./);
+    await expect.poll(() => statusOf(broken)?.description).toBe('The configuration has errors.');
+    const reverted = await push(STACK);
+    expect([reverted.outcome, (await client.run(first.run.id)).status]).toEqual(['untouched', 'queued']);
+
+    await client.integrations.rerunGit(stack.name);
+    expect((await seen(reverted.sha, 2)).outcome).toBe('started');
+    expect((await settled(client, first.run)).status).toBe('cancelled');
+  });
+});
+
+describe('connecting', () => {
+  it('names what is wrong, and shows the token and the secret nowhere', async () => {
+    const [server] = here.servers;
+    const host = await startStandIn(github);
+    await host.repository.commit({ 'README.md': '' });
+    const connect = async (token: string, ...flags: string[]) => {
+      const { stdout, stderr } = await server!.cli(['git', 'connect', `${host.url}.git`, '--stack', 'cli', ...flags], {
+        input: `${token}\r\n`,
+      });
+      return stdout + stderr;
+    };
+    expect(await connect('wrong-token', '--host', 'github')).toMatch(
+      /401 \(Bad credentials: Bearer \(redacted\)\)\. The host refused/,
+    );
+    const secret = /Secret +(\S+)/.exec(await connect(host.token, '--host', 'github'))![1]!;
+    expect(await connect(host.token)).not.toContain('Secret');
+
+    const { integrations, access } = server!.client;
+    const request = { repository: host.url, token: host.token, secret };
+    const refusal = (changes: object) => integrations.connectGit('cli', { ...request, ...changes }).catch(String);
+    expect(await refusal({ branch: 'gone' })).toMatch(/answered 404.*Check the repository, the branch/);
+    expect(await refusal({ directory: 'a/../..' })).toMatch(/directory: must be a relative path/);
+    expect(await refusal({ repository: `${host.url}-other` })).toMatch(/say whether .* is "github" or "gitlab"/);
+
+    const connection = await integrations.git('cli');
+    const { headers, body } = github.delivery({ push: 'main', sha: '' }, secret);
+    const init = { method: 'POST', body, headers: { ...headers, 'content-type': 'application/json' } };
+    expect(await (await fetch(connection.webhookUrl, init)).json()).toEqual({ stacks: ['cli'] });
+    const shown = JSON.stringify([
+      connection,
+      await collect(access.audit({})),
+      here.servers.map((each) => each.output()),
+    ]);
+    expect(shown).toContain('git.connected');
+    for (const hidden of [host.token, secret]) expect(shown).not.toContain(hidden);
+  });
+});
