@@ -116,7 +116,7 @@ describe('the runs of a push', () => {
     await client.updateStack(stack.name, { separateApprover: true });
     const { run } = await push(moduleWith('second'));
     expect(await settled(client, run)).toMatchObject({ status: 'awaiting_approval', autoApprove: false });
-    await expect(client.integrations.updateGit(stack.name, { autoApprove: true })).rejects.toThrow(/separate approver/);
+    await expect(client.integrations.updateGit(stack.name, { autoApprove: true })).rejects.toThrow(/requires an approver other than the author/);
   });
 
   it('stand when a later push has errors, and are started again on request', async () => {

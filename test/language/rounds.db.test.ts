@@ -8,7 +8,7 @@ const here = useInProcess();
 
 /** A for_each has one key, which is unknown while the question reads a value that only an apply gives. */
 function keysOnceApplied(rootModule: string): Value {
-  const keys: Value = /\bfile\(/.test(rootModule)
+  const keys: Value = rootModule.includes('templatefile(')
     ? { kind: 'unknown', type: 'dynamic' }
     : { kind: 'tuple', items: [{ kind: 'string', value: 'key' }] };
   return {

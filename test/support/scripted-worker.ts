@@ -46,8 +46,8 @@ export async function callAsWorker(url: string, token: string, route: string, bo
     body: isZip ? body : JSON.stringify(body),
   });
   const bytes = Buffer.from(await response.arrayBuffer());
-  const isJson = response.headers.get('content-type')?.includes('json');
-  return { status: response.status, ...(isJson ? JSON.parse(bytes.toString()) : { bytes }) };
+  const isArchive = response.headers.get('content-type')?.endsWith('zip');
+  return { status: response.status, ...(isArchive ? { bytes } : JSON.parse(bytes.toString() || '{}')) };
 }
 
 /**
@@ -166,7 +166,9 @@ function unlessRefused(error: unknown) {
   if (!(error instanceof Refused)) throw error;
 }
 
+/** Finds a deployment's inputs valid, and passes every check of an approval rule. */
 function passEveryCheck(rootModule: string): Value {
+  if (rootModule.includes('\nvalue = true\n')) return { kind: 'bool', value: true };
   if (!rootModule.includes('passes')) throw new Error(`The script has no answer to:\n${rootModule}`);
   return { kind: 'tuple', items: [{ kind: 'object', entries: [['passes', { kind: 'bool', value: true }]] }] };
 }
