@@ -30,8 +30,8 @@ function tier(name: string, options: TestProjectInlineConfiguration['test']): Te
 
 export default defineConfig({
   test: {
-    // One more than the cores fills the time in which others wait.
-    maxWorkers: Math.min(availableParallelism() + 1, 8),
+    // More than the cores, to fill the time in which files wait for leases and restarts.
+    maxWorkers: Math.min(availableParallelism() + 2, 8),
     sequence: { sequencer: LongestFirst },
     // Loading the code takes longer than most unit and database files do, so these share their processes.
     projects: [

@@ -47,7 +47,7 @@ describe('a lock', () => {
     const plan = ['plan', await writeStackFiles(after), '--stack', stack.name, '--markdown', '--detailed-exitcode'];
     expect(await here.server.cli(plan)).toMatchObject({
       status: 2,
-      stdout: expect.stringMatching(/^### Plan for stack[^]*\| \[`test`\]\(.+\) \| planned \| 0 to add, 1 to change/),
+      stdout: expect.stringMatching(/^### Plan for stack[^]*\| \[`test`\]\S+ \| planned \| 0 to add, 1 to change/),
     });
 
     await client.unlock(name);

@@ -53,6 +53,12 @@ it('keeps uploads that stall out of the way of others, and sealed, until their c
 });
 
 describe.concurrent('a connection is closed', () => {
+  let id: string;
+  // Ahead of the tests: this keeps the process so busy that a steady upload beside it would stall.
+  beforeAll(async () => {
+    ({ id } = (await upload(patient, 'shop', await pack({ ...VALID, noise: randomBytes(16e6) }))).body);
+  });
+
   it.for([
     ['before its request', ''],
     ['in its headers', 'GET /healthz HTTP/1.1\r\nHost: stackd\r\n'],
@@ -70,8 +76,6 @@ describe.concurrent('a connection is closed', () => {
   });
 
   it('that stops reading a download', async ({ expect }) => {
-    const archive = await pack({ ...VALID, noise: randomBytes(16e6) });
-    const { id } = (await upload(patient, 'shop', archive)).body;
     const socket = open(head(`GET /v1/stacks/shop/configurations/${id}/archive`));
     for await (const [{ url }, response] of on(server.app.getHttpServer(), 'request')) {
       if (!url.includes(id)) continue;

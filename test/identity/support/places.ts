@@ -1,4 +1,4 @@
-import { readdir, readFile } from 'node:fs/promises';
+import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import pg from 'pg';
 import { withClient } from '../../../apps/cli/src/daemon/postgres/connection.js';
@@ -72,40 +72,44 @@ export function decrypted({ db, sealer }: { db: Database; sealer: Sealer }): Pla
 
 /** Regular files only: reading a named pipe would take its content from the engine. Unpacked providers are left out. */
 export function files(...folders: string[]): Place {
-  async function* walk(folder: string): AsyncIterable<[string, Buffer]> {
-    for (const entry of (await unlessGone(readdir(folder, { withFileTypes: true }))) ?? []) {
+  // Synchronous reading is several times quicker for the thousands of small files of a database.
+  function* walk(folder: string): Iterable<[string, Buffer]> {
+    for (const entry of unlessGone(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
       const file = path.join(folder, entry.name);
       if (entry.isDirectory()) yield* walk(file);
       if (!entry.isFile() || entry.name.startsWith('terraform-provider-')) continue;
-      const content = await unlessGone(readFile(file));
+      const content = unlessGone(() => readFileSync(file));
       if (content) yield [file, content];
     }
   }
-  return async function* () {
+  return function* () {
     for (const folder of folders) yield* walk(folder);
   };
 }
 
 /** Of these processes and all below them. */
 export function processes(part: 'cmdline' | 'environ', ...roots: number[]): Place {
-  async function* walk(pid: string): AsyncIterable<[string, Buffer]> {
-    const read = (file: string) => unlessGone(readFile(`/proc/${pid}/${file}`));
-    const name = await read('comm');
+  function* walk(pid: string): Iterable<[string, Buffer]> {
+    const read = (file: string) => unlessGone(() => readFileSync(`/proc/${pid}/${file}`));
+    const name = read('comm');
     // Pasta closes its environment to all but root.
     const isClosed = part === 'environ' && process.getuid!() !== 0 && /^pas(ta|st)/.test(String(name));
-    const content = isClosed ? undefined : await read(part);
+    const content = isClosed ? undefined : read(part);
     if (name && content) yield [name.toString().trim(), content];
-    for (const thread of (await unlessGone(readdir(`/proc/${pid}/task`))) ?? []) {
-      for (const child of (await read(`task/${thread}/children`))?.toString().match(/\d+/g) ?? []) yield* walk(child);
+    for (const thread of unlessGone(() => readdirSync(`/proc/${pid}/task`)) ?? []) {
+      for (const child of read(`task/${thread}/children`)?.toString().match(/\d+/g) ?? []) yield* walk(child);
     }
   }
-  return async function* () {
+  return function* () {
     for (const pid of roots) yield* walk(String(pid));
   };
 }
 
-function unlessGone<Result>(reading: Promise<Result>) {
-  return reading.catch((error) => {
+function unlessGone<Result>(read: () => Result) {
+  try {
+    return read();
+  } catch (error: any) {
     if (!['ENOENT', 'ESRCH'].includes(error.code)) throw error;
-  });
+    return undefined;
+  }
 }
