@@ -46,7 +46,7 @@ export async function callAsWorker(url: string, token: string, route: string, bo
     body: isZip ? body : JSON.stringify(body),
   });
   const bytes = Buffer.from(await response.arrayBuffer());
-  const isArchive = response.headers.get('content-type')?.endsWith('zip');
+  const isArchive = method === 'GET' && response.ok;
   return { status: response.status, ...(isArchive ? { bytes } : JSON.parse(bytes.toString() || '{}')) };
 }
 
