@@ -8,7 +8,7 @@ import { writeStackFiles } from '../support/stack-files.js';
 import { applied, settled } from '../support/stacks.js';
 
 const here = useInProcess();
-beforeEach(async () => void (await here.startWorker()));
+beforeEach(() => here.startWorker());
 
 const FORBIDDEN = { code: 'forbidden' };
 const packed = async (files: Record<string, string>) => packUpload(await writeStackFiles(files));

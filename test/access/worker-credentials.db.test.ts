@@ -10,7 +10,7 @@ import { DrivenStack, oneComponent, until } from '../support/runs.js';
 import { SCRIPTED_ENGINE } from '../support/scripted-worker.js';
 
 const here = useInProcess();
-beforeEach(async () => void (await here.startWorker()));
+beforeEach(() => here.startWorker());
 
 const FAILED = { outcome: 'failed', diagnostics: [], providers: [] };
 

@@ -9,7 +9,7 @@ import { startStandIn } from './support/stand-in.js';
 
 const here = useInProcess({ serverCount: 2 });
 const follow = followingOn(() => here.servers);
-beforeEach(async () => void (await here.startWorker()));
+beforeEach(() => here.startWorker());
 
 describe.each([
   { dialect: github, pending: 'pending', failed: 'failure', cancelled: 'error' },
@@ -116,7 +116,9 @@ describe('the runs of a push', () => {
     await client.updateStack(stack.name, { separateApprover: true });
     const { run } = await push(moduleWith('second'));
     expect(await settled(client, run)).toMatchObject({ status: 'awaiting_approval', autoApprove: false });
-    await expect(client.integrations.updateGit(stack.name, { autoApprove: true })).rejects.toThrow(/requires an approver other than the author/);
+    await expect(client.integrations.updateGit(stack.name, { autoApprove: true })).rejects.toThrow(
+      /requires an approver other than the author/,
+    );
   });
 
   it('stand when a later push has errors, and are started again on request', async () => {

@@ -34,7 +34,7 @@ it('stops after ten rounds, and the next run goes on from there', async () => {
 });
 
 describe('a chain A, B, C goes as C, B, A', () => {
-  beforeEach(async () => void (await here.startWorker()));
+  beforeEach(() => here.startWorker());
   const chain = echo('a') + echo('b', 'component.a.id') + echo('c', 'component.b.id');
   const removals = ['a', 'b', 'c'].map((name) => removed(`component.${name}`)).join('');
 
