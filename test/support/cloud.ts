@@ -7,8 +7,6 @@ export interface Mark {
   id: string;
 }
 
-export type Cloud = Awaited<ReturnType<typeof startCloud>>;
-
 /** Stands for the world outside the state. A creation is marked at once, and ends when `duration` does. */
 export async function startCloud(duration: (mark: Mark) => unknown = () => {}) {
   const marks: Mark[] = [];

@@ -57,8 +57,6 @@ class Refusal {
   constructor(readonly code: ProblemCode) {}
 }
 
-export type StandIn = Awaited<ReturnType<typeof startStandIn>>;
-
 /** The worker API on loopback, with no scheduler behind it. */
 export async function startStandIn() {
   const keys = await generateKeyPair(SEALING.alg);

@@ -41,7 +41,10 @@ export class Hooks {
   #note({ id, stackId, host }: GitConnectionRow, { sender, ...details }: Hint): Promise<string> {
     return this.db.$transaction(async (tx) => {
       const { name } = await this.stacks.byId(tx, stackId);
-      await this.refs.requestCheck(tx, { connectionId: id, pullRequest: 'ref' in details ? BRANCH : details.pullRequest });
+      await this.refs.requestCheck(tx, {
+        connectionId: id,
+        pullRequest: 'ref' in details ? BRANCH : details.pullRequest,
+      });
       await audit(tx, { actor: `${host}:${sender}`, action: 'git.delivered', stack: name, details });
       return name;
     });
