@@ -9,9 +9,11 @@ import { liftImports, removeImports } from './imports.js';
 import { type Input, recordedInput, sensitiveInput, writeRecord } from './inputs.js';
 import { secretsOfModule } from './module-secrets.js';
 import { addModuleTree } from './module-tree.js';
+import { replacesNull } from './nulls.js';
 import { type Compiled, Program } from './program.js';
-import type { Instance } from './scope.js';
+import type { Instance, Scope } from './scope.js';
 import { inputOf, Translator } from './translator.js';
+import { typedValue } from './typed-value.js';
 
 export interface ComponentRequest {
   readonly instance: Instance;
@@ -72,9 +74,18 @@ export function compileComponent(facts: Facts, request: ComponentRequest): Compi
 
 function declaredInput(translator: Translator, { block, site }: Instance, variable: ModuleVariable): Input | undefined {
   const input = inputOf(translator, block.inputs, site, variable.name);
-  if (input || !variable.required) return input;
+  if (input) return withDefault(translator, site.scope, variable, input);
+  if (variable.default) return undefined;
   const detail = `The module's variable "${variable.name}" has no default. Set it in inputs.`;
   throw Blocked.at(block.header, 'Missing required inputs for component', detail);
+}
+
+/** In Stacks a null takes the variable's default, which it does not in the call of a module. */
+function withDefault(translator: Translator, scope: Scope, variable: ModuleVariable, input: Input): Input | undefined {
+  if (input.neverNull || !replacesNull(variable)) return input;
+  if (input.constant?.kind === 'null') return undefined;
+  const declaration = { ...variable, label: `var.${variable.name}`, validations: [] };
+  return { reference: typedValue(translator, scope, declaration, input), expression: input.expression };
 }
 
 /** A destroy or refresh falls back on the recorded input if the configuration no longer gives one. */

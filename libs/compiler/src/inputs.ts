@@ -10,6 +10,7 @@ export interface Input {
   readonly expression: Span;
   /** Its value, if that is written out. */
   readonly constant?: Value;
+  readonly neverNull?: boolean;
 }
 
 /**

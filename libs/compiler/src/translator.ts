@@ -16,6 +16,7 @@ import { expressionId, providerFunctionEdits, sensitiveArguments, standsAlone, t
 import type { ExpressionWriter, Facts, Purpose } from './facts.js';
 import { type Input, writtenInput } from './inputs.js';
 import { forEachKeys, inputKeys, selectInstances } from './keys.js';
+import { mayBeNull } from './nulls.js';
 import type { Program } from './program.js';
 import { providerHandle } from './provider-choice.js';
 import { childScope, instanceOf, type Place, type Scope, type Site } from './scope.js';
@@ -77,7 +78,13 @@ export class Translator implements ExpressionWriter {
           `Variable "${variable.name}" has no default. Set it in inputs.`,
         );
       }
-      return typedValue(this, scope, { ...variable, label: `var.${variable.name}` }, input);
+      // To the root stack a null is no value. An embedded stack takes it as one.
+      const refusesNull = !caller && !variable.default;
+      if (refusesNull && input?.constant?.kind === 'null') {
+        const detail = `Deployment "${facts.deployment.name}" gives null for "${variable.name}", which has no default. Give it a value, or declare default = null.`;
+        throw Blocked.at(variable.header, 'No value for required variable', detail);
+      }
+      return typedValue(this, scope, { ...variable, label: `var.${variable.name}`, refusesNull }, input);
     });
   }
 
@@ -124,9 +131,9 @@ export function inputOf(
   const shape = objectShape(inputs, localsAt(place, translator.facts));
   if (shape) {
     const expression = shape.get(name);
-    return (
-      expression && { reference: translator.value(expression, place), expression, constant: constantValue(expression) }
-    );
+    if (!expression) return undefined;
+    const reference = translator.value(expression, place);
+    return { reference, expression, constant: constantValue(expression), neverNull: !mayBeNull(expression) };
   }
   if (!inputKeys(translator.facts, place, inputs).includes(name)) return undefined;
   return { reference: `${translator.value(inputs, place)}[${quoteString(name)}]`, expression: inputs };

@@ -4,6 +4,7 @@ import { attributed, code, type Code, editedText, lines, quoted } from './code.j
 import { providerFunctionEdits } from './expressions.js';
 import type { ExpressionWriter } from './facts.js';
 import { type Input, sensitiveInput } from './inputs.js';
+import { replacesNull } from './nulls.js';
 import type { Program } from './program.js';
 import { ProviderNames } from './provider-names.js';
 import type { Scope } from './scope.js';
@@ -22,6 +23,13 @@ const RESERVED = new Set([
   '_',
 ]);
 
+interface TypedDeclaration extends Omit<VariableBlock, 'type'> {
+  readonly type?: Expression;
+  /** What messages call it. */
+  readonly label: string;
+  readonly refusesNull?: boolean;
+}
+
 /**
  * Passes a value through a module with one variable, so that the engine converts, defaults, marks and validates it.
  * Gives a reference to the result.
@@ -29,9 +37,10 @@ const RESERVED = new Set([
 export function typedValue(
   { program, purpose }: ExpressionWriter,
   scope: Scope,
-  declaration: VariableBlock & { readonly label: string },
-  input: Input | undefined,
+  declaration: TypedDeclaration,
+  given: Input | undefined,
 ): string {
+  const input = given?.constant?.kind === 'null' && declaration.default ? undefined : given;
   const call = program.newName('typed');
   const name = RESERVED.has(declaration.name) ? 'value' : declaration.name;
   const ephemeral = declaration.ephemeral || purpose.forProvider;
@@ -50,7 +59,8 @@ export function typedValue(
     return attributed(header, code`validation {\n${lines(attributes)}}`);
   };
   const settings = [
-    attributed(declaration.type, `type = ${typeText(declaration.type)}`),
+    declaration.type ? attributed(declaration.type, `type = ${typeText(declaration.type)}`) : '',
+    `nullable = ${!declaration.refusesNull && !replacesNull(declaration)}`,
     `sensitive = ${declaration.sensitive}`,
     `ephemeral = ${ephemeral}`,
     declaration.default ? attributed(declaration.default, code`default = ${quoted(declaration.default)}`) : '',
@@ -78,13 +88,12 @@ export function typedValue(
 function sensitiveArgument(
   program: Program,
   name: string,
-  { default: fallback, ephemeral }: VariableBlock,
+  { default: fallback, ephemeral }: TypedDeclaration,
   input: Input | undefined,
 ): Code | undefined {
+  if (fallback && !input?.neverNull) program.addSecret(constantValue(fallback));
   if (input) return attributed(input.expression, code`${name} = ${sensitiveInput(program, input, ephemeral)}`);
-  if (!fallback) return undefined;
-  program.addSecret(constantValue(fallback));
-  return attributed(fallback, code`${name} = sensitive(${quoted(fallback)})`);
+  return fallback && attributed(fallback, code`${name} = sensitive(${quoted(fallback)})`);
 }
 
 /** A provider configuration travels as its handle, which is a string. */

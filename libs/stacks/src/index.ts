@@ -6,7 +6,7 @@ export { loadConfiguration, type LoadedConfiguration } from './load-configuratio
 export type * from './model.js';
 export type * from './module-model.js';
 export * from './object-shape.js';
-export { keyName } from './loading/body.js';
+export { keyName, unwrapped } from './loading/body.js';
 export { BUILT_IN_PROVIDER, parseProviderSource } from './provider-source.js';
 export type * from './source-tree.js';
 export { providerRequirementsOf } from './stack-tree.js';

@@ -46,7 +46,7 @@ export interface ModuleVariable {
   readonly name: string;
   readonly header: Span;
   readonly type?: Expression;
-  readonly required: boolean;
+  readonly default?: Expression;
   readonly sensitive: boolean;
   readonly ephemeral: boolean;
 }

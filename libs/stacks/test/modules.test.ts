@@ -16,7 +16,7 @@ describe('module files', () => {
       'm/.hidden.tf': '{{{',
       'm/main.tf~': '{{{',
     });
-    expect(module.variables.get('a')).toMatchObject({ required: false, sensitive: true });
+    expect(module.variables.get('a')).toMatchObject({ default: { kind: 'template' }, sensitive: true });
     expect(module.calls).toMatchObject([
       { file: 'override.tf', source: './new', module: { folder: { path: 'm/new' } } },
     ]);

@@ -49,7 +49,7 @@ function readModule(folder: Folder, loader: Loader): Module | undefined {
   const variables = blocksOfType(blocks, 'variable').map((block) => ({
     ...decodeValue(block),
     type: argument(block, 'type'),
-    required: !argument(block, 'default'),
+    default: argument(block, 'default'),
   }));
 
   return {

@@ -27,7 +27,7 @@ export function callerOf(call: ComponentBlock | StackBlock, locals: Caller['loca
 export function checkRequiredInputs({ title, header, inputs, variables, locals }: Caller, report: Report): void {
   const given = inputs ? objectShape(inputs, locals) : new Map();
   const missing = [...variables.values()].filter(
-    (variable) => isRequired(variable) && given?.has(variable.name) === false,
+    (variable) => !variable.default && given?.has(variable.name) === false,
   );
   if (missing.length === 0) return;
   const names = listOf(missing.map(({ name }) => quoted(name)));
@@ -50,8 +50,4 @@ export function checkGivenInputs({ title, inputs, variables, locals }: Caller, r
       );
     }
   }
-}
-
-function isRequired(variable: InputVariable): boolean {
-  return 'required' in variable ? variable.required : !variable.default;
 }
