@@ -31,10 +31,12 @@ export function addProviders(
     if (slot.alias === undefined || needed.some((each) => sameSlot(each, slot))) continue;
     translator.program.addBlock(`provider "${providers.require(slot)}" {\nalias = "${slot.alias}"\n}`);
   }
-  // Configurations without an alias are inherited.
-  return passed
+  const aliased = passed
     .filter(({ alias }) => alias !== undefined)
     .map((slot) => `${nameInModule(module, slot)}.${slot.alias} = ${providers.require(slot)}.${slot.alias}`);
+  // Configurations without an alias are inherited, but a module can hand on only one that it was given by name.
+  const handedOn = [...module.handedOn].map(([name, source]) => `${name} = ${providers.require({ source })}`);
+  return [...aliased, ...handedOn];
 }
 
 function configure(translator: Translator, { block, site }: Instance, slot: ProviderSlot): void {

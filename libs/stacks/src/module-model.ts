@@ -36,6 +36,8 @@ export interface Module {
   readonly aliases: readonly Required<ProviderSlot>[];
   /** The configurations that resources here, or in modules below, get from this module's caller. */
   readonly usedProviders: readonly ProviderSlot[];
+  /** The local names of the default configurations that its calls list in `providers`, and what each stands for. */
+  readonly handedOn: ReadonlyMap<string, ProviderSource>;
   /** Every provider that this module or one below declares or implies, once for each constraint. */
   readonly treeRequirements: readonly ProviderRequirement[];
   readonly calls: readonly ModuleCall[];

@@ -1,4 +1,4 @@
-import type { Block, Expression } from '#hcl';
+import type { Block, Expression, ObjectItem } from '#hcl';
 import type { Report } from '../diagnostics.js';
 import { argument, blocksOfType, dottedName } from '../loading/body.js';
 import { decodeRequirement, fieldOf } from '../loading/provider-requirement.js';
@@ -7,7 +7,7 @@ import { impliedSource, slotId, slotOf } from '../provider-source.js';
 import { entriesOf } from './module-files.js';
 
 type Requirements = Module['requiredProviders'];
-type ModuleProviders = Pick<Module, 'requiredProviders' | 'aliases' | 'usedProviders' | 'treeRequirements'>;
+type ModuleProviders = Pick<Module, 'requiredProviders' | 'aliases' | 'usedProviders' | 'handedOn' | 'treeRequirements'>;
 
 const RESOURCE_BLOCKS = new Set(['resource', 'data', 'ephemeral', 'action']);
 
@@ -40,6 +40,13 @@ export function moduleProviders(
   }));
   const used = [...own.map(({ slot }) => slot), ...calls.flatMap((call) => slotsUsedBy(call, requiredProviders))];
 
+  const handedOn = new Map(
+    calls.flatMap(passedBy).flatMap(({ value }) => {
+      const [name, alias] = dottedName(value) ?? [];
+      return name !== undefined && alias === undefined ? [[name, sourceOf(name, requiredProviders)] as const] : [];
+    }),
+  );
+
   const declared = [...requiredProviders.values()];
   const implied = own
     .filter(({ slot }) => !declared.some(({ source }) => source === slot.source))
@@ -50,6 +57,7 @@ export function moduleProviders(
     requiredProviders,
     aliases,
     usedProviders: distinct(used, slotId),
+    handedOn,
     treeRequirements: distinct([...declared, ...implied, ...below], ({ source, explicitHost, version }) =>
       [source, explicitHost, version].join(' '),
     ),
@@ -64,13 +72,17 @@ export function resourceSlot(resource: Block, requirements: Requirements): Provi
 
 /** The caller's configuration that fills a slot of the called module. Default configurations are inherited. */
 export function slotInCaller(call: ModuleCall, slot: ProviderSlot, caller: Requirements): ProviderSlot | undefined {
-  const passed = argument(call.block, 'providers');
-  const item = (passed?.kind === 'object' ? passed.items : []).find(({ key }) => {
+  const item = passedBy(call).find(({ key }) => {
     const inside = call.module && slotNamedBy(key, call.module.requiredProviders);
     return inside && slotId(inside) === slotId(slot);
   });
   if (item) return slotNamedBy(item.value, caller);
   return slot.alias === undefined ? slot : undefined;
+}
+
+function passedBy({ block }: ModuleCall): readonly ObjectItem[] {
+  const passed = argument(block, 'providers');
+  return passed?.kind === 'object' ? passed.items : [];
 }
 
 function slotsUsedBy(call: ModuleCall, caller: Requirements): ProviderSlot[] {
