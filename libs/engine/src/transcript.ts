@@ -27,6 +27,8 @@ const STDERR_TAIL_LINES = 40;
 /** Messages about how stackd runs the engine, and advice on rescuing a state, which the worker does itself. */
 const NOT_FOR_USERS = [
   'Deprecated flag: -state',
+  'Backend configuration ignored',
+  'Cloud configuration ignored',
   'Failed to create local state file',
   'Failed to persist state to backend',
 ];

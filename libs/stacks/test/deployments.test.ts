@@ -17,6 +17,15 @@ const found = (text: string, stack = components) => problems(stack, { 'main.tfde
 const loaded = (text: string) => load({ 'main.tfcomponent.hcl': components, 'main.tfdeploy.hcl': shared + text });
 
 describe('deployment files', () => {
+  it('takes the name of a rule as a string', () => {
+    const listing = (name: string) =>
+      block('deployment_auto_approve "safe"', check('true')) +
+      block('deployment_group "a"', `auto_approve_checks = ["${name}"]`);
+    const { groups } = loaded(listing('safe')).configuration.deployments;
+    expect(groups.get('a')!.approvalRules).toMatchObject([{ name: 'safe' }]);
+    expect(found(listing('save'))).toEqual([expect.stringMatching(/^error.*Did you mean "safe"/)]);
+  });
+
   it('reads every block', () => {
     const { configuration, diagnostics } = loaded(`
       locals { retired = true }

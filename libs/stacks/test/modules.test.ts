@@ -34,11 +34,11 @@ describe('module files', () => {
 
   it.each([
     ['provider "aws" {}', /no provider block, not even an empty one/],
-    [block('terraform', 'backend "s3" {}'), /stackd keeps the state.*backend block/],
-    [block('terraform', 'cloud {}'), /stackd keeps the state.*cloud block/],
-    [block('terraform', 'state_store "s3" {}'), /stackd keeps the state.*state_store block/],
+    [block('terraform', 'backend "s3" {}'), /^warning.*stackd keeps the state.*backend block/],
+    [block('terraform', 'cloud {}'), /^warning.*stackd keeps the state.*cloud block/],
+    [block('terraform', 'state_store "s3" {}'), /^error.*stackd keeps the state.*state_store block/],
     ['module "again" { source = "../" }', /module in m includes itself/],
-  ])('refuses %j, also in a module that is called', (text, expected) => {
+  ])('reports %j, also in a module that is called', (text, expected) => {
     const files = { 'm/main.tf': 'module "b" { source = "./b" }', 'm/b/main.tf': text };
     expect(problems(component(), files)).toEqual([expect.stringMatching(expected)]);
   });

@@ -1,4 +1,4 @@
-import type { Block, Expression } from '#hcl';
+import { type Block, constantString, type Expression, type Span } from '#hcl';
 import { didYouMean, type Report } from '../diagnostics.js';
 import { argument, blocksOfType, declareAll, dottedName, lastLabel, requiredArgument } from '../loading/body.js';
 import type { Constants } from '../loading/constants.js';
@@ -47,11 +47,23 @@ export function decodeGroup(
     name: lastLabel(block),
     header: block.header,
     approvalRules: (list?.kind === 'tuple' ? list.items : []).flatMap(
-      (item) => blockNamedBy(item, 'deployment_auto_approve', rules, report) ?? [],
+      (item) => ruleNamedBy(item, rules, report) ?? [],
     ),
     failureTolerance: constants.count(block, 'failure_tolerance'),
     eagerPlan: constants.choice(block, 'eager_plan', ['on', 'off']) !== 'off',
   };
+}
+
+function ruleNamedBy(
+  item: Expression,
+  rules: ReadonlyMap<string, ApprovalRule>,
+  report: Report,
+): ApprovalRule | undefined {
+  const type = 'deployment_auto_approve';
+  const name = constantString(item);
+  return name === undefined || name.startsWith(`${type}.`)
+    ? blockNamedBy(item, type, rules, report)
+    : declaredBlock({ type, name, span: item }, rules, report);
 }
 
 /** The block that a reference such as `deployment_group.canary` names. */
@@ -66,9 +78,17 @@ export function blockNamedBy<Declared>(
     report.error(expression, 'Invalid reference', `Name a ${type} block here, as in ${type}.NAME.`);
     return undefined;
   }
+  return declaredBlock({ type, name, span: expression }, declared, report);
+}
+
+function declaredBlock<Declared>(
+  { type, name, span }: { type: string; name: string; span: Span },
+  declared: ReadonlyMap<string, Declared>,
+  report: Report,
+): Declared | undefined {
   if (!declared.has(name)) {
     const detail = `There is no ${type} "${name}".${didYouMean(name, declared.keys())}`;
-    report.error(expression, `Reference to undeclared ${type}`, detail);
+    report.error(span, `Reference to undeclared ${type}`, detail);
   }
   return declared.get(name);
 }

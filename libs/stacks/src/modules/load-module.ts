@@ -1,5 +1,5 @@
 import type { Block } from '#hcl';
-import { filenameIn, type Report } from '../diagnostics.js';
+import { filenameIn } from '../diagnostics.js';
 import { argument, blocksOfType, lastLabel } from '../loading/body.js';
 import { primitiveText } from '../loading/constants.js';
 import { COMPONENT_FILENAME } from '../loading/files.js';
@@ -10,8 +10,7 @@ import type { Module, ModuleBlock, ModuleCall, ModuleOutput } from '../module-mo
 import type { Folder } from '../source-tree.js';
 import { MODULE_FILENAME, moduleFilenames, readModuleBlocks } from './module-files.js';
 import { moduleProviders } from './module-providers.js';
-
-const STATE_BLOCKS = new Set(['backend', 'cloud', 'state_store']);
+import { checkRootSettings } from './root-settings.js';
 
 export function loadComponentModule(source: LocatedSource | undefined, loader: Loader): Module | undefined {
   const module = loadModule(source, loader);
@@ -42,7 +41,7 @@ function readModule(folder: Folder, loader: Loader): Module | undefined {
   refuseMissingFiles(folder, MODULE_FILENAME[loader.engine], blocks, loader);
   if (!located) return undefined;
 
-  refuseRootSettings(blocks, loader.report);
+  checkRootSettings(blocks, loader.report);
   const calls = located
     .filter(({ block }) => block.type === 'module')
     .flatMap((call) => decodeCall(call, folder, loader));
@@ -77,22 +76,4 @@ function decodeCall({ file, block }: ModuleBlock, folder: Folder, loader: Loader
   if (!source) return [];
   const { address, remote } = source;
   return [{ file, block, name: lastLabel(block), source: address, remote, module: loadModule(source, loader) }];
-}
-
-function refuseRootSettings(blocks: readonly Block[], report: Report): void {
-  for (const provider of blocksOfType(blocks, 'provider')) {
-    report.error(
-      provider.header,
-      'Provider block in a module',
-      `A component gets its providers from the stack, so its modules may have no provider block, not even an empty one. Configure "${lastLabel(provider)}" in a *.tfcomponent.hcl file and pass it in the component's "providers". A module that needs an alias lists it in configuration_aliases.`,
-    );
-  }
-  for (const { type, header } of blocksOfType(blocks, 'terraform').flatMap(({ body }) => body.blocks)) {
-    if (!STATE_BLOCKS.has(type)) continue;
-    report.error(
-      header,
-      'State settings in a module',
-      `stackd keeps the state of every component, so this ${type} block would have no effect. Remove it. To bring existing state along, use "stackd state push".`,
-    );
-  }
 }
