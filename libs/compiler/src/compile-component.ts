@@ -11,6 +11,7 @@ import { secretsOfModule } from './module-secrets.js';
 import { addModuleTree } from './module-tree.js';
 import { replacesNull } from './nulls.js';
 import { type Compiled, Program } from './program.js';
+import { refuseProviderIn } from './provider-choice.js';
 import type { Instance, Scope } from './scope.js';
 import { inputOf, Translator } from './translator.js';
 import { typedValue } from './typed-value.js';
@@ -45,6 +46,7 @@ export function compileComponent(facts: Facts, request: ComponentRequest): Compi
         : inputOrRecorded(translator, request, variable);
     return input ? [{ variable, ...input }] : [];
   }).flat();
+  for (const input of inputs) refuseProviderIn(program, input, `var.${input.variable.name}`);
   for (const secret of secretsOfModule(module)) program.addSecret(secret);
   const providers = addProviders(translator, instance, module, request.stateProviders);
 

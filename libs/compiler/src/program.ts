@@ -30,6 +30,8 @@ export class Program {
   readonly providers = new ProviderNames();
   readonly modules: RootModule['modules'] = [];
   readonly packages: (RootModule['packages'][number] & { label: string })[] = [];
+  /** Whether an expression so far has referred to a provider configuration. */
+  holdsProviders = false;
   readonly #blocks: Code[] = [];
   readonly #generatedFiles = new Map<string, Code>();
   readonly #patchedFiles: RootModule['files'] = [];

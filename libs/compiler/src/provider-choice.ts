@@ -4,7 +4,9 @@ import { Blocked } from './blocked.js';
 import { attributed } from './code.js';
 import { expressionId, targetsIn } from './expressions.js';
 import type { Facts } from './facts.js';
+import type { Input } from './inputs.js';
 import { notKnownYet, selectInstances } from './keys.js';
+import type { Program } from './program.js';
 import { childScope, type Scope, type Site, siteOf } from './scope.js';
 
 export interface ProviderInstance {
@@ -13,12 +15,22 @@ export interface ProviderInstance {
 }
 
 const HANDLE_PREFIX = 'provider configuration ';
+/** What follows the prefix in every handle, and in no user's text. */
+const HANDLE_START = Buffer.from('["').toString('hex');
 
 /** The string that stands for a provider configuration when the engine evaluates an expression. */
 export function providerHandle(scope: Scope, { type, name }: ProviderBlock, key: string | undefined): string {
   return (
     HANDLE_PREFIX + Buffer.from(JSON.stringify([formatAddress(scope.address), `${type}.${name}`, key])).toString('hex')
   );
+}
+
+/** Has the engine refuse a value with a provider configuration in it. To the engine that is a string like any other. */
+export function refuseProviderIn(program: Program, { reference, expression }: Input, label: string): void {
+  if (!program.holdsProviders) return;
+  const detail = `The value for ${label} holds a provider configuration. Pass that to a component in "providers", and between stacks with the type providerconfig(NAME).`;
+  const check = `[true][strcontains(jsonencode(${reference}), "${HANDLE_PREFIX}${HANDLE_START}") ? 1 : 0]`;
+  program.local(expression, attributed(expression, check, { message: { summary: 'Provider given as a value', detail } }));
 }
 
 /** The provider configuration that an entry of `providers` gives. */

@@ -156,6 +156,7 @@ function bindStackTarget(
   if (kind === 'each') bindings.set([kind], name, eachValue(translator, target, site));
   if (variable) bindings.set([kind], name, translator.variable(site.scope, variable));
   if (provider) {
+    translator.program.holdsProviders = true;
     const path = [kind, provider.type];
     const handle = (key?: string): string => quoteString(providerHandle(site.scope, provider, key));
     if (!provider.forEach) return bindings.set(path, provider.name, handle());

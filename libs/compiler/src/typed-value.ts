@@ -1,11 +1,12 @@
 import { type Block, constantValue, type Expression, quoteString, walk } from '#hcl';
-import type { ProviderRequirement, VariableBlock } from '#stacks';
+import { mayHoldProvider, type ProviderRequirement, type VariableBlock } from '#stacks';
 import { attributed, code, type Code, editedText, lines, quoted } from './code.js';
 import { providerFunctionEdits } from './expressions.js';
 import type { ExpressionWriter } from './facts.js';
 import { type Input, sensitiveInput } from './inputs.js';
 import { replacesNull } from './nulls.js';
 import type { Program } from './program.js';
+import { refuseProviderIn } from './provider-choice.js';
 import { ProviderNames } from './provider-names.js';
 import type { Scope } from './scope.js';
 
@@ -41,6 +42,7 @@ export function typedValue(
   given: Input | undefined,
 ): string {
   const input = given?.constant?.kind === 'null' && declaration.default ? undefined : given;
+  if (input && declaration.type && !mayHoldProvider(declaration.type)) refuseProviderIn(program, input, declaration.label);
   const call = program.newName('typed');
   const name = RESERVED.has(declaration.name) ? 'value' : declaration.name;
   const ephemeral = declaration.ephemeral || purpose.forProvider;

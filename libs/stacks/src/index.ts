@@ -12,3 +12,4 @@ export type * from './source-tree.js';
 export { providerRequirementsOf } from './stack-tree.js';
 export { checkSubjects } from './subject.js';
 export * from './target.js';
+export { mayHoldProvider } from './validation/types.js';

@@ -1,10 +1,11 @@
 import { textOf, type Attribute, type Expression, type Span } from '#hcl';
 import { didYouMean, listOf, quoted, type Report } from '../diagnostics.js';
+import { dottedName, unwrapped } from '../loading/body.js';
 import type { ComponentBlock, StackBlock, VariableBlock } from '../model.js';
 import type { ModuleVariable } from '../module-model.js';
 import { objectShape } from '../object-shape.js';
 import { describeCall } from './outputs.js';
-import { plainlyMismatches } from './types.js';
+import { mayHoldProvider, plainlyMismatches } from './types.js';
 
 type InputVariable = ModuleVariable | VariableBlock;
 
@@ -41,6 +42,9 @@ export function checkGivenInputs({ title, inputs, variables, locals }: Caller, r
     if (!variable) {
       const detail = `No variable "${name}" is declared for ${title}, so this input is dropped.${didYouMean(name, variables.keys())}`;
       report.warn(value, 'Undeclared input', detail);
+    } else if (isProvider(value) && !takesProvider(variable)) {
+      const detail = `A provider configuration is no value for the variable "${name}" of ${title}. Pass it to a component in "providers", and to an embedded stack in a variable of the type providerconfig(NAME).`;
+      report.error(value, 'Provider given as an input', detail);
     } else if (variable.type && plainlyMismatches(value, variable.type)) {
       const type = textOf(variable.type).replace(/\s+/g, ' ');
       report.error(
@@ -50,4 +54,12 @@ export function checkGivenInputs({ title, inputs, variables, locals }: Caller, r
       );
     }
   }
+}
+
+function isProvider(value: Expression): boolean {
+  return unwrapped(value).kind === 'attribute' && dottedName(value)?.[0] === 'provider';
+}
+
+function takesProvider(variable: InputVariable): boolean {
+  return 'validations' in variable && mayHoldProvider(variable.type);
 }

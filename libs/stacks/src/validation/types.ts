@@ -1,4 +1,4 @@
-import { constantString, referencesIn, textOf, type Expression } from '#hcl';
+import { constantString, referencesIn, textOf, type Expression, walk } from '#hcl';
 import { didYouMean, type Report } from '../diagnostics.js';
 import { expressionsIn, keyName } from '../loading/body.js';
 import type { StackDeclarations, VariableBlock } from '../model.js';
@@ -24,6 +24,11 @@ export function attributeTypes(type: Expression): Map<string, Expression> | unde
 /** `string` for `string`, and `list` for `list(string)`. */
 export function typeName(type: Expression | undefined): string | undefined {
   return type?.kind === 'variable' || type?.kind === 'call' ? type.name : undefined;
+}
+
+/** For the type of a stack's variable or output. */
+export function mayHoldProvider(type: Expression): boolean {
+  return [...walk(type)].some((node) => ['providerconfig', 'any'].includes(typeName(node) ?? ''));
 }
 
 export function checkType(type: Expression, stack: StackDeclarations, report: Report): void {
