@@ -36,6 +36,10 @@ export function attributed(span: Span, content: Code, note: OriginNote = {}): Co
   return { span, note, content };
 }
 
+export function isWithin(inner: Span, outer: Span): boolean {
+  return inner.source === outer.source && outer.start <= inner.start && inner.end <= outer.end;
+}
+
 export function editedText(span: Span, edits: readonly Edit[]): string {
   let text = textOf(span);
   for (const edit of edits.toSorted((a, b) => b.span.start - a.span.start)) {

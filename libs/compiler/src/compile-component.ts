@@ -5,8 +5,9 @@ import { attempt, Blocked, mapAll } from './blocked.js';
 import { attributed, code, lines } from './code.js';
 import { addProviders } from './component-providers.js';
 import type { Facts } from './facts.js';
-import { liftImports, removeImports } from './imports.js';
+import { liftImports } from './imports.js';
 import { type Input, recordedInput, sensitiveInput, writeRecord } from './inputs.js';
+import { patchModules } from './module-patches.js';
 import { secretsOfModule } from './module-secrets.js';
 import { addModuleTree } from './module-tree.js';
 import { replacesNull } from './nulls.js';
@@ -62,7 +63,7 @@ export function compileComponent(facts: Facts, request: ComponentRequest): Compi
   ];
   program.addBlock(attributed(header, code`module "${ROOT_MODULE.call}" {\n${lines(settings)}}`));
 
-  removeImports(program, module, facts.configuration.texts);
+  patchModules(program, module);
   if (mode === 'normal') liftImports(program, module);
 
   const recorded = inputs

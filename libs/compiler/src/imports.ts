@@ -1,41 +1,19 @@
 import { posix } from 'node:path';
-import { parse, stringify } from 'lossless-json';
 import { ROOT_MODULE } from '#contracts';
-import { type Block, type Expression, textOf } from '#hcl';
-import { filenameIn, type Module } from '#stacks';
-import { attributed, code, type Code, editedText, lines, objectCode, quoted, tupleCode } from './code.js';
+import type { Block, Expression } from '#hcl';
+import type { Module } from '#stacks';
+import { attributed, code, type Code, editedText, isWithin, lines, objectCode, quoted, tupleCode } from './code.js';
 import { directoryOf } from './module-tree.js';
 import type { Program } from './program.js';
-
-/** The engines allow `import` blocks only in the root module, so they are taken out of the component's files. */
-export function removeImports(program: Program, module: Module, texts: ReadonlyMap<string, string>): void {
-  const directory = directoryOf(program, module.folder);
-  for (const file of new Set(module.imports.map((each) => each.file))) {
-    const blocks = module.imports.filter((each) => each.file === file).map(({ block }) => block);
-    const source = blocks[0]?.source;
-    const text = source?.verbatim
-      ? editedText(
-          { source, start: 0, end: source.text.length },
-          blocks.map((block) => ({ span: block, text: textOf(block).replaceAll(/[^\n]/g, '') })),
-        )
-      : withoutImportKey(texts.get(filenameIn(module.folder, file)) ?? '{}');
-    program.patchFile(posix.join(directory, file), text);
-  }
-}
-
-function withoutImportKey(json: string): string {
-  const entries = Object.entries(parse(json) as object).filter(([key]) => key !== 'import');
-  return stringify(Object.fromEntries(entries), undefined, 2) ?? '{}';
-}
 
 /** Repeats each `import` block in the root module. Its expressions stay in the module, and come out through an output. */
 export function liftImports(program: Program, module: Module): void {
   if (module.imports.length === 0) return;
-  const outputs = module.imports.map(({ block }, index) => liftImport(program, block, index));
+  const outputs = module.imports.map(({ block }, index) => liftImport(program, module, block, index));
   program.addFile(posix.join(directoryOf(program, module.folder), 'stackd_imports.tf'), lines(outputs));
 }
 
-function liftImport(program: Program, { header, body }: Block, index: number): Code {
+function liftImport(program: Program, module: Module, { header, body }: Block, index: number): Code {
   const argument = (name: string): Expression | undefined => body.attributes.find((each) => each.name === name)?.value;
   const [to, forEach] = [argument('to'), argument('for_each')];
   const output = `${ROOT_MODULE.ownOutputPrefix}import_${index}`;
@@ -55,12 +33,16 @@ function liftImport(program: Program, { header, body }: Block, index: number): C
   ];
   program.addBlock(attributed(header, code`import {\n${lines(settings)}}`));
 
+  const copied = (expression: Expression): Code => {
+    const inside = module.rootPaths.filter((span) => isWithin(span, expression));
+    return quoted(expression, inside.map((span) => ({ span, text: 'path.module' })));
+  };
   const entry = objectCode([
-    ['keys', tupleCode(keys.map((key) => quoted(key)))],
-    ...identifiers.map(({ name, value }) => [name, quoted(value)] as const),
+    ['keys', tupleCode(keys.map(copied))],
+    ...identifiers.map(({ name, value }) => [name, copied(value)] as const),
   ]);
   const value = forEach
-    ? code`[for each in [for key, value in ${quoted(forEach)} : { key = key, value = value }] : ${entry}]`
+    ? code`[for each in [for key, value in ${copied(forEach)} : { key = key, value = value }] : ${entry}]`
     : code`[${entry}]`;
   return attributed(header, code`output "${output}" {\nvalue = ${value}\n}`);
 }

@@ -86,6 +86,16 @@ describe('a component', () => {
     expect(fileText(compiled, 'main.tf')).toContain('to = module.component.terraform_data.a');
     expect(fileText(compileApp(factsOf(stack), { mode: 'destroy' }), 'main.tf')).not.toContain('import {');
   });
+
+  it('is path.root to every module below it, and to its import blocks', () => {
+    const stack = loadStack(block('component "app"', 'source = "./site"'), undefined, {
+      'site/main.tf': 'module "a" { source = "./a" }\nimport {\nto = terraform_data.a\nid = path.root\n}\n',
+      'site/a/main.tf': 'locals { a = [path.root, [for path in [] : path.root]] }',
+    });
+    const compiled = compileApp(factsOf(stack));
+    expect(fileText(compiled, '../site/a/main.tf')).toBe('locals { a = ["../site", [for path in [] : path.root]] }');
+    expect(fileText(compiled, '../site/stackd_imports.tf')).toContain('path.module');
+  });
 });
 
 describe('upstream outputs', () => {

@@ -9,7 +9,7 @@ export * from './object-shape.js';
 export { keyName, unwrapped } from './loading/body.js';
 export { BUILT_IN_PROVIDER, parseProviderSource } from './provider-source.js';
 export type * from './source-tree.js';
-export { providerRequirementsOf } from './stack-tree.js';
+export { modulesUnder, providerRequirementsOf } from './stack-tree.js';
 export { checkSubjects } from './subject.js';
 export * from './target.js';
 export { mayHoldProvider } from './validation/types.js';

@@ -42,6 +42,8 @@ export interface Module {
   readonly treeRequirements: readonly ProviderRequirement[];
   readonly calls: readonly ModuleCall[];
   readonly imports: readonly ModuleBlock[];
+  /** The places that read `path.root`. */
+  readonly rootPaths: readonly Span[];
 }
 
 export interface ModuleVariable {

@@ -37,6 +37,8 @@ describe('module files', () => {
     [block('terraform', 'backend "s3" {}'), /^warning.*stackd keeps the state.*backend block/],
     [block('terraform', 'cloud {}'), /^warning.*stackd keeps the state.*cloud block/],
     [block('terraform', 'state_store "s3" {}'), /^error.*stackd keeps the state.*state_store block/],
+    ['locals { a = try(terraform.workspace, "") }', /^error.*no terraform.workspace/],
+    ['output "a" { value = tofu["workspace"] }', /^error.*no workspace/],
     ['module "again" { source = "../" }', /module in m includes itself/],
   ])('reports %j, also in a module that is called', (text, expected) => {
     const files = { 'm/main.tf': 'module "b" { source = "./b" }', 'm/b/main.tf': text };

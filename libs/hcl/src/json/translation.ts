@@ -1,5 +1,5 @@
 import { lastAtMost } from '../sorted-search.js';
-import { textOf, type Range, type SourceText, type Span } from '../source.js';
+import { textOf, type Range, rangeOf, type SourceText, type Span } from '../source.js';
 import type { JsonString } from './read-json.js';
 
 /** The value of a JSON string, with the way back through its escapes to the file. */
@@ -68,8 +68,12 @@ export class Translation implements SourceText {
   }
 
   locate(start: number, end: number): Range {
+    return rangeOf(this.fileSpanOf(start, end));
+  }
+
+  fileSpanOf(start: number, end: number): Span {
     const from = this.#fileOffsetOf(start, 'start');
-    return this.file.locate(from, end > start ? Math.max(from, this.#fileOffsetOf(end, 'end')) : from);
+    return { source: this.file, start: from, end: end > start ? Math.max(from, this.#fileOffsetOf(end, 'end')) : from };
   }
 
   #append(text: string, origin: Origin): void {
@@ -86,4 +90,9 @@ export class Translation implements SourceText {
     const inSource = copied ? span.start + offset - (this.#starts[index] ?? 0) : span[edge];
     return span.source instanceof StringContent ? span.source.fileOffsetOf(inSource) : inSource;
   }
+}
+
+/** The same stretch in the text of the file, which for JSON syntax is not the text that was parsed. */
+export function spanInFile(span: Span): Span {
+  return span.source instanceof Translation ? span.source.fileSpanOf(span.start, span.end) : span;
 }

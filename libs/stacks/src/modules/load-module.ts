@@ -10,6 +10,7 @@ import type { Module, ModuleBlock, ModuleCall, ModuleOutput } from '../module-mo
 import type { Folder } from '../source-tree.js';
 import { MODULE_FILENAME, moduleFilenames, readModuleBlocks } from './module-files.js';
 import { moduleProviders } from './module-providers.js';
+import { referencesTo } from './module-references.js';
 import { checkRootSettings } from './root-settings.js';
 
 export function loadComponentModule(source: LocatedSource | undefined, loader: Loader): Module | undefined {
@@ -60,6 +61,7 @@ function readModule(folder: Folder, loader: Loader): Module | undefined {
     ...moduleProviders(blocks, calls, loader.report),
     calls,
     imports: located.filter(({ block }) => block.type === 'import'),
+    rootPaths: referencesTo(blocks, 'path', 'root'),
   };
 }
 

@@ -1,6 +1,7 @@
-import type { Block } from '#hcl';
+import { type Block, textOf } from '#hcl';
 import type { Report } from '../diagnostics.js';
 import { blocksOfType, lastLabel } from '../loading/body.js';
+import { referencesTo } from './module-references.js';
 
 /** Reports what a module has only if it was written to be a root module. */
 export function checkRootSettings(blocks: readonly Block[], report: Report): void {
@@ -16,5 +17,9 @@ export function checkRootSettings(blocks: readonly Block[], report: Report): voi
     if (type === 'backend' || type === 'cloud') report.warn(header, 'State settings are ignored', detail);
     // The engines refuse this one.
     if (type === 'state_store') report.error(header, 'State settings in a module', detail);
+  }
+  for (const span of ['terraform', 'tofu'].flatMap((root) => referencesTo(blocks, root, 'workspace'))) {
+    const detail = `A component has no workspace, so there is no ${textOf(span)}. Use a variable, and set it in each deployment's inputs.`;
+    report.error(span, 'Invalid reference', detail);
   }
 }
