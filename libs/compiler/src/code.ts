@@ -42,7 +42,7 @@ export function isWithin(inner: Span, outer: Span): boolean {
 
 export function editedText(span: Span, edits: readonly Edit[]): string {
   let text = textOf(span);
-  for (const edit of edits.toSorted((a, b) => b.span.start - a.span.start)) {
+  for (const edit of edits.toSorted((a, b) => b.span.start - a.span.start || b.span.end - a.span.end)) {
     text = text.slice(0, edit.span.start - span.start) + edit.text + text.slice(edit.span.end - span.start);
   }
   return text;

@@ -3,6 +3,7 @@ import { BUILT_IN_PROVIDER, type Module, type ProviderSlot, targetOf } from '#st
 import { Blocked, mapAll } from './blocked.js';
 import { attributed, tupleCode } from './code.js';
 import type { Facts } from './facts.js';
+import { readsMoment } from './impure-calls.js';
 import { Program } from './program.js';
 import { addProviderBlock } from './provider-block.js';
 import { chooseProvider, type ProviderInstance } from './provider-choice.js';
@@ -73,7 +74,8 @@ function requireKnownConfiguration(facts: Facts, { block, site }: ProviderInstan
   const reads = referencesInBody(block.config).flatMap((reference) => standalonePart(reference) ?? []);
   const scratch = new Program();
   mapAll(reads, (read) => new Translator(scratch, facts, { tokens: false, forProvider: false }).inline(read, site));
-  if (!scratch.finish().uses.some(({ output }) => hasUnknown(output.value))) return;
+  // No later round would know more of timestamp() or uuid().
+  if (!scratch.finish().uses.some((use) => !readsMoment(use) && hasUnknown(use.output.value))) return;
 
   const name = `provider.${block.type}.${block.name}`;
   const answer = facts.answer({

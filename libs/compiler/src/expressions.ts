@@ -1,4 +1,4 @@
-import { type Expression, referencesIn, walk } from '#hcl';
+import { type Expression, type ExpressionOf, referencesIn, walk } from '#hcl';
 import { type ProviderRequirement, type StackDeclarations, type Target, targetOf } from '#stacks';
 import type { Edit } from './code.js';
 import { type Place, placeId } from './scope.js';
@@ -15,6 +15,13 @@ export function targetsIn(expression: Expression): Target[] {
 /** Tells apart the evaluations of one configuration's expressions, also from one process to the next. */
 export function expressionId({ source, start, end }: Expression, place: Place): string {
   return `${placeId(place)} ${source.locate(start, start).filename}:${start}-${end}`;
+}
+
+/** The calls of some of the engines' own functions, which may also be named as in `core::file`. */
+export function callsOf(expression: Expression, names: readonly string[]): ExpressionOf<'call'>[] {
+  return [...walk(expression)].flatMap((node) =>
+    node.kind === 'call' && names.includes(node.name.replace(/^core::/, '')) ? [node] : [],
+  );
 }
 
 /** What an expression passes to `sensitive()`. */

@@ -38,10 +38,20 @@ export interface UpstreamOutputs {
 
 /** The values from outside the configuration, read once when a run starts. */
 export interface PinnedValues {
+  /** What `plantimestamp()` gives. */
+  readonly planTime: string;
   /** For each `store` block whose set exists: all its keys, and the values that are read through `stable`. */
   readonly stores: readonly { name: string; keys: readonly string[]; stable: readonly [string, Value][] }[];
   /** For each `upstream_input` block, what its stack has published. */
   readonly upstreams: readonly { name: string; outputs: readonly NamedValue[] }[];
+}
+
+/** Fixed when a run first applies. */
+export interface ApplyMoment {
+  /** What `timestamp()` gives. */
+  readonly time: string;
+  /** A random UUID, from which the engine derives each result of `uuid()`. */
+  readonly seed: string;
 }
 
 /** What compiling needs besides the files. The methods throw `Blocked` when a fact is not available. */

@@ -14,6 +14,7 @@ import { attributed, type Code, quoted } from './code.js';
 import { bindDeploymentTarget } from './deployment-references.js';
 import { expressionId, providerFunctionEdits, sensitiveArguments, standsAlone, targetsIn } from './expressions.js';
 import type { ExpressionWriter, Facts, Purpose } from './facts.js';
+import { applyTimeEdits, planTimeEdits } from './impure-calls.js';
 import { type Input, writtenInput } from './inputs.js';
 import { forEachKeys, inputKeys, selectInstances } from './keys.js';
 import { mayBeNull } from './nulls.js';
@@ -44,7 +45,11 @@ export class Translator implements ExpressionWriter {
     });
     for (const argument of sensitiveArguments(expression)) this.program.addSecret(constantValue(argument));
     const declarations = place === 'deployment' ? this.facts.configuration.root : place.scope.declarations;
-    const edits = providerFunctionEdits(expression, declarations, (each) => this.program.providers.require(each));
+    const edits = [
+      ...providerFunctionEdits(expression, declarations, (each) => this.program.providers.require(each)),
+      ...planTimeEdits(expression, this.facts),
+      ...applyTimeEdits(this, bindings, expression, place),
+    ];
     return attributed(expression, bindings.around(quoted(expression, edits)));
   }
 

@@ -3,6 +3,7 @@ import { mayHoldProvider, type ProviderRequirement, type VariableBlock } from '#
 import { attributed, code, type Code, editedText, lines, quoted } from './code.js';
 import { providerFunctionEdits } from './expressions.js';
 import type { ExpressionWriter } from './facts.js';
+import { planTimeEdits } from './impure-calls.js';
 import { type Input, sensitiveInput } from './inputs.js';
 import { replacesNull } from './nulls.js';
 import type { Program } from './program.js';
@@ -36,7 +37,7 @@ interface TypedDeclaration extends Omit<VariableBlock, 'type'> {
  * Gives a reference to the result.
  */
 export function typedValue(
-  { program, purpose }: ExpressionWriter,
+  { program, facts, purpose }: ExpressionWriter,
   scope: Scope,
   declaration: TypedDeclaration,
   given: Input | undefined,
@@ -54,7 +55,10 @@ export function typedValue(
 
   const rule = ({ header, body }: Block): Code => {
     const attributes = body.attributes.map(({ name: attribute, value }) => {
-      const text = quoted(value, providerFunctionEdits(value, scope.declarations, localName));
+      const text = quoted(value, [
+...providerFunctionEdits(value, scope.declarations, localName),
+...planTimeEdits(value, facts),
+]);
       const renamed = code`[for var in [{ ${quoteString(declaration.name)} = var.value }] : ${text}][0]`;
       return attributed(value, code`${attribute} = ${name === declaration.name ? text : renamed}`);
     });

@@ -20,9 +20,11 @@ import { parseNative } from '#hcl';
 import { formatAddress } from '#stacks';
 import { AWS, block, deployment, echo, fileText, loadStack, named, UNKNOWN, value, variable } from './support.js';
 
+const PINNED = { stores: [], upstreams: [], planTime: '2030-01-01T00:00:00Z' };
+
 function factsOf(stack: ReturnType<typeof loadStack>, overrides: Partial<Facts> = {}): Facts {
   const unexpected = () => expect.unreachable('The compiler asked for more than the test gives');
-  return { ...stack, pinned: { stores: [], upstreams: [] }, answer: unexpected, outputsOf: unexpected, ...overrides };
+  return { ...stack, pinned: PINNED, answer: unexpected, outputsOf: unexpected, ...overrides };
 }
 
 /** Compiles `component.app`, and checks that the generated files parse. */
@@ -95,6 +97,28 @@ describe('a component', () => {
     const compiled = compileApp(factsOf(stack));
     expect(fileText(compiled, '../site/a/main.tf')).toBe('locals { a = ["../site", [for path in [] : path.root]] }');
     expect(fileText(compiled, '../site/stackd_imports.tf')).toContain('path.module');
+  });
+});
+
+describe('a call of uuid()', () => {
+  const nameOf = (inputs: string, key: string) => {
+    const locals = 'locals { shared = { value = uuid() } }\n';
+    const stack = loadStack(locals + echo('app', 'for_each = toset(["eu", "us"])', `inputs = ${inputs}`));
+    return /uuidv5\(.*/.exec(fileText(compileApp(factsOf(stack), {}, key), 'main.tf'))![0];
+  };
+
+  it('is one for all instances in a local value, and one for each in their own block', () => {
+    expect(nameOf('local.shared', 'eu')).toBe(nameOf('local.shared', 'us'));
+    expect(nameOf('{ value = uuid() }', 'eu')).not.toBe(nameOf('{ value = uuid() }', 'us'));
+  });
+
+  it('does not defer a provider that reads it', () => {
+    const stack = loadStack(
+      `${AWS}locals { session = uuid() }\n` +
+        block('provider "aws" "main"', block('config', 'profile = local.session')) +
+        block('component "app"', 'source = "./bucket"', 'providers = { aws = provider.aws.main }'),
+    );
+    expect(compileApp(factsOf(stack)).uses).toMatchObject([{ output: { name: 'seed' } }]);
   });
 });
 
@@ -182,7 +206,7 @@ describe('ephemeral values', () => {
         deployment('inputs = { token = store.varset.keys.api }'),
     );
     const withKeys = (...keys: string[]) =>
-      compileApp(factsOf(stack, { pinned: { stores: [{ name: 'keys', keys, stable: [] }], upstreams: [] } }));
+      compileApp(factsOf(stack, { pinned: { ...PINNED, stores: [{ name: 'keys', keys, stable: [] }] } }));
     expect(withKeys('api', 'db').ephemeral).toMatchObject([{ source: { kind: 'store', store: 'keys', key: 'api' } }]);
     expect(obstacleOf(() => withKeys('db'))).toMatchObject(failure('Unknown variable in variable set'));
   });

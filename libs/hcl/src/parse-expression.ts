@@ -214,11 +214,13 @@ function parseCall(scanner: Scanner, firstName: Token): Expression {
 
 /** What follows `for`, in an expression and in a template alike. */
 function parseLoop(scanner: Scanner, summary: string): Loop {
+  const { start } = scanner.peek();
   const first = scanner.expectName(summary, 'A name is required after "for". As a key, write "for" in quotes.');
   const second = scanner.accept(',') ? scanner.expectName(summary, 'A name is required after the comma.') : undefined;
+  const names = scanner.spanFrom(start);
   scanner.expect('in', summary, 'The keyword "in" is required after the names.');
   const collection = parseConditional(scanner);
-  return second === undefined ? { valueName: first, collection } : { keyName: first, valueName: second, collection };
+  return { ...(second === undefined ? { valueName: first } : { keyName: first, valueName: second }), names, collection };
 }
 
 function parseFor(scanner: Scanner, opening: Token): Expression {

@@ -50,6 +50,8 @@ export type ExpressionOf<Kind extends Expression['kind']> = Extract<Expression, 
 export interface Loop {
   readonly keyName?: string;
   readonly valueName: string;
+  /** Covers the one or two names. */
+  readonly names: Span;
   readonly collection: Expression;
 }
 

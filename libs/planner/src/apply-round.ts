@@ -1,10 +1,13 @@
 import {
   type AppliedValues,
+  type ApplyMoment,
   attempt,
   Blocked,
   mapAll,
+  momentValue,
   readAnswer,
   readNamedValues,
+  readsMoment,
   type UpstreamUse,
   withAppliedSecrets,
   withAppliedValues,
@@ -29,8 +32,8 @@ export type ApplyingDecision = Decision<
 };
 
 /** Given an approved round and its jobs so far, what happens next? A failure stops only what waits for it. */
-export function applyRound(schedule: Schedule, jobs: RoundJobs): ApplyingDecision {
-  return new ApplyingPass(schedule, jobs).decide();
+export function applyRound(schedule: Schedule, jobs: RoundJobs, moment: ApplyMoment): ApplyingDecision {
+  return new ApplyingPass(schedule, jobs, moment).decide();
 }
 
 class ApplyingPass {
@@ -43,6 +46,7 @@ class ApplyingPass {
   constructor(
     private readonly schedule: Schedule,
     private readonly jobs: RoundJobs,
+    private readonly moment: ApplyMoment,
   ) {
     this.#board = new JobBoard(jobs);
     this.#mispredicted = new Set(
@@ -142,7 +146,7 @@ class ApplyingPass {
     const outputs = readNamedValues(readAnswer(resultOf(job, 'evaluated').outputs, 0));
     const unknown = outputs.find(({ value }) => hasUnknown(value));
     if (!unknown) return outputs;
-    const detail = `Output "${unknown.name}" calls a function such as timestamp() or uuid(). Move that call into a component's module.`;
+    const detail = `Output "${unknown.name}" calls a function such as bcrypt(), which has a result only during an apply. Move that call into a component's module.`;
     throw new Blocked({
       kind: 'failed',
       diagnostics: [{ severity: 'error', summary: 'Output is never known', detail }],
@@ -153,7 +157,9 @@ class ApplyingPass {
     return matchesPlanned(use.output.value, this.#applied(use).value);
   }
 
-  readonly #applied: AppliedValues = ({ component, output }) => {
+  readonly #applied: AppliedValues = (use) => {
+    if (readsMoment(use)) return momentValue(this.moment, use);
+    const { component, output } = use;
     const result = this.jobs.get(jobKey('apply', component))?.result;
     return (result?.outcome === 'applied' && result.outputs.find(({ name }) => name === output.name)) || output;
   };

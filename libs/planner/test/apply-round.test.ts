@@ -104,3 +104,11 @@ it('fails on a stack output that is still unknown after the apply', () => {
   const round = applyingOutput(UNKNOWN).finish('evaluate', evaluated(outputsAnswer({ url: UNKNOWN })));
   expect(round.decision).toMatchObject(failure('Output is never known'));
 });
+
+it('gives plans the time of the run, and applies the time of its apply', () => {
+  const round = planning(echo('app', 'inputs = { value = [plantimestamp(), timestamp()] }'));
+  expect(fileText(round.spec('plan app').compiled, 'main.tf')).toContain('["2030-01-01T00:00:00Z", stackd_time]');
+  expect(applying(round.finish('plan app', planned())).spec('apply app')).toMatchObject({
+    lateValues: expect.stringContaining('2030-01-02T00:00:00Z'),
+  });
+});

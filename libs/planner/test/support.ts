@@ -19,7 +19,7 @@ export const reading = (name: string, upstream: string) =>
   echo(name, `inputs = { value = component.${upstream}.value }`);
 
 export function runOf(components: string, deployments?: string, overrides: Partial<RunSetting> = {}): RunSetting {
-  const pinned = { stores: [], upstreams: [] };
+  const pinned = { stores: [], upstreams: [], planTime: '2030-01-01T00:00:00Z' };
   return {
     ...loadStack(components, deployments),
     engine: 'terraform',
@@ -137,7 +137,7 @@ export function planOf({ decision: { outcome, diagnostics } }: ReturnType<typeof
 
 export function applying(round: ReturnType<typeof planning>) {
   const { schedule } = planOf(round);
-  return new Round((jobs) => applyRound(schedule, jobs), round.jobs);
+  return new Round((jobs) => applyRound(schedule, jobs, { time: '2030-01-02T00:00:00Z', seed: 'seed' }), round.jobs);
 }
 
 export function statuses({ decision }: Round<{ components: readonly { component: string; status: string }[] }>) {

@@ -1,5 +1,6 @@
+import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import type { PinnedValues } from '#compiler';
+import type { ApplyMoment, PinnedValues } from '#compiler';
 import {
   type ComponentProgress,
   type Diagnostic,
@@ -29,7 +30,7 @@ import {
 } from '../../../platform/index.js';
 import { deploymentFacts } from '../../deployments/index.js';
 import type { StoredConfiguration } from '../../stacks/index.js';
-import { RUN_PINNED, RUN_REPORT, type RunReport } from '../store/run-store.js';
+import { RUN_PINNED, RUN_REPORT, type RunPins, type RunReport } from '../store/run-store.js';
 
 type Rows = RunRow & { stack: StackRow; deployment: DeploymentRow };
 
@@ -85,14 +86,13 @@ export class OpenRun {
   }
 
   get setting(): RunSetting {
-    const pinned = this.services.sealer.open(RUN_PINNED, this.row);
-    if (!pinned) throw new Error(`Run ${this.row.id} has not started`);
+    const { stores, upstreams, planTime = engineTime(this.row.createdAt) } = this.#pins();
     const engine = EngineName.parse(this.row.engineName);
     return {
       configuration: forEngine(this.source.configuration, engine),
       deployment: this.block,
       engine,
-      pinned,
+      pinned: { stores, upstreams, planTime },
       destroy: this.row.destroy,
       applies: this.traits.applies,
     };
@@ -103,8 +103,16 @@ export class OpenRun {
     Object.assign(this.row, changes);
   }
 
-  pin(values: PinnedValues): void {
-    this.change({ pinned: this.services.sealer.seal(RUN_PINNED, this.row, values) });
+  pin(values: Omit<PinnedValues, 'planTime'>): void {
+    this.#storePins({ ...values, planTime: engineTime(now()) });
+  }
+
+  /** The first call fixes it for the run, since a later round does not plan again what an earlier one applied. */
+  applyMoment(): ApplyMoment {
+    const pins = this.#pins();
+    const moment = pins.moment ?? { time: engineTime(now()), seed: randomUUID() };
+    if (!pins.moment) this.#storePins({ ...pins, moment });
+    return moment;
   }
 
   /** The only way to change the run's status. The effects come first, since a final status ends its event stream. */
@@ -155,4 +163,19 @@ export class OpenRun {
     const data = { ...this.#changes, ...report };
     if (Object.keys(data).length > 0) await this.tx.run.updateMany({ where: { id }, data });
   }
+
+  #pins(): RunPins {
+    const pins = this.services.sealer.open(RUN_PINNED, this.row);
+    if (!pins) throw new Error(`Run ${this.row.id} has not started`);
+    return pins;
+  }
+
+  #storePins(pins: RunPins): void {
+    this.change({ pinned: this.services.sealer.seal(RUN_PINNED, this.row, pins) });
+  }
+}
+
+/** As the engines write a time: in whole seconds. */
+function engineTime(date: Date): string {
+  return date.toISOString().replace(/\.\d+Z$/, 'Z');
 }

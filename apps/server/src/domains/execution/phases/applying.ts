@@ -38,7 +38,7 @@ export class Applying {
     const { tx, row } = run;
     const jobs = await this.jobs.load(run);
     const schedule = await this.rounds.schedule(tx, row.id, row.round);
-    const { requests, components, diagnostics, done, outcome } = applyRound(schedule, jobs);
+    const { requests, components, diagnostics, done, outcome } = applyRound(schedule, jobs, run.applyMoment());
     run.show(components);
     run.note(`apply ${row.round}`, diagnostics);
     const stops = isStopping(run.facts, {

@@ -21,7 +21,7 @@ export class OutsideValues {
     tx: Transaction,
     stack: StackRow,
     declarations: DeploymentDeclarations,
-  ): Promise<{ pinned: PinnedValues; diagnostics: Diagnostic[] }> {
+  ): Promise<{ pinned: Omit<PinnedValues, 'planTime'>; diagnostics: Diagnostic[] }> {
     const upstreams: PinnedValues['upstreams'][number][] = [];
     const diagnostics: Diagnostic[] = [];
     for (const block of declarations.upstreamInputs.values()) {

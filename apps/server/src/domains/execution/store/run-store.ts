@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { PinnedValues } from '#compiler';
+import type { ApplyMoment, PinnedValues } from '#compiler';
 import {
   type ComponentProgress,
   type Diagnostic,
@@ -25,7 +25,13 @@ export interface RunReport {
 }
 
 export const RUN_REPORT = sealedColumn('Run', 'report').json<RunReport>();
-export const RUN_PINNED = sealedColumn('Run', 'pinned').json<PinnedValues>();
+/** What stays the same through all rounds of a run. */
+export interface RunPins extends Omit<PinnedValues, 'planTime'> {
+  readonly planTime?: string;
+  readonly moment?: ApplyMoment;
+}
+
+export const RUN_PINNED = sealedColumn('Run', 'pinned').json<RunPins>();
 export const RUN_PUSHED = sealedColumn('Run', 'pushed').json<Push>();
 
 export const UNFINISHED = { finishedAt: null } as const;
