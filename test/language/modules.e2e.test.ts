@@ -26,6 +26,22 @@ describe.each(engines)('on $name', ({ name: engine }) => {
     expect(await stack.plan(only(module, '# Another configuration'))).toMatchObject({ changed: false });
   });
 
+  it.concurrent('reads files beside the stack file that names them', async () => {
+    const stack = await daemon.stack({ engine });
+    const read = '[var.given, stack.inner.text, [for name in fileset(".", "**/*.{txt,tf}") : file(name)]]';
+    const files = {
+      'main.tfcomponent.hcl': `variable "given" { type = string }
+        stack "inner" { source = "./inner" }
+        ${output('texts', `flatten(${read})`, 'list(string)')}`,
+      'main.tfdeploy.hcl': 'deployment "test" {\n inputs = { given = file("note.txt") }\n}',
+      'inner/main.tfcomponent.hcl': output('text', 'templatefile(abspath("note.txt"), {})'),
+      'inner/note.txt': 'inner',
+      'note.txt': 'outer',
+    };
+    applied(await stack.apply(files));
+    expect(await stack.outputs()).toEqual({ texts: ['outer', 'inner', 'inner', 'outer'] });
+  });
+
   it.concurrent('carries a file that the plan wrote outside the module to the apply', async () => {
     const stack = await daemon.stack({ engine });
     const module = `

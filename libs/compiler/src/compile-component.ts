@@ -39,6 +39,8 @@ export function compileComponent(facts: Facts, request: ComponentRequest): Compi
   if (mode === 'forget') return { ...program.finish(), outputs: [] };
   if (!module) throw new Error(`The module of ${formatAddress(instance.address)} was not loaded`);
 
+  // First, so that no package that an expression reads a file from takes the module's directory.
+  const source = addModuleTree(program, module);
   const translator = new Translator(program, facts, PURPOSE);
   const inputs = mapAll(module.variables.values(), (variable) => {
     const input =
@@ -52,7 +54,7 @@ export function compileComponent(facts: Facts, request: ComponentRequest): Compi
   const providers = addProviders(translator, instance, module, request.stateProviders);
 
   const settings = [
-    `source = ${quoteString(addModuleTree(program, module))}`,
+    `source = ${quoteString(source)}`,
     providers.length > 0 ? code`providers = {\n${lines(providers)}}` : '',
     ...inputs.map(({ variable: { name, sensitive, ephemeral }, ...input }) =>
       attributed(

@@ -14,6 +14,7 @@ import { attributed, type Code, quoted } from './code.js';
 import { bindDeploymentTarget } from './deployment-references.js';
 import { expressionId, providerFunctionEdits, sensitiveArguments, standsAlone, targetsIn } from './expressions.js';
 import type { ExpressionWriter, Facts, Purpose } from './facts.js';
+import { filePathEdits } from './file-calls.js';
 import { applyTimeEdits, planTimeEdits } from './impure-calls.js';
 import { type Input, writtenInput } from './inputs.js';
 import { forEachKeys, inputKeys, selectInstances } from './keys.js';
@@ -47,6 +48,7 @@ export class Translator implements ExpressionWriter {
     const declarations = place === 'deployment' ? this.facts.configuration.root : place.scope.declarations;
     const edits = [
       ...providerFunctionEdits(expression, declarations, (each) => this.program.providers.require(each)),
+      ...filePathEdits(this.program, expression, declarations.folder),
       ...planTimeEdits(expression, this.facts),
       ...applyTimeEdits(this, bindings, expression, place),
     ];

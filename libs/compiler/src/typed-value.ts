@@ -3,6 +3,7 @@ import { mayHoldProvider, type ProviderRequirement, type VariableBlock } from '#
 import { attributed, code, type Code, editedText, lines, quoted } from './code.js';
 import { providerFunctionEdits } from './expressions.js';
 import type { ExpressionWriter } from './facts.js';
+import { filePathEdits } from './file-calls.js';
 import { planTimeEdits } from './impure-calls.js';
 import { type Input, sensitiveInput } from './inputs.js';
 import { replacesNull } from './nulls.js';
@@ -57,6 +58,7 @@ export function typedValue(
     const attributes = body.attributes.map(({ name: attribute, value }) => {
       const text = quoted(value, [
 ...providerFunctionEdits(value, scope.declarations, localName),
+...filePathEdits(program, value, scope.declarations.folder),
 ...planTimeEdits(value, facts),
 ]);
       const renamed = code`[for var in [{ ${quoteString(declaration.name)} = var.value }] : ${text}][0]`;
