@@ -42,6 +42,12 @@ describe.each(engines)('on $name', ({ name: engine }) => {
     expect(await stack.outputs()).toEqual({ texts: ['outer', 'inner', 'inner', 'outer'] });
   });
 
+  it.concurrent('warns of a provider version that a module pins in vain', async () => {
+    const stack = await daemon.stack({ engine });
+    const run = await stack.plan(withProviders(['null'], 'terraform {\n required_providers { null = "1.0.0" }\n}'));
+    expect(run.diagnostics).toMatchObject([{ severity: 'warning', range: { filename: 'a/main.tf', start: { line: 2 } } }]);
+  });
+
   it.concurrent('carries a file that the plan wrote outside the module to the apply', async () => {
     const stack = await daemon.stack({ engine });
     const module = `

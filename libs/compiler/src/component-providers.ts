@@ -1,5 +1,5 @@
 import { type Expression, hasUnknown, type Reference, referencesIn, referencesInBody } from '#hcl';
-import { BUILT_IN_PROVIDER, type Module, type ProviderSlot, targetOf } from '#stacks';
+import { BUILT_IN_PROVIDER, isIdleProvider, type Module, type ProviderSlot, targetOf } from '#stacks';
 import { Blocked, mapAll } from './blocked.js';
 import { attributed, tupleCode } from './code.js';
 import type { Facts } from './facts.js';
@@ -8,6 +8,7 @@ import { Program } from './program.js';
 import { addProviderBlock } from './provider-block.js';
 import { chooseProvider, type ProviderInstance } from './provider-choice.js';
 import { providerType } from './provider-names.js';
+import { requireProviders } from './provider-versions.js';
 import { type Instance, placeId } from './scope.js';
 import { Translator } from './translator.js';
 
@@ -22,12 +23,15 @@ export function addProviders(
   inState: readonly ProviderSlot[],
 ): string[] {
   const { providers } = translator.program;
-  module.treeRequirements.forEach((requirement) => providers.require(requirement));
+  const { root } = translator.facts.configuration;
+  requireProviders(translator.program, module, instance.site.scope.declarations, root);
 
   const needed = distinct([...module.usedProviders, ...inState]).filter(({ source }) => source !== BUILT_IN_PROVIDER);
   mapAll(needed, (slot) => configure(translator, instance, slot));
 
-  const passed = distinct([...module.aliases, ...module.usedProviders]);
+  const passed = distinct([...module.aliases, ...module.usedProviders]).filter(
+({ source }) => !isIdleProvider(source, module, root),
+);
   for (const slot of passed) {
     if (slot.alias === undefined || needed.some((each) => sameSlot(each, slot))) continue;
     translator.program.addBlock(`provider "${providers.require(slot)}" {\nalias = "${slot.alias}"\n}`);

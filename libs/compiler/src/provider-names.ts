@@ -4,20 +4,35 @@ import { BUILT_IN_PROVIDER, type ProviderRequirement, type ProviderSource } from
 
 type Requirement = Pick<ProviderRequirement, 'source' | 'explicitHost' | 'version'>;
 
+type Pin = NonNullable<RootModule['providers'][number]['pins']>[number];
+
+interface Entry {
+  readonly name: string;
+  readonly address: string;
+  readonly constraints: Set<string>;
+  readonly pins: Pin[];
+}
+
 /** The providers that one generated module requires, and its local names for them. */
 export class ProviderNames {
-  readonly #entries = new Map<ProviderSource, { name: string; address: string; constraints: Set<string> }>();
+  readonly #entries = new Map<ProviderSource, Entry>();
 
   /** The first requirement of a source decides how its host is spelled. */
   require({ source, explicitHost, version }: Requirement): string {
     const entry = this.#entries.get(source) ?? {
       name: this.#freeName(source),
-      address: explicitHost ? `${explicitHost}/${source}` : source,
+      address: writtenSource({ source, explicitHost }),
       constraints: new Set<string>(),
+      pins: [],
     };
     this.#entries.set(source, entry);
     if (version !== undefined) entry.constraints.add(version);
     return entry.name;
+  }
+
+  /** For a provider that is required already. */
+  pin(source: ProviderSource, pin: Pin): void {
+    this.#entries.get(source)?.pins.push(pin);
   }
 
   write(): string {
@@ -30,7 +45,7 @@ export class ProviderNames {
   list(): RootModule['providers'] {
     return [...this.#entries.values()]
       .filter(({ address }) => address !== BUILT_IN_PROVIDER)
-      .map(({ address, constraints }) => ({ source: address, constraints: [...constraints] }));
+      .map(({ address, constraints, pins }) => ({ source: address, constraints: [...constraints], pins }));
   }
 
   #freeName(source: ProviderSource): string {
@@ -42,4 +57,8 @@ export class ProviderNames {
 
 export function providerType(source: ProviderSource): string {
   return source.slice(source.lastIndexOf('/') + 1);
+}
+
+export function writtenSource({ source, explicitHost }: Requirement): string {
+  return explicitHost ? `${explicitHost}/${source}` : source;
 }

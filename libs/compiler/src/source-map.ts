@@ -26,6 +26,7 @@ export interface SourceMap {
   readonly names: readonly (readonly [string, string])[];
 }
 
+const LOCK_FILE = '.terraform.lock.hcl';
 const MENTIONED_PLACE = /([^\s"]+\.tf(?:\.json)?):(\d+),(\d+)-(?:\d+,)?\d+/g;
 const VALIDATION_RULE = /validation rule at (\S+):(\d+),/;
 
@@ -55,6 +56,8 @@ function failedRule({ detail }: Diagnostic, { files }: SourceMap): Range | undef
 
 export function locate(range: Range, sourceMap: SourceMap): { range?: Range; origin?: Origin } {
   const filename = posix.normalize(range.filename);
+  // The stack's lock file and the operator's are named as the user knows them.
+  if (filename === LOCK_FILE || posix.isAbsolute(filename)) return { range };
   const generated = sourceMap.files.find(({ path }) => path === filename);
   if (!generated) return { range: { ...range, filename: userFilename(filename, sourceMap) } };
 

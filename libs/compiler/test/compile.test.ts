@@ -160,7 +160,7 @@ describe('providers', () => {
     const compiled = compileApp(factsOf(stack, giving({ value: 'eu-west-1' })));
     expect(compiled.uses).toMatchObject([{ component: 'component.db', followsApply: true }]);
     expect(fileText(compiled, 'upstream.tf')).toContain('["eu-west-1", local.late[0]][terraform.applying ? 1 : 0]');
-    expect(compiled.rootModule.providers).toEqual([{ source: 'hashicorp/aws', constraints: ['~> 6.0'] }]);
+    expect(compiled.rootModule.providers).toEqual([{ source: 'hashicorp/aws', constraints: ['~> 6.0'], pins: [] }]);
   });
 
   it('defer the component while their configuration is unknown', () => {
@@ -169,6 +169,17 @@ describe('providers', () => {
       kind: 'deferred',
       reason: 'the configuration of provider.aws.main is not known until apply',
     });
+  });
+
+  it("are bound by the stack's constraint alone, and a module's can be hidden from the engine", () => {
+    const entry = 'cloud = { source = "hashicorp/aws", version = "5.0.0", configuration_aliases = [cloud.west] }';
+    const pinning = loadStack(AWS + block('component "app"', 'source = "./old"'), undefined, {
+      'old/main.tf': block('terraform', block('required_providers', entry)),
+    });
+    const override = { text: expect.stringContaining(entry.replace(' version = "5.0.0",', '')) };
+    expect(compileApp(factsOf(pinning)).rootModule.providers).toMatchObject([
+      { constraints: ['~> 6.0'], pins: [{ constraint: '5.0.0', range: { filename: '../old/main.tf' }, override }] },
+    ]);
   });
 
   it('must be passed while the state has resources of them', () => {
@@ -282,6 +293,13 @@ describe('the source map', () => {
     expect(mapDiagnostics([error], compile().sourceMap)).toMatchObject([
       { detail: 'In aws_vpc.a', range: { filename: 'echo/main.tf', start } },
     ]);
+  });
+
+  it("leaves the name of the stack's lock file", () => {
+    const start = { line: 2, column: 1 };
+    const range = { filename: '.terraform.lock.hcl', start, end: start };
+    const error: Diagnostic = { severity: 'error', summary: '', detail: '', range };
+    expect(mapDiagnostics([error], compile().sourceMap)).toEqual([error]);
   });
 
   it('drops an error that only repeats another', () => {

@@ -60,6 +60,14 @@ export const Claim = z.object({
 });
 export type Claim = z.infer<typeof Claim>;
 
+/** A module's constraint on a provider's version. The stack's choice overrules it. */
+const ProviderPin = z.object({
+  constraint: z.string(),
+  range: Diagnostic.shape.range,
+  /** The file that hides the constraint from the engine. It is written only if the version does not meet it. */
+  override: z.object({ path: z.string(), text: z.string() }),
+});
+
 /** Paths are relative to the root module's folder. */
 export const RootModule = z.object({
   /** The generated files, and the files of the user's modules that had to be patched. */
@@ -71,7 +79,14 @@ export const RootModule = z.object({
   /** Remote sources, and where to unpack each. */
   packages: z.array(z.object({ archiveId: z.string(), directory: z.string() })),
   /** Without the built-in provider. A source has no host if it means the engine's own registry. */
-  providers: z.array(z.object({ source: z.string(), constraints: z.array(z.string()) })),
+  providers: z.array(
+    z.object({
+      source: z.string(),
+      /** The stack's, which bind. */
+      constraints: z.array(z.string()),
+      pins: z.array(ProviderPin).optional(),
+    }),
+  ),
   /** Whether it has ephemeral variables to ask the server for. */
   ephemeral: z.boolean(),
 });

@@ -1,4 +1,5 @@
 export { linkProviders } from './link.js';
+export { overruledPins } from './pins.js';
 export { type ProvidedProvider, ProviderStore } from './provider-store.js';
 export { ProviderTrustError } from './trust-error.js';
 export { writeLockFile } from './write-lock-file.js';

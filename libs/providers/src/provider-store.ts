@@ -1,6 +1,6 @@
 import { readdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
-import type { EngineName, RootModule, UsedProvider } from '#contracts';
+import type { EngineName, UsedProvider } from '#contracts';
 import type { Fetch } from '#network';
 import { VersionConstraints } from '#sources';
 import { addressOf, aliasesOf, partsOf, PLATFORM } from './address.js';
@@ -9,9 +9,10 @@ import { LOCK_FILE_NAME, parseLockFile, type TrustedEntry } from './lock-file.js
 import { findLockedPackage } from './locked-package.js';
 import { mirroredPackages } from './mirror.js';
 import { type CachedPackage, PackageCache } from './package-cache.js';
+import { chooseVersion } from './pins.js';
 import { changedSincePlan, conflictsWithLock, noPackageFitsLock, notVouchedFor } from './refusals.js';
 import type { RegistryHosts } from './registry.js';
-import { mergeRequirements, type Requirement } from './requirements.js';
+import { mergeRequirements, type Requirement, type StatedRequirement } from './requirements.js';
 import { forEachProvider, refusal } from './trust-error.js';
 
 export interface ProviderStoreOptions {
@@ -28,7 +29,7 @@ export interface ProviderStoreOptions {
 
 export interface ProviderRequest {
   readonly engine: EngineName;
-  readonly requirements: Readonly<RootModule['providers']>;
+  readonly requirements: readonly StatedRequirement[];
   /** The text of the stack's lock file. */
   readonly lockFile?: string;
   /** For an apply: the packages that its plan used. */
@@ -97,11 +98,10 @@ export class ProviderStore {
   }
 
   async #provideMirrored(requirement: Requirement, engine: EngineName): Promise<ProvidedProvider> {
-    const constraints = new VersionConstraints(requirement.constraints);
     const unfit = new Set<string>();
     for (const alias of aliasesOf(requirement.address)) {
       const packages = await mirroredPackages(this.#options.mirror, alias, PLATFORM);
-      const version = constraints.newestOf([...packages.keys()]);
+      const version = chooseVersion(requirement, [...packages.keys()]);
       const location = version && packages.get(version);
       if (location) {
         const found = await this.#places.installer.fromMirror(location);

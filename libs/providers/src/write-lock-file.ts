@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs';
 import { readFile, rename, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import type { EngineName, RootModule } from '#contracts';
+import type { EngineName } from '#contracts';
 import { VersionConstraints } from '#sources';
 import { aliasesOf, partsOf, PLATFORM, REGISTRY_HOSTS } from './address.js';
 import { matches } from './installer.js';
 import { formatLockEntries, LOCK_FILE_NAME, type LockEntry, parseLockFile } from './lock-file.js';
 import { type LockOrigin, mirrorOrigin, registryOrigin } from './lock-origins.js';
+import { chooseVersion } from './pins.js';
 import type { RegistryHosts } from './registry.js';
-import { mergeRequirements, type Requirement } from './requirements.js';
+import { mergeRequirements, type Requirement, type StatedRequirement } from './requirements.js';
 import { forEachProvider, refusal } from './trust-error.js';
 
 const HEADER = '# The provider versions and packages that this stack may run. Renew it with "stackd lock".\n\n';
@@ -16,7 +17,7 @@ const HEADER = '# The provider versions and packages that this stack may run. Re
 export interface LockRequest {
   /** The stack's folder. */
   readonly directory: string;
-  readonly requirements: Readonly<RootModule['providers']>;
+  readonly requirements: readonly StatedRequirement[];
   /** Whose registry a source without a host means. By default, that of the present entries, or else Terraform's. */
   readonly engine?: EngineName;
   /** A filesystem mirror to read in place of the registries. */
@@ -62,17 +63,18 @@ export async function writeLockFile(request: LockRequest): Promise<LockResult> {
 }
 
 async function lock(
-  { address, constraints: texts }: Requirement,
+  requirement: Requirement,
   locked: ReadonlyMap<string, LockEntry>,
   { mirror, platforms: named = [], upgrade, registryHosts }: LockRequest,
 ): Promise<LockEntry> {
-  const constraints = new VersionConstraints(texts);
+  const { address } = requirement;
+  const constraints = new VersionConstraints(requirement.constraints);
   const platforms = named.length > 0 ? named : [PLATFORM];
   const origin = mirror ? mirrorOrigin(mirror, address, platforms) : registryOrigin(address, registryHosts);
 
   const previous = upgrade ? undefined : previousEntry(address, locked);
   const fitting = previous && constraints.admits(previous.version) ? previous : undefined;
-  const version = fitting?.version ?? (await newestVersion(origin, constraints));
+  const version = fitting?.version ?? (await newestVersion(origin, requirement));
   const kept = fitting?.address === address ? fitting.hashes : [];
   const entry = { address, version, constraints: constraints.toString(), hashes: kept };
   if (kept.length > 0 && named.length === 0) return entry;
@@ -88,15 +90,15 @@ async function lock(
   return { ...entry, hashes: [...kept, ...packages.flatMap(({ h1, zh }) => (zh ? [h1, zh] : [h1]))] };
 }
 
-async function newestVersion(origin: LockOrigin, constraints: VersionConstraints): Promise<string> {
+async function newestVersion(origin: LockOrigin, requirement: Requirement): Promise<string> {
   const versions = await origin.versions();
-  const version = constraints.newestOf(versions);
+  const version = chooseVersion(requirement, versions);
   if (version !== undefined) return version;
   const newest = new VersionConstraints([]).newestOf(versions);
   throw new Error(
     newest === undefined
       ? `There is no release of it in ${origin.name}.`
-      : `No version in ${origin.name} meets "${constraints.toString()}". The newest is ${newest}.`,
+      : `No version in ${origin.name} meets "${new VersionConstraints(requirement.constraints).toString()}". The newest is ${newest}.`,
   );
 }
 

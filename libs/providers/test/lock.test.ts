@@ -37,6 +37,15 @@ it('replaces an entry that a constraint rules out', async () => {
   expect((await lock({ requirements: needs('> 1') })).providers).toMatchObject([{ version: '2.0.0' }]);
 });
 
+it.each([
+  ['< 2', '1.0.0'],
+  ['0.5.0', '2.0.0'],
+])("follows a module's pin %s only if it can", async (constraint, version) => {
+  const { lock } = await setUp('', [v1, v2]);
+  const requirements = needs('>= 1').map((each) => ({ ...each, pins: [{ constraint }] }));
+  expect((await lock({ requirements })).providers).toMatchObject([{ version }]);
+});
+
 it("renews for OpenTofu at the same version, and keeps Terraform's entry", async () => {
   const { lock, text } = await setUp(lockOf('1.0.0', [v1.h1]), [], [other, v2]);
   await lock({ engine: 'opentofu' });

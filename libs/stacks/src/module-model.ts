@@ -40,6 +40,8 @@ export interface Module {
   readonly handedOn: ReadonlyMap<string, ProviderSource>;
   /** Every provider that this module or one below declares or implies, once for each constraint. */
   readonly treeRequirements: readonly ProviderRequirement[];
+  /** Those of them that a resource, a function or the `providers` of a call names. */
+  readonly treeUses: ReadonlySet<ProviderSource>;
   readonly calls: readonly ModuleCall[];
   readonly imports: readonly ModuleBlock[];
   /** The places that read `path.root`. */

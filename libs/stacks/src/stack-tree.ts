@@ -1,6 +1,5 @@
-import type { ComponentBlock, Configuration, StackBlock, StackDeclarations } from './model.js';
-import type { Module, ProviderSource } from './module-model.js';
-import { BUILT_IN_PROVIDER } from './provider-source.js';
+import type { ComponentBlock, StackBlock, StackDeclarations } from './model.js';
+import type { Module } from './module-model.js';
 
 /** The `component` and `stack` blocks, and what `removed` blocks have in their place. */
 function callsIn({ components, stacks, removed }: StackDeclarations): (ComponentBlock | StackBlock)[] {
@@ -28,23 +27,4 @@ export function modulesUnder(roots: Iterable<Module>): Set<Module> {
     for (const { module } of calls) if (module) modules.add(module);
   }
   return modules;
-}
-
-/** Every provider that must be installed for the whole stack, with all version constraints on it. */
-export function providerRequirementsOf({ root }: Configuration): { source: ProviderSource; constraints: string[] }[] {
-  const stacks = [...stacksUnder(root)];
-  const requirements = [
-    ...stacks.flatMap(({ requiredProviders }) => [...requiredProviders.values()]),
-    ...[...new Set(stacks.flatMap(modulesIn))].flatMap(({ treeRequirements }) => treeRequirements),
-  ];
-
-  const constraints = new Map<ProviderSource, Set<string>>();
-  for (const { source, version } of requirements) {
-    const versions = constraints.get(source) ?? new Set();
-    constraints.set(source, version === undefined ? versions : versions.add(version));
-  }
-  constraints.delete(BUILT_IN_PROVIDER);
-  return [...constraints.keys()]
-    .sort()
-    .map((source) => ({ source, constraints: [...(constraints.get(source) ?? [])] }));
 }

@@ -165,16 +165,18 @@ describe('remote sources', () => {
 });
 
 describe('provider requirements', () => {
-  it('gathers the constraints of stacks and module trees, without the built-in provider', () => {
+  it('gathers the constraints of stacks and the pins of modules, without the built-in provider or an unused one', () => {
     const { configuration } = load({
       'main.tfcomponent.hcl': AWS + block('stack "s"', 'source = "./s"'),
       's/s.tfcomponent.hcl': block('component "a"', 'source = "../a"'),
       'a/main.tf': 'resource "terraform_data" "a" {}\ndata "tls_certificate" "a" {}\nmodule "b" { source = "./b" }',
-      'a/b/main.tf': 'terraform {\nrequired_providers { aws = ">= 6.2" }\n}',
+      'a/b/main.tf': `terraform {\nrequired_providers {\naws = ">= 6.2"\nidle = "1.0"\ntime = {}\n}\n}
+        locals { a = provider::time::rfc3339_parse("") }`,
     });
-    expect(providerRequirementsOf(configuration)).toEqual([
-      { source: 'hashicorp/aws', constraints: ['~> 6.0', '>= 6.2'] },
-      { source: 'hashicorp/tls', constraints: [] },
+    expect(providerRequirementsOf(configuration)).toMatchObject([
+      { source: 'hashicorp/aws', constraints: ['~> 6.0'], pins: [{ constraint: '>= 6.2' }] },
+      { source: 'hashicorp/time', constraints: [], pins: [] },
+      { source: 'hashicorp/tls', constraints: [], pins: [] },
     ]);
   });
 

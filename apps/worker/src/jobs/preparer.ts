@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Inject, Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { UsedProvider } from '#contracts';
+import { type RootModule, UsedProvider } from '#contracts';
 import { Engine } from '#engine';
 import { AddressPolicy, withLoopback } from '#network';
 import { linkProviders, ProviderStore } from '#providers';
@@ -13,6 +13,7 @@ import { SETTINGS } from '../tokens.js';
 import { SpareUploads } from '../work-directory/spare-uploads.js';
 import { InstalledEngines } from './installed-engines.js';
 import type { Job, PreparedJob, PrepareOptions } from './job.js';
+import { withPinsOverruled } from './overruled-pins.js';
 import { ProviderServing } from './provider-serving.js';
 
 const ARCHIVE_CACHE_BYTES = 128 * 1024 * 1024;
@@ -46,7 +47,7 @@ export class Preparer {
       lockFile: task.lockFile,
       exact: task.kind === 'apply' ? task.providers : undefined,
     });
-    const uploadStamps = await this.#layOutSources(job);
+    const uploadStamps = await this.#layOutSources(job, withPinsOverruled(job, provided));
     const { root, data } = job.directory.layout;
     linkProviders(provided, { rootDirectory: root, dataDirectory: data });
     mkdirSync(job.directory.scratch);
@@ -73,9 +74,9 @@ export class Preparer {
     });
   }
 
-  async #layOutSources(job: Job): Promise<UploadStamps | undefined> {
+  async #layOutSources(job: Job, rootModule: RootModule): Promise<UploadStamps | undefined> {
     const { directory, assignment } = job;
-    const { sources, rootModule } = assignment.task;
+    const { sources } = assignment.task;
     const isUnpatched = !patchesUpload(directory, rootModule);
     const spare = isUnpatched ? await this.spares.take(spareKey(job), directory) : undefined;
     if (!spare) await unpackUpload(directory, await this.#archive(job, sources.archiveId));

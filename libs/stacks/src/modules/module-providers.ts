@@ -1,13 +1,13 @@
-import type { Block, Expression, ObjectItem } from '#hcl';
+import { type Block, type Expression, type ObjectItem, textOf, walk } from '#hcl';
 import type { Report } from '../diagnostics.js';
-import { argument, blocksOfType, dottedName } from '../loading/body.js';
+import { argument, blocksOfType, dottedName, expressionsIn } from '../loading/body.js';
 import { decodeRequirement, fieldOf } from '../loading/provider-requirement.js';
 import type { Module, ModuleCall, ProviderRequirement, ProviderSlot } from '../module-model.js';
 import { impliedSource, slotId, slotOf } from '../provider-source.js';
 import { entriesOf } from './module-files.js';
 
 type Requirements = Module['requiredProviders'];
-type ModuleProviders = Pick<Module, 'requiredProviders' | 'aliases' | 'usedProviders' | 'handedOn' | 'treeRequirements'>;
+type ModuleProviders = Pick<Module, 'requiredProviders' | 'aliases' | 'usedProviders' | 'handedOn' | 'treeRequirements' | 'treeUses'>;
 
 const RESOURCE_BLOCKS = new Set(['resource', 'data', 'ephemeral', 'action']);
 
@@ -61,7 +61,21 @@ export function moduleProviders(
     treeRequirements: distinct([...declared, ...implied, ...below], ({ source, explicitHost, version }) =>
       [source, explicitHost, version].join(' '),
     ),
+    treeUses: new Set([
+      ...own.map(({ slot }) => slot.source),
+      ...functionProviders(blocks).map((name) => sourceOf(name, requiredProviders)),
+      ...calls.flatMap(passedBy).flatMap(({ value }) => slotNamedBy(value, requiredProviders)?.source ?? []),
+      ...calls.flatMap(({ module }) => [...(module?.treeUses ?? [])]),
+    ]),
   };
+}
+
+/** The local names in calls such as `provider::aws::arn_parse()`. */
+function functionProviders(blocks: readonly Block[]): string[] {
+  return blocks
+    .filter((block) => textOf(block).includes('::'))
+    .flatMap(({ body }) => expressionsIn(body).flatMap((expression) => [...walk(expression)]))
+    .flatMap((node) => (node.kind === 'call' && /^provider::(.+)::/.exec(node.name)?.[1]) || []);
 }
 
 export function resourceSlot(resource: Block, requirements: Requirements): ProviderSlot {
