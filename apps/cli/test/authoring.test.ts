@@ -17,6 +17,25 @@ describe('stackd init', () => {
   });
 });
 
+describe('stackd validate', () => {
+  it.each([
+    ['3.0.0', 0, []],
+    ['3.1.0', 0, [{ severity: 'warning', range: { filename: 'old/main.tf' } }]],
+    ['2.0.0', 1, [{ severity: 'error', range: { filename: '.terraform.lock.hcl' } }]],
+    ['newest', 1, [{ summary: 'Invalid lock file' }]],
+  ])('checks the locked version %s against the stack and its modules', async (version, status, diagnostics) => {
+    const folder = folderWith({
+      'main.tfcomponent.hcl': `required_providers { null = { source = "hashicorp/null", version = "~> 3.0" } }
+        component "a" { source = "./old" }`,
+      'main.tfdeploy.hcl': 'deployment "dev" {}',
+      'old/main.tf': 'terraform {\n required_providers { null = "3.0.0" }\n}',
+      '.terraform.lock.hcl': `provider "registry.terraform.io/hashicorp/null" { version = "${version}" }`,
+    });
+    const result = await stackd(['validate', folder, '--json']);
+    expect([result.status, result.json().diagnostics]).toMatchObject([status, diagnostics]);
+  });
+});
+
 describe('stackd graph', () => {
   const folder = () =>
     folderWith({

@@ -1,3 +1,4 @@
+export { checkLockFile } from './check-lock-file.js';
 export { linkProviders } from './link.js';
 export { overruledPins } from './pins.js';
 export { type ProvidedProvider, ProviderStore } from './provider-store.js';

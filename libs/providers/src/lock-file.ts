@@ -1,5 +1,6 @@
-import type { UsedProvider } from '#contracts';
+import type { EngineName, UsedProvider } from '#contracts';
 import { type Block, constantString, parseNative, quoteString, type Range, rangeOf, type Span } from '#hcl';
+import { aliasesOf, partsOf, REGISTRY_HOSTS } from './address.js';
 import { ProviderTrustError, refusal } from './trust-error.js';
 
 export const LOCK_FILE_NAME = '.terraform.lock.hcl';
@@ -71,4 +72,15 @@ export function formatLockEntries(entries: readonly LockEntry[]): string {
       return `provider ${quoteString(address)} {\n${lines.map((line) => `  ${line}\n`).join('')}}\n`;
     })
     .join('\n');
+}
+
+/** An entry for either engine's registry serves both. */
+export function entryFor(address: string, locked: ReadonlyMap<string, LockEntry>): LockEntry | undefined {
+  return aliasesOf(address).flatMap((alias) => locked.get(alias) ?? [])[0];
+}
+
+/** The engine that the entries were written for. */
+export function engineOf(locked: ReadonlyMap<string, LockEntry>): EngineName {
+  const hosts = new Set([...locked.keys()].map((address) => partsOf(address).host));
+  return hosts.has(REGISTRY_HOSTS.opentofu) && !hosts.has(REGISTRY_HOSTS.terraform) ? 'opentofu' : 'terraform';
 }

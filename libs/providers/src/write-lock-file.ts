@@ -3,9 +3,9 @@ import { readFile, rename, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { EngineName } from '#contracts';
 import { VersionConstraints } from '#sources';
-import { aliasesOf, partsOf, PLATFORM, REGISTRY_HOSTS } from './address.js';
+import { aliasesOf, PLATFORM } from './address.js';
 import { matches } from './installer.js';
-import { formatLockEntries, LOCK_FILE_NAME, type LockEntry, parseLockFile } from './lock-file.js';
+import { engineOf, entryFor, formatLockEntries, LOCK_FILE_NAME, type LockEntry, parseLockFile } from './lock-file.js';
 import { type LockOrigin, mirrorOrigin, registryOrigin } from './lock-origins.js';
 import { chooseVersion } from './pins.js';
 import type { RegistryHosts } from './registry.js';
@@ -57,7 +57,7 @@ export async function writeLockFile(request: LockRequest): Promise<LockResult> {
   const providers = entries.map(({ address, version }) => ({
     address,
     version,
-    previousVersion: previousEntry(address, locked)?.version,
+    previousVersion: entryFor(address, locked)?.version,
   }));
   return { file, changed, providers };
 }
@@ -72,7 +72,7 @@ async function lock(
   const platforms = named.length > 0 ? named : [PLATFORM];
   const origin = mirror ? mirrorOrigin(mirror, address, platforms) : registryOrigin(address, registryHosts);
 
-  const previous = upgrade ? undefined : previousEntry(address, locked);
+  const previous = upgrade ? undefined : entryFor(address, locked);
   const fitting = previous && constraints.admits(previous.version) ? previous : undefined;
   const version = fitting?.version ?? (await newestVersion(origin, requirement));
   const kept = fitting?.address === address ? fitting.hashes : [];
@@ -102,10 +102,6 @@ async function newestVersion(origin: LockOrigin, requirement: Requirement): Prom
   );
 }
 
-function previousEntry(address: string, locked: ReadonlyMap<string, LockEntry>): LockEntry | undefined {
-  return aliasesOf(address).flatMap((alias) => locked.get(alias) ?? [])[0];
-}
-
 /** One file can serve both engines, for as long as they agree on the version. */
 function otherEngineEntries(entries: readonly LockEntry[], locked: ReadonlyMap<string, LockEntry>): LockEntry[] {
   return entries.flatMap(({ address, version }) =>
@@ -114,9 +110,4 @@ function otherEngineEntries(entries: readonly LockEntry[], locked: ReadonlyMap<s
       .flatMap((alias) => locked.get(alias) ?? [])
       .filter((other) => other.version === version),
   );
-}
-
-function engineOf(locked: ReadonlyMap<string, LockEntry>): EngineName {
-  const hosts = new Set([...locked.keys()].map((address) => partsOf(address).host));
-  return hosts.has(REGISTRY_HOSTS.opentofu) && !hosts.has(REGISTRY_HOSTS.terraform) ? 'opentofu' : 'terraform';
 }

@@ -1,7 +1,8 @@
 import { hasErrors, type EngineName } from '#contracts';
+import { checkLockFile } from '#providers';
 import { green, paragraphs, printable, renderDiagnostics } from '#report';
 import { directoryTree } from '#sources';
-import { checkSubjects, loadConfiguration, type RemoteSource } from '#stacks';
+import { checkSubjects, loadConfiguration, providerRequirementsOf, type RemoteSource, withExcerpt } from '#stacks';
 import { folderName, stackFolder } from '../target.js';
 import type { Terminal } from '../terminal/terminal.js';
 
@@ -9,7 +10,13 @@ export function validate(terminal: Terminal, { dir, engine }: { dir?: string; en
   const folder = stackFolder(dir);
   const { configuration, unresolved, ...loaded } = loadConfiguration({ tree: directoryTree(folder), engine });
   const names = { organization: 'default', project: 'default', stack: folderName(folder) };
-  const diagnostics = [...loaded.diagnostics, ...checkSubjects(configuration, names)];
+  const { lockFile = '', texts } = configuration;
+  const ofLockFile = checkLockFile(lockFile, providerRequirementsOf(configuration), engine);
+  const diagnostics = [
+    ...loaded.diagnostics,
+    ...checkSubjects(configuration, names),
+    ...ofLockFile.map((diagnostic) => withExcerpt(diagnostic, texts)),
+  ];
   const unchecked = [...new Set(unresolved.map(sourceText))];
   const isValid = !hasErrors(diagnostics);
   if (!isValid) terminal.exitStatus = 1;
