@@ -48,6 +48,20 @@ describe.each(engines)('on $name', ({ name: engine }) => {
     expect(run.diagnostics).toMatchObject([{ severity: 'warning', range: { filename: 'a/main.tf', start: { line: 2 } } }]);
   });
 
+  it.concurrent('calls a module whose source is built from a local and an input', async () => {
+    const stack = await daemon.stack({ engine });
+    const module = `
+      variable "name" {
+        default = "missing"
+        ${engine === 'terraform' ? 'const = true' : ''}
+      }
+      locals { base = ".." }
+      module "b" { source = "\${local.base}/\${var.name}" }`;
+    const components = 'locals { name = "echo" }\ncomponent "a" {\n source = "./a"\n inputs = { name = local.name }\n}';
+    const run = await stack.plan(stackOf(components, { 'a/main.tf': module }));
+    expect([errorsOf(run), changesOf(run)]).toEqual([[], ['component.a module.b.terraform_data.this create']]);
+  });
+
   it.concurrent('carries a file that the plan wrote outside the module to the apply', async () => {
     const stack = await daemon.stack({ engine });
     const module = `

@@ -1,5 +1,5 @@
 import { type PlanMode, ROOT_MODULE } from '#contracts';
-import { quoteString, type Value } from '#hcl';
+import { quoteString, type Value, writeValue } from '#hcl';
 import { formatAddress, type Module, type ModuleOutput, type ModuleVariable, type ProviderSlot } from '#stacks';
 import { attempt, Blocked, mapAll } from './blocked.js';
 import { attributed, code, lines } from './code.js';
@@ -78,7 +78,10 @@ export function compileComponent(facts: Facts, request: ComponentRequest): Compi
 }
 
 function declaredInput(translator: Translator, { block, site }: Instance, variable: ModuleVariable): Input | undefined {
-  const input = inputOf(translator, block.inputs, site, variable.name);
+  const fixed = block.module?.sourceInputs.get(variable.name);
+  // The engine computes a source before it plans, when it can follow few references.
+  if (typeof fixed === 'object') return { reference: writeValue(fixed), expression: block.header, constant: fixed };
+  const input = fixed === 'unset' ? undefined : inputOf(translator, block.inputs, site, variable.name);
   if (input) return withDefault(translator, site.scope, variable, input);
   if (variable.default) return undefined;
   const detail = `The module's variable "${variable.name}" has no default. Set it in inputs.`;

@@ -1,4 +1,4 @@
-import type { Block, Expression, Span } from '#hcl';
+import type { Block, Expression, Span, Value } from '#hcl';
 import type { Folder } from './source-tree.js';
 
 /**
@@ -43,10 +43,15 @@ export interface Module {
   /** Those of them that a resource, a function or the `providers` of a call names. */
   readonly treeUses: ReadonlySet<ProviderSource>;
   readonly calls: readonly ModuleCall[];
+  /** What its caller gave for the variables that decide a `source` or `version`, here or below. */
+  readonly sourceInputs: ReadonlyMap<string, GivenValue>;
   readonly imports: readonly ModuleBlock[];
   /** The places that read `path.root`. */
   readonly rootPaths: readonly Span[];
 }
+
+/** A constant string, number or bool, or why there is none. */
+export type GivenValue = Extract<Value, { value: unknown }> | 'unset' | 'computed';
 
 export interface ModuleVariable {
   readonly name: string;
@@ -72,7 +77,7 @@ export interface ModuleBlock {
 
 export interface ModuleCall extends ModuleBlock {
   readonly name: string;
-  /** As written. */
+  /** As written, with its constants filled in. */
   readonly source: string;
   readonly remote: boolean;
   /** Absent if the source is remote and not fetched, or could not be read. */

@@ -46,6 +46,45 @@ describe('module files', () => {
   });
 });
 
+describe('the source of a call', () => {
+  const files = {
+    'm/main.tf': 'variable "size" { default = "small" }\nmodule "b" {\nsource = "../pick"\nkind = var.size\n}',
+    'pick/main.tf.json': JSON.stringify({
+      variable: { kind: {} },
+      locals: { paths: { base: '../sizes' } },
+      module: { c: { source: '${local.paths.base}/${var.kind}' } },
+    }),
+    'sizes/small/main.tf': '',
+    'sizes/large/main.tf': '',
+  };
+
+  it('follows constant locals and variables, for each caller', () => {
+    const other = block('component "b"', 'source = "./m"', 'inputs = { size = local.size }');
+    const { root } = load({
+      ...files,
+      'main.tfcomponent.hcl': `locals { size = "large" }\n${component()}${other}`,
+    }).configuration;
+    const sources = [...root.components.values()].map(({ module }) => module!.calls[0]!.module!.calls[0]!.source);
+    expect(sources).toEqual(['../sizes/small', '../sizes/large']);
+  });
+
+  it('takes its version from a local', () => {
+    const text = 'locals { v = "1.2.0" }\nmodule "b" {\nsource = "acme/net/aws"\nversion = "~> ${local.v}"\n}';
+    const { unresolved } = load({ 'main.tfcomponent.hcl': component(), 'm/main.tf': text });
+    expect(unresolved).toEqual([{ address: 'acme/net/aws', version: '~> 1.2.0' }]);
+  });
+
+  it.each(['var.size', 'lower("A")'])('cannot depend on the input %s', (input) => {
+    const text = `variable "size" { type = string }\n${component(`inputs = { size = ${input} }`)}`;
+    expect(problems(text, files)).toEqual([expect.stringMatching(/^error: Invalid source argument/)]);
+  });
+
+  it('ends at a local that refers to itself', () => {
+    const text = 'locals { a = "${local.a}${local.a}" }\nmodule "b" { source = local.a }';
+    expect(problems(component(), { 'm/main.tf': text })).toEqual([expect.stringMatching(/Invalid source argument/)]);
+  });
+});
+
 describe('providers', () => {
   const providers = `${AWS}provider "aws" "this" {}\n`;
   const bucket = 'resource "aws_s3_bucket" "a" {}';

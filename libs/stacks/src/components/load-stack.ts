@@ -9,13 +9,14 @@ import { refuseMissingFiles } from '../loading/missing-files.js';
 import { COMPONENT_FILE } from '../loading/schemas.js';
 import type { ComponentBlock, RemovedBlock, StackBlock, StackDeclarations } from '../model.js';
 import { loadComponentModule } from '../modules/load-module.js';
+import { givenByComponent } from '../modules/source-values.js';
 import type { Folder } from '../source-tree.js';
 import { decodeCallArguments, decodeFrom } from './call-arguments.js';
 import { decodeProviderAssignments, type ProviderScope } from './provider-assignments.js';
 import { decodeProvider, decodeRequiredProviders } from './providers.js';
 import { decodeOutput, decodeVariable } from './values.js';
 
-type Scope = ProviderScope & { readonly folder: Folder };
+type Scope = ProviderScope & Pick<StackDeclarations, 'folder' | 'locals'>;
 
 const LANGUAGE_EDITION = 'TFStack2023';
 
@@ -31,7 +32,7 @@ export function readStack(folder: Folder, loader: Loader): StackDeclarations {
 
   const requiredProviders = decodeRequiredProviders(all('required_providers'), blocks[0]?.header, report);
   const variables = declareAll(all('variable'), report, (block) => decodeVariable(block, report));
-  const scope = { folder, requiredProviders, variables };
+  const scope = { folder, requiredProviders, variables, locals: namedValues(all('locals'), 'local value', report) };
   const stack: StackDeclarations = {
     ...scope,
     providers: declareAll(
@@ -40,7 +41,6 @@ export function readStack(folder: Folder, loader: Loader): StackDeclarations {
       (block) => decodeProvider(block, requiredProviders),
       ({ labels }) => labels.join('.'),
     ),
-    locals: namedValues(all('locals'), 'local value', report),
     components: declareAll(all('component'), report, (block) => decodeComponent(block, scope, loader)),
     stacks: declareAll(all('stack'), report, (block) => decodeStack(block, scope, loader)),
     outputs: declareAll(all('output'), report, (block) => decodeOutput(block, report)),
@@ -57,7 +57,8 @@ function checkEdition({ attributes }: Body, report: Report): void {
 }
 
 function decodeComponent(block: Block, scope: Scope, loader: Loader): ComponentBlock {
-  const module = loadComponentModule(loader.sources.locate(block, scope.folder), loader);
+  const given = givenByComponent(argument(block, 'inputs'), scope.locals);
+  const module = loadComponentModule(loader.sources.locate(block, scope.folder), given, loader);
   const providers = decodeProviderAssignments(block, module, scope, loader.report);
   return { kind: 'component', ...decodeCallArguments(block, loader.report), module, providers };
 }

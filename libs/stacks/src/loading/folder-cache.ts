@@ -3,10 +3,11 @@ import { filenameIn, type Report } from '../diagnostics.js';
 import type { Folder } from '../source-tree.js';
 
 const MAX_DEPTH = 64;
+const MAX_READINGS = 100;
 
-/** Loads each folder once, and refuses one that leads back to itself. */
+/** Loads each folder once for all callers that it fits, and refuses one that leads back to itself. */
 export class FolderCache<Loaded> {
-  readonly #loaded = new Map<string, Loaded | undefined>();
+  readonly #loaded = new Map<string, (Loaded | undefined)[]>();
   readonly #loading = new Set<string>();
 
   constructor(
@@ -15,9 +16,16 @@ export class FolderCache<Loaded> {
   ) {}
 
   /** `source` is where the folder is named. */
-  load(folder: Folder, source: Span, read: () => Loaded | undefined): Loaded | undefined {
+  load(folder: Folder, source: Span, read: () => Loaded | undefined, fits: (loaded: Loaded) => boolean = () => true): Loaded | undefined {
     const id = idOf(folder);
-    if (this.#loaded.has(id)) return this.#loaded.get(id);
+    const readings = this.#loaded.get(id) ?? [];
+    const fitting = readings.findIndex((loaded) => loaded === undefined || fits(loaded));
+    if (fitting >= 0) return readings[fitting];
+    if (readings.length >= MAX_READINGS) {
+      const detail = `The ${this.what} in ${filenameIn(folder, '.')} may be called with at most ${MAX_READINGS} different sets of sources.`;
+      this.report.error(source, 'Too many sources', detail);
+      return undefined;
+    }
     if (this.#loading.has(id)) {
       const detail = `The ${this.what} in ${filenameIn(folder, '.')} includes itself, directly or through others, so it would never end.`;
       this.report.error(source, `Recursive ${this.what}`, detail);
@@ -27,8 +35,9 @@ export class FolderCache<Loaded> {
       this.report.error(source, 'Nested too deeply', `A ${this.what} may be at most ${MAX_DEPTH} levels deep.`);
       return undefined;
     }
-    this.#loaded.set(id, this.within(folder, read));
-    return this.#loaded.get(id);
+    const loaded = this.within(folder, read);
+    this.#loaded.set(id, [...readings, loaded]);
+    return loaded;
   }
 
   /** Runs `read` with the folder marked as being loaded. */

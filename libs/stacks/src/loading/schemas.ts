@@ -94,7 +94,7 @@ export const MODULE_FILE: JsonSchema = {
     locals: namedValues,
     variable: { labels: 1, schema: typedSyntax },
     output: { labels: 1, schema: { literal: ['description'], bare: ['type', 'depends_on'] } },
-    module: { labels: 1, schema: { literal: ['source', 'version'], bare: ['providers', 'depends_on'] } },
+    module: { labels: 1, schema: { bare: ['providers', 'depends_on'] } },
     resource,
     data: resource,
     ephemeral: resource,

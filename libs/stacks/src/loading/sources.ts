@@ -30,11 +30,15 @@ export class Sources {
     private readonly resolveRemote?: RemoteResolver,
   ) {}
 
-  locate(block: Block, from: Folder): LocatedSource | undefined {
-    const constants = new Constants(this.report);
-    const address = constants.string(block, 'source');
+  /** `read` gives an argument of the block, and reports one that is no constant. */
+  locate(
+    block: Block,
+    from: Folder,
+    read = (name: string): string | undefined => new Constants(this.report).string(block, name),
+  ): LocatedSource | undefined {
+    const address = read('source');
     if (address === undefined) return undefined;
-    const version = constants.string(block, 'version');
+    const version = read('version');
     const span = requiredArgument(block, 'source');
 
     const remote = !LOCAL_PATH.test(address);

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Block } from '#hcl';
 import { filenameIn } from '../diagnostics.js';
 import { argument, blocksOfType, lastLabel } from '../loading/body.js';
@@ -12,9 +13,10 @@ import { MODULE_FILENAME, moduleFilenames, readModuleBlocks } from './module-fil
 import { moduleProviders } from './module-providers.js';
 import { referencesTo } from './module-references.js';
 import { checkRootSettings } from './root-settings.js';
+import { type Given, SourceValues } from './source-values.js';
 
-export function loadComponentModule(source: LocatedSource | undefined, loader: Loader): Module | undefined {
-  const module = loadModule(source, loader);
+export function loadComponentModule(source: LocatedSource | undefined, given: Given, loader: Loader): Module | undefined {
+  const module = loadModule(source, given, loader);
   if (!source || !module || module.files.length > 0) return module;
 
   const detail = `${filenameIn(module.folder, '.')} has no .tf files. ${adviceForEmpty(module.folder, loader)}`;
@@ -30,12 +32,14 @@ function adviceForEmpty(folder: Folder, { files }: Loader): string {
   return isStack ? 'It holds a stack: embed it with a "stack" block.' : 'Point "source" at a Terraform module.';
 }
 
-function loadModule(source: LocatedSource | undefined, loader: Loader): Module | undefined {
+function loadModule(source: LocatedSource | undefined, given: Given, loader: Loader): Module | undefined {
   const folder = source?.folder;
-  return folder && loader.modules.load(folder, source.span, () => readModule(folder, loader));
+  const fits = ({ sourceInputs }: Module): boolean =>
+    [...sourceInputs].every(([name, value]) => isDeepStrictEqual(given(name), value));
+  return folder && loader.modules.load(folder, source.span, () => readModule(folder, given, loader), fits);
 }
 
-function readModule(folder: Folder, loader: Loader): Module | undefined {
+function readModule(folder: Folder, given: Given, loader: Loader): Module | undefined {
   const files = moduleFilenames(folder, loader);
   const located = readModuleBlocks(folder, files, loader);
   const blocks = (located ?? []).map(({ block }) => block);
@@ -43,9 +47,10 @@ function readModule(folder: Folder, loader: Loader): Module | undefined {
   if (!located) return undefined;
 
   checkRootSettings(blocks, loader.report);
+  const values = new SourceValues(blocks, given);
   const calls = located
     .filter(({ block }) => block.type === 'module')
-    .flatMap((call) => decodeCall(call, folder, loader));
+    .flatMap((call) => decodeCall(call, folder, values, loader));
   const variables = blocksOfType(blocks, 'variable').map((block) => ({
     ...decodeValue(block),
     type: argument(block, 'type'),
@@ -60,6 +65,7 @@ function readModule(folder: Folder, loader: Loader): Module | undefined {
     outputs: new Map(blocksOfType(blocks, 'output').map((block) => [lastLabel(block), decodeValue(block)])),
     ...moduleProviders(blocks, calls, loader.report),
     calls,
+    sourceInputs: values.read,
     imports: located.filter(({ block }) => block.type === 'import'),
     rootPaths: referencesTo(blocks, 'path', 'root'),
   };
@@ -73,9 +79,20 @@ function decodeValue(block: Block): ModuleOutput {
   return { name: lastLabel(block), header: block.header, sensitive: isSet('sensitive'), ephemeral: isSet('ephemeral') };
 }
 
-function decodeCall({ file, block }: ModuleBlock, folder: Folder, loader: Loader): ModuleCall[] {
-  const source = loader.sources.locate(block, folder);
+function decodeCall({ file, block }: ModuleBlock, folder: Folder, values: SourceValues, loader: Loader): ModuleCall[] {
+  const source = loader.sources.locate(block, folder, (name) => constantArgument(block, name, values, loader));
   if (!source) return [];
   const { address, remote } = source;
-  return [{ file, block, name: lastLabel(block), source: address, remote, module: loadModule(source, loader) }];
+  const module = loadModule(source, values.givenTo(block), loader);
+  return [{ file, block, name: lastLabel(block), source: address, remote, module }];
+}
+
+function constantArgument(block: Block, name: string, values: SourceValues, { report }: Loader): string | undefined {
+  const expression = argument(block, name);
+  const text = expression && values.text(expression);
+  if (expression && text === undefined) {
+    const detail = `Sources are fetched once for all deployments, before any engine runs. So "${name}" must be a string of constants, locals and variables that are set to constants, with no function, condition or variable of a stack.`;
+    report.error(expression, `Invalid ${name} argument`, detail);
+  }
+  return text;
 }
