@@ -45,7 +45,9 @@ describe.each(engines)('on $name', ({ name: engine }) => {
   it.concurrent('warns of a provider version that a module pins in vain', async () => {
     const stack = await daemon.stack({ engine });
     const run = await stack.plan(withProviders(['null'], 'terraform {\n required_providers { null = "1.0.0" }\n}'));
-    expect(run.diagnostics).toMatchObject([{ severity: 'warning', range: { filename: 'a/main.tf', start: { line: 2 } } }]);
+    expect(run.diagnostics).toMatchObject([
+      { severity: 'warning', range: { filename: 'a/main.tf', start: { line: 2 } } },
+    ]);
   });
 
   it.concurrent('calls a module whose source is built from a local and an input', async () => {

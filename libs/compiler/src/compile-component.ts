@@ -65,7 +65,7 @@ export function compileComponent(facts: Facts, request: ComponentRequest): Compi
   ];
   program.addBlock(attributed(header, code`module "${ROOT_MODULE.call}" {\n${lines(settings)}}`));
 
-  patchModules(program, module, facts.configuration.root);
+  patchModules(program, module, facts);
   if (mode === 'normal') liftImports(program, module);
 
   const recorded = inputs

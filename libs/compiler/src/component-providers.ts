@@ -30,8 +30,8 @@ export function addProviders(
   mapAll(needed, (slot) => configure(translator, instance, slot));
 
   const passed = distinct([...module.aliases, ...module.usedProviders]).filter(
-({ source }) => !isIdleProvider(source, module, root),
-);
+    ({ source }) => !isIdleProvider(source, module, root),
+  );
   for (const slot of passed) {
     if (slot.alias === undefined || needed.some((each) => sameSlot(each, slot))) continue;
     translator.program.addBlock(`provider "${providers.require(slot)}" {\nalias = "${slot.alias}"\n}`);

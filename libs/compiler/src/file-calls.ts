@@ -36,7 +36,8 @@ export function filePathEdits(program: Program, expression: Expression, folder: 
 
 function rebased(path: Expression, prefix: string): Edit[] {
   const written = constantString(path);
-  if (written !== undefined) return NOT_RELATIVE.test(written) ? [] : [{ span: path, text: quoteString(prefix + written) }];
+  if (written !== undefined)
+    return NOT_RELATIVE.test(written) ? [] : [{ span: path, text: quoteString(prefix + written) }];
   const start = `length(regexall(${quoteString(NOT_RELATIVE.source)}, stackd_path)) > 0 ? "" : ${quoteString(prefix)}`;
   return [
     { span: { ...path, end: path.start }, text: '[for stackd_path in [' },

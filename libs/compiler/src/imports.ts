@@ -35,7 +35,10 @@ function liftImport(program: Program, module: Module, { header, body }: Block, i
 
   const copied = (expression: Expression): Code => {
     const inside = module.rootPaths.filter((span) => isWithin(span, expression));
-    return quoted(expression, inside.map((span) => ({ span, text: 'path.module' })));
+    return quoted(
+      expression,
+      inside.map((span) => ({ span, text: 'path.module' })),
+    );
   };
   const entry = objectCode([
     ['keys', tupleCode(keys.map(copied))],

@@ -26,7 +26,9 @@ export function nameLoopKeys(expression: Expression, parts: readonly Expression[
     around: (part) => loops.filter(({ inside }) => inside.has(part)).map(({ name }) => name),
     edits: loops.flatMap(({ loop, body, name }) => [
       { span: loop.names, text: `${name}, ${loop.valueName}` },
-      ...body.flatMap(referencesIn).flatMap(({ root }) => (root.name === loop.keyName ? [{ span: root, text: name }] : [])),
+      ...body
+        .flatMap(referencesIn)
+        .flatMap(({ root }) => (root.name === loop.keyName ? [{ span: root, text: name }] : [])),
     ]),
   };
 }

@@ -1,27 +1,35 @@
 import { posix } from 'node:path';
 import { parse, stringify } from 'lossless-json';
 import { quoteString, rangeOf, type Span, spanInFile, textOf } from '#hcl';
-import { filenameIn, isIdleProvider, type Module, modulesUnder, type StackDeclarations } from '#stacks';
+import { filenameIn, isIdleProvider, type Module, modulesUnder } from '#stacks';
 import { type Edit, editedText, isWithin } from './code.js';
+import type { Facts } from './facts.js';
 import { directoryOf } from './module-tree.js';
 import type { Program } from './program.js';
 
-/** Rewrites what would mean something else, or be refused, now that the component's module is not the root module. */
-export function patchModules(program: Program, root: Module, stack: StackDeclarations): void {
+/** Rewrites what the engine would refuse in a component's modules, or read otherwise than Stacks does. */
+export function patchModules(program: Program, root: Module, { configuration, pinned }: Facts): void {
   const rootPath = quoteString(directoryOf(program, root.folder));
   for (const module of modulesUnder([root])) {
-    const edits = module.rootPaths.map((span) => ({ span, text: rootPath }));
+    const edits = [
+      ...module.rootPaths.map((span) => ({ span, text: rootPath })),
+      ...module.planTimes.map((span) => ({ span, text: quoteString(pinned.planTime) })),
+    ];
     // The engines allow `import` blocks only in the root module.
     const imports = module === root ? module.imports.map(({ block }) => block) : [];
 
     // The engines would want a package for each of these.
     const entries = [...module.requiredProviders]
-      .filter(([, { source }]) => isIdleProvider(source, root, stack))
+      .filter(([, { source }]) => isIdleProvider(source, root, configuration.root))
       .flatMap(([name]) => requirementEntries(module, name));
 
     for (const file of edits.length + imports.length + entries.length > 0 ? module.files : []) {
       const isHere = (span: Span): boolean => rangeOf(span).filename === filenameIn(module.folder, file);
-      const text = patchedText({ edits: edits.filter(({ span }) => isHere(span)), imports: imports.filter(isHere), entries: entries.filter(isHere) });
+      const text = patchedText({
+        edits: edits.filter(({ span }) => isHere(span)),
+        imports: imports.filter(isHere),
+        entries: entries.filter(isHere),
+      });
       if (text !== undefined) program.patchFile(posix.join(directoryOf(program, module.folder), file), text);
     }
   }
@@ -50,7 +58,10 @@ function patchedText({ edits, imports, entries }: Patch): string | undefined {
   const whole = { source, start: 0, end: source.text.length };
   if (first.source.verbatim) {
     const kept = edits.filter(({ span }) => !imports.some((block) => isWithin(span, block)));
-    return editedText(whole, [...kept, ...[...imports, ...entries].map((span) => ({ span, text: textOf(span).replaceAll(/[^\n]/g, '') }))]);
+    return editedText(whole, [
+      ...kept,
+      ...[...imports, ...entries].map((span) => ({ span, text: textOf(span).replaceAll(/[^\n]/g, '') })),
+    ]);
   }
   const escaped = edits.map(({ span, text }) => ({ span: spanInFile(span), text: JSON.stringify(text).slice(1, -1) }));
   const text = entries.map(spanInFile).reduce(withoutProperty, source.text);

@@ -30,7 +30,10 @@ export function refuseProviderIn(program: Program, { reference, expression }: In
   if (!program.holdsProviders) return;
   const detail = `The value for ${label} holds a provider configuration. Pass that to a component in "providers", and between stacks with the type providerconfig(NAME).`;
   const check = `[true][strcontains(jsonencode(${reference}), "${HANDLE_PREFIX}${HANDLE_START}") ? 1 : 0]`;
-  program.local(expression, attributed(expression, check, { message: { summary: 'Provider given as a value', detail } }));
+  program.local(
+    expression,
+    attributed(expression, check, { message: { summary: 'Provider given as a value', detail } }),
+  );
 }
 
 /** The provider configuration that an entry of `providers` gives. */

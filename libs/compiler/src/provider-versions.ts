@@ -6,7 +6,12 @@ import type { Program } from './program.js';
 import { writtenSource } from './provider-names.js';
 
 /** Requires the providers of a module tree, under the stack's constraints. Those of the modules become pins. */
-export function requireProviders(program: Program, module: Module, own: StackDeclarations, root: StackDeclarations): void {
+export function requireProviders(
+  program: Program,
+  module: Module,
+  own: StackDeclarations,
+  root: StackDeclarations,
+): void {
   const needed = module.treeRequirements.filter(({ source }) => !isIdleProvider(source, module, root));
   for (const { source, explicitHost } of needed) program.providers.require({ source, explicitHost });
   for (const requirement of own.requiredProviders.values()) {

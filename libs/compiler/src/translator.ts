@@ -85,12 +85,13 @@ export class Translator implements ExpressionWriter {
           `Variable "${variable.name}" has no default. Set it in inputs.`,
         );
       }
-      // To the root stack a null is no value. An embedded stack takes it as one.
-      const refusesNull = !caller && !variable.default;
-      if (refusesNull && input?.constant?.kind === 'null') {
-        const detail = `Deployment "${facts.deployment.name}" gives null for "${variable.name}", which has no default. Give it a value, or declare default = null.`;
-        throw Blocked.at(variable.header, 'No value for required variable', detail);
+      if (!variable.default && input?.constant?.kind === 'null') {
+        const giver = caller ? `Stack "${caller.block.name}"` : `Deployment "${facts.deployment.name}"`;
+        const detail = `${giver} gives null for "${variable.name}", which has no default. Give it a value, or declare default = null.`;
+        throw Blocked.at(caller ? input.expression : variable.header, 'No value for required variable', detail);
       }
+      // As in Stacks, an embedded stack takes a null that is computed.
+      const refusesNull = !caller && !variable.default;
       return typedValue(this, scope, { ...variable, label: `var.${variable.name}`, refusesNull }, input);
     });
   }

@@ -44,7 +44,8 @@ export function typedValue(
   given: Input | undefined,
 ): string {
   const input = given?.constant?.kind === 'null' && declaration.default ? undefined : given;
-  if (input && declaration.type && !mayHoldProvider(declaration.type)) refuseProviderIn(program, input, declaration.label);
+  if (input && declaration.type && !mayHoldProvider(declaration.type))
+    refuseProviderIn(program, input, declaration.label);
   const call = program.newName('typed');
   const name = RESERVED.has(declaration.name) ? 'value' : declaration.name;
   const ephemeral = declaration.ephemeral || purpose.forProvider;
@@ -57,10 +58,10 @@ export function typedValue(
   const rule = ({ header, body }: Block): Code => {
     const attributes = body.attributes.map(({ name: attribute, value }) => {
       const text = quoted(value, [
-...providerFunctionEdits(value, scope.declarations, localName),
-...filePathEdits(program, value, scope.declarations.folder),
-...planTimeEdits(value, facts),
-]);
+        ...providerFunctionEdits(value, scope.declarations, localName),
+        ...filePathEdits(program, value, scope.declarations.folder),
+        ...planTimeEdits(value, facts),
+      ]);
       const renamed = code`[for var in [{ ${quoteString(declaration.name)} = var.value }] : ${text}][0]`;
       return attributed(value, code`${attribute} = ${name === declaration.name ? text : renamed}`);
     });

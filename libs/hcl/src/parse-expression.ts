@@ -220,7 +220,11 @@ function parseLoop(scanner: Scanner, summary: string): Loop {
   const names = scanner.spanFrom(start);
   scanner.expect('in', summary, 'The keyword "in" is required after the names.');
   const collection = parseConditional(scanner);
-  return { ...(second === undefined ? { valueName: first } : { keyName: first, valueName: second }), names, collection };
+  return {
+    ...(second === undefined ? { valueName: first } : { keyName: first, valueName: second }),
+    names,
+    collection,
+  };
 }
 
 function parseFor(scanner: Scanner, opening: Token): Expression {

@@ -8,7 +8,11 @@ import { mergeRequirements, type Requirement, type StatedRequirement } from './r
 import { ProviderTrustError } from './trust-error.js';
 
 /** What a run would say of a stack's lock file. A provider that it lacks may have another voucher. */
-export function checkLockFile(text: string, requirements: readonly StatedRequirement[], engine?: EngineName): Diagnostic[] {
+export function checkLockFile(
+  text: string,
+  requirements: readonly StatedRequirement[],
+  engine?: EngineName,
+): Diagnostic[] {
   try {
     const locked = parseLockFile(text, LOCK_FILE_NAME);
     return mergeRequirements(requirements, engine ?? engineOf(locked)).flatMap((requirement) => {

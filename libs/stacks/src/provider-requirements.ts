@@ -16,7 +16,8 @@ const declaredByRoot = new WeakMap<StackDeclarations, ProviderRequirement[]>();
 
 function declaredUnder(root: StackDeclarations): ProviderRequirement[] {
   const declared =
-    declaredByRoot.get(root) ?? [...stacksUnder(root)].flatMap(({ requiredProviders }) => [...requiredProviders.values()]);
+    declaredByRoot.get(root) ??
+    [...stacksUnder(root)].flatMap(({ requiredProviders }) => [...requiredProviders.values()]);
   declaredByRoot.set(root, declared);
   return declared;
 }

@@ -59,10 +59,9 @@ it('accepts what one engine can run until the engine is known, and keeps the err
 });
 
 it('refuses what neither engine can run, and tells shared errors once', () => {
-  expect(summaries(stack({ 'm/x.tf': 'provider "a" {}', 'm/x.tofu': block('terraform', 'state_store "a" {}') }))).toEqual([
-    'error: Provider block in a module (on Terraform)',
-    'error: State settings in a module (on OpenTofu)',
-  ]);
+  expect(
+    summaries(stack({ 'm/x.tf': 'provider "a" {}', 'm/x.tofu': block('terraform', 'state_store "a" {}') })),
+  ).toEqual(['error: Provider block in a module (on Terraform)', 'error: State settings in a module (on OpenTofu)']);
   expect(summaries(stack({ 'm/x.tf': 'provider "a" {}', 'm/y.tofu': '' }))).toEqual([
     'error: Provider block in a module',
   ]);

@@ -44,7 +44,10 @@ export async function lock(terminal: Terminal, options: LockOptions): Promise<vo
 function refuseIfEnginesDiffer(configuration: Configuration): void {
   const [terraform, opentofu] = EngineName.options.map((name) =>
     providerRequirementsOf(forEngine(configuration, name)).map(({ source, constraints, pins }) => [
-source, constraints, pins.map(({ constraint }) => constraint)]),
+      source,
+      constraints,
+      pins.map(({ constraint }) => constraint),
+    ]),
   );
   if (isDeepStrictEqual(terraform, opentofu)) return;
   throw new CommandError('The .tofu files need other providers than the .tf files', 'Name the engine with --engine.');

@@ -46,9 +46,7 @@ export function decodeGroup(
   return {
     name: lastLabel(block),
     header: block.header,
-    approvalRules: (list?.kind === 'tuple' ? list.items : []).flatMap(
-      (item) => ruleNamedBy(item, rules, report) ?? [],
-    ),
+    approvalRules: (list?.kind === 'tuple' ? list.items : []).flatMap((item) => ruleNamedBy(item, rules, report) ?? []),
     failureTolerance: constants.count(block, 'failure_tolerance'),
     eagerPlan: constants.choice(block, 'eager_plan', ['on', 'off']) !== 'off',
   };

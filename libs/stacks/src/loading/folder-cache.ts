@@ -16,7 +16,12 @@ export class FolderCache<Loaded> {
   ) {}
 
   /** `source` is where the folder is named. */
-  load(folder: Folder, source: Span, read: () => Loaded | undefined, fits: (loaded: Loaded) => boolean = () => true): Loaded | undefined {
+  load(
+    folder: Folder,
+    source: Span,
+    read: () => Loaded | undefined,
+    fits: (loaded: Loaded) => boolean = () => true,
+  ): Loaded | undefined {
     const id = idOf(folder);
     const readings = this.#loaded.get(id) ?? [];
     const fitting = readings.findIndex((loaded) => loaded === undefined || fits(loaded));

@@ -11,11 +11,15 @@ import type { Module, ModuleBlock, ModuleCall, ModuleOutput } from '../module-mo
 import type { Folder } from '../source-tree.js';
 import { MODULE_FILENAME, moduleFilenames, readModuleBlocks } from './module-files.js';
 import { moduleProviders } from './module-providers.js';
-import { referencesTo } from './module-references.js';
+import { callsWith, referencesTo } from './module-references.js';
 import { checkRootSettings } from './root-settings.js';
 import { type Given, SourceValues } from './source-values.js';
 
-export function loadComponentModule(source: LocatedSource | undefined, given: Given, loader: Loader): Module | undefined {
+export function loadComponentModule(
+  source: LocatedSource | undefined,
+  given: Given,
+  loader: Loader,
+): Module | undefined {
   const module = loadModule(source, given, loader);
   if (!source || !module || module.files.length > 0) return module;
 
@@ -68,6 +72,9 @@ function readModule(folder: Folder, given: Given, loader: Loader): Module | unde
     sourceInputs: values.read,
     imports: located.filter(({ block }) => block.type === 'import'),
     rootPaths: referencesTo(blocks, 'path', 'root'),
+    planTimes: callsWith(blocks, 'plantimestamp').filter(
+      (call) => /^(core::)?plantimestamp$/.test(call.name) && call.arguments.length === 0,
+    ),
   };
 }
 

@@ -1,13 +1,17 @@
-import { type Block, type Expression, type ObjectItem, textOf, walk } from '#hcl';
+import type { Block, Expression, ObjectItem } from '#hcl';
 import type { Report } from '../diagnostics.js';
-import { argument, blocksOfType, dottedName, expressionsIn } from '../loading/body.js';
+import { argument, blocksOfType, dottedName } from '../loading/body.js';
 import { decodeRequirement, fieldOf } from '../loading/provider-requirement.js';
 import type { Module, ModuleCall, ProviderRequirement, ProviderSlot } from '../module-model.js';
 import { impliedSource, slotId, slotOf } from '../provider-source.js';
 import { entriesOf } from './module-files.js';
+import { callsWith } from './module-references.js';
 
 type Requirements = Module['requiredProviders'];
-type ModuleProviders = Pick<Module, 'requiredProviders' | 'aliases' | 'usedProviders' | 'handedOn' | 'treeRequirements' | 'treeUses'>;
+type ModuleProviders = Pick<
+  Module,
+  'requiredProviders' | 'aliases' | 'usedProviders' | 'handedOn' | 'treeRequirements' | 'treeUses'
+>;
 
 const RESOURCE_BLOCKS = new Set(['resource', 'data', 'ephemeral', 'action']);
 
@@ -72,10 +76,7 @@ export function moduleProviders(
 
 /** The local names in calls such as `provider::aws::arn_parse()`. */
 function functionProviders(blocks: readonly Block[]): string[] {
-  return blocks
-    .filter((block) => textOf(block).includes('::'))
-    .flatMap(({ body }) => expressionsIn(body).flatMap((expression) => [...walk(expression)]))
-    .flatMap((node) => (node.kind === 'call' && /^provider::(.+)::/.exec(node.name)?.[1]) || []);
+  return callsWith(blocks, 'provider::').flatMap(({ name }) => name.split('::')[1] ?? []);
 }
 
 export function resourceSlot(resource: Block, requirements: Requirements): ProviderSlot {

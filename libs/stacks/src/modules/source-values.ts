@@ -71,7 +71,8 @@ function follow(expression: Expression, names: Names): Value | undefined {
     const node = unwrapped(wrapped);
     if (node.kind === 'attribute') return member(node.target, node.name);
     if (node.kind === 'index') return member(node.target, textOf(node.key));
-    if (node.kind !== 'template') return constantValue(node);
+    const constant = constantValue(node);
+    if (constant || node.kind !== 'template') return constant;
     const texts = node.parts.map((part) =>
       part.kind === 'text' ? part.value : part.kind === 'interpolation' ? textOf(part.expression) : undefined,
     );

@@ -35,7 +35,7 @@ const COMPONENT_LANGUAGE: Language = {
     ['context', 'Only the approval checks of deployment files have it.'],
     ['data', FROM_MODULE],
     ['module', FROM_MODULE],
-    ['path', "Only modules have paths. Here, a relative path starts in the folder of this file."],
+    ['path', 'Only modules have paths. Here, a relative path starts in the folder of this file.'],
     ['self', 'A block of a stack cannot refer to itself.'],
     ['count', 'Stacks repeat blocks with for_each, which gives each.key and each.value.'],
   ]),
