@@ -26,6 +26,44 @@ describe.each(engines)('on $name', ({ name: engine }) => {
     expect(await stack.plan(only(module, '# Another configuration'))).toMatchObject({ changed: false });
   });
 
+  it.concurrent('reads files beside the stack file that names them', async () => {
+    const stack = await daemon.stack({ engine });
+    const read = '[var.given, stack.inner.text, [for name in fileset(".", "**/*.{txt,tf}") : file(name)]]';
+    const files = {
+      'main.tfcomponent.hcl': `variable "given" { type = string }
+        stack "inner" { source = "./inner" }
+        ${output('texts', `flatten(${read})`, 'list(string)')}`,
+      'main.tfdeploy.hcl': 'deployment "test" {\n inputs = { given = file("note.txt") }\n}',
+      'inner/main.tfcomponent.hcl': output('text', 'templatefile(abspath("note.txt"), {})'),
+      'inner/note.txt': 'inner',
+      'note.txt': 'outer',
+    };
+    applied(await stack.apply(files));
+    expect(await stack.outputs()).toEqual({ texts: ['outer', 'inner', 'inner', 'outer'] });
+  });
+
+  it.concurrent('warns of a provider version that a module pins in vain', async () => {
+    const stack = await daemon.stack({ engine });
+    const run = await stack.plan(withProviders(['null'], 'terraform {\n required_providers { null = "1.0.0" }\n}'));
+    expect(run.diagnostics).toMatchObject([
+      { severity: 'warning', range: { filename: 'a/main.tf', start: { line: 2 } } },
+    ]);
+  });
+
+  it.concurrent('calls a module whose source is built from a local and an input', async () => {
+    const stack = await daemon.stack({ engine });
+    const module = `
+      variable "name" {
+        default = "missing"
+        ${engine === 'terraform' ? 'const = true' : ''}
+      }
+      locals { base = ".." }
+      module "b" { source = "\${local.base}/\${var.name}" }`;
+    const components = 'locals { name = "echo" }\ncomponent "a" {\n source = "./a"\n inputs = { name = local.name }\n}';
+    const run = await stack.plan(stackOf(components, { 'a/main.tf': module }));
+    expect([errorsOf(run), changesOf(run)]).toEqual([[], ['component.a module.b.terraform_data.this create']]);
+  });
+
   it.concurrent('carries a file that the plan wrote outside the module to the apply', async () => {
     const stack = await daemon.stack({ engine });
     const module = `

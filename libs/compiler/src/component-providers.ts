@@ -1,12 +1,14 @@
 import { type Expression, hasUnknown, type Reference, referencesIn, referencesInBody } from '#hcl';
-import { BUILT_IN_PROVIDER, type Module, type ProviderSlot, targetOf } from '#stacks';
+import { BUILT_IN_PROVIDER, isIdleProvider, type Module, type ProviderSlot, targetOf } from '#stacks';
 import { Blocked, mapAll } from './blocked.js';
 import { attributed, tupleCode } from './code.js';
 import type { Facts } from './facts.js';
+import { readsMoment } from './impure-calls.js';
 import { Program } from './program.js';
 import { addProviderBlock } from './provider-block.js';
 import { chooseProvider, type ProviderInstance } from './provider-choice.js';
 import { providerType } from './provider-names.js';
+import { requireProviders } from './provider-versions.js';
 import { type Instance, placeId } from './scope.js';
 import { Translator } from './translator.js';
 
@@ -21,20 +23,25 @@ export function addProviders(
   inState: readonly ProviderSlot[],
 ): string[] {
   const { providers } = translator.program;
-  module.treeRequirements.forEach((requirement) => providers.require(requirement));
+  const { root } = translator.facts.configuration;
+  requireProviders(translator.program, module, instance.site.scope.declarations, root);
 
   const needed = distinct([...module.usedProviders, ...inState]).filter(({ source }) => source !== BUILT_IN_PROVIDER);
   mapAll(needed, (slot) => configure(translator, instance, slot));
 
-  const passed = distinct([...module.aliases, ...module.usedProviders]);
+  const passed = distinct([...module.aliases, ...module.usedProviders]).filter(
+    ({ source }) => !isIdleProvider(source, module, root),
+  );
   for (const slot of passed) {
     if (slot.alias === undefined || needed.some((each) => sameSlot(each, slot))) continue;
     translator.program.addBlock(`provider "${providers.require(slot)}" {\nalias = "${slot.alias}"\n}`);
   }
-  // Configurations without an alias are inherited.
-  return passed
+  const aliased = passed
     .filter(({ alias }) => alias !== undefined)
     .map((slot) => `${nameInModule(module, slot)}.${slot.alias} = ${providers.require(slot)}.${slot.alias}`);
+  // Configurations without an alias are inherited, but a module can hand on only one that it was given by name.
+  const handedOn = [...module.handedOn].map(([name, source]) => `${name} = ${providers.require({ source })}`);
+  return [...aliased, ...handedOn];
 }
 
 function configure(translator: Translator, { block, site }: Instance, slot: ProviderSlot): void {
@@ -71,7 +78,8 @@ function requireKnownConfiguration(facts: Facts, { block, site }: ProviderInstan
   const reads = referencesInBody(block.config).flatMap((reference) => standalonePart(reference) ?? []);
   const scratch = new Program();
   mapAll(reads, (read) => new Translator(scratch, facts, { tokens: false, forProvider: false }).inline(read, site));
-  if (!scratch.finish().uses.some(({ output }) => hasUnknown(output.value))) return;
+  // No later round would know more of timestamp() or uuid().
+  if (!scratch.finish().uses.some((use) => !readsMoment(use) && hasUnknown(use.output.value))) return;
 
   const name = `provider.${block.type}.${block.name}`;
   const answer = facts.answer({

@@ -14,8 +14,11 @@ import { attributed, type Code, quoted } from './code.js';
 import { bindDeploymentTarget } from './deployment-references.js';
 import { expressionId, providerFunctionEdits, sensitiveArguments, standsAlone, targetsIn } from './expressions.js';
 import type { ExpressionWriter, Facts, Purpose } from './facts.js';
+import { filePathEdits } from './file-calls.js';
+import { applyTimeEdits, planTimeEdits } from './impure-calls.js';
 import { type Input, writtenInput } from './inputs.js';
 import { forEachKeys, inputKeys, selectInstances } from './keys.js';
+import { mayBeNull } from './nulls.js';
 import type { Program } from './program.js';
 import { providerHandle } from './provider-choice.js';
 import { childScope, instanceOf, type Place, type Scope, type Site } from './scope.js';
@@ -43,7 +46,12 @@ export class Translator implements ExpressionWriter {
     });
     for (const argument of sensitiveArguments(expression)) this.program.addSecret(constantValue(argument));
     const declarations = place === 'deployment' ? this.facts.configuration.root : place.scope.declarations;
-    const edits = providerFunctionEdits(expression, declarations, (each) => this.program.providers.require(each));
+    const edits = [
+      ...providerFunctionEdits(expression, declarations, (each) => this.program.providers.require(each)),
+      ...filePathEdits(this.program, expression, declarations.folder),
+      ...planTimeEdits(expression, this.facts),
+      ...applyTimeEdits(this, bindings, expression, place),
+    ];
     return attributed(expression, bindings.around(quoted(expression, edits)));
   }
 
@@ -77,7 +85,14 @@ export class Translator implements ExpressionWriter {
           `Variable "${variable.name}" has no default. Set it in inputs.`,
         );
       }
-      return typedValue(this, scope, { ...variable, label: `var.${variable.name}` }, input);
+      if (!variable.default && input?.constant?.kind === 'null') {
+        const giver = caller ? `Stack "${caller.block.name}"` : `Deployment "${facts.deployment.name}"`;
+        const detail = `${giver} gives null for "${variable.name}", which has no default. Give it a value, or declare default = null.`;
+        throw Blocked.at(caller ? input.expression : variable.header, 'No value for required variable', detail);
+      }
+      // As in Stacks, an embedded stack takes a null that is computed.
+      const refusesNull = !caller && !variable.default;
+      return typedValue(this, scope, { ...variable, label: `var.${variable.name}`, refusesNull }, input);
     });
   }
 
@@ -124,9 +139,9 @@ export function inputOf(
   const shape = objectShape(inputs, localsAt(place, translator.facts));
   if (shape) {
     const expression = shape.get(name);
-    return (
-      expression && { reference: translator.value(expression, place), expression, constant: constantValue(expression) }
-    );
+    if (!expression) return undefined;
+    const reference = translator.value(expression, place);
+    return { reference, expression, constant: constantValue(expression), neverNull: !mayBeNull(expression) };
   }
   if (!inputKeys(translator.facts, place, inputs).includes(name)) return undefined;
   return { reference: `${translator.value(inputs, place)}[${quoteString(name)}]`, expression: inputs };
@@ -149,6 +164,7 @@ function bindStackTarget(
   if (kind === 'each') bindings.set([kind], name, eachValue(translator, target, site));
   if (variable) bindings.set([kind], name, translator.variable(site.scope, variable));
   if (provider) {
+    translator.program.holdsProviders = true;
     const path = [kind, provider.type];
     const handle = (key?: string): string => quoteString(providerHandle(site.scope, provider, key));
     if (!provider.forEach) return bindings.set(path, provider.name, handle());

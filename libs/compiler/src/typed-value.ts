@@ -1,10 +1,14 @@
 import { type Block, constantValue, type Expression, quoteString, walk } from '#hcl';
-import type { ProviderRequirement, VariableBlock } from '#stacks';
+import { mayHoldProvider, type ProviderRequirement, type VariableBlock } from '#stacks';
 import { attributed, code, type Code, editedText, lines, quoted } from './code.js';
 import { providerFunctionEdits } from './expressions.js';
 import type { ExpressionWriter } from './facts.js';
+import { filePathEdits } from './file-calls.js';
+import { planTimeEdits } from './impure-calls.js';
 import { type Input, sensitiveInput } from './inputs.js';
+import { replacesNull } from './nulls.js';
 import type { Program } from './program.js';
+import { refuseProviderIn } from './provider-choice.js';
 import { ProviderNames } from './provider-names.js';
 import type { Scope } from './scope.js';
 
@@ -22,16 +26,26 @@ const RESERVED = new Set([
   '_',
 ]);
 
+interface TypedDeclaration extends Omit<VariableBlock, 'type'> {
+  readonly type?: Expression;
+  /** What messages call it. */
+  readonly label: string;
+  readonly refusesNull?: boolean;
+}
+
 /**
  * Passes a value through a module with one variable, so that the engine converts, defaults, marks and validates it.
  * Gives a reference to the result.
  */
 export function typedValue(
-  { program, purpose }: ExpressionWriter,
+  { program, facts, purpose }: ExpressionWriter,
   scope: Scope,
-  declaration: VariableBlock & { readonly label: string },
-  input: Input | undefined,
+  declaration: TypedDeclaration,
+  given: Input | undefined,
 ): string {
+  const input = given?.constant?.kind === 'null' && declaration.default ? undefined : given;
+  if (input && declaration.type && !mayHoldProvider(declaration.type))
+    refuseProviderIn(program, input, declaration.label);
   const call = program.newName('typed');
   const name = RESERVED.has(declaration.name) ? 'value' : declaration.name;
   const ephemeral = declaration.ephemeral || purpose.forProvider;
@@ -43,14 +57,19 @@ export function typedValue(
 
   const rule = ({ header, body }: Block): Code => {
     const attributes = body.attributes.map(({ name: attribute, value }) => {
-      const text = quoted(value, providerFunctionEdits(value, scope.declarations, localName));
+      const text = quoted(value, [
+        ...providerFunctionEdits(value, scope.declarations, localName),
+        ...filePathEdits(program, value, scope.declarations.folder),
+        ...planTimeEdits(value, facts),
+      ]);
       const renamed = code`[for var in [{ ${quoteString(declaration.name)} = var.value }] : ${text}][0]`;
       return attributed(value, code`${attribute} = ${name === declaration.name ? text : renamed}`);
     });
     return attributed(header, code`validation {\n${lines(attributes)}}`);
   };
   const settings = [
-    attributed(declaration.type, `type = ${typeText(declaration.type)}`),
+    declaration.type ? attributed(declaration.type, `type = ${typeText(declaration.type)}`) : '',
+    `nullable = ${!declaration.refusesNull && !replacesNull(declaration)}`,
     `sensitive = ${declaration.sensitive}`,
     `ephemeral = ${ephemeral}`,
     declaration.default ? attributed(declaration.default, code`default = ${quoted(declaration.default)}`) : '',
@@ -78,13 +97,12 @@ export function typedValue(
 function sensitiveArgument(
   program: Program,
   name: string,
-  { default: fallback, ephemeral }: VariableBlock,
+  { default: fallback, ephemeral }: TypedDeclaration,
   input: Input | undefined,
 ): Code | undefined {
+  if (fallback && !input?.neverNull) program.addSecret(constantValue(fallback));
   if (input) return attributed(input.expression, code`${name} = ${sensitiveInput(program, input, ephemeral)}`);
-  if (!fallback) return undefined;
-  program.addSecret(constantValue(fallback));
-  return attributed(fallback, code`${name} = sensitive(${quoted(fallback)})`);
+  return fallback && attributed(fallback, code`${name} = sensitive(${quoted(fallback)})`);
 }
 
 /** A provider configuration travels as its handle, which is a string. */

@@ -20,9 +20,11 @@ import { parseNative } from '#hcl';
 import { formatAddress } from '#stacks';
 import { AWS, block, deployment, echo, fileText, loadStack, named, UNKNOWN, value, variable } from './support.js';
 
+const PINNED = { stores: [], upstreams: [], planTime: '2030-01-01T00:00:00Z' };
+
 function factsOf(stack: ReturnType<typeof loadStack>, overrides: Partial<Facts> = {}): Facts {
   const unexpected = () => expect.unreachable('The compiler asked for more than the test gives');
-  return { ...stack, pinned: { stores: [], upstreams: [] }, answer: unexpected, outputsOf: unexpected, ...overrides };
+  return { ...stack, pinned: PINNED, answer: unexpected, outputsOf: unexpected, ...overrides };
 }
 
 /** Compiles `component.app`, and checks that the generated files parse. */
@@ -86,6 +88,38 @@ describe('a component', () => {
     expect(fileText(compiled, 'main.tf')).toContain('to = module.component.terraform_data.a');
     expect(fileText(compileApp(factsOf(stack), { mode: 'destroy' }), 'main.tf')).not.toContain('import {');
   });
+
+  it('is path.root to every module below it, and to its import blocks', () => {
+    const stack = loadStack(block('component "app"', 'source = "./site"'), undefined, {
+      'site/main.tf': 'module "a" { source = "./a" }\nimport {\nto = terraform_data.a\nid = path.root\n}\n',
+      'site/a/main.tf': 'locals { a = [path.root, [for path in [] : path.root]] }',
+    });
+    const compiled = compileApp(factsOf(stack));
+    expect(fileText(compiled, '../site/a/main.tf')).toBe('locals { a = ["../site", [for path in [] : path.root]] }');
+    expect(fileText(compiled, '../site/stackd_imports.tf')).toContain('path.module');
+  });
+});
+
+describe('a call of uuid()', () => {
+  const nameOf = (inputs: string, key: string) => {
+    const locals = 'locals { shared = { value = uuid() } }\n';
+    const stack = loadStack(locals + echo('app', 'for_each = toset(["eu", "us"])', `inputs = ${inputs}`));
+    return /uuidv5\(.*/.exec(fileText(compileApp(factsOf(stack), {}, key), 'main.tf'))![0];
+  };
+
+  it('is one for all instances in a local value, and one for each in their own block', () => {
+    expect(nameOf('local.shared', 'eu')).toBe(nameOf('local.shared', 'us'));
+    expect(nameOf('{ value = uuid() }', 'eu')).not.toBe(nameOf('{ value = uuid() }', 'us'));
+  });
+
+  it('does not defer a provider that reads it', () => {
+    const stack = loadStack(
+      `${AWS}locals { session = uuid() }\n` +
+        block('provider "aws" "main"', block('config', 'profile = local.session')) +
+        block('component "app"', 'source = "./bucket"', 'providers = { aws = provider.aws.main }'),
+    );
+    expect(compileApp(factsOf(stack)).uses).toMatchObject([{ output: { name: 'seed' } }]);
+  });
 });
 
 describe('upstream outputs', () => {
@@ -126,7 +160,7 @@ describe('providers', () => {
     const compiled = compileApp(factsOf(stack, giving({ value: 'eu-west-1' })));
     expect(compiled.uses).toMatchObject([{ component: 'component.db', followsApply: true }]);
     expect(fileText(compiled, 'upstream.tf')).toContain('["eu-west-1", local.late[0]][terraform.applying ? 1 : 0]');
-    expect(compiled.rootModule.providers).toEqual([{ source: 'hashicorp/aws', constraints: ['~> 6.0'] }]);
+    expect(compiled.rootModule.providers).toEqual([{ source: 'hashicorp/aws', constraints: ['~> 6.0'], pins: [] }]);
   });
 
   it('defer the component while their configuration is unknown', () => {
@@ -135,6 +169,17 @@ describe('providers', () => {
       kind: 'deferred',
       reason: 'the configuration of provider.aws.main is not known until apply',
     });
+  });
+
+  it("are bound by the stack's constraint alone, and a module's can be hidden from the engine", () => {
+    const entry = 'cloud = { source = "hashicorp/aws", version = "5.0.0", configuration_aliases = [cloud.west] }';
+    const pinning = loadStack(AWS + block('component "app"', 'source = "./old"'), undefined, {
+      'old/main.tf': block('terraform', block('required_providers', entry)),
+    });
+    const override = { text: expect.stringContaining(entry.replace(' version = "5.0.0",', '')) };
+    expect(compileApp(factsOf(pinning)).rootModule.providers).toMatchObject([
+      { constraints: ['~> 6.0'], pins: [{ constraint: '5.0.0', range: { filename: '../old/main.tf' }, override }] },
+    ]);
   });
 
   it('must be passed while the state has resources of them', () => {
@@ -172,7 +217,7 @@ describe('ephemeral values', () => {
         deployment('inputs = { token = store.varset.keys.api }'),
     );
     const withKeys = (...keys: string[]) =>
-      compileApp(factsOf(stack, { pinned: { stores: [{ name: 'keys', keys, stable: [] }], upstreams: [] } }));
+      compileApp(factsOf(stack, { pinned: { ...PINNED, stores: [{ name: 'keys', keys, stable: [] }] } }));
     expect(withKeys('api', 'db').ephemeral).toMatchObject([{ source: { kind: 'store', store: 'keys', key: 'api' } }]);
     expect(obstacleOf(() => withKeys('db'))).toMatchObject(failure('Unknown variable in variable set'));
   });
@@ -248,6 +293,13 @@ describe('the source map', () => {
     expect(mapDiagnostics([error], compile().sourceMap)).toMatchObject([
       { detail: 'In aws_vpc.a', range: { filename: 'echo/main.tf', start } },
     ]);
+  });
+
+  it("leaves the name of the stack's lock file", () => {
+    const start = { line: 2, column: 1 };
+    const range = { filename: '.terraform.lock.hcl', start, end: start };
+    const error: Diagnostic = { severity: 'error', summary: '', detail: '', range };
+    expect(mapDiagnostics([error], compile().sourceMap)).toEqual([error]);
   });
 
   it('drops an error that only repeats another', () => {

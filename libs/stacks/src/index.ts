@@ -6,9 +6,11 @@ export { loadConfiguration, type LoadedConfiguration } from './load-configuratio
 export type * from './model.js';
 export type * from './module-model.js';
 export * from './object-shape.js';
-export { keyName } from './loading/body.js';
+export { keyName, unwrapped } from './loading/body.js';
+export { isIdleProvider, providerRequirementsOf } from './provider-requirements.js';
 export { BUILT_IN_PROVIDER, parseProviderSource } from './provider-source.js';
 export type * from './source-tree.js';
-export { providerRequirementsOf } from './stack-tree.js';
+export { modulesUnder } from './stack-tree.js';
 export { checkSubjects } from './subject.js';
 export * from './target.js';
+export { mayHoldProvider } from './validation/types.js';

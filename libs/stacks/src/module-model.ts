@@ -1,4 +1,4 @@
-import type { Block, Expression, Span } from '#hcl';
+import type { Block, Expression, Span, Value } from '#hcl';
 import type { Folder } from './source-tree.js';
 
 /**
@@ -36,17 +36,30 @@ export interface Module {
   readonly aliases: readonly Required<ProviderSlot>[];
   /** The configurations that resources here, or in modules below, get from this module's caller. */
   readonly usedProviders: readonly ProviderSlot[];
+  /** The local names of the default configurations that its calls list in `providers`, and what each stands for. */
+  readonly handedOn: ReadonlyMap<string, ProviderSource>;
   /** Every provider that this module or one below declares or implies, once for each constraint. */
   readonly treeRequirements: readonly ProviderRequirement[];
+  /** Those of them that a resource, a function or the `providers` of a call names. */
+  readonly treeUses: ReadonlySet<ProviderSource>;
   readonly calls: readonly ModuleCall[];
+  /** What its caller gave for the variables that decide a `source` or `version`, here or below. */
+  readonly sourceInputs: ReadonlyMap<string, GivenValue>;
   readonly imports: readonly ModuleBlock[];
+  /** The places that read `path.root`. */
+  readonly rootPaths: readonly Span[];
+  /** The calls of `plantimestamp()`. */
+  readonly planTimes: readonly Span[];
 }
+
+/** A constant string, number or bool, or why there is none. */
+export type GivenValue = Extract<Value, { value: unknown }> | 'unset' | 'computed';
 
 export interface ModuleVariable {
   readonly name: string;
   readonly header: Span;
   readonly type?: Expression;
-  readonly required: boolean;
+  readonly default?: Expression;
   readonly sensitive: boolean;
   readonly ephemeral: boolean;
 }
@@ -66,7 +79,7 @@ export interface ModuleBlock {
 
 export interface ModuleCall extends ModuleBlock {
   readonly name: string;
-  /** As written. */
+  /** As written, with its constants filled in. */
   readonly source: string;
   readonly remote: boolean;
   /** Absent if the source is remote and not fetched, or could not be read. */

@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Block } from '#hcl';
-import { filenameIn, type Report } from '../diagnostics.js';
+import { filenameIn } from '../diagnostics.js';
 import { argument, blocksOfType, lastLabel } from '../loading/body.js';
 import { primitiveText } from '../loading/constants.js';
 import { COMPONENT_FILENAME } from '../loading/files.js';
@@ -10,11 +11,16 @@ import type { Module, ModuleBlock, ModuleCall, ModuleOutput } from '../module-mo
 import type { Folder } from '../source-tree.js';
 import { MODULE_FILENAME, moduleFilenames, readModuleBlocks } from './module-files.js';
 import { moduleProviders } from './module-providers.js';
+import { callsWith, referencesTo } from './module-references.js';
+import { checkRootSettings } from './root-settings.js';
+import { type Given, SourceValues } from './source-values.js';
 
-const STATE_BLOCKS = new Set(['backend', 'cloud', 'state_store']);
-
-export function loadComponentModule(source: LocatedSource | undefined, loader: Loader): Module | undefined {
-  const module = loadModule(source, loader);
+export function loadComponentModule(
+  source: LocatedSource | undefined,
+  given: Given,
+  loader: Loader,
+): Module | undefined {
+  const module = loadModule(source, given, loader);
   if (!source || !module || module.files.length > 0) return module;
 
   const detail = `${filenameIn(module.folder, '.')} has no .tf files. ${adviceForEmpty(module.folder, loader)}`;
@@ -30,26 +36,29 @@ function adviceForEmpty(folder: Folder, { files }: Loader): string {
   return isStack ? 'It holds a stack: embed it with a "stack" block.' : 'Point "source" at a Terraform module.';
 }
 
-function loadModule(source: LocatedSource | undefined, loader: Loader): Module | undefined {
+function loadModule(source: LocatedSource | undefined, given: Given, loader: Loader): Module | undefined {
   const folder = source?.folder;
-  return folder && loader.modules.load(folder, source.span, () => readModule(folder, loader));
+  const fits = ({ sourceInputs }: Module): boolean =>
+    [...sourceInputs].every(([name, value]) => isDeepStrictEqual(given(name), value));
+  return folder && loader.modules.load(folder, source.span, () => readModule(folder, given, loader), fits);
 }
 
-function readModule(folder: Folder, loader: Loader): Module | undefined {
+function readModule(folder: Folder, given: Given, loader: Loader): Module | undefined {
   const files = moduleFilenames(folder, loader);
   const located = readModuleBlocks(folder, files, loader);
   const blocks = (located ?? []).map(({ block }) => block);
   refuseMissingFiles(folder, MODULE_FILENAME[loader.engine], blocks, loader);
   if (!located) return undefined;
 
-  refuseRootSettings(blocks, loader.report);
+  checkRootSettings(blocks, loader.report);
+  const values = new SourceValues(blocks, given);
   const calls = located
     .filter(({ block }) => block.type === 'module')
-    .flatMap((call) => decodeCall(call, folder, loader));
+    .flatMap((call) => decodeCall(call, folder, values, loader));
   const variables = blocksOfType(blocks, 'variable').map((block) => ({
     ...decodeValue(block),
     type: argument(block, 'type'),
-    required: !argument(block, 'default'),
+    default: argument(block, 'default'),
   }));
 
   return {
@@ -60,7 +69,12 @@ function readModule(folder: Folder, loader: Loader): Module | undefined {
     outputs: new Map(blocksOfType(blocks, 'output').map((block) => [lastLabel(block), decodeValue(block)])),
     ...moduleProviders(blocks, calls, loader.report),
     calls,
+    sourceInputs: values.read,
     imports: located.filter(({ block }) => block.type === 'import'),
+    rootPaths: referencesTo(blocks, 'path', 'root'),
+    planTimes: callsWith(blocks, 'plantimestamp').filter(
+      (call) => /^(core::)?plantimestamp$/.test(call.name) && call.arguments.length === 0,
+    ),
   };
 }
 
@@ -72,27 +86,20 @@ function decodeValue(block: Block): ModuleOutput {
   return { name: lastLabel(block), header: block.header, sensitive: isSet('sensitive'), ephemeral: isSet('ephemeral') };
 }
 
-function decodeCall({ file, block }: ModuleBlock, folder: Folder, loader: Loader): ModuleCall[] {
-  const source = loader.sources.locate(block, folder);
+function decodeCall({ file, block }: ModuleBlock, folder: Folder, values: SourceValues, loader: Loader): ModuleCall[] {
+  const source = loader.sources.locate(block, folder, (name) => constantArgument(block, name, values, loader));
   if (!source) return [];
   const { address, remote } = source;
-  return [{ file, block, name: lastLabel(block), source: address, remote, module: loadModule(source, loader) }];
+  const module = loadModule(source, values.givenTo(block), loader);
+  return [{ file, block, name: lastLabel(block), source: address, remote, module }];
 }
 
-function refuseRootSettings(blocks: readonly Block[], report: Report): void {
-  for (const provider of blocksOfType(blocks, 'provider')) {
-    report.error(
-      provider.header,
-      'Provider block in a module',
-      `A component gets its providers from the stack, so its modules may have no provider block, not even an empty one. Configure "${lastLabel(provider)}" in a *.tfcomponent.hcl file and pass it in the component's "providers". A module that needs an alias lists it in configuration_aliases.`,
-    );
+function constantArgument(block: Block, name: string, values: SourceValues, { report }: Loader): string | undefined {
+  const expression = argument(block, name);
+  const text = expression && values.text(expression);
+  if (expression && text === undefined) {
+    const detail = `Sources are fetched once for all deployments, before any engine runs. So "${name}" must be a string of constants, locals and variables that are set to constants, with no function, condition or variable of a stack.`;
+    report.error(expression, `Invalid ${name} argument`, detail);
   }
-  for (const { type, header } of blocksOfType(blocks, 'terraform').flatMap(({ body }) => body.blocks)) {
-    if (!STATE_BLOCKS.has(type)) continue;
-    report.error(
-      header,
-      'State settings in a module',
-      `stackd keeps the state of every component, so this ${type} block would have no effect. Remove it. To bring existing state along, use "stackd state push".`,
-    );
-  }
+  return text;
 }
