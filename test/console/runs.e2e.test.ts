@@ -101,6 +101,16 @@ describe('a run in the console', () => {
     expect(await stack.state('component.database')).toMatchObject({ serial: serial + 1 });
   });
 
+  it('lists the deferred resources of a partly planned component', async () => {
+    const module = `resource "terraform_data" "size" { input = 2 }
+      resource "terraform_data" "member" { count = terraform_data.size.output }`;
+    const stack = await daemon.stack();
+    const run = await stack.run(stackOf('component "a" { source = "./a" }', { 'a/main.tf': module }));
+    const page = await visit(`/runs/${run.id}`);
+    await shows(main(page), '1 resource deferred to round 2', 'terraform_data.member in component.a: its count');
+    await stack.client.discard(run.id, {});
+  });
+
   it('says why a component is deferred, and has each round approved or discarded on its own', async () => {
     const run = await (await daemon.stack()).run(deferring);
     const page = await visit('/');

@@ -7,6 +7,8 @@ export const tools = {
   terraform: program('terraform'),
   tofu: program('tofu'),
   vault: program('vault'),
+  etcd: program('etcd'),
+  kubeApiServer: program('kube-apiserver'),
   valkey: program('valkey-server'),
   moto: program('moto_server'),
   bwrap: program('bwrap'),

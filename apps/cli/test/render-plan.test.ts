@@ -152,6 +152,17 @@ it('shows moves, imports, forgets, drift, deferrals and outputs', () => {
   `);
 });
 
+it('lists the deferred resources of a partly planned component', () => {
+  const resources = [{ address: 'aws_subnet.each', reason: 'its count is not known until apply' }];
+  const deferred = [
+    { component: 'component.net', reason: 'only a part', resources },
+    { component: 'component.app', reason: 'it waits' },
+  ];
+  const text = plain(renderPlan(planOf([resource(['create'], object('create', {}))], { deferred }), 'dev'));
+  expect(text).toContain('  component.net: only a part\n    aws_subnet.each: its count is not known until apply\n');
+  expect(text).toContain('1 component and 1 resource deferred.');
+});
+
 it('says when there is nothing to do', () => {
   expect(plain(renderPlan(planOf([]), 'dev'))).toBe('Plan for deployment dev\n\nNo changes.');
 });

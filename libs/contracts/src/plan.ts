@@ -132,7 +132,20 @@ export const ComponentPlan = PlanView.extend({
 });
 export type ComponentPlan = z.infer<typeof ComponentPlan>;
 
-export const Deferral = z.object({ component: z.string(), reason: z.string() });
+export const DeferredResource = z.object({
+  /** Within the component's module: an instance, or a block whose instances are not known yet. */
+  address: z.string(),
+  reason: z.string(),
+});
+export type DeferredResource = z.infer<typeof DeferredResource>;
+
+/** Reasons are stackd's own words, never an engine's or a provider's. */
+export const Deferral = z.object({
+  component: z.string(),
+  reason: z.string(),
+  /** Left out if its module was not planned. If the component is among the round's `components`, the rest is applied. */
+  resources: z.array(DeferredResource).optional(),
+});
 export type Deferral = z.infer<typeof Deferral>;
 
 /** What one round of a run would do: the thing that is approved. */

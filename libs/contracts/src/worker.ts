@@ -3,7 +3,7 @@ import type { Type } from '#hcl';
 import { WorkerOperation } from './access.js';
 import { EngineRelease, Timestamp } from './common.js';
 import { Diagnostic } from './diagnostic.js';
-import { PlanView } from './plan.js';
+import { Deferral, PlanView } from './plan.js';
 import { ResourceEvent, UsedProvider } from './run.js';
 import { NamedValue, ValueSchema } from './value.js';
 
@@ -47,8 +47,8 @@ export const WorkerSummary = Registration.omit({ sandboxed: true }).extend({
 });
 export type WorkerSummary = z.infer<typeof WorkerSummary>;
 
-/** Raised when the server comes to rely on something that earlier workers do not do. */
-export const WORKER_PROTOCOL = 3;
+/** Raised when the server or the worker comes to rely on something that the other did not do before. */
+export const WORKER_PROTOCOL = 4;
 
 export const Claim = z.object({
   protocol: z.literal(WORKER_PROTOCOL, "is another release's. Run servers and workers of one release of stackd"),
@@ -205,6 +205,8 @@ export const JobResult = z.discriminatedUnion('outcome', [
     outputs: z.array(NamedValue),
     inputs: ValueSchema.optional(),
     view: PlanView,
+    /** What the plan leaves to a later round. It then has no outputs, and is `changed` only if a part can be applied. */
+    deferral: Deferral.omit({ component: true }).optional(),
   }),
   ResultBase.extend({ outcome: z.literal('applied'), outputs: z.array(NamedValue) }),
 ]);

@@ -1,3 +1,4 @@
+export { deferredText } from './deferred.js';
 export { diffOutput, diffResource, diffValues } from './diff.js';
 export { otherEffects } from './effects.js';
 export { reasonText, triggerText } from './reasons.js';

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { parse } from 'lossless-json';
 import type { Ephemeral, PlanMode } from '#contracts';
 import type { State } from '#tfstate';
@@ -19,8 +19,11 @@ export interface ProviderHost {
   /** They tell the engine where the providers are. */
   readonly variables: Record<string, string>;
   schemaOf(kind: ResourceKind): ResourceSchema | undefined;
-  /** Starts those that the next command is likely to need, so that they start while the engine does. */
-  startProcesses(): void;
+  /**
+   * Starts those that the next command is likely to need, so that they start while the engine does. If they may defer
+   * resources in that command, the engine reports each as an error, `PROVIDER_DEFERRAL`.
+   */
+  startProcesses(allowDeferral: boolean): void;
   endProcesses(atOnce: boolean): Promise<void>;
   close(): void;
 }
@@ -31,6 +34,14 @@ export interface EngineOptions {
   providers?: ProviderHost;
   stop: StopSignals;
   transcript: Transcript;
+}
+
+export interface PlanOptions {
+  /** These and `targets` are addresses within the component's module. */
+  replace?: readonly string[];
+  targets?: readonly string[];
+  allowDeferral?: boolean;
+  refresh?: boolean;
 }
 
 /** The text of a `.tfvars.json`. */
@@ -61,13 +72,20 @@ export class Engine implements Disposable {
   async plan(
     mode: Exclude<PlanMode, 'forget'>,
     variables: Variables,
-    replace: readonly string[] = [],
+    { replace = [], targets = [], allowDeferral = false, refresh = true }: PlanOptions = {},
   ): Promise<{ hasChanges: boolean }> {
     const { layout, inside } = this.options.context;
     this.options.transcript.holdBack();
-    const replacements = replace.map((address) => `-replace=${wrapAddress(address)}`);
-    const flags = [...MODE_FLAGS[mode], ...replacements, '-detailed-exitcode', `-out=${inside.planFile}`];
-    const exit = await this.#operate('plan', flags, variables);
+    rmSync(layout.planFile, { force: true });
+    const flags = [
+      ...MODE_FLAGS[mode],
+      ...replace.map((address) => `-replace=${wrapAddress(address)}`),
+      ...targets.map((address) => `-target=${wrapAddress(address)}`),
+      ...(refresh ? [] : ['-refresh=false']),
+      '-detailed-exitcode',
+      `-out=${inside.planFile}`,
+    ];
+    const exit = await this.#operate('plan', flags, variables, allowDeferral);
     // A Go program that crashes exits with the same status.
     if (exit.code === EXIT_WITH_CHANGES && existsSync(layout.planFile)) return { hasChanges: true };
     this.#expectSuccess(exit);
@@ -98,7 +116,7 @@ export class Engine implements Disposable {
     this.options.providers?.close();
   }
 
-  async #operate(command: string, args: string[], variables: Variables): Promise<Exit> {
+  async #operate(command: string, args: string[], variables: Variables, allowDeferral = false): Promise<Exit> {
     const { context, providers, transcript } = this.options;
     if (variables) transcript.redactor.learn(stringsInVariables(variables));
     using pipe = variables && (await offerThroughPipe(context.layout.pipe, variables));
@@ -110,7 +128,7 @@ export class Engine implements Disposable {
       (start) => (isStateDump(start) ? MAX_OUTPUT_BYTES : undefined),
     );
     const running = this.#run([command, ...flags, ...args], (chunk) => stdout.write(chunk));
-    providers?.startProcesses();
+    providers?.startProcesses(allowDeferral);
     const exit = await running;
     stdout.end();
     return exit;

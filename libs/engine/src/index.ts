@@ -1,5 +1,8 @@
 export { isOwnOutput } from './addresses.js';
-export { Engine, EngineFailure, type ProviderHost } from './engine.js';
+export { isDeferral, isRefusedMove, mayNeedGateway, PROVIDER_DEFERRAL } from './deferral/errors.js';
+export { keepOutputs } from './deferral/kept-outputs.js';
+export { PartialPlan } from './deferral/partial-plan.js';
+export { Engine, EngineFailure, type PlanOptions, type ProviderHost } from './engine.js';
 export { inheritedEnvironment } from './environment.js';
 export { emptiedState, viewOfForgetting } from './forget.js';
 export { identifyEngine, type InstalledEngine } from './identify.js';

@@ -29,6 +29,8 @@ const NOT_FOR_USERS = [
   'Deprecated flag: -state',
   'Failed to create local state file',
   'Failed to persist state to backend',
+  'Resource targeting is in effect',
+  'Applied changes may be incomplete',
 ];
 
 /** Turns what an engine prints into a readable, redacted log of bounded size, resource events and diagnostics. */
@@ -40,6 +42,7 @@ export class Transcript {
   readonly #lateSecrets = new Map<string, LateSecret>();
   readonly #found: Diagnostic[] = [];
   #stderrTail: string[] = [];
+  #diversion: { isWanted: (error: Diagnostic) => boolean; errors: Diagnostic[] } | undefined;
 
   constructor(private readonly sink: TranscriptSink) {}
 
@@ -57,6 +60,18 @@ export class Transcript {
   expect(lateSecrets: readonly LateSecret[]): void {
     for (const each of lateSecrets) this.#lateSecrets.set(each.address, each);
     this.holdsSecrets ||= lateSecrets.length > 0;
+  }
+
+  /** Until it is disposed of, collects these errors, however many, instead of reporting them. They are not redacted. */
+  divert(isWanted: (error: Diagnostic) => boolean): Disposable & { errors: readonly Diagnostic[] } {
+    const errors: Diagnostic[] = [];
+    this.#diversion = { isWanted, errors };
+    return { errors, [Symbol.dispose]: () => (this.#diversion = undefined) };
+  }
+
+  /** Logs a line of stackd's own. */
+  note(line: string): void {
+    this.#log.addSafe(line);
   }
 
   stdout(line: string, cut: boolean): void {
@@ -84,7 +99,7 @@ export class Transcript {
 
   /** Makes sure that a failed command has an error to show. */
   failed({ code, signal }: Exit): void {
-    const hasCrashed = !hasErrors(this.#found);
+    const hasCrashed = !hasErrors(this.#found) && !(code === 1 && this.#diversion?.errors.length);
     // Its state may lack what it had just made, so the redactor will never learn those secrets.
     if ((signal || hasCrashed) && this.#lateSecrets.size > 0) this.#log.dropHeld();
     if (!hasCrashed) return;
@@ -93,6 +108,10 @@ export class Transcript {
   }
 
   add(diagnostic: Diagnostic): void {
+    if (diagnostic.severity === 'error' && this.#diversion?.isWanted(diagnostic)) {
+      this.#diversion.errors.push(diagnostic);
+      return;
+    }
     const peers = this.#found.filter(({ severity }) => severity === diagnostic.severity);
     if (NOT_FOR_USERS.includes(diagnostic.summary) || peers.length >= MAX_DIAGNOSTICS_OF_A_SEVERITY) return;
     if (peers.some((peer) => isDeepStrictEqual(peer, diagnostic))) return;

@@ -24,7 +24,7 @@ export type ApplyingDecision = Decision<
   /** Something was deferred, or differed from its plan, so another round follows. */
   { readonly kind: 'unfinished' } | { readonly kind: 'applied'; readonly outputs: readonly NamedValue[] }
 > & {
-  /** The steps that are done. The caller carries out those without an apply job. */
+  /** The steps that are done, without those that applied only a part of their component. The caller carries out those without an apply job. */
   readonly done: readonly Step[];
 };
 
@@ -54,7 +54,11 @@ class ApplyingPass {
     const { steps, deferred } = this.schedule;
     const { components } = this.#findings;
     for (const step of steps) this.#advance(step);
-    for (const deferral of deferred) components.set(deferral.component, { ...deferral, status: 'deferred' });
+    for (const { component, reason } of deferred) {
+      // One that is deferred in part shows how its apply goes first.
+      if (!this.#blocked.has(component)) components.set(component, { component, reason, status: 'deferred' });
+    }
+    const unfinished = new Set([...this.#blocked.keys(), ...deferred.map(({ component }) => component)]);
 
     const complete = this.#blocked.size === 0 && deferred.length === 0 && this.#mispredicted.size === 0;
     const outputs = complete ? this.#findings.try(undefined, () => this.#stackOutputs()) : undefined;
@@ -67,7 +71,7 @@ class ApplyingPass {
       requests,
       components: [...components.values()],
       diagnostics: this.#findings.diagnostics,
-      done: steps.filter(({ component }) => !this.#blocked.has(component)),
+      done: steps.filter(({ component }) => !unfinished.has(component)),
       outcome: outputs ? { kind: 'applied', outputs } : { kind },
     };
   }
@@ -116,7 +120,7 @@ class ApplyingPass {
       const lateValues = writeLateFile(spec.compiled.uses, this.#applied);
       const compiled = { ...spec.compiled, secrets: withAppliedSecrets(spec.compiled, this.#applied) };
       const outputs = withNullTypes(spec.outputs, result.outputs);
-      return { ...spec, kind: 'apply', compiled, dependencies, lateValues, outputs };
+      return { ...spec, kind: 'apply', compiled, dependencies, lateValues, outputs, partial: result.deferral && true };
     });
   }
 

@@ -1,4 +1,12 @@
-import { countChanges, type Diagnostic, type Diff, type OutputChange, type PlanView, type RoundPlan } from '#contracts';
+import {
+  countChanges,
+  type Deferral,
+  type Diagnostic,
+  type Diff,
+  type OutputChange,
+  type PlanView,
+  type RoundPlan,
+} from '#contracts';
 import { type Type, type Value, valueFromJson } from '#hcl';
 import type { RunSetting } from './model.js';
 
@@ -27,7 +35,11 @@ export function approvalContext(
   plan: RoundPlan,
   warnings: readonly Diagnostic[],
 ): Value {
-  const components = plan.components.map((each) => [each.component, summarise([each], [], 0)]);
+  const deferrals = new Map(plan.deferred.map((each) => [each.component, countDeferred([each])]));
+  const components = plan.components.map((each) => [
+    each.component,
+    summarise([each], [], deferrals.get(each.component) ?? 0),
+  ]);
   const imports = deployment.imported && plan.counts.import > 0;
   const context = {
     operation: 'plan',
@@ -39,11 +51,16 @@ export function approvalContext(
       applyable: true,
       replans: plan.round - 1,
       deployment: { deployment_name: deployment.name },
-      changes: summarise(plan.components, plan.published ?? [], plan.deferred.length),
+      changes: summarise(plan.components, plan.published ?? [], countDeferred(plan.deferred)),
       component_changes: Object.fromEntries(components) as unknown,
     },
   };
   return valueFromJson(context, CONTEXT);
+}
+
+/** A component whose resources are not listed counts as one. */
+function countDeferred(deferred: readonly Deferral[]): number {
+  return deferred.reduce((sum, { resources = [] }) => sum + Math.max(resources.length, 1), 0);
 }
 
 /**

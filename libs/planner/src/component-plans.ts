@@ -80,10 +80,10 @@ export class ComponentPlans {
 
   #planOnCurrent(purpose: 'plan' | 'refresh', instance: Instance, mode: PlanMode): PlanResult {
     const key = jobKey(purpose, formatAddress(instance.address));
-    return resultOf(
-      this.board.finished(key, () => this.#describe(this.current, instance, mode)),
-      'planned',
-    );
+    const job = this.board.finished(key, () => this.#describe(this.current, instance, mode));
+    const plan = resultOf(job, 'planned');
+    if (plan.deferral) throw new Blocked({ kind: 'deferred', reason: plan.deferral.reason });
+    return plan;
   }
 
   /** Undefined for a settled instance. If its plan is blocked, throws with a reason worded for the dependant. */
@@ -91,7 +91,11 @@ export class ComponentPlans {
     const component = formatAddress(instance.address);
     if (this.state.settled.has(component)) return undefined;
     const plan = attempt(() => this.live(instance));
-    if (!(plan instanceof Blocked)) return plan;
+    if (!(plan instanceof Blocked)) {
+      if (!plan.deferral) return plan;
+      const extent = plan.changed ? 'partly deferred' : 'deferred';
+      throw new Blocked({ kind: 'deferred', reason: `it depends on ${component}, which is ${extent}` });
+    }
     const { kind } = plan.obstacle;
     if (kind === 'waiting' || kind === 'skipped') throw plan;
     throw new Blocked(
@@ -167,6 +171,7 @@ export class ComponentPlans {
   }
 }
 
+/** For the failures that a worker does not trace to resources. */
 function deferIfOnlyUnknown({ spec, result }: JobRecord): void {
   if (result?.outcome !== 'failed' || !spec.compiled.uses.some(({ output }) => hasUnknown(output.value))) return;
   const errors = result.diagnostics.filter(({ severity }) => severity === 'error');

@@ -34,7 +34,9 @@ export class Findings {
     if (plan) {
       this.report(plan.diagnostics);
       const counts = countChanges(plan.view.resources);
-      components.set(component, { component, status: plan.changed ? 'planned' : 'unchanged', counts });
+      if (plan.deferral && !plan.changed)
+        components.set(component, { component, status: 'deferred', reason: plan.deferral.reason });
+      else components.set(component, { component, status: plan.changed ? 'planned' : 'unchanged', counts });
     } else if (components.get(component)?.status === 'waiting' && board.has(jobKey('plan', component))) {
       components.set(component, { component, status: 'planning' });
     }

@@ -3,6 +3,7 @@ export { checkApproval } from './approval.js';
 export { distinctDiagnostics } from './findings.js';
 export * from './model.js';
 export { planRound, type RoundInput } from './plan-round.js';
+export { repeatedRound } from './progress.js';
 export { previewPublishing, publishedChanges, publishOutputs, type PublishingPreview } from './publishing.js';
 export { pushRound } from './push-round.js';
 export { refreshRound } from './refresh-round.js';

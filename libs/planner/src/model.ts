@@ -41,7 +41,13 @@ interface ComponentSpec {
 export type JobSpec =
   | { readonly kind: 'evaluate'; readonly compiled: Compiled; readonly questions: readonly string[] }
   | (ComponentSpec & { readonly kind: 'plan'; readonly save: boolean; readonly replace?: readonly string[] })
-  | (ComponentSpec & { readonly kind: 'apply'; readonly lateValues: string; readonly dependencies: readonly string[] });
+  | (ComponentSpec & {
+      readonly kind: 'apply';
+      readonly lateValues: string;
+      readonly dependencies: readonly string[];
+      /** Its plan left resources to a later round. */
+      readonly partial?: true;
+    });
 
 export interface JobRequest {
   /** Unique within a round. */

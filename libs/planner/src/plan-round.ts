@@ -1,5 +1,5 @@
 import { attempt, Blocked, type Instance, rootScope } from '#compiler';
-import type { ComponentProgress, Diagnostic, NamedValue, RoundPlan } from '#contracts';
+import type { ComponentProgress, Deferral, Diagnostic, NamedValue, RoundPlan } from '#contracts';
 import { formatAddress, parseAddress } from '#stacks';
 import { claimOf } from './claims.js';
 import { ComponentPlans, type DeploymentState, PLANNED_TOPIC, type PlanResult } from './component-plans.js';
@@ -12,6 +12,7 @@ import { deferredRemovals, orderSteps, type PlannedStep } from './ordering.js';
 import { requireReplaced } from './replacements.js';
 import { describeRound, outputChanges } from './round-plan.js';
 import { checkVariables, plannedStackOutputs } from './stack-outputs.js';
+import { noProgress } from './progress.js';
 
 const MAX_INSTANCES = 5000;
 
@@ -47,6 +48,8 @@ class PlanningPass {
   readonly #findings = new Findings();
   readonly #steps: PlannedStep[] = [];
   readonly #dependencies = new Map<string, string[]>();
+  /** The components whose plans left resources to a later round. */
+  readonly #deferrals = new Map<string, Deferral>();
   #chainLengthOf: ((component: string) => number) | undefined;
 
   constructor(
@@ -104,6 +107,7 @@ class PlanningPass {
       const instance = byAddress.get(component);
       if (!instance || this.round.settled.has(component)) continue;
       const plan = this.#track(component, () => this.#plans.live(instance));
+      if (plan?.deferral) this.#deferrals.set(component, { component, ...plan.deferral });
       if (plan)
         this.#steps.push({
           component,
@@ -149,8 +153,9 @@ class PlanningPass {
   #conclude(outputs: readonly NamedValue[] | undefined): PlanningDecision['outcome'] {
     const { stored, storedOutputs, jobs, number } = this.round;
     const { components } = this.#findings;
-    const blocked = [...components.values()].flatMap(({ component, status, reason = '' }) =>
-      status === 'deferred' ? [{ component, reason }] : [],
+    const blocked = [...components.values()].flatMap(
+      ({ component, status, reason = '' }) =>
+        this.#deferrals.get(component) ?? (status === 'deferred' ? [{ component, reason }] : []),
     );
     const held = deferredRemovals(this.#steps, blocked, stored);
     for (const deferral of held) components.set(deferral.component, { ...deferral, status: 'deferred' });
@@ -163,14 +168,7 @@ class PlanningPass {
       stored,
     );
     if (deferred.length > 0 && !steps.some(({ action }) => action === 'apply')) {
-      const detail = deferred.map(({ component, reason }) => `${component} is deferred: ${reason}.`).join('\n');
-      this.#findings.report([
-        {
-          severity: 'error',
-          summary: 'No progress is possible',
-          detail: `${detail}\nNothing is left to apply that would change this.`,
-        },
-      ]);
+      this.#findings.report([noProgress(deferred, 'Nothing is left to apply that would change this.')]);
       return { kind: 'failed' };
     }
     const decisive = [...jobs.values()].flatMap(({ spec }) =>

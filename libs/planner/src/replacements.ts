@@ -13,7 +13,7 @@ export function replacementsByComponent(addresses: readonly string[]): Map<strin
 /** The engines ignore an address that the configuration no longer has, and the run would look like a repair. */
 export function requireReplaced(component: string, plan: PlanResult, replace: DeploymentState['replace']): PlanResult {
   const wanted = replace?.get(component);
-  if (!wanted) return plan;
+  if (!wanted || plan.deferral) return plan;
   const created = plan.view.resources.filter(({ actions }) => actions.includes('create'));
   const addresses = new Set(created.map(({ address }) => canonicalAddress(address)));
   const missed = wanted.find((address) => !addresses.has(address));

@@ -1,5 +1,5 @@
 import type { ComponentPlan, Diagnostic, ResourceChange, RoundPlan, Run } from '#contracts';
-import { otherEffects } from '#diff';
+import { deferredText, otherEffects } from '#diff';
 import { renderDiagnostics } from './diagnostics.js';
 import { codeBlock, codeSpan, link } from './markup.js';
 import { componentLines, countsText, deferredLines, outputLines, publishedLines } from './plan.js';
@@ -76,9 +76,7 @@ function changesText(plan: RoundPlan): string {
   const { changed, counts, deferred } = plan;
   const text = changed ? countsText(counts).replace(/[1-9]\d* to destroy/, '**$&**') : 'No changes';
   const effects = otherEffects(plan).map((effect) => `**${effect}**`);
-  return [text, ...effects, ...(deferred.length > 0 ? [`${plural(deferred.length, 'component')} deferred`] : [])].join(
-    '; ',
-  );
+  return [text, ...effects, ...(deferred.length > 0 ? [`${deferredText(plan)} deferred`] : [])].join('; ');
 }
 
 function planSection({ run, plan }: ReportedRun): Section {

@@ -1,5 +1,5 @@
 import type { ChangeCounts, ComponentPlan, Deferral, OutputChange, RoundPlan, RunMode } from '#contracts';
-import { otherEffects, entryRows } from '#diff';
+import { deferredText, otherEffects, entryRows } from '#diff';
 import { renderRows } from './diff.js';
 import { alteredFileLines, newFileLines, renderInvocation, renderProvisioner, unrecognizedLines } from './effects.js';
 import { printable, plural } from './printable.js';
@@ -33,7 +33,7 @@ export function renderPlan(plan: RoundPlan, deployment: string, mode: RunMode = 
 export function planSummary(plan: RoundPlan, mode: RunMode = 'normal'): string {
   if (mode !== 'normal') return refreshSummary(plan, mode);
   const { changed, counts, deferred } = plan;
-  const later = deferred.length > 0 ? ` ${plural(deferred.length, 'component')} deferred.` : '';
+  const later = deferred.length > 0 ? ` ${deferredText(plan)} deferred.` : '';
   if (changed) return `${bold('Plan:')} ${countsText(counts)}.${effectsSentence(plan)}${later}`;
   return later ? `No changes in this round.${later}` : bold(green('No changes.'));
 }
@@ -80,7 +80,10 @@ export function componentLines(plan: ComponentPlan): string[] {
 
 export function deferredLines(deferred: readonly Deferral[]): string[] {
   if (deferred.length === 0) return [];
-  const lines = deferred.map(({ component, reason }) => `  ${bold(printable(component))}: ${printable(reason)}`);
+  const lines = deferred.flatMap(({ component, reason, resources = [] }) => [
+    `  ${bold(printable(component))}: ${printable(reason)}`,
+    ...resources.map((each) => `    ${printable(each.address)}: ${printable(each.reason)}`),
+  ]);
   return ['Deferred to the next round:', ...lines];
 }
 

@@ -1,6 +1,7 @@
 import { Hourglass } from 'lucide-react';
 import { useMemo, type ReactNode } from 'react';
-import type { Deferral, Diff, OutputChange, PlanView, RoundPlan } from '#contracts';
+import type { Diff, OutputChange, PlanView, RoundPlan } from '#contracts';
+import { deferredText } from '#diff';
 import { printable, plural } from '#printable';
 import { covers } from '../graph/nodes.js';
 import { Notice } from '../ui/notice.js';
@@ -30,7 +31,9 @@ export function PlanContents({ plan }: { plan: RoundPlan }): ReactNode {
     changes.filter(({ component, change }) => isWanted(component, `${change.address} ${badgeOf(change).title}`));
 
   const [planned, drift] = [wanted(all.planned), wanted(all.drift)];
-  const deferred = plan.deferred.filter(({ component }) => isWanted(component));
+  const deferred = plan.deferred.filter(({ component, resources = [] }) =>
+    isWanted(component, resources.map(({ address }) => address).join(' ')),
+  );
   // Beside changes to resources, a component's outputs or its removal would only repeat them.
   const others = plan.components.filter(
     ({ component, changed, resources }) => changed && resources.length === 0 && isWanted(component),
@@ -70,7 +73,7 @@ export function PlanContents({ plan }: { plan: RoundPlan }): ReactNode {
       )}
       <Unrecognized components={plan.components} />
       <AlteredFiles files={files.filter(({ item }) => item.action !== 'create')} />
-      {deferred.length > 0 && <Deferred deferred={deferred} round={plan.round} />}
+      {deferred.length > 0 && <Deferred plan={{ ...plan, deferred }} />}
       <OutputChanges title="Outputs published to other stacks" outputs={published} />
       <Paged items={planned} step={CARDS_AT_ONCE}>
         {({ key, ...listed }) => <ResourceCard key={key} {...listed} isDrift={false} />}
@@ -110,15 +113,24 @@ export function PlanContents({ plan }: { plan: RoundPlan }): ReactNode {
   );
 }
 
-function Deferred({ deferred, round }: { deferred: Deferral[]; round: number }): ReactNode {
+function Deferred({ plan }: { plan: RoundPlan }): ReactNode {
+  const rows = plan.deferred.flatMap(({ component, reason, resources = [] }) => [
+    { component, reason, address: undefined },
+    ...resources.map((resource) => ({ component, ...resource })),
+  ]);
   return (
     <Notice tone="warning" icon={Hourglass}>
       <strong>
-        {plural(deferred.length, 'component')} deferred to round {round + 1}
+        {deferredText(plan)} deferred to round {plan.round + 1}
       </strong>
-      <Paged items={deferred} step={DEFERRALS_AT_ONCE}>
-        {({ component, reason }) => (
-          <p key={component}>
+      <Paged items={rows} step={DEFERRALS_AT_ONCE}>
+        {({ component, address, reason }) => (
+          <p key={`${component} ${address}`}>
+            {address && (
+              <>
+                <Code>{address}</Code> in{' '}
+              </>
+            )}
             <Code>{component}</Code>: {printable(reason)}
           </p>
         )}

@@ -1,7 +1,7 @@
 import { Check, OctagonX } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { RoundPlan, Run } from '#contracts';
-import { otherEffects } from '#diff';
+import { deferredText, otherEffects } from '#diff';
 import { plural } from '#printable';
 import { api } from '../api/client.js';
 import { usePlan } from '../api/queries.js';
@@ -107,7 +107,7 @@ function ApproveDialog({ run, plan, onClose }: { run: Run; plan: RoundPlan; onCl
         </Notice>
       )}
       {deferred.length > 0 && (
-        <p className="muted">This does not cover {plural(deferred.length, 'component')} deferred to the next round.</p>
+        <p className="muted">This does not cover {deferredText(plan)} deferred to the next round.</p>
       )}
     </Confirmation>
   );

@@ -3,6 +3,7 @@ import {
   EngineFailure,
   isOwnOutput,
   type PlanFile,
+  type PlanOptions,
   readPlanFile,
   sensitiveStringsOfOutputs,
   sensitiveStringsOfPlan,
@@ -20,22 +21,30 @@ export interface EnginePlan {
   secrets: string[];
 }
 
+type WrittenPlan = Omit<EnginePlan, 'hasChanges'>;
+
+/** The engines write a plan file even after most failures, with what they read and computed before it. */
+export class PlanFailure extends EngineFailure {
+  constructor(readonly written: WrittenPlan | undefined) {
+    super('The plan failed.');
+  }
+}
+
 /** Runs the plan, and gives the redactor the secrets that it found, even if it fails. */
 export async function planWithEngine(
   job: PreparedJob,
   mode: Exclude<PlanMode, 'forget'>,
-  replace?: readonly string[],
+  options?: PlanOptions,
 ): Promise<EnginePlan> {
   try {
-    const { hasChanges } = await job.engine.plan(mode, await ephemeralValues(job), replace);
+    const { hasChanges } = await job.engine.plan(mode, await ephemeralValues(job), options);
     return { hasChanges, ...(await readPlan(job)) };
   } catch (error) {
-    if (error instanceof EngineFailure) await learnFromFailure(job);
-    throw error;
+    throw error instanceof EngineFailure ? new PlanFailure(await learnFromFailure(job)) : error;
   }
 }
 
-async function readPlan(job: PreparedJob): Promise<Omit<EnginePlan, 'hasChanges'>> {
+async function readPlan(job: PreparedJob): Promise<WrittenPlan> {
   const planFile = await readWrittenPlanFile(job);
   const planned = readPlanFile(planFile);
   const secrets =
@@ -50,13 +59,16 @@ async function readPlan(job: PreparedJob): Promise<Omit<EnginePlan, 'hasChanges'
   return { planFile, planned, secrets };
 }
 
-/** The engines write a plan file even after a failure, with what they read and computed before it. */
-async function learnFromFailure(job: PreparedJob): Promise<void> {
+async function learnFromFailure(job: PreparedJob): Promise<WrittenPlan | undefined> {
+  let written: WrittenPlan | undefined;
   try {
-    const { planned } = await readPlan(job);
-    if (planned.archive.plan.resources.length === 0) return;
-    job.transcript.learn(sensitiveStringsOfPlan(await changesOf(job, planned)));
+    written = await readPlan(job);
+    if (written.planned.archive.plan.resources.length === 0) return written;
+    const secrets = sensitiveStringsOfPlan(await changesOf(job, written.planned));
+    job.transcript.learn(secrets);
+    return { ...written, secrets: [...written.secrets, ...secrets] };
   } catch (error) {
     job.logger.debug({ err: error }, 'The failed plan left no plan file to read');
+    return written;
   }
 }

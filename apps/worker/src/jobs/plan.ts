@@ -5,6 +5,7 @@ import { hasUnknown, sameValue, type Value } from '#hcl';
 import { type State, writeState } from '#tfstate';
 import { changesSince, snapshotOf } from '../job-directory/file-changes.js';
 import { componentOutputs, installState, storedState } from './component-state.js';
+import { type Plannable, planDestroy, planOrDefer } from './deferral.js';
 import { planWithEngine } from './engine-plan.js';
 import type { Job, Outcome, Prepare } from './job.js';
 import { NOTHING_TO_REVIEW, reviewPlan, viewOfFiles } from './review.js';
@@ -22,14 +23,18 @@ export async function plan(
   const save = task.save && mode !== 'refresh';
   const snapshot = mode === 'normal' || mode === 'destroy' ? snapshotOf(job.directory) : undefined;
 
-  const found = await planWithEngine(job, mode, task.replace);
+  const { found, deferral }: Plannable =
+    mode === 'normal'
+      ? await planOrDefer(job, task, stored)
+      : { found: await (mode === 'destroy' ? planDestroy(job) : planWithEngine(job, mode)) };
+  if (!found) return { outcome: 'planned', changed: false, view: NOTHING_TO_REVIEW.view, outputs: [], deferral };
   const { planFile, planned } = found;
   const refreshed = planned.refreshedState();
   const { changed, view, secrets, lateSecrets } =
     mode === 'refresh' || mode === 'adopt' ? NOTHING_TO_REVIEW : await reviewPlan(job, { ...found, stored });
   job.releaseSlot();
   const inputs = knownInputs(planned);
-  const outputs = componentOutputs(task, planned.outputs);
+  const outputs = deferral ? [] : componentOutputs(task, planned.outputs);
 
   if (mode === 'refresh-only') {
     const unknown = outputs.filter(({ value }) => hasUnknown(value)).map(({ name }) => name);
@@ -41,11 +46,18 @@ export async function plan(
     const files = changesSince(snapshot, job.directory);
     checkSavedPlanSize(job.directory, planFile, files);
     if (save) await savePlan(job, task, stored, { planFile, secrets, lateSecrets, files, served: job.served });
-    return { outcome: 'planned', changed, view: { ...view, files: viewOfFiles(job, files) }, inputs, outputs };
+    return {
+      outcome: 'planned',
+      changed,
+      view: { ...view, files: viewOfFiles(job, files) },
+      inputs,
+      outputs,
+      deferral,
+    };
   }
   if (mode === 'adopt') await storePushedState(job, stored, planned);
-  else if (save) await keepRefreshedState(job, task, { stored, refreshed, inputs });
-  return { outcome: 'planned', changed, view, inputs, outputs };
+  else if (save && !deferral) await keepRefreshedState(job, task, { stored, refreshed, inputs });
+  return { outcome: 'planned', changed, view, inputs, outputs, deferral };
 }
 
 function knownInputs({ outputs }: PlanFile): Value | undefined {

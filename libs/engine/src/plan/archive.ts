@@ -76,8 +76,8 @@ const KNOWN_MEMBER = /^(tfplan|tfstate|tfstate-prev|\.terraform\.lock\.hcl|tfcon
 /** Room for two states of the largest size that a server takes. */
 const MAX_UNPACKED_MIB = 512;
 
-/** Two of the actions, by their numbers in the plan. */
-export const [NO_OP, DELETE] = [0, 5];
+/** Some of the actions, by their numbers in the plan. */
+export const [NO_OP, DELETE, DELETE_THEN_CREATE, CREATE_THEN_DELETE, FORGET] = [0, 5, 6, 7, 8];
 
 /** The zip file that `plan -out` writes. */
 export class PlanArchive {

@@ -2,7 +2,17 @@ import { decode } from '@msgpack/msgpack';
 import semver from 'semver';
 import type { EngineRelease } from '#contracts';
 import type { Type, Value } from '#hcl';
-import { DELETE, NO_OP, type PlanArchive, type StoredChange, type StoredPath, type StoredResource } from './archive.js';
+import {
+  CREATE_THEN_DELETE,
+  DELETE,
+  DELETE_THEN_CREATE,
+  FORGET,
+  NO_OP,
+  type PlanArchive,
+  type StoredChange,
+  type StoredPath,
+  type StoredResource,
+} from './archive.js';
 import { decodeValue } from './cty.js';
 import { readInstanceAddress } from './instance-address.js';
 import { knownJson, sensitiveMask, unknownMask } from './masks.js';
@@ -22,9 +32,9 @@ const ACTIONS: Record<number, { actions: string[]; before?: number; after?: numb
   2: { actions: ['read'], before: 0, after: 1 },
   3: { actions: ['update'], before: 0, after: 1 },
   [DELETE]: { actions: ['delete'], before: 0 },
-  6: { actions: ['delete', 'create'], before: 0, after: 1 },
-  7: { actions: ['create', 'delete'], before: 0, after: 1 },
-  8: { actions: ['forget'], before: 0 },
+  [DELETE_THEN_CREATE]: { actions: ['delete', 'create'], before: 0, after: 1 },
+  [CREATE_THEN_DELETE]: { actions: ['create', 'delete'], before: 0, after: 1 },
+  [FORGET]: { actions: ['forget'], before: 0 },
 };
 
 const REASONS: Record<number, string> = {

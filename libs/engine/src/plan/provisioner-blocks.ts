@@ -1,8 +1,7 @@
-import { posix } from 'node:path';
-import { type Block, type Body, type JsonSchema, parseJson, parseNative, referencesIn } from '#hcl';
+import { type Block, type JsonSchema, referencesIn } from '#hcl';
 import type { PlanArchive } from './archive.js';
+import { moduleFiles, parseModuleFile } from './module-files.js';
 
-const MODULE_FILE = /^tfconfig\/m-([^/]*)\/(.+)$/s;
 const OVERRIDE_FILE = /(^|_)override\.(tf|tofu)(\.json)?$/;
 
 const PROVISIONERS = { provisioner: { labels: 1, schema: { bare: ['when', 'on_failure'], literal: ['connection'] } } };
@@ -27,28 +26,20 @@ export function resourceKey(calls: readonly string[], type: string, name: string
   return [...calls.flatMap((call) => ['module', call]), type, name].join('.');
 }
 
-/** From the plan's own copy of the configuration, which has exactly the files that its engine read. */
 export function provisionerBlocks(archive: PlanArchive): ProvisionerBlocks {
   const found: ProvisionerBlocks = { byResource: new Map(), unreadable: [] };
-  const files = archive.configuration
-    .flatMap(([member, content]) => {
-      const [, module, name] = MODULE_FILE.exec(member) ?? [];
-      return module !== undefined && name && mayHaveProvisioner(name, content) ? [{ module, name, content }] : [];
-    })
+  const files = moduleFiles(archive)
+    .filter(({ name, content }) => mayHaveProvisioner(name, content))
     // An override's provisioners replace all of the resource's, and overrides apply in the order of their names.
     .sort(
       (a, b) => Number(OVERRIDE_FILE.test(a.name)) - Number(OVERRIDE_FILE.test(b.name)) || (a.name < b.name ? -1 : 1),
     );
-  if (files.length === 0) return found;
-
-  const folders = moduleFolders(archive);
-  for (const { module, name, content } of files) {
-    const filename = posix.join(folders.get(module) ?? '', name);
-    const body = parse(content.toString(), filename);
-    if (!body) found.unreadable.push(filename);
+  for (const file of files) {
+    const body = parseModuleFile(file, JSON_SCHEMA);
+    if (!body) found.unreadable.push(file.filename);
     for (const block of body?.blocks ?? []) {
       const provisioners = block.body.blocks.filter(({ type }) => type === 'provisioner');
-      const key = provisioners.length > 0 && keyOf(module ? module.split('.') : [], block);
+      const key = provisioners.length > 0 && keyOf(file.calls, block);
       if (key) found.byResource.set(key, provisioners);
     }
   }
@@ -58,15 +49,6 @@ export function provisionerBlocks(archive: PlanArchive): ProvisionerBlocks {
 /** JSON can spell the word with escapes. */
 function mayHaveProvisioner(name: string, content: Buffer): boolean {
   return content.includes('provisioner') || (name.endsWith('.json') && /\\u00[67]/.test(content.toString()));
-}
-
-function moduleFolders(archive: PlanArchive): Map<string, string> {
-  const modules = JSON.parse(archive.member('tfconfig/modules.json').toString()) as { Key: string; Dir: string }[];
-  return new Map(modules.map(({ Key, Dir }) => [Key, Dir]));
-}
-
-function parse(text: string, filename: string): Body | undefined {
-  return (filename.endsWith('.json') ? parseJson(text, filename, JSON_SCHEMA) : parseNative(text, filename)).body;
 }
 
 function keyOf(calls: readonly string[], { type, labels, body }: Block): string | undefined {

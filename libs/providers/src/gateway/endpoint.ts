@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type Http2Session, type IncomingHttpHeaders, type ServerHttp2Stream } from 'node:http2';
 import type { ProvidedProvider } from '../provider-store.js';
+import { allowingDeferral } from './deferral.js';
 import { answer, call, readMessage, refuse, SESSION_OPTIONS, STATUS, WINDOW_BYTES } from './grpc.js';
 import { PLUGIN, PROTOCOLS } from './protocol.js';
 import { ProviderProcess, type ProviderEnvironment } from './provider-process.js';
@@ -15,6 +16,7 @@ import type { PassedValidations } from './validations.js';
  */
 export class Endpoint {
   readonly resources: ResourceSchemas;
+  allowsDeferral = false;
   readonly #server = createServer(SESSION_OPTIONS);
   readonly #sessions = new Set<Http2Session>();
   readonly #configured = new Map<Http2Session, ProviderProcess>();
@@ -75,7 +77,7 @@ export class Endpoint {
     if (path === calls.validate) return this.#validate(session, stream, path);
 
     const connected = await this.#processFor(session, path === calls.configure).connected;
-    relay(stream, headers, connected.session);
+    relay(stream, headers, connected.session, this.allowsDeferral ? allowingDeferral(path) : undefined);
   }
 
   async #validate(session: Http2Session, stream: ServerHttp2Stream, path: string): Promise<void> {

@@ -57,8 +57,11 @@ export class Gateway implements ProviderHost {
     return this.endpoints.find((endpoint) => endpoint.provider.address === provider)?.resources.schemaOf(mode, type);
   }
 
-  startProcesses(): void {
-    for (const endpoint of this.endpoints) endpoint.startProcess();
+  startProcesses(allowDeferral: boolean): void {
+    for (const endpoint of this.endpoints) {
+      endpoint.allowsDeferral = allowDeferral;
+      endpoint.startProcess();
+    }
   }
 
   async endProcesses(atOnce: boolean): Promise<void> {

@@ -16,7 +16,7 @@ export const SESSION_OPTIONS = { maxSessionMemory: 1024, settings: { initialWind
 
 const CONTENT_TYPE = { 'content-type': 'application/grpc' };
 /** A flag for compression, and the length. */
-const PREFIX_BYTES = 5;
+export const PREFIX_BYTES = 5;
 /** The engines' own limit for a schema. */
 const MAX_MESSAGE_BYTES = 64 * 2 ** 20;
 
@@ -68,7 +68,7 @@ export function trailersOf(status: number, reason?: string): OutgoingHttpHeaders
   };
 }
 
-function framed(message: Uint8Array = new Uint8Array()): Buffer {
+export function framed(message: Uint8Array = new Uint8Array()): Buffer {
   const prefix = Buffer.alloc(PREFIX_BYTES);
   prefix.writeUInt32BE(message.length, 1);
   return Buffer.concat([prefix, message]);

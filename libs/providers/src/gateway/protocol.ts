@@ -1,4 +1,4 @@
-/** The calls that the gateway tells apart, in each version of the plugin protocol. It relays all others unread. */
+/** The calls that the gateway tells apart, in each version of the plugin protocol. `deferral.ts` has some more. */
 export const PROTOCOLS = {
   5: {
     schema: '/tfplugin5.Provider/GetSchema',

@@ -5,14 +5,26 @@ import {
   type OutgoingHttpHeaders,
   type ServerHttp2Stream,
 } from 'node:http2';
+import type { Transform } from 'node:stream';
 import { refuse, STATUS, trailersOf } from './grpc.js';
 
-/** Carries one call to the provider and back as opaque bytes, in both directions at once and at the reader's pace. */
-export function relay(engine: ServerHttp2Stream, headers: IncomingHttpHeaders, session: ClientHttp2Session): void {
+export interface Rewrite {
+  request: Transform;
+  answer: Transform;
+}
+
+/** Carries one call to the provider and back, in both directions at once and at the reader's pace. */
+export function relay(
+  engine: ServerHttp2Stream,
+  headers: IncomingHttpHeaders,
+  session: ClientHttp2Session,
+  rewrite?: Rewrite,
+): void {
   if (engine.destroyed) return;
   if (session.destroyed || session.closed) return refuse(engine, STATUS.unavailable);
 
   const provider = session.request(headers);
+  const toEngine = rewrite?.answer ?? engine;
   // This stands if the provider dies in mid-answer.
   let trailers: OutgoingHttpHeaders = trailersOf(STATUS.unavailable);
   provider.on('trailers', (received: IncomingHttpHeaders) => (trailers = received));
@@ -24,12 +36,13 @@ export function relay(engine: ServerHttp2Stream, headers: IncomingHttpHeaders, s
     }
     engine.respond(response, { waitForTrailers: true });
     engine.once('wantTrailers', () => engine.sendTrailers(trailers));
-    provider.pipe(engine);
+    rewrite?.answer.pipe(engine);
+    provider.pipe(toEngine);
   });
   // An error is followed by the close.
   provider.on('error', () => {});
-  provider.on('close', () => (engine.headersSent ? engine.end() : refuse(engine, STATUS.unavailable)));
+  provider.on('close', () => (engine.headersSent ? toEngine.end() : refuse(engine, STATUS.unavailable)));
 
   engine.on('close', () => provider.close(constants.NGHTTP2_CANCEL));
-  engine.pipe(provider);
+  (rewrite ? engine.pipe(rewrite.request) : engine).pipe(provider);
 }

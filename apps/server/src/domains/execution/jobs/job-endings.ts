@@ -154,6 +154,8 @@ export class JobEndings {
 
   async #record(tx: Transaction, { deploymentId }: HeldJob, spec: ApplySpec, outputs: NamedValue[]): Promise<void> {
     if (spec.mode !== 'normal') return this.records.drop(tx, deploymentId, [spec.component]);
+    // Its outputs are not final, and the deferred resources still rest on the old dependencies.
+    if (spec.partial) return;
     const instance = await this.records.findOrCreate(tx, deploymentId, spec.component);
     await this.records.update(tx, instance, { outputs, dependencies: spec.dependencies });
   }

@@ -1,6 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import type { NamedValue, RoundPlan } from '#contracts';
-import { checkApproval, planRound, refreshRound, replacementsByComponent, type Schedule } from '#planner';
+import type { Diagnostic, NamedValue, RoundPlan } from '#contracts';
+import {
+  checkApproval,
+  planRound,
+  refreshRound,
+  repeatedRound,
+  replacementsByComponent,
+  type Schedule,
+} from '#planner';
 import { needsApproval, rulesMayApprove } from '#runs';
 import { DeploymentStore, InstanceRecords } from '../../deployments/index.js';
 import type { OpenRun } from '../machine/open-run.js';
@@ -52,6 +59,11 @@ export class Planning {
     jobs: Jobs,
   ): Promise<void> {
     const { tx, row, report, facts } = run;
+    const repeats = await this.#repetition(run, planned.plan);
+    if (repeats) {
+      run.note('rounds', [repeats]);
+      return run.send({ type: 'fail' });
+    }
     const preview = await this.published.of(run, planned.outputs, jobs);
     if (preview.kind === 'pending') return this.jobs.dispatch(run, preview.requests, jobs);
     run.note('publish', preview.warnings);
@@ -73,5 +85,11 @@ export class Planning {
     run.events.push({ type: 'plan', round: row.round });
     const rules = verdict && { approved: verdict.kind === 'approved', reason: verdict.reason };
     await run.send({ type: 'plan', changed, rules });
+  }
+
+  async #repetition({ tx, row }: OpenRun, plan: RoundPlan): Promise<Diagnostic | undefined> {
+    if (row.round === 1 || plan.deferred.length === 0) return undefined;
+    const [previous] = await this.rounds.plans(tx, row.id, row.round - 1);
+    return previous && repeatedRound(plan, previous);
   }
 }

@@ -24,6 +24,11 @@ const WITHHELD_REASON = "Not approved automatically. The run's page says why.";
 
 type NamedRow = Omit<RunRow, keyof typeof SEALED> & { stack: { name: string }; deployment: { name: string } };
 
+interface AppliedPlan {
+  round: number;
+  component: string | null;
+}
+
 /** Runs as readers see them. */
 @Injectable()
 export class RunViews {
@@ -83,12 +88,22 @@ export class RunViews {
       approvals: await this.rounds.approvals(this.db, id),
       changed: plans.some(({ changed }) => changed),
       components,
-      changes: changesIn(plans),
+      changes: changesIn(plans, await this.#partialApplies(id, plans)),
       providers,
       atRisk,
       hold: await this.holds.concerning(this.db, row),
       diagnostics: distinctDiagnostics(Object.values(diagnostics).flat()),
     };
+  }
+
+  /** The apply jobs of the components that had deferred resources in some round. */
+  async #partialApplies(runId: string, plans: readonly RoundPlan[]): Promise<AppliedPlan[]> {
+    const components = plans
+      .flatMap(({ deferred }) => deferred)
+      .flatMap((each) => (each.resources ? [each.component] : []));
+    if (components.length === 0) return [];
+    const where = { runId, kind: 'apply' as const, component: { in: components } };
+    return this.db.job.findMany({ where, select: { round: true, component: true } });
   }
 
   /** For a wider audience than the stack's readers: without text that may hold a secret. */
@@ -152,10 +167,14 @@ export function summarise(row: NamedRow): RunSummary {
   });
 }
 
-/** A component that was planned again counts by its last plan: the earlier one was dropped unapplied. */
-function changesIn(plans: readonly RoundPlan[]): Run['changes'] {
+/** A component that was planned again counts by its last plan and by those that were applied. The others were dropped. */
+function changesIn(plans: readonly RoundPlan[], applies: readonly AppliedPlan[]): Run['changes'] {
   const latest = new Map(plans.flatMap(({ components }) => components).map((plan) => [plan.component, plan]));
-  return [...latest.values()].flatMap(({ component, resources }) =>
+  const applied = new Set(applies.map(({ round, component }) => `${round} ${component}`));
+  const counted = plans.flatMap(({ round, components }) =>
+    components.filter((plan) => latest.get(plan.component) === plan || applied.has(`${round} ${plan.component}`)),
+  );
+  return counted.flatMap(({ component, resources }) =>
     resources
       .filter(({ actions }) => actions.some((action) => action !== 'no-op' && action !== 'read'))
       .map(({ address, actions }) => ({ component, address, actions })),
