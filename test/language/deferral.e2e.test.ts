@@ -26,7 +26,9 @@ async function roundOf({ client }: TestStack, run: Run, round = 1) {
   const short = (text: string) => text.replaceAll('terraform_data.', '');
   const listed = deferred.flatMap(({ resources = [] }) => resources);
   return {
-    changes: components.flatMap(({ resources }) => resources.map((each) => short(`${each.address} ${each.actions}`))),
+    changes: components.flatMap(({ resources }) =>
+      resources.map((each) => short(`${each.address} ${each.actions.join()}`)),
+    ),
     deferred: Object.fromEntries(listed.map(({ address, reason }) => [short(address), short(reason)])),
   };
 }

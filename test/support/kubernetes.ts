@@ -1,6 +1,7 @@
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { get } from 'node:https';
 import path from 'node:path';
+import { text } from 'node:stream/consumers';
 import { freePort, startProcess } from './process.js';
 import { writeStackFiles } from './stack-files.js';
 import { tools } from './tools.js';
@@ -44,8 +45,8 @@ export async function startKubernetes() {
   const read = (route: string) =>
     new Promise<{ status: number; text: string }>((resolve) => {
       const options = { headers: { authorization: `Bearer ${token}` }, rejectUnauthorized: false, agent: false };
-      get(url + route, options, async (response) => {
-        resolve({ status: response.statusCode!, text: (await response.toArray()).join('') });
+      get(url + route, options, (response) => {
+        resolve(text(response).then((body) => ({ status: response.statusCode!, text: body })));
       }).on('error', () => resolve({ status: 0, text: '' }));
     });
   await server.until(async () => (await read('/readyz')).status === 200);

@@ -3,7 +3,6 @@ import { deferredText, otherEffects } from '#diff';
 import { renderDiagnostics } from './diagnostics.js';
 import { codeBlock, codeSpan, link } from './markup.js';
 import { componentLines, countsText, deferredLines, outputLines, publishedLines } from './plan.js';
-import { plural } from './printable.js';
 import { paragraphs } from './text.js';
 
 /** The most characters that a comment may have. */
