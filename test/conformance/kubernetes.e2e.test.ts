@@ -3,7 +3,6 @@ import path from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
 import { startKubernetes } from '../support/kubernetes.js';
 import { applied, approve, changesOf, errorsOf, useDaemon } from '../support/stacks.js';
-import { engines } from '../support/tools.js';
 
 const CASE = path.join(import.meta.dirname, 'kubernetes', 'custom-resource-beside-definition');
 const read = (name: string) => readFileSync(path.join(CASE, name), 'utf8');
@@ -44,11 +43,13 @@ function labelled(files: Record<string, string>) {
   return Object.fromEntries(Object.entries(files).map(([name, text]) => [name, label(text)]));
 }
 
-describe.each(engines)('a custom resource on $name', ({ name: engine }) => {
+// Each start of the provider reads the cluster's whole schema, so only the case itself runs on both engines.
+describe('a custom resource', () => {
   it.concurrent.each([
-    ['beside its definition', stackIn, 'component.both'],
-    ['in a component after its definition', splitStackIn, 'component.widget'],
-  ])('%s waits a round, and is changed and destroyed in one', async (_, filesIn, component) => {
+    ['beside its definition', 'terraform', stackIn, 'component.both'],
+    ['beside its definition', 'opentofu', stackIn, 'component.both'],
+    ['in a later component', 'terraform', splitStackIn, 'component.widget'],
+  ] as const)('%s waits a round on %s, and is changed and destroyed in one', async (_, engine, filesIn, component) => {
     const group = `${engine}.${component}.test`;
     const widget = () => cluster.read(`/apis/${group}/v1/widgets/one`);
     const changesIn = ({ changes }) => changes.map((each) => each.replace(/\S+(?= \S+widget )/, component));
@@ -76,7 +77,7 @@ describe.each(engines)('a custom resource on $name', ({ name: engine }) => {
   });
 
   it.concurrent('waits for a definition that is another instance of the same block', async () => {
-    const files = stackIn(`${engine}.instances.test`);
+    const files = stackIn('instances.test');
     const [kind, widget] = files['both/main.tf'].match(/(?<=manifest = )\{.*?\n {2}\}/gs)!;
     const module = `locals {\n manifests = { kind = ${kind}, widget = ${widget} }\n}
       resource "kubernetes_manifest" "all" {
@@ -84,7 +85,7 @@ describe.each(engines)('a custom resource on $name', ({ name: engine }) => {
         manifest = local.manifests[each.key]
       }
       output "name" { value = kubernetes_manifest.all["widget"].manifest.metadata.name }`;
-    const run = applied(await (await daemon.stack({ engine })).apply({ ...files, 'both/main.tf': module }));
+    const run = applied(await (await daemon.stack({ engine: 'opentofu' })).apply({ ...files, 'both/main.tf': module }));
     expect([run.rounds, changesOf(run).length]).toEqual([2, 2]);
   });
 });
