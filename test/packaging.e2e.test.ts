@@ -1,4 +1,5 @@
 import { cpSync, existsSync, readdirSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { repository, stackd } from './support/cli.js';
@@ -21,6 +22,8 @@ async function runsTheQuickStart(program: string, installed: string) {
   const dev = await startDev({ engine: tools.tofu, program });
   onTestFinished(async () => {
     await dev.stop();
+    // Its many files would otherwise hold up the end of the whole run.
+    await rm(installed, { recursive: true });
   });
   const { json } = await stackd(['apply', path.join(installed, 'examples/quickstart'), '--auto-approve', '--json'], {
     program,
