@@ -1,21 +1,21 @@
 import { type PlanMode, ROOT_MODULE } from '#contracts';
-import { quoteString, type Value, writeValue } from '#hcl';
+import type { Value } from '#hcl';
 import { formatAddress, type Module, type ModuleOutput, type ModuleVariable, type ProviderSlot } from '#stacks';
 import { attempt, Blocked, mapAll } from './blocked.js';
-import { attributed, code, lines } from './code.js';
+import { attributed, code } from './code.js';
 import { addProviders } from './component-providers.js';
 import type { Facts } from './facts.js';
 import { liftImports } from './imports.js';
-import { type Input, recordedInput, sensitiveInput, writeRecord } from './inputs.js';
+import { type Input, recordedInput, writeRecord } from './inputs.js';
+import { openLogin } from './logins.js';
+import { addModuleCall, declaredInput } from './module-call.js';
 import { patchModules } from './module-patches.js';
 import { secretsOfModule } from './module-secrets.js';
 import { addModuleTree } from './module-tree.js';
-import { replacesNull } from './nulls.js';
 import { type Compiled, Program } from './program.js';
 import { refuseProviderIn } from './provider-choice.js';
-import type { Instance, Scope } from './scope.js';
+import type { Instance } from './scope.js';
 import { inputOf, Translator } from './translator.js';
-import { typedValue } from './typed-value.js';
 
 export interface ComponentRequest {
   readonly instance: Instance;
@@ -30,7 +30,7 @@ export interface CompiledComponent extends Compiled {
   readonly outputs: { name: string; sensitive: boolean }[];
 }
 
-const PURPOSE = { tokens: true, forProvider: false };
+const PURPOSE = { tokens: true, forProvider: false, openLogin };
 
 export function compileComponent(facts: Facts, request: ComponentRequest): CompiledComponent {
   const { instance, mode } = request;
@@ -40,8 +40,8 @@ export function compileComponent(facts: Facts, request: ComponentRequest): Compi
   if (!module) throw new Error(`The module of ${formatAddress(instance.address)} was not loaded`);
 
   // First, so that no package that an expression reads a file from takes the module's directory.
-  const source = addModuleTree(program, module);
-  const translator = new Translator(program, facts, PURPOSE);
+  const source = addModuleTree(program, module, ROOT_MODULE.call);
+  const translator = new Translator(program, facts, { ...PURPOSE, destroys: mode === 'destroy' });
   const inputs = mapAll(module.variables.values(), (variable) => {
     const input =
       mode === 'normal' || mode === 'adopt'
@@ -53,17 +53,7 @@ export function compileComponent(facts: Facts, request: ComponentRequest): Compi
   for (const secret of secretsOfModule(module)) program.addSecret(secret);
   const providers = addProviders(translator, instance, module, request.stateProviders);
 
-  const settings = [
-    `source = ${quoteString(source)}`,
-    providers.length > 0 ? code`providers = {\n${lines(providers)}}` : '',
-    ...inputs.map(({ variable: { name, sensitive, ephemeral }, ...input }) =>
-      attributed(
-        input.expression,
-        code`${name} = ${sensitive ? sensitiveInput(program, input, ephemeral) : input.reference}`,
-      ),
-    ),
-  ];
-  program.addBlock(attributed(header, code`module "${ROOT_MODULE.call}" {\n${lines(settings)}}`));
+  addModuleCall(program, { name: ROOT_MODULE.call, header, source, providers, inputs });
 
   patchModules(program, module, facts);
   if (mode === 'normal') liftImports(program, module);
@@ -75,25 +65,6 @@ export function compileComponent(facts: Facts, request: ComponentRequest): Compi
   program.addBlock(attributed(header, record, { echo: true }));
   const outputs = addOutputs(program, module);
   return { ...program.finish(), outputs };
-}
-
-function declaredInput(translator: Translator, { block, site }: Instance, variable: ModuleVariable): Input | undefined {
-  const fixed = block.module?.sourceInputs.get(variable.name);
-  // The engine computes a source before it plans, when it can follow few references.
-  if (typeof fixed === 'object') return { reference: writeValue(fixed), expression: block.header, constant: fixed };
-  const input = fixed === 'unset' ? undefined : inputOf(translator, block.inputs, site, variable.name);
-  if (input) return withDefault(translator, site.scope, variable, input);
-  if (variable.default) return undefined;
-  const detail = `The module's variable "${variable.name}" has no default. Set it in inputs.`;
-  throw Blocked.at(block.header, 'Missing required inputs for component', detail);
-}
-
-/** In Stacks a null takes the variable's default, which it does not in the call of a module. */
-function withDefault(translator: Translator, scope: Scope, variable: ModuleVariable, input: Input): Input | undefined {
-  if (input.neverNull || !replacesNull(variable)) return input;
-  if (input.constant?.kind === 'null') return undefined;
-  const declaration = { ...variable, label: `var.${variable.name}`, validations: [] };
-  return { reference: typedValue(translator, scope, declaration, input), expression: input.expression };
 }
 
 /** A destroy or refresh falls back on the recorded input if the configuration no longer gives one. */

@@ -27,7 +27,7 @@ export function addProviders(
   requireProviders(translator.program, module, instance.site.scope.declarations, root);
 
   const needed = distinct([...module.usedProviders, ...inState]).filter(({ source }) => source !== BUILT_IN_PROVIDER);
-  mapAll(needed, (slot) => configure(translator, instance, slot));
+  mapAll(needed, (slot) => configure(translator, instance, slot, slot.alias));
 
   const passed = distinct([...module.aliases, ...module.usedProviders]).filter(
     ({ source }) => !isIdleProvider(source, module, root),
@@ -44,7 +44,31 @@ export function addProviders(
   return [...aliased, ...handedOn];
 }
 
-function configure(translator: Translator, { block, site }: Instance, slot: ProviderSlot): void {
+/** As `addProviders`, under aliases that start with the name of the call: a login inherits nothing from its reader. */
+export function addLoginProviders(translator: Translator, login: Instance, module: Module, call: string): string[] {
+  const { program, facts } = translator;
+  const { root } = facts.configuration;
+  requireProviders(program, module, login.site.scope.declarations, root);
+
+  const handedOn = [...module.handedOn.values()].map((source): ProviderSlot => ({ source }));
+  const slots = distinct([...module.usedProviders, ...module.aliases, ...handedOn]).filter(
+    ({ source }) => !isIdleProvider(source, module, root),
+  );
+  return mapAll(slots.entries(), ([index, slot]) => {
+    const [name, alias] = [program.providers.require(slot), `stackd_${call}_${index}`];
+    const isUsed = slot.source !== BUILT_IN_PROVIDER && module.usedProviders.some((each) => sameSlot(each, slot));
+    if (isUsed) configure(translator, login, slot, alias);
+    else program.addBlock(`provider "${name}" {\nalias = "${alias}"\n}`);
+    return `${nameInModule(module, slot)}${slot.alias === undefined ? '' : `.${slot.alias}`} = ${name}.${alias}`;
+  });
+}
+
+function configure(
+  translator: Translator,
+  { block, site }: Instance,
+  slot: ProviderSlot,
+  alias: string | undefined,
+): void {
   const label = slot.alias === undefined ? slot.source : `${slot.source} (alias "${slot.alias}")`;
   const assignment = block.providers.find((each) => sameSlot(each.slot, slot));
   if (!assignment) {
@@ -57,7 +81,7 @@ function configure(translator: Translator, { block, site }: Instance, slot: Prov
     throw Blocked.at(assignment.value, 'Invalid provider configuration', detail);
   }
   requireKnownConfiguration(translator.facts, provider);
-  addProviderBlock(translator.forProvider(), provider, slot.alias);
+  addProviderBlock(translator.forProvider(), provider, alias);
 }
 
 function nameInModule({ requiredProviders }: Module, { source }: ProviderSlot): string {
@@ -75,11 +99,15 @@ function distinct(slots: readonly ProviderSlot[]): ProviderSlot[] {
 /** Defers unless every value that the provider's configuration reads is known. */
 function requireKnownConfiguration(facts: Facts, { block, site }: ProviderInstance): void {
   if (!block.config) return;
-  const reads = referencesInBody(block.config).flatMap((reference) => standalonePart(reference) ?? []);
-  const scratch = new Program();
-  mapAll(reads, (read) => new Translator(scratch, facts, { tokens: false, forProvider: false }).inline(read, site));
-  // No later round would know more of timestamp() or uuid().
-  if (!scratch.finish().uses.some((use) => !readsMoment(use) && hasUnknown(use.output.value))) return;
+  const parts = referencesInBody(block.config).flatMap((reference) => standalonePart(reference) ?? []);
+  // Only those that reach an unknown output are asked about, since a login's outputs are unknown in any question.
+  const reads = mapAll(parts, (part) => {
+    const scratch = new Program();
+    new Translator(scratch, facts, { tokens: false, forProvider: false }).inline(part, site);
+    // No later round would know more of timestamp() or uuid().
+    return scratch.finish().uses.some((use) => !readsMoment(use) && hasUnknown(use.output.value)) ? [part] : [];
+  }).flat();
+  if (reads.length === 0) return;
 
   const name = `provider.${block.type}.${block.name}`;
   const answer = facts.answer({

@@ -17,6 +17,10 @@ export interface Purpose {
   readonly tokens: boolean;
   /** The values go to a provider's configuration, which is evaluated afresh at apply. */
   readonly forProvider: boolean;
+  /** The job plans or applies a destroy. */
+  readonly destroys?: boolean;
+  /** Gives a reference to the outputs of a login component. Without it they are unknown, and nothing is opened. */
+  readonly openLogin?: (writer: ExpressionWriter, login: Instance) => string;
 }
 
 /** Adds the user's expressions to a root module. A `string` result is a reference to the value. */
@@ -24,6 +28,8 @@ export interface ExpressionWriter {
   readonly program: Program;
   readonly facts: Facts;
   readonly purpose: Purpose;
+  /** For an expression whose value is stored: it refuses one that reaches a login component. */
+  forStorage(expression: Expression, label: string): ExpressionWriter;
   inline(expression: Expression, place: Place): Code;
   value(expression: Expression, place: Place): string;
   variable(scope: Scope, variable: VariableBlock): string;

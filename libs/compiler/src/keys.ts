@@ -25,7 +25,7 @@ export function forEachKeys(facts: Facts, scope: Scope, forEach: Expression): re
   const answer = facts.answer({
     key: `keys ${expressionId(forEach, { scope })}`,
     write: (translator) => {
-      const value = translator.value(forEach, { scope });
+      const value = translator.forStorage(forEach, 'The keys of for_each').value(forEach, { scope });
       const question = code`{ keys = [for key, _ in ${value} : key], sensitive = issensitive(${value}) }`;
       return attributed(forEach, question, { message: INVALID_FOR_EACH });
     },

@@ -2,16 +2,23 @@ import { posix } from 'node:path';
 import { parse, stringify } from 'lossless-json';
 import { quoteString, rangeOf, type Span, spanInFile, textOf } from '#hcl';
 import { filenameIn, isIdleProvider, type Module, modulesUnder } from '#stacks';
+import { Blocked } from './blocked.js';
 import { type Edit, editedText, isWithin } from './code.js';
 import type { Facts } from './facts.js';
 import { directoryOf } from './module-tree.js';
 import type { Program } from './program.js';
 
 /** Rewrites what the engine would refuse in a component's modules, or read otherwise than Stacks does. */
-export function patchModules(program: Program, root: Module, { configuration, pinned }: Facts): void {
+export function patchModules(
+  program: Program,
+  root: Module,
+  { configuration, pinned }: Facts,
+  otherEdits: readonly Edit[] = [],
+): void {
   const rootPath = quoteString(directoryOf(program, root.folder));
   for (const module of modulesUnder([root])) {
     const edits = [
+      ...otherEdits,
       ...module.rootPaths.map((span) => ({ span, text: rootPath })),
       ...module.planTimes.map((span) => ({ span, text: quoteString(pinned.planTime) })),
     ];
@@ -30,7 +37,11 @@ export function patchModules(program: Program, root: Module, { configuration, pi
         imports: imports.filter(isHere),
         entries: entries.filter(isHere),
       });
-      if (text !== undefined) program.patchFile(posix.join(directoryOf(program, module.folder), file), text);
+      if (text === undefined || program.patchFile(posix.join(directoryOf(program, module.folder), file), text))
+        continue;
+      const detail = `${filenameIn(module.folder, file)} belongs to two components of one job, a login among them, and reads path.root or terraform.applying, which would need two values. Pass the value in a variable.`;
+      const diagnostics = [{ severity: 'error', summary: 'Module is shared with a login component', detail }] as const;
+      throw new Blocked({ kind: 'failed', diagnostics });
     }
   }
 }

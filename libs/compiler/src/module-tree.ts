@@ -1,14 +1,13 @@
 import { posix } from 'node:path';
-import { ROOT_MODULE } from '#contracts';
 import type { Folder, Module } from '#stacks';
 import type { Program } from './program.js';
 
 /** Lists a component's module and all that it calls, and gives the `source` to call it by. */
-export function addModuleTree(program: Program, module: Module): string {
+export function addModuleTree(program: Program, module: Module, key: string): string {
   const directory = directoryOf(program, module.folder);
   const source = module.folder.package ? `./${directory}` : directory.replace(/^\.\.$/, '../');
-  program.modules.push({ key: ROOT_MODULE.call, source, directory });
-  addCalls(program, module, ROOT_MODULE.call);
+  program.modules.push({ key, source, directory });
+  addCalls(program, module, key);
   return source;
 }
 

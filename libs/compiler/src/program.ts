@@ -10,6 +10,8 @@ export type EphemeralSource =
   | { readonly kind: 'token'; readonly name: string; readonly audience: readonly string[] }
   /** Shaped like a token, for expressions that are evaluated without one. */
   | { readonly kind: 'stand-in' }
+  /** Whether the job is an apply. Terraform's own `terraform.applying` is false while it applies a destroy. */
+  | { readonly kind: 'applying' }
   | { readonly kind: 'store'; readonly store: string; readonly key: string }
   /** A constant that the deployment gives to an ephemeral variable. */
   | { readonly kind: 'input'; readonly name: string };
@@ -34,7 +36,7 @@ export class Program {
   holdsProviders = false;
   readonly #blocks: Code[] = [];
   readonly #generatedFiles = new Map<string, Code>();
-  readonly #patchedFiles: RootModule['files'] = [];
+  readonly #patchedFiles = new Map<string, string>();
   readonly #references = new Map<string, string>();
   readonly #names: [string, string][] = [];
   readonly #ephemeral: Compiled['ephemeral'][number][] = [];
@@ -51,9 +53,10 @@ export class Program {
     this.#generatedFiles.set(path, content);
   }
 
-  /** The text keeps the lines of the user's file that it replaces. */
-  patchFile(path: string, text: string): void {
-    this.#patchedFiles.push({ path, text });
+  /** The text keeps the lines of the user's file that it replaces. False if the file has another patch already. */
+  patchFile(path: string, text: string): boolean {
+    if (!this.#patchedFiles.has(path)) this.#patchedFiles.set(path, text);
+    return this.#patchedFiles.get(path) === text;
   }
 
   rename(generated: string, name: string): void {
@@ -105,9 +108,10 @@ export class Program {
     return this.once(JSON.stringify(source), () => {
       const variable = this.newName('ephemeral');
       this.#ephemeral.push({ variable, source });
-      if (source.kind !== 'stand-in') this.addSecret();
+      if (source.kind !== 'stand-in' && source.kind !== 'applying') this.addSecret();
       // A constant input is only as sensitive as its stack variable says.
-      this.addBlock(`variable "${variable}" {\nephemeral = true\nsensitive = ${source.kind !== 'input'}\n}`);
+      const sensitive = source.kind !== 'input' && source.kind !== 'applying';
+      this.addBlock(`variable "${variable}" {\nephemeral = true\nsensitive = ${sensitive}\n}`);
       return `var.${variable}`;
     });
   }
@@ -128,7 +132,10 @@ export class Program {
     ].map(([path, content]) => ({ path, ...render(content) }));
     return {
       rootModule: {
-        files: [...generated.map(({ path, text }) => ({ path, text })), ...this.#patchedFiles],
+        files: [
+          ...generated.map(({ path, text }) => ({ path, text })),
+          ...[...this.#patchedFiles].map(([path, text]) => ({ path, text })),
+        ],
         modules: this.modules,
         packages: this.packages.map(({ archiveId, directory }) => ({ archiveId, directory })),
         providers: this.providers.list(),

@@ -32,7 +32,9 @@ export class ProviderNames {
 
   /** For a provider that is required already. */
   pin(source: ProviderSource, pin: Pin): void {
-    this.#entries.get(source)?.pins.push(pin);
+    const pins = this.#entries.get(source)?.pins;
+    // Each instance of a login component brings the same module.
+    if (!pins?.some(({ override }) => override.path === pin.override.path)) pins?.push(pin);
   }
 
   write(): string {

@@ -40,8 +40,15 @@ function mapDiagnostic(diagnostic: Diagnostic, sourceMap: SourceMap): { diagnost
   const reported = failedRule(diagnostic, sourceMap) ?? diagnostic.range;
   const { range, origin } = reported ? locate(reported, sourceMap) : {};
   const { summary, detail } = origin?.message ?? diagnostic;
+  const resource = diagnostic.resource && { resource: renamed(diagnostic.resource, sourceMap) };
   return {
-    diagnostic: { ...diagnostic, summary: reword(summary, sourceMap), detail: reword(detail, sourceMap), range },
+    diagnostic: {
+      ...diagnostic,
+      ...resource,
+      summary: reword(summary, sourceMap),
+      detail: reword(detail, sourceMap),
+      range,
+    },
     echo: origin?.echo,
   };
 }
@@ -83,8 +90,11 @@ function reword(text: string, sourceMap: SourceMap): string {
     const { range } = locate({ filename, start: position, end: position }, sourceMap);
     return range ? `${range.filename}:${range.start.line}` : 'the stack';
   });
-  return sourceMap.names
-    .reduce((result, [generated, name]) => result.replaceAll(generated, () => name), placed)
+  return renamed(placed, sourceMap)
     .replaceAll(`module.${ROOT_MODULE.call}.`, '')
     .replaceAll(`module.${ROOT_MODULE.call}`, 'the component');
+}
+
+function renamed(text: string, { names }: SourceMap): string {
+  return names.reduce((result, [generated, name]) => result.replaceAll(generated, () => name), text);
 }

@@ -2,6 +2,7 @@ import { type Attribute, constantValue, type Expression, quoteString } from '#hc
 import {
   type ComponentBlock,
   formatAddress,
+  isLogin,
   objectShape,
   type OutputBlock,
   type StackBlock,
@@ -21,8 +22,11 @@ import { forEachKeys, inputKeys, selectInstances } from './keys.js';
 import { mayBeNull } from './nulls.js';
 import type { Program } from './program.js';
 import { providerHandle } from './provider-choice.js';
-import { childScope, instanceOf, type Place, type Scope, type Site } from './scope.js';
+import { childScope, type Instance, instanceOf, type Place, type Scope, type Site } from './scope.js';
 import { typedValue } from './typed-value.js';
+
+/** Ephemeral and of any type. A question is only ever planned, so it stays unknown. */
+const UNOPENED = '(terraform.applying ? jsondecode(timestamp()) : jsondecode(timestamp()))';
 
 /** Brings the user's expressions into a root module, along with everything that they refer to. */
 export class Translator implements ExpressionWriter {
@@ -34,6 +38,14 @@ export class Translator implements ExpressionWriter {
 
   forProvider(): Translator {
     return new Translator(this.program, this.facts, { ...this.purpose, forProvider: true });
+  }
+
+  forStorage(expression: Expression, label: string): Translator {
+    const openLogin = (_: ExpressionWriter, { address }: Instance): never => {
+      const detail = `${label} would be stored, but it reads the login component ${formatAddress(address)}. Only providers and ephemeral inputs can. If both share a local value or a variable, split that in two.`;
+      throw Blocked.at(expression, 'Ephemeral value not allowed', detail);
+    };
+    return new Translator(this.program, this.facts, { ...this.purpose, openLogin });
   }
 
   /** A part of an expression gets the bindings of the `whole`, whose `try` or `can` may allow a missing member. */
@@ -130,7 +142,7 @@ function deploymentInput(translator: Translator, { name, ephemeral }: VariableBl
 
 /** Translates one attribute of `inputs`, alone where syntax allows, so that a token reaches only the jobs that use it. */
 export function inputOf(
-  translator: Translator,
+  translator: ExpressionWriter,
   inputs: Expression | undefined,
   place: Place,
   name: string,
@@ -162,6 +174,8 @@ function bindStackTarget(
   const provider = kind === 'provider' && providers.get(name);
 
   if (kind === 'each') bindings.set([kind], name, eachValue(translator, target, site));
+  if (kind === 'terraform' && translator.purpose.destroys)
+    bindings.set([kind], name, translator.program.ephemeralVariable({ kind: 'applying' }));
   if (variable) bindings.set([kind], name, translator.variable(site.scope, variable));
   if (provider) {
     translator.program.holdsProviders = true;
@@ -195,6 +209,11 @@ function outputsOf(
     return mapAll(outputs, (output) => [output.name, translator.output(embedded, output)]);
   }
   const instance = instanceOf(scope, call, key);
+  if (isLogin(call)) {
+    const login = translator.purpose.openLogin?.(translator, instance);
+    const outputs = [...(call.module?.outputs.values() ?? [])].filter(wanted);
+    return outputs.map(({ name }) => [name, login ? `${login}.${name}` : UNOPENED]);
+  }
   const component = formatAddress(instance.address);
   const { outputs, pending } = translator.facts.outputsOf(instance);
   const followsApply = pending && translator.purpose.forProvider;

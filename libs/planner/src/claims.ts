@@ -13,12 +13,15 @@ import {
   siteOf,
 } from '#compiler';
 import { constantString, type Expression, textOf } from '#hcl';
-import { type Address, formatAddress, type RemovedBlock } from '#stacks';
+import { type Address, formatAddress, isLogin, type RemovedBlock } from '#stacks';
 import { keysOf } from './instances.js';
 
 /** What the configuration says of a stored instance. */
 export type Claim =
-  { readonly action: 'live' | 'unclaimed' } | { readonly action: 'destroy' | 'forget'; readonly instance: Instance };
+  | { readonly action: 'live' }
+  /** `login` if a login component has its name. */
+  | { readonly action: 'unclaimed'; readonly login?: boolean }
+  | { readonly action: 'destroy' | 'forget'; readonly instance: Instance };
 
 type Action = 'live' | 'destroy' | 'forget';
 
@@ -30,9 +33,10 @@ export function claimOf(facts: Facts, address: Address, scope: Scope, action: Ac
   const step = address[scope.address.length];
   if (!step) return { action: 'unclaimed' };
   const block = (step.kind === 'stack' ? scope.declarations.stacks : scope.declarations.components).get(step.name);
-  const declared = block && (action !== 'live' || keysOf(facts, scope, block).includes(step.key));
+  const login = block && isLogin(block);
+  const declared = block && !login && (action !== 'live' || keysOf(facts, scope, block).includes(step.key));
 
-  let claim: Claim = { action: 'unclaimed' };
+  let claim: Claim = { action: 'unclaimed', login };
   if (declared && block.kind === 'stack') claim = claimOf(facts, address, childScope(scope, block, step.key), action);
   if (declared && block.kind === 'component')
     claim = action === 'live' ? { action } : { action, instance: instanceOf(scope, block, step.key) };

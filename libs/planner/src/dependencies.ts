@@ -11,20 +11,18 @@ import {
   targetsIn,
 } from '#compiler';
 import type { Body, Expression } from '#hcl';
-import { type ComponentBlock, formatAddress, objectShape, type StackBlock, type Target } from '#stacks';
+import { type ComponentBlock, formatAddress, isLogin, objectShape, type StackBlock, type Target } from '#stacks';
 import { expand, keysOf } from './instances.js';
 
 type Call = ComponentBlock | StackBlock;
 
 /**
  * The instances that must be applied before this one: all that its arguments refer to, whether or not the module takes
- * the input, and all that the blocks of the stacks around it wait for.
+ * the input, and all that the blocks of the stacks around it wait for. A login component stands for its own.
  */
-export function dependenciesOf(facts: Facts, { block, site }: Instance): Map<string, Instance> {
+export function dependenciesOf(facts: Facts, instance: Instance): Map<string, Instance> {
   const walk = new DependencyWalk(facts);
-  const expressions = [block.inputs, ...block.providers.map(({ value }) => value)];
-  mapAll(expressions, (expression) => walk.expression(expression, site));
-  walk.ordering(block, site.scope);
+  walk.instance(instance);
   return walk.found;
 }
 
@@ -33,6 +31,15 @@ class DependencyWalk {
   readonly #visited = new Set<string>();
 
   constructor(private readonly facts: Facts) {}
+
+  instance({ address, block, site }: Instance): void {
+    const id = formatAddress(address);
+    if (this.#visited.has(id)) return;
+    this.#visited.add(id);
+    const expressions = [block.inputs, ...block.providers.map(({ value }) => value)];
+    mapAll(expressions, (expression) => this.expression(expression, site));
+    this.ordering(block, site.scope);
+  }
 
   expression(expression: Expression | undefined, site: Site): void {
     const targets = expression ? targetsIn(expression) : [];
@@ -92,7 +99,8 @@ class DependencyWalk {
   }
 
   #add(instance: Instance): void {
-    this.found.set(formatAddress(instance.address), instance);
+    if (isLogin(instance.block)) this.instance(instance);
+    else this.found.set(formatAddress(instance.address), instance);
   }
 }
 

@@ -10,7 +10,7 @@ import {
   type Scope,
 } from '#compiler';
 import type { Expression } from '#hcl';
-import { formatAddress } from '#stacks';
+import { formatAddress, isLogin } from '#stacks';
 
 export interface Expansion {
   readonly scopes: Scope[];
@@ -27,7 +27,7 @@ export function keysOf(
   return forEach ? forEachKeys(facts, scope, forEach) : [undefined];
 }
 
-/** Every instance that a stack declares, embedded stacks included, as far as they are known. */
+/** Every instance that a stack declares, embedded stacks included, as far as they are known. Logins have none. */
 export function expand(
   facts: Facts,
   scope: Scope,
@@ -35,6 +35,7 @@ export function expand(
 ): Expansion {
   into.scopes.push(scope);
   for (const block of [...scope.declarations.components.values(), ...scope.declarations.stacks.values()]) {
+    if (isLogin(block)) continue;
     const keys = attempt(() => keysOf(facts, scope, block));
     if (keys instanceof Blocked) {
       into.blocked.set(formatAddress(childAddress(scope, block)), keys);

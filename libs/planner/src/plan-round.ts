@@ -132,7 +132,7 @@ class PlanningPass {
     } else if ('instance' in claim) {
       this.#planRemoval(claim.instance, claim.action);
     } else {
-      this.#findings.blocked(component, unclaimed(component));
+      this.#findings.blocked(component, unclaimed(component, claim.login));
     }
   }
 
@@ -194,9 +194,10 @@ function tooMany(count: number): Blocked {
   });
 }
 
-function unclaimed(component: string): Blocked {
+function unclaimed(component: string, login = false): Blocked {
+  const cause = login ? 'it is now a login component, which has no state' : 'the configuration no longer declares it';
   const detail =
-    `${component} has resources, but the configuration no longer declares it. Add a removed block with from = ${component} ` +
+    `${component} has resources, but ${cause}. Add a removed block with from = ${component} ` +
     'to destroy them, or with lifecycle { destroy = false } as well to forget them.';
   return new Blocked({
     kind: 'failed',

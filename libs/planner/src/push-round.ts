@@ -94,10 +94,14 @@ function stackOutputs(
 
 function declaredInstance(facts: Facts, component: string): Instance {
   const [address, scope] = [parseAddress(component) ?? [], rootScope(facts.configuration.root)];
+  const live = claimOf(facts, address, scope, 'live');
   // Only the claim of a destroy comes with its instance.
-  const claim = claimOf(facts, address, scope, 'live').action === 'live' && claimOf(facts, address, scope, 'destroy');
+  const claim = live.action === 'live' && claimOf(facts, address, scope, 'destroy');
   if (claim && 'instance' in claim) return claim.instance;
-  const detail = `The configuration declares no ${component} for deployment "${facts.deployment.name}". An instance of a block with for_each has its key in brackets, as in component.app["eu"].`;
+  const detail =
+    live.action === 'unclaimed' && live.login
+      ? `${component} is a login component, which has no state.`
+      : `The configuration declares no ${component} for deployment "${facts.deployment.name}". An instance of a block with for_each has its key in brackets, as in component.app["eu"].`;
   throw new Blocked({
     kind: 'failed',
     diagnostics: [{ severity: 'error', summary: 'Unknown component instance', detail, component }],

@@ -32,7 +32,7 @@ export function plannedStackOutputs(
         mapAll(outputs, (output) => ({
           name: output.name,
           span: output.value,
-          reference: translator.output(scope, output),
+          reference: translator.forStorage(output.value, `The output "${output.name}"`).output(scope, output),
         })),
       ),
   });

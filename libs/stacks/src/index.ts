@@ -3,6 +3,7 @@ export { diagnosticAt, filenameIn } from './diagnostics.js';
 export { ENGINE_TITLES, forEngine } from './engines.js';
 export { withExcerpt } from './excerpt.js';
 export { loadConfiguration, type LoadedConfiguration } from './load-configuration.js';
+export { isLogin } from './logins.js';
 export type * from './model.js';
 export type * from './module-model.js';
 export * from './object-shape.js';

@@ -48,6 +48,8 @@ export interface Module {
   readonly imports: readonly ModuleBlock[];
   /** The places that read `path.root`. */
   readonly rootPaths: readonly Span[];
+  /** The places that read `terraform.applying`. */
+  readonly applyingReads: readonly Span[];
   /** The calls of `plantimestamp()`. */
   readonly planTimes: readonly Span[];
 }

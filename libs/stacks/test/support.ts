@@ -38,6 +38,21 @@ output "lease" {
   ephemeral = true
 }`;
 
+/** The module of a login component. */
+export const SESSION = `
+variable "name" { default = null }
+variable "parent" {
+  default   = null
+  ephemeral = true
+}
+ephemeral "aws_eks_cluster_auth" "this" { name = var.name }
+output "token" {
+  value     = ephemeral.aws_eks_cluster_auth.this.token
+  ephemeral = true
+  sensitive = true
+}
+`;
+
 /** The diagnostics of a stack that has the module `./echo` at hand, one line each. */
 export function problems(components: string, files: Files = {}) {
   const { diagnostics } = load({ 'main.tfcomponent.hcl': components, 'echo/main.tf': ECHO, ...files });

@@ -49,14 +49,14 @@ describe('roles chosen by phase', () => {
     expect(problems(providers + stack, { ...reader, 's/s.tfcomponent.hcl': inner })).toEqual([identityWarning]);
   });
 
-  it('warns of a provider configured from a sensitive output that is read under the plan role', () => {
+  it('warns of a provider configured from a sensitive output, with two roles or with one', () => {
     const found = (upstream: string, name: string) =>
       problems(providers + echo('a', passing(upstream)) + provider('next', `token = component.a.${name}`));
     expect(found('phased', 'secret')).toEqual([
       expect.stringMatching(/^warning.*component.a.secret.*log in by itself/),
     ]);
     expect(found('phased', 'value')).toEqual([]);
-    expect(found('fixed', 'secret')).toEqual([]);
+    expect(found('fixed', 'secret')).toEqual([expect.stringMatching(/may expire.*a login component, whose module/)]);
   });
 
   it('follows the sensitive output out of an embedded stack', () => {

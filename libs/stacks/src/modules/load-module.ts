@@ -72,6 +72,7 @@ function readModule(folder: Folder, given: Given, loader: Loader): Module | unde
     sourceInputs: values.read,
     imports: located.filter(({ block }) => block.type === 'import'),
     rootPaths: referencesTo(blocks, 'path', 'root'),
+    applyingReads: referencesTo(blocks, 'terraform', 'applying'),
     planTimes: callsWith(blocks, 'plantimestamp').filter(
       (call) => /^(core::)?plantimestamp$/.test(call.name) && call.arguments.length === 0,
     ),

@@ -1,6 +1,7 @@
 import { referencesIn, type Expression, type Reference } from '#hcl';
 import { didYouMean, listOf, quoted, type Report } from '../diagnostics.js';
 import { expressionsIn } from '../loading/body.js';
+import { isLogin, LOGIN_FORM, whyNoLogin } from '../logins.js';
 import type { StackDeclarations } from '../model.js';
 import type { Target } from '../target.js';
 import { argumentsOf, forEachOf, type Item } from './items.js';
@@ -118,8 +119,8 @@ function checkOutput(target: Target, { stack, expressions }: Place, report: Repo
     const choices = names.length > 0 && names.length <= 10 ? ` It has ${listOf(names.map(quoted))}.` : '';
     const detail = `The ${describeCall(call)} has no output "${name}".${didYouMean(name, names) || choices}`;
     reportMissingAttribute(step.node, expressions, { summary: 'Reference to undeclared output', detail }, report);
-  } else if (output.ephemeral && call.kind === 'component') {
-    const detail = `The output "${name}" of ${describeCall(call)} is ephemeral, so it ends with that component's job. Read the value in the module that needs it, or pass it to both from an ephemeral variable.`;
+  } else if (output.ephemeral && call.kind === 'component' && call.module && !isLogin(call)) {
+    const detail = `The output "${name}" of ${describeCall(call)} is ephemeral, so it ends with that component's job. Move it to ${LOGIN_FORM} This component is not one, since ${whyNoLogin(call.module)}.`;
     report.error(step.node, 'Reference to an ephemeral output', detail);
   }
 }

@@ -2,6 +2,7 @@ import type { Expression } from '#hcl';
 import { placeOf, type Report } from '../diagnostics.js';
 import { dottedName } from '../loading/body.js';
 import { Constants } from '../loading/constants.js';
+import { isLogin } from '../logins.js';
 import type { ComponentBlock, RemovedBlock, StackBlock, StackDeclarations } from '../model.js';
 import { targetsIn } from './items.js';
 import { describeCall } from './outputs.js';
@@ -24,7 +25,8 @@ export function checkRemoved({ from, call }: RemovedBlock, stack: StackDeclarati
   }
 
   const declared = singleInstanceAt(from, stack);
-  if (declared) {
+  // A login component claims no state, so it may take the name of a component that is being removed.
+  if (declared && !isLogin(declared)) {
     const detail = `The ${describeCall(declared)} is still declared in ${placeOf(declared.header)}. Delete that block to remove it, or this one to keep it.`;
     report.error(call.header, `Removed ${call.kind} is still declared`, detail);
   }

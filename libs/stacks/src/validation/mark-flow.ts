@@ -1,5 +1,6 @@
 import type { Expression } from '#hcl';
 import type { Report } from '../diagnostics.js';
+import { isLogin } from '../logins.js';
 import type { ComponentBlock, OutputBlock, StackBlock, StackDeclarations } from '../model.js';
 import { objectShape } from '../object-shape.js';
 import { callerOf, type Caller } from './inputs.js';
@@ -71,8 +72,11 @@ export class MarkFlow {
     const inputs = caller ? passInputs(caller, scope, this.report) : new Map<string, string>();
     if (block.kind === 'stack') return block.declarations ? this.through(block.declarations, inputs) : new Map();
 
-    const sensitive = [...(block.module?.outputs.values() ?? [])].filter((output) => output.sensitive);
-    return new Map(sensitive.map(({ name }) => [name, { outer: { sensitive: `component.${block.name}.${name}` } }]));
+    const marked = [...(block.module?.outputs.values() ?? [])].map(({ name, sensitive }): [string, Marked] => [
+      name,
+      { outer: declaredMarks({ sensitive, ephemeral: isLogin(block) }, `component.${block.name}.${name}`) },
+    ]);
+    return new Map(marked);
   }
 
   #output(block: OutputBlock, scope: MarkedScope): Marked {

@@ -1,4 +1,5 @@
 import type { Report } from '../diagnostics.js';
+import { LOGIN_FORM } from '../logins.js';
 import type { ComponentBlock, StackBlock, StackDeclarations } from '../model.js';
 import { objectShape } from '../object-shape.js';
 import { slotId } from '../provider-source.js';
@@ -10,13 +11,13 @@ import { identityReads } from './caller-identity.js';
 /** What a value, or a provider's configuration, is computed from. */
 interface Origins {
   readonly applying?: boolean;
-  /** A sensitive output of a component, and whether that component plans and applies as different roles. */
-  readonly secret?: { readonly output: string; readonly byPhase: boolean };
+  /** A sensitive output of a component. */
+  readonly secret?: string;
 }
 
 type OriginsByName = ReadonlyMap<string, Origins>;
 
-/** Warns of what is read under the plan's role and then used by the apply, where `terraform.applying` picks the role. */
+/** Warns of what is read under the plan's role and then used by the apply. */
 export class PhaseRoles {
   readonly #results = new Map<StackDeclarations, Map<string, OriginsByName>>();
 
@@ -28,7 +29,7 @@ export class PhaseRoles {
   /** Gives the origins of the stack's outputs. */
   through(stack: StackDeclarations, inputs: OriginsByName = new Map()): OriginsByName {
     const known = this.#results.get(stack) ?? new Map<string, OriginsByName>();
-    const key = JSON.stringify([...inputs].map(([name, { applying, secret }]) => [name, applying, secret?.byPhase]));
+    const key = JSON.stringify([...inputs].map(([name, { applying, secret }]) => [name, applying, Boolean(secret)]));
     const outputs = known.get(key) ?? this.#follow(stack, inputs);
     this.#results.set(stack, known.set(key, outputs));
     return outputs;
@@ -61,8 +62,8 @@ export class PhaseRoles {
       // Whoever is given a provider is not given what configures it, but does act in its role.
       else values.set(item.id, item.kind === 'provider' ? { applying: origins.applying } : origins);
 
-      if (item.kind === 'provider' && origins.secret && (origins.secret.byPhase || origins.applying)) {
-        const detail = `${item.id} is configured from ${origins.secret.output}, and a role here depends on terraform.applying. If that output is a credential from a data source, it is read while planning, so this provider would apply with the plan's rights. Let the provider log in by itself, with an identity token and a role chosen by terraform.applying.`;
+      if (item.kind === 'provider' && origins.secret) {
+        const detail = `${item.id} is configured from ${origins.secret}. If that output is a credential from a data source, it is read while planning, so it has the plan's rights and may expire before the apply. Let the provider log in by itself with an identity token, or take the credential from ${LOGIN_FORM}`;
         this.report.warn(item.header, 'Provider may apply with a credential read at plan time', detail);
       }
     }
@@ -90,20 +91,14 @@ export class PhaseRoles {
       this.report.warn(block.header, "Caller identity is the plan's role", detail);
     }
 
-    const secrets = [...module.outputs.values()].filter(({ sensitive }) => sensitive);
-    return new Map(
-      secrets.map((output) => [
-        output.name,
-        { secret: { output: `component.${name}.${output.name}`, byPhase: byPhase.size > 0 } },
-      ]),
-    );
+    const secrets = [...module.outputs.values()].filter(({ sensitive, ephemeral }) => sensitive && !ephemeral);
+    return new Map(secrets.map((output) => [output.name, { secret: `component.${name}.${output.name}` }]));
   }
 }
 
 function combined(all: readonly (Origins | undefined)[]): Origins {
-  const secrets = all.flatMap((origins) => origins?.secret ?? []);
   return {
     applying: all.some((origins) => origins?.applying),
-    secret: secrets.find(({ byPhase }) => byPhase) ?? secrets[0],
+    secret: all.find((origins) => origins?.secret)?.secret,
   };
 }

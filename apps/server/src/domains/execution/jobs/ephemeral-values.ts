@@ -72,6 +72,8 @@ export class EphemeralValues {
     switch (source.kind) {
       case 'stand-in':
         return STAND_IN;
+      case 'applying':
+        return delivery.job.kind === 'apply';
       case 'token':
         return (await this.#mint(source, delivery)).reveal();
       case 'store':
