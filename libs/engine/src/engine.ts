@@ -48,6 +48,8 @@ const MODE_FLAGS = {
   adopt: REFRESH_ONLY,
 };
 const EXIT_WITH_CHANGES = 2;
+/** OpenTofu 1.11 takes an opened ephemeral resource for a change. Its plan is whole, and is only ever read. */
+const REFUSED_REFRESH = 'Invalid refresh-only plan';
 const TOO_LARGE = `is over the limit of ${MAX_OUTPUT_MIB} MiB. Split the component.`;
 
 /** Runs the engine's commands in one prepared directory. */
@@ -70,6 +72,8 @@ export class Engine implements Disposable {
     const exit = await this.#operate('plan', flags, variables);
     // A Go program that crashes exits with the same status.
     if (exit.code === EXIT_WITH_CHANGES && existsSync(layout.planFile)) return { hasChanges: true };
+    if (exit.code === 1 && existsSync(layout.planFile) && this.options.transcript.dismissOnlyError(REFUSED_REFRESH))
+      return { hasChanges: true };
     this.#expectSuccess(exit);
     return { hasChanges: false };
   }

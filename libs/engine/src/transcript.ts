@@ -84,6 +84,14 @@ export class Transcript {
     this.#log.add('stderr', line, cut);
   }
 
+  /** Drops the error with this summary, if there is no other. Tells whether it did. */
+  dismissOnlyError(summary: string): boolean {
+    const [error, ...others] = this.#found.filter(({ severity }) => severity === 'error');
+    if (error?.summary !== summary || others.length > 0) return false;
+    this.#found.splice(this.#found.indexOf(error), 1);
+    return true;
+  }
+
   /** Makes sure that a failed command has an error to show. */
   failed({ code, signal }: Exit): void {
     const hasCrashed = !hasErrors(this.#found);
