@@ -104,6 +104,13 @@ describe('a login component', () => {
     });
   });
 
+  it('refuses a module that it shares with its reader, if that reads path.root', () => {
+    const call = 'module "shared" { source = "../shared" }';
+    const files = { 'session/call.tf': call, 'bucket/call.tf': call, 'shared/main.tf': 'locals { root = path.root }' };
+    const round = planning(run(login('login') + next('component.login.token') + bucket('component "app"'), files));
+    expect(round.decision).toMatchObject(failure('Module is shared with a login component'));
+  });
+
   it('is not a module that also has an ordinary output', () => {
     const files = { 'session/more.tf': 'output "host" { value = "a" }' };
     expect(planning(run(login('login'), files)).requested).toEqual(['plan login']);
