@@ -1,5 +1,5 @@
 import type { PlanView, ResourceChange } from '#contracts';
-import { instanceAddress, type State, type StateInstance, type StateResource } from '#tfstate';
+import { instanceAddress, managedResources, type State, type StateInstance, type StateResource } from '#tfstate';
 import { plainAddress } from './addresses.js';
 
 interface StoredObject {
@@ -8,23 +8,21 @@ interface StoredObject {
   instance: StateInstance;
 }
 
-export function managedObjects(state: State | undefined): StoredObject[] {
-  return (state?.resources ?? [])
-    .filter(({ mode }) => mode === 'managed')
-    .flatMap((resource) =>
-      resource.instances.map((instance) => ({ address: instanceAddress(resource, instance), resource, instance })),
-    );
+export function objectsWithDeposed(state: State | undefined): StoredObject[] {
+  return (state ? managedResources(state) : []).flatMap((resource) =>
+    resource.instances.map((instance) => ({ address: instanceAddress(resource, instance), resource, instance })),
+  );
 }
 
 export function viewOfForgetting(plain: State | undefined): PlanView {
-  return { resources: managedObjects(plain).map(forgotten), drift: [], outputs: [] };
+  return { resources: objectsWithDeposed(plain).map(forgotten), drift: [], outputs: [] };
 }
 
 /** The objects that a refresh did not find, as when a provider looks in the wrong account. Either state may be wrapped. */
 export function lostInRefresh(before: State, refreshed: State): ResourceChange[] {
   const keyOf = ({ address, instance }: StoredObject): string => `${plainAddress(address)} ${instance.deposed}`;
-  const found = new Set(managedObjects(refreshed).map(keyOf));
-  return managedObjects(before)
+  const found = new Set(objectsWithDeposed(refreshed).map(keyOf));
+  return objectsWithDeposed(before)
     .filter((object) => !found.has(keyOf(object)))
     .map((object) => ({ ...forgotten(object), reason: 'forget_because_not_found' }));
 }

@@ -1,3 +1,5 @@
+import { unicodeEscape } from '#hcl';
+
 /** A shorter string is too likely to be a part of an ordinary word or number. */
 export const MIN_SECRET_LENGTH = 6;
 
@@ -97,10 +99,6 @@ function goEscape(character: string): string {
   const point = character.codePointAt(0) ?? 0;
   const [letter, digits] = point < 0x80 ? ['x', 2] : point < 0x10000 ? ['u', 4] : ['U', 8];
   return GO_ESCAPES[character] ?? `\\${letter}${point.toString(16).padStart(digits, '0')}`;
-}
-
-function unicodeEscape(unit: string): string {
-  return `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
 
 function percentEscape(character: string): string {

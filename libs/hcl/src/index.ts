@@ -5,7 +5,7 @@ export { parseJson, type JsonSchema } from './json/parse-json.js';
 export { spanInFile } from './json/translation.js';
 export * from './limits.js';
 export { parseExpression, parseNative } from './parse-native.js';
-export { quoteString } from './quote.js';
+export { quoteString, unicodeEscape } from './quote.js';
 export { referencesIn, referencesInBody } from './references.js';
 export * from './source.js';
 export type * from './syntax.js';

@@ -1,6 +1,6 @@
-import { existsSync, readFileSync } from 'node:fs';
 import { SocketAddress } from 'node:net';
 import { networkInterfaces } from 'node:os';
+import { readIfPresent } from './read-if-present.js';
 
 export const LOOPBACK_RANGES = ['127.0.0.0/8', '::1/128'];
 
@@ -33,9 +33,8 @@ export function ownRanges(): string[] {
 
 /** Node leaves out local routes, and interfaces without a carrier, such as an idle docker0. Both still answer. */
 function kernelRanges(): string[] {
-  const read = (file: string): string => (existsSync(file) ? readFileSync(file, 'utf8') : '');
-  const ipv4 = read('/proc/net/fib_trie').matchAll(/\|-- (\S+)\n(?: +\/.*\n)*? +\/(\d+) host LOCAL/g);
-  const ipv6 = (read('/proc/net/if_inet6').match(/^\w{32}/gm) ?? []).map(
+  const ipv4 = readIfPresent('/proc/net/fib_trie').matchAll(/\|-- (\S+)\n(?: +\/.*\n)*? +\/(\d+) host LOCAL/g);
+  const ipv6 = (readIfPresent('/proc/net/if_inet6').match(/^\w{32}/gm) ?? []).map(
     (hex) => new SocketAddress({ address: hex.replaceAll(/\w{4}(?!$)/g, '$&:'), family: 'ipv6' }),
   );
   return [

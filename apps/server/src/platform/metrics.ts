@@ -7,6 +7,7 @@ const SECONDS = [0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 900, 1800, 360
 @Injectable()
 export class Metrics {
   readonly #registry = new Registry();
+  readonly #gaugeUpdates: (() => Promise<void>)[] = [];
   readonly #waits = new Histogram({
     name: 'stackd_job_wait_seconds',
     help: 'How long jobs were queued before a worker took them.',
@@ -50,17 +51,26 @@ export class Metrics {
     this.#tokens.inc({ operation });
   }
 
-  scrape(): Promise<string> {
+  async scrape(): Promise<string> {
+    await Promise.all(this.#gaugeUpdates.map((update) => update()));
     return this.#registry.metrics();
   }
 
-  /** A gauge for each pool, which is read at each scrape. */
-  addPoolGauge(name: string, help: string, read: () => Promise<{ pool: string; count: number }[]>): void {
-    const collect = async (): Promise<void> => {
-      const counts = await read();
-      gauge.reset();
-      for (const { pool, count } of counts) gauge.set({ pool }, count);
-    };
-    const gauge = new Gauge({ name, help, labelNames: ['pool'], registers: [this.#registry], collect });
+  /** Gauges with a value for each pool. A scrape reads the pools once for all of them. */
+  addPoolGauges<Field extends string>(
+    definitions: readonly (readonly [name: string, help: string, field: Field])[],
+    read: () => Promise<({ pool: string } & Record<Field, number>)[]>,
+  ): void {
+    const gauges = definitions.map(([name, help, field]) => ({
+      field,
+      gauge: new Gauge({ name, help, labelNames: ['pool'], registers: [this.#registry] }),
+    }));
+    this.#gaugeUpdates.push(async () => {
+      const pools = await read();
+      for (const { field, gauge } of gauges) {
+        gauge.reset();
+        for (const counts of pools) gauge.set({ pool: counts.pool }, counts[field]);
+      }
+    });
   }
 }

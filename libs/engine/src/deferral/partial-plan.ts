@@ -1,6 +1,6 @@
 import type { DeferredResource, Diagnostic } from '#contracts';
 import { plainAddress, wrapAddress } from '../addresses.js';
-import { managedObjects } from '../forget.js';
+import { objectsWithDeposed } from '../forget.js';
 import { CREATE_THEN_DELETE, DELETE, DELETE_THEN_CREATE, FORGET, NO_OP, type StoredResource } from '../plan/archive.js';
 import { readInstanceAddress } from '../plan/instance-address.js';
 import type { PlanFile } from '../plan/plan-file.js';
@@ -34,7 +34,7 @@ export class PartialPlan {
   constructor(failed: PlanFile, errors: readonly Diagnostic[]) {
     this.#graph = new ReferenceGraph(failed.archive);
     this.#changes = changesIn(failed);
-    this.#objects = managedObjects(failed.upgradedState()).map(({ address, instance }) => ({
+    this.#objects = objectsWithDeposed(failed.upgradedState()).map(({ address, instance }) => ({
       address,
       dependencies: instance.dependencies ?? [],
     }));

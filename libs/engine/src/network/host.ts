@@ -1,8 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import ipaddr from 'ipaddr.js';
-import { ownRanges } from '#network';
+import { ownRanges, readIfPresent } from '#network';
 
 /** The worker's own network, at one moment. */
 export interface HostNetwork {
@@ -34,13 +33,4 @@ export function readHostNetwork(): HostNetwork {
 
 export function addressOf(bytes: Buffer): string {
   return ipaddr.process(ipaddr.fromByteArray([...bytes]).toString()).toString();
-}
-
-export function readIfPresent(path: string): string {
-  try {
-    return readFileSync(path, 'utf8');
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return '';
-    throw error;
-  }
 }

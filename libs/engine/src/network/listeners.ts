@@ -1,6 +1,7 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { endianness } from 'node:os';
-import { addressOf, type Endpoint, readIfPresent } from './host.js';
+import { readIfPresent } from '#network';
+import { addressOf, type Endpoint } from './host.js';
 
 const LISTENER = /^ *\d+: (\w+):(\w+) \S+ 0A /gm;
 const CONNECTION = /^ *\d+: \S+ \S+ (?!0A)\w\w /m;

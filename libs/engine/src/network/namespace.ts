@@ -1,7 +1,8 @@
 import type { ChildProcess } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
+import { readIfPresent } from '#network';
 import { type Forward, keyOf } from './forwards.js';
-import { type HostNetwork, readIfPresent } from './host.js';
+import type { HostNetwork } from './host.js';
 import { forwardedByPasta, startPasta, tapOf } from './pasta.js';
 import type { Rule } from './policy.js';
 import { pathOf, start, startService, successOf } from './programs.js';

@@ -2,7 +2,7 @@ import type { Provisioner } from '#contracts';
 import { type Attribute, type Block, constantString, rangeOf, textOf } from '#hcl';
 import type { State } from '#tfstate';
 import { plainAddress } from '../addresses.js';
-import { managedObjects } from '../forget.js';
+import { objectsWithDeposed } from '../forget.js';
 import type { PlanArchive } from './archive.js';
 import { readInstanceAddress } from './instance-address.js';
 import type { JsonPlan, JsonResourceChange } from './plan-json.js';
@@ -48,7 +48,7 @@ function phasesOf(
 }
 
 function taintedIn(state: State): Set<string> {
-  const tainted = managedObjects(state).filter(
+  const tainted = objectsWithDeposed(state).filter(
     ({ instance }) => 'status' in instance && instance.status === 'tainted' && !instance.deposed,
   );
   return new Set(tainted.map(({ address }) => address));

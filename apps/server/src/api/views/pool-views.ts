@@ -20,10 +20,7 @@ export class PoolViews {
     private readonly workers: WorkersService,
     metrics: Metrics,
   ) {
-    for (const [name, help, field] of GAUGES)
-      metrics.addPoolGauge(name, help, async () =>
-        (await this.#all()).map((each) => ({ pool: each.pool, count: each[field] })),
-      );
+    metrics.addPoolGauges(GAUGES, () => this.#all());
   }
 
   async list(query: PageQuery): Promise<Page<Queue>> {

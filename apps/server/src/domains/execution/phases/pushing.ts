@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { pushRound, type RoundInput, type Schedule } from '#planner';
+import { plural } from '#printable';
 import { describeLock } from '#runs';
 import { providersIn, rootBlocksIn } from '#tfstate';
 import { audit, SYSTEM } from '../../../platform/index.js';
@@ -52,6 +53,6 @@ export class Pushing {
 
     const details = { run: row.id, deployment: row.deployment.name, component, module, force, version };
     await audit(tx, { actor: row.author ?? SYSTEM, action: 'state.pushed', stack: row.stack.name, details });
-    return `Stored the state of ${component} as serial ${serial}, with ${resources} resource${resources === 1 ? '' : 's'}.`;
+    return `Stored the state of ${component} as serial ${serial}, with ${plural(resources, 'resource')}.`;
   }
 }
