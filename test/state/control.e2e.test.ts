@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { SELF_APPROVING } from '../access/support.js';
-import { echo, output, stackOf, variable } from '../language/snippets.js';
+import { person, SELF_APPROVING } from '../access/support.js';
+import { echo, output, requiring, stackOf, variable } from '../language/snippets.js';
 import { collect } from '../support/cli.js';
 import { applied, approve, changesOf, errorsOf, settled, useDaemon } from '../support/stacks.js';
 import { audited, deploymentOf } from './support.js';
@@ -40,6 +40,66 @@ describe('replacing', () => {
     const shrunk = await stack.run(stackOf(components, many(1)), { replace, autoApprove: true });
     expect(errorsOf(shrunk)).toMatchObject([{ summary: 'Nothing to replace', component: 'component.many' }]);
   });
+});
+
+describe('listing', () => {
+  const files = stackOf(
+    `${requiring('random')}provider "random" "this" {}\n${echo('a')}
+    component "pets" {
+      source    = "./pets"
+      providers = { random = provider.random.this }
+    }`,
+    {
+      'pets/main.tf': `
+        resource "random_password" "key" {
+          length  = 16
+          special = false
+        }
+        resource "random_pet" "keyed" { prefix = random_password.key.result }
+        resource "terraform_data" "broken" {
+          for_each   = toset(["é"])
+          depends_on = [random_pet.keyed]
+          provisioner "local-exec" { command = "exit 1" }
+        }`,
+    },
+  );
+
+  it.each(['terraform', 'opentofu'] as const)(
+    'gives a reader addresses and ids but no secret, on %s',
+    async (engine) => {
+      const stack = await daemon.stack({ engine });
+      await stack.apply(files);
+      const reader = await person(daemon.dev, 'read', stack);
+      const { stdout } = await reader.cli(['state', 'list', '--stack', stack.name]);
+      const { id } = (await stack.state('component.a')).resources[0].instances[0].attributes;
+      expect(
+        stdout
+          .trim()
+          .split('\n')
+          .map((line) => line.trim().split(/ +/)),
+      ).toEqual([
+        ['ADDRESS', 'ID', 'NOTE'],
+        ['component.a.terraform_data.this', id],
+        ['component.pets.random_password.key', 'none'],
+        ['component.pets.random_pet.keyed', expect.stringMatching(/^\(redacted\)-[a-z]+-[a-z]+$/)],
+        ['component.pets.terraform_data.broken["é"]', expect.any(String), 'tainted'],
+      ]);
+
+      const paged = [];
+      for (let cursor = ''; cursor !== null;) {
+        const url = `${daemon.dev.url}/v1/stacks/${stack.name}/deployments/test/resources?limit=1&cursor=${cursor}`;
+        const page: any = await (await fetch(url, { headers: { authorization: `Bearer ${reader.token}` } })).json();
+        paged.push(...page.items);
+        cursor = page.nextCursor;
+      }
+      expect(paged).toEqual(await collect(reader.client.resources(deploymentOf(stack))));
+      expect(await collect(reader.client.resources(deploymentOf(stack), 'component.a'))).toEqual(paged.slice(0, 1));
+      await expect(collect(reader.client.resources(deploymentOf(stack), 'component.b'))).rejects.toThrow(
+        'no state for',
+      );
+      expect(await audited(stack, 'state.listed')).toHaveLength(4);
+    },
+  );
 });
 
 describe('a refresh-only run', () => {

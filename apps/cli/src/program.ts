@@ -1,4 +1,5 @@
 import { Command } from '@commander-js/extra-typings';
+import { MANIFEST } from '#manifest';
 import { addAccessCommands } from './declarations/access.js';
 import { addDaemonCommands } from './declarations/daemon.js';
 import { type Define, definer } from './declarations/define.js';
@@ -19,6 +20,9 @@ const GROUPS = {
 export function buildProgram(terminal: Terminal): Command {
   const program = new Command('stackd')
     .description('Runs Terraform Stacks on Terraform or OpenTofu.')
+    .version(`stackd ${MANIFEST.version}`, '--version', 'print the version')
+    // `state pull` has a --version of its own.
+    .enablePositionalOptions()
     .exitOverride()
     .configureOutput({
       writeOut: (text) => terminal.host.stdout.write(text),

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { folderWith, ONE_COMPONENT, stackd } from './support/command-line.js';
 
@@ -34,6 +34,48 @@ describe('stackd validate', () => {
     const result = await stackd(['validate', folder, '--json']);
     expect([result.status, result.json().diagnostics]).toMatchObject([status, diagnostics]);
   });
+});
+
+describe('stackd fmt', () => {
+  const untidy = 'component "größe" {\nsource="./a" # 名前\n      inputs = {\na=<<EOT\n x=1\nEOT\n}\n}\n';
+  const tidy = 'component "größe" {\n  source = "./a" # 名前\n  inputs = {\n    a = <<EOT\n x=1\nEOT\n  }\n}\n';
+  const asOnWindows = (text: string) => `\uFEFF${text.replaceAll('\n', '\r\n')}`;
+
+  it('rewrites stack files at any depth and no others, keeping their line ends', async () => {
+    const others = { 'a/main.tf': untidy, '.terraform/a.tfcomponent.hcl': untidy, 'a.tfdeploy.json': '{"a":1}' };
+    const before = { 'a.tfdeploy.hcl': asOnWindows(untidy), 'b/b.tfcomponent.hcl': untidy, ...others };
+    const folder = folderWith({ ...before, 'c.tfcomponent.hcl': tidy });
+    const contents = () =>
+      Object.fromEntries(Object.keys(before).map((file) => [file, readFileSync(`${folder}/${file}`, 'utf8')]));
+    const stdout = 'a.tfdeploy.hcl\nb/b.tfcomponent.hcl\n';
+
+    expect(await stackd(['fmt', '--check', folder])).toMatchObject({ status: 1, stdout });
+    expect(contents()).toEqual(before);
+    expect(await stackd(['fmt', folder])).toMatchObject({ status: 0, stdout });
+    expect(contents()).toEqual({ 'a.tfdeploy.hcl': asOnWindows(tidy), 'b/b.tfcomponent.hcl': tidy, ...others });
+    expect(await stackd(['fmt', '--check', folder])).toMatchObject({ status: 0, stdout: '', stderr: '' });
+  });
+
+  it.each([
+    [Buffer.from('component "a" {\nsource="./a"\n'), 'a.tfcomponent.hcl line 1'],
+    [Buffer.from(untidy, 'utf16le'), 'a.tfcomponent.hcl is not UTF-8'],
+  ])('names a file that it cannot read, and leaves it alone', async (bytes, message) => {
+    const folder = folderWith({ 'b.tfcomponent.hcl': untidy });
+    writeFileSync(`${folder}/a.tfcomponent.hcl`, bytes);
+    const result = await stackd(['fmt', folder]);
+    expect(result).toMatchObject({
+      status: 1,
+      stdout: 'b.tfcomponent.hcl\n',
+      stderr: expect.stringContaining(message),
+    });
+    expect(readFileSync(`${folder}/a.tfcomponent.hcl`)).toEqual(bytes);
+  });
+});
+
+it('prints its version, and leaves --version after a command to that command', async () => {
+  const { version } = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8'));
+  expect(await stackd(['--version'])).toMatchObject({ status: 0, stdout: `stackd ${version}\n` });
+  expect((await stackd(['state', 'pull', '--version'])).stderr).toContain("'--version <id>' argument missing");
 });
 
 describe('stackd graph', () => {

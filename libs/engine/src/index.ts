@@ -29,6 +29,7 @@ export { type Exit, OWN_PID, runProcess, type StopSignals } from './process.js';
 export { Sandbox, SandboxUnavailable } from './sandbox/sandbox.js';
 export { type ProcessContext, processContextOf } from './process-context.js';
 export { sensitiveStringsOfOutputs, sensitiveStringsOfPlan, sensitiveStringsOfState } from './sensitive.js';
+export { listResources } from './state-listing.js';
 export { outputsOfState, sameRecords } from './state-records.js';
 export { Transcript, type TranscriptSink } from './transcript.js';
 export { unwrapState, wrapState } from './wrapping.js';

@@ -8,6 +8,7 @@ export type * from './model.js';
 export type * from './module-model.js';
 export * from './object-shape.js';
 export { keyName, unwrapped } from './loading/body.js';
+export { COMPONENT_FILENAME, DEPLOYMENT_FILENAME } from './loading/files.js';
 export { isIdleProvider, providerRequirementsOf } from './provider-requirements.js';
 export { BUILT_IN_PROVIDER, parseProviderSource } from './provider-source.js';
 export type * from './source-tree.js';

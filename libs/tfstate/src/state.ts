@@ -7,6 +7,7 @@ export type PathStep = { type: 'get_attr'; value: string } | { type: 'index'; va
 export interface StateInstance {
   index_key?: string | number | LosslessNumber;
   deposed?: string;
+  status?: string;
   /** Only on OpenTofu, for a provider with `for_each`. */
   provider?: string;
   attributes?: unknown;

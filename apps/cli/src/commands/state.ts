@@ -7,6 +7,17 @@ import type { Terminal } from '../terminal/terminal.js';
 
 type StateOptions = DeploymentOptions & { component?: string };
 
+export async function listResources(terminal: Terminal, options: StateOptions): Promise<void> {
+  const client = await connect(terminal);
+  const resources = await collect(client.resources(await chooseDeployment(client, options), options.component));
+  const rows = resources.map(({ component, address, id, status }) => [
+    `${component}.${address}`,
+    id ?? '',
+    status === 'ready' ? '' : status,
+  ]);
+  terminal.report(resources, table(['ADDRESS', 'ID', 'NOTE'], rows, 'There are no resources.'));
+}
+
 export async function pullState(terminal: Terminal, options: StateOptions & { version?: string }): Promise<void> {
   const client = await connect(terminal);
   const target = await chooseDeployment(client, options);

@@ -15,6 +15,9 @@ export function addFolderCommands(program: Command, define: Define): void {
       ),
     )
     .handler(lazy(() => import('../commands/validate.js'))('validate'));
+  define(program, 'fmt [dir]', 'Format the stack files in a folder and below it, with no daemon')
+    .flags((command) => command.option('--check', 'change nothing, and exit with 1 if a file is not formatted'))
+    .handler(lazy(() => import('../commands/fmt.js'))('fmt'));
   addDeployCommands(program, define);
   define(program, 'output [name]', "Show a deployment's outputs")
     .flags((command) =>

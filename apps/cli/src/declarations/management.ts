@@ -75,6 +75,9 @@ function addConfigurationCommands(program: Command, define: Define): void {
 function addStateCommands(program: Command, define: Define): void {
   const state = program.command('state').description('Read, adopt and restore the states of components');
   const load = lazy(() => import('../commands/state.js'));
+  define(state, 'list', 'List the resources of all components, with their ids')
+    .flags((command) => inDeployment(command).addOption(componentOption()))
+    .handler(load('listResources'));
   define(state, 'pull', 'Print a plain Terraform state file')
     .flags((command) =>
       inDeployment(command).addOption(componentOption()).option('--version <id>', 'a version other than the newest'),

@@ -25,7 +25,9 @@ export function Components({ name, all }: { name: DeploymentName; all: Deploymen
           step={100}
           columns={{
             Component: ({ address }) => <Code>{address}</Code>,
-            Resources: ({ resources }) => resources,
+            Resources: ({ address, resources }) => (
+              <Link href={withQuery(`${deploymentPath(name)}/resources`, { component: address })}>{resources}</Link>
+            ),
             State: ({ address, serial }) => (
               <Link href={withQuery(`${deploymentPath(name)}/state`, { component: address })}>Serial {serial}</Link>
             ),

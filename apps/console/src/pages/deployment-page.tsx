@@ -7,6 +7,7 @@ import { contentsText } from '../deployments/deployments-table.js';
 import { Drift } from '../deployments/drift.js';
 import { HoldNotice, LockNotice } from '../deployments/notices.js';
 import { Outputs } from '../deployments/outputs.js';
+import { Resources } from '../deployments/resources.js';
 import { StateHistory } from '../deployments/state-history.js';
 import { deploymentPath, runPath, stackPath, type DeploymentName } from '../paths.js';
 import { DriftChecksSwitch, RunList } from '../runs/runs-table.js';
@@ -53,6 +54,11 @@ export function DeploymentPage({ name, tab }: { name: DeploymentName; tab: strin
                 },
                 { title: 'Outputs', segment: 'outputs', content: <Outputs name={name} after={latestRun} /> },
                 { title: 'Components', segment: 'components', content: <Components name={name} all={components} /> },
+                {
+                  title: 'Resources',
+                  segment: 'resources',
+                  content: <Resources name={name} components={components} />,
+                },
                 {
                   title: 'State history',
                   segment: 'state',

@@ -61,7 +61,6 @@ export { Metrics } from './metrics.js';
 export { OutboxRunner } from './outbox/outbox-runner.js';
 export { Outbox } from './outbox/outbox.js';
 export { type OutboxTask, Postponed } from './outbox/task.js';
-export { PACKAGE_ROOT } from './package-root.js';
 export { Loop, Periodic } from './periodic.js';
 export { type Platform, PlatformModule } from './platform.module.js';
 export { type ReaderChange, changeReaders, isReader } from './readers.js';

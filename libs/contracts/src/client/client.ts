@@ -1,6 +1,7 @@
 import { parse as parseLosslessly } from 'lossless-json';
 import { UploadedConfiguration } from '../configuration.js';
 import { RoundPlan } from '../plan.js';
+import { StoredResource } from '../resources.js';
 import {
   Job,
   Run,
@@ -176,6 +177,11 @@ export class StackdClient {
   ): Promise<Outputs> {
     const query = { ...(!secrets && { secrets: 'false' }), ...(only !== undefined && { name: only }) };
     return Outputs.parse(parseLosslessly(await this.#api.text({ path: inDeployment(name, 'outputs'), query })));
+  }
+
+  resources(name: DeploymentName, component?: string): AsyncIterable<StoredResource> {
+    // The server opens a state anew for each page, so large pages are cheaper.
+    return this.#api.pages(StoredResource, { path: inDeployment(name, 'resources'), query: { component, limit: 500 } });
   }
 
   /** The text of a plain Terraform state file. */

@@ -2,7 +2,7 @@ import path from 'node:path';
 import fastifyStatic from '@fastify/static';
 import type { FastifyInstance } from 'fastify';
 import type { JwtSignIn } from '../../domains/access/index.js';
-import { PACKAGE_ROOT } from '../../platform/index.js';
+import { PACKAGE_ROOT } from '#manifest';
 import { SecurityPolicy } from './security-policy.js';
 
 const BUILT = path.join(PACKAGE_ROOT, 'dist/console');

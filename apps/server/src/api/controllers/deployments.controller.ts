@@ -8,13 +8,21 @@ import {
   pageOf,
   PageQuery,
   PushState,
+  ResourceQuery,
   ResumeDeployment,
   RunSummary,
   StateQuery,
   StateVersion,
   StateVersionQuery,
+  StoredResource,
 } from '#contracts';
-import { DeploymentControls, Pushes, type PushRequest, StateHistory } from '../../features/state-control/index.js';
+import {
+  DeploymentControls,
+  Pushes,
+  type PushRequest,
+  ResourceList,
+  StateHistory,
+} from '../../features/state-control/index.js';
 import { type Caller, CurrentCaller, Idempotent, Requires, Returns, ReturnsMedia } from '../../platform/index.js';
 import { DeploymentViews } from '../views/deployment-views.js';
 
@@ -25,6 +33,7 @@ export class DeploymentsController {
     private readonly views: DeploymentViews,
     private readonly controls: DeploymentControls,
     private readonly pushes: Pushes,
+    private readonly resourceList: ResourceList,
   ) {}
 
   @Get()
@@ -91,6 +100,18 @@ export class DeploymentsController {
     @Query({ schema: OutputsQuery }) query: OutputsQuery,
   ): Promise<string> {
     return this.history.outputs(caller, { stack, deployment }, query);
+  }
+
+  @Get(':deployment/resources')
+  @Requires('read')
+  @Returns(pageOf(StoredResource))
+  resources(
+    @CurrentCaller() caller: Caller,
+    @Param('stack') stack: string,
+    @Param('deployment') deployment: string,
+    @Query({ schema: ResourceQuery }) query: ResourceQuery,
+  ): Promise<Page<StoredResource>> {
+    return this.resourceList.page(caller, { stack, deployment }, query);
   }
 
   @Get(':deployment/state')

@@ -2,7 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import pg from 'pg';
-import { PACKAGE_ROOT } from '../package-root.js';
+import { PACKAGE_ROOT } from '#manifest';
 import { connectionTo } from './database.js';
 
 /** The lock and the ledger are those of `prisma migrate`, so that its commands understand this database. */
