@@ -12,6 +12,7 @@ if (!existsSync(nest))
   run('npm', ['ci', ...here, '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error']);
 run('npm', ['run', ...here, '--silent', 'generate']);
 run(nest, ['build']);
+run(path.join(root, 'node_modules/.bin/tsc'), ['--project', 'libs/client']);
 await buildCli();
 await buildConsole();
 chmodSync(path.join(root, 'dist/apps/cli/src/main.js'), 0o755);

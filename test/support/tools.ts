@@ -14,6 +14,7 @@ export const tools = {
   bwrap: program('bwrap'),
   pasta: program('pasta'),
   dockerCompose: program('docker-compose'),
+  jq: program('jq'),
   postgresBin: path.join(prefix, 'bin'),
   providerMirror: path.join(prefix, 'plugins'),
 };

@@ -1,3 +1,4 @@
+import { validate } from '@readme/openapi-parser';
 import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { Problem } from '#contracts';
 import { ProbeController, ProbeModule } from './support/probe.js';
@@ -151,12 +152,26 @@ describe('OpenAPI', () => {
   it('describes the public routes from the contracts, and none for workers', async () => {
     const { paths, components } = (await server.call('GET /openapi.json')).body;
     const { requestBody, responses, security } = paths['/v1/stacks'].post;
-    expect(requestBody.content['application/json'].schema.required).toEqual(['name']);
-    expect(responses[201].content['application/json'].schema.properties).toHaveProperty('applyPool');
+    expect(requestBody.content['application/json'].schema).toEqual({ $ref: '#/components/schemas/CreateStack' });
+    expect(responses[201].content['application/json'].schema).toEqual({ $ref: '#/components/schemas/Stack' });
+    expect(components.schemas.CreateStack).toMatchObject({ required: ['name'], additionalProperties: false });
+    expect(components.schemas.Stack.properties).toHaveProperty('applyPool');
+    expect(components.schemas.Stack).not.toHaveProperty('additionalProperties');
     expect(responses.default.content).toHaveProperty(['application/problem+json']);
     expect(components.schemas.Problem.properties).toHaveProperty('code');
     expect(security).toEqual([{ bearer: [] }]);
     expect(Object.keys(paths).filter((path) => path.startsWith('/worker'))).toEqual([]);
+  });
+
+  it('is valid, and names the schema of every JSON body that has fields', async () => {
+    const document = (await server.call('GET /openapi.json')).body;
+    const operations = Object.values<any>(document.paths).flatMap((path) => Object.values<any>(path));
+    const unnamed = operations.filter(({ requestBody, responses }) =>
+      [requestBody, ...Object.values(responses)].some((body) => body?.content?.['application/json']?.schema.properties),
+    );
+    expect(unnamed.map(({ operationId }) => operationId)).toEqual([]);
+    expect(new Set(operations.map(({ operationId }) => operationId)).size).toBe(operations.length);
+    expect(await validate(document)).toEqual({ valid: true, warnings: [], specification: 'OpenAPI' });
   });
 
   it('describes every parameter of every path', async () => {

@@ -22,16 +22,14 @@ export type Diff = z.infer<typeof DiffBase> &
     | { kind: 'swap'; before: Diff; after: Diff }
   );
 
-export const Diff: z.ZodType<Diff> = z
-  .lazy(() =>
-    z.discriminatedUnion('kind', [
-      DiffBase.extend({ kind: z.literal('value'), before: ShownValue.optional(), after: ShownValue.optional() }),
-      DiffBase.extend({ kind: z.literal('object'), entries: z.array(z.object({ key: z.string(), diff: Diff })) }),
-      DiffBase.extend({ kind: z.literal('list'), items: z.array(Diff) }),
-      DiffBase.extend({ kind: z.literal('swap'), before: Diff, after: Diff }),
-    ]),
-  )
-  .meta({ id: 'Diff' });
+export const Diff: z.ZodType<Diff> = z.lazy(() =>
+  z.discriminatedUnion('kind', [
+    DiffBase.extend({ kind: z.literal('value'), before: ShownValue.optional(), after: ShownValue.optional() }),
+    DiffBase.extend({ kind: z.literal('object'), entries: z.array(z.object({ key: z.string(), diff: Diff })) }),
+    DiffBase.extend({ kind: z.literal('list'), items: z.array(Diff) }),
+    DiffBase.extend({ kind: z.literal('swap'), before: Diff, after: Diff }),
+  ]),
+);
 
 export const ResourceChange = z.object({
   /** Within the component's module. */

@@ -64,7 +64,7 @@ export { type OutboxTask, Postponed } from './outbox/task.js';
 export { Loop, Periodic } from './periodic.js';
 export { type Platform, PlatformModule } from './platform.module.js';
 export { type ReaderChange, changeReaders, isReader } from './readers.js';
-export { Health, Readiness } from './readiness.js';
+export { Readiness } from './readiness.js';
 export { activateDataKey, activeDataKey, loadDataKeys, renewDataKeys } from './sealing/data-keys.js';
 export { MasterKeys } from './sealing/master-keys.js';
 export { Resealer } from './sealing/resealer.js';

@@ -1,16 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import pTimeout from 'p-timeout';
-import { z } from 'zod';
-import { ProblemError } from '#contracts';
+import { type Health, ProblemError } from '#contracts';
 import { JobQueue } from '#queue';
 import { Database } from './database/database.js';
 import { whyUnwritable } from './database/errors.js';
 import { checkWritable } from './database/writable.js';
 
 const PATIENCE_MS = 5000;
-
-export const Health = z.object({ status: z.literal('ok') });
-export type Health = z.infer<typeof Health>;
 
 @Injectable()
 export class Readiness {

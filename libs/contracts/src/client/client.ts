@@ -133,6 +133,22 @@ export class StackdClient {
     return runEvents(this.#api, runId);
   }
 
+  /** Follows a run to its end, and gives the plan of each round that is waiting for approval. */
+  async *plansToApprove(runId: string): AsyncIterable<RoundPlan> {
+    let given = 0;
+    for await (const event of this.events(runId)) {
+      if (event.type !== 'run') continue;
+      // An approval can be withdrawn, and the same round then waits again.
+      if (event.status !== 'awaiting_approval') given = 0;
+      if (event.status !== 'awaiting_approval' || event.round === given) continue;
+      // Events are replayed from the start of the run, so this wait may be over.
+      const { status, rounds } = await this.run(runId);
+      if (status !== 'awaiting_approval' || rounds !== event.round) continue;
+      given = event.round;
+      yield this.plan(runId, event.round);
+    }
+  }
+
   jobs(runId: string): AsyncIterable<Job> {
     return this.#api.pages(Job, { path: ['runs', runId, 'jobs'] });
   }

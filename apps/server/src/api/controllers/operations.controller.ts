@@ -1,6 +1,7 @@
 import { Controller, Get, Header } from '@nestjs/common';
 import { Registry } from 'prom-client';
-import { Health, Metrics, Open, Readiness, Requires, Returns, ReturnsMedia } from '../../platform/index.js';
+import { Health } from '#contracts';
+import { Metrics, Open, Readiness, Requires, Returns, ReturnsMedia } from '../../platform/index.js';
 
 @Controller()
 export class OperationsController {

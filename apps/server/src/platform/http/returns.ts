@@ -1,5 +1,5 @@
 import { applyDecorators, HttpCode } from '@nestjs/common';
-import { ApiResponse } from '@nestjs/swagger';
+import { ApiResponse, type SchemaObject } from '@nestjs/swagger';
 import type { z } from 'zod';
 
 /** Sets a route's status and describes its JSON. Bodies and queries are declared as `@Body({ schema })` and `@Query({ schema })`. */
@@ -15,6 +15,11 @@ export function ReturnsNothing(): MethodDecorator {
 export function ReturnsMedia(mediaType: string): MethodDecorator {
   return applyDecorators(
     HttpCode(200),
-    ApiResponse({ status: 200, description: 'Success', content: { [mediaType]: {} } }),
+    ApiResponse({ status: 200, description: 'Success', content: { [mediaType]: { schema: schemaOf(mediaType) } } }),
   );
+}
+
+function schemaOf(mediaType: string): SchemaObject {
+  if (mediaType === 'application/json') return { type: 'object' };
+  return mediaType.startsWith('text/') ? { type: 'string' } : { type: 'string', format: 'binary' };
 }
