@@ -6,17 +6,18 @@ import type { Dev } from '../support/daemon.js';
 
 export const uniqueName = (prefix: string) => `${prefix}-${randomBytes(4).toString('hex')}`;
 
-/** Someone with a new API token for one stack. */
+/** Someone with a new API token for one stack, or for some of its deployments. */
 export async function person(
   dev: Pick<Dev, 'url' | 'client'>,
   role: CreateApiToken['role'],
-  stack: { name: string },
+  stack: { name: string; deployments?: string[] },
   readSecrets = false,
 ) {
   const { name, token } = await dev.client.access.createToken({
     name: uniqueName(role),
     role,
     stacks: [stack.name],
+    deployments: stack.deployments,
     readSecrets,
   });
   return { ...accessTo(dev.url, token), actor: `token:${name}` };

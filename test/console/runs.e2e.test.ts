@@ -236,7 +236,7 @@ describe('a run in the console', () => {
       (await client.access.createToken({ name: role, role, stacks: [stack.name] })).token;
 
     const reader = await visit(`/runs/${run.id}`, await tokenOf('read'));
-    await shows(main(reader), `Approving takes the approve role on stack ${stack.name}`, 'terraform_data.this');
+    await shows(main(reader), `Approving takes the approve role on ${stack.name} / `, 'terraform_data.this');
     expect(await reader.locator('.page-header button').count()).toBe(0);
     expect(await reader.getByRole('navigation', { name: 'Sections' }).getByRole('link').count()).toBe(2);
 

@@ -6,7 +6,13 @@ import { ProbeModule } from './support/probe.js';
 import { useServers, WORKER_TOKEN, type TestServer } from './support/server.js';
 
 const ROLES = ['read', 'plan', 'approve', 'admin'];
-const PARAMETERS: Record<string, string> = { stack: 'shop', run: 'shop-run', job: 'shop-job', id: 'shop-job' };
+const PARAMETERS: Record<string, string> = {
+  stack: 'shop',
+  deployment: 'canary',
+  run: 'shop-run',
+  job: 'shop-job',
+  id: 'shop-job',
+};
 
 const servers = useServers();
 const tokens: Record<string, string | null> = { nobody: null, 'all-pools worker': WORKER_TOKEN };
@@ -34,12 +40,18 @@ beforeAll(async () => {
   await seed('shop');
   await seed('other');
   await server.call('POST /v1/variable-sets', { json: { name: 'shop-keys', readers: ['shop'] } });
+  await server.call('POST /v1/variable-sets', { json: { name: 'canary-keys', readers: ['shop/canary'] } });
+  await server.call('PUT /v1/stacks/shop/deployments/canary/lock', { json: { reason: 'For the audit log.' } });
   await server.call('POST /v1/variable-sets', { json: { name: 'shared', readers: ['shop', 'other'] } });
 
   for (const role of ROLES) {
     await createToken(`all ${role}`, { role });
     await createToken(`own ${role}`, { role, stacks: ['shop'] });
+    await createToken(`deployment ${role}`, { role, stacks: ['shop'], deployments: ['canary'] });
   }
+  const everything = { role: 'admin', readSecrets: true };
+  await createToken('deployment secrets', { ...everything, role: 'read', stacks: ['shop'], deployments: ['canary'] });
+  await createToken('other deployment', { ...everything, deployments: ['prod'] });
   await createToken('own secrets', { role: 'read', stacks: ['shop'], readSecrets: true });
   await createToken('other stack', { role: 'admin', stacks: ['other'], readSecrets: true });
   await createToken('expired', { role: 'admin', readSecrets: true });
@@ -65,7 +77,7 @@ async function seed(name: string) {
   const { db } = server;
   const stackId = (await server.call('POST /v1/stacks', { json: { name } })).body.id;
   const none = Buffer.alloc(0);
-  await db.deployment.create({ data: { id: name, stackId, name: 'dev' } });
+  await db.deployment.create({ data: { id: name, stackId, name: 'canary' } });
   await db.configuration.create({
     data: { id: name, stackId, archiveId: name, directory: '.', packages: none, author: 'token:admin' },
   });
@@ -128,17 +140,22 @@ describe('the routes of the OpenAPI document', () => {
     const { permission, url } = route;
     if (accessOf(route).kind === 'signed-body') return [];
     if (!permission) return Object.keys(tokens);
-    const anyStack = accessOf(route).scope === 'any-stack';
-    const own = anyStack || /:(stack|run|job)\b/.test(url);
+    const { scope } = accessOf(route);
+    const narrows = scope !== 'path';
+    const holders = [
+      ...(narrows || /:(stack|run|job)\b/.test(url) ? ['own'] : []),
+      ...(narrows || /:(deployment|run|job)\b/.test(url) ? ['deployment'] : []),
+    ];
     const roles = ROLES.includes(permission) ? ROLES.slice(ROLES.indexOf(permission)) : [];
     return [
-      ...roles.flatMap((role) => (own ? [`all ${role}`, `own ${role}`] : [`all ${role}`])),
-      ...(own && permission.startsWith('read') ? ['own secrets'] : []),
-      ...(anyStack ? ['other stack'] : []),
+      ...roles.flatMap((role) => ['all', ...holders].map((holder) => `${holder} ${role}`)),
+      ...(permission.startsWith('read') ? holders.map((holder) => `${holder} secrets`) : []),
+      ...(narrows ? ['other deployment'] : []),
+      ...(scope === 'any-stack' ? ['other stack'] : []),
     ];
   }
 
-  it('admit exactly the tokens that have their permission on their stack', async () => {
+  it('admit exactly the tokens that have their permission on their stack or deployment', async () => {
     for (const route of documented)
       expect.soft(await admittedTo(route), nameOf(route)).toEqual(entitledTo(route).sort());
   });
@@ -153,6 +170,35 @@ describe('the routes of the OpenAPI document', () => {
       'plan: POST /v1/stacks/:stack/drift-checks',
       'plan: POST /v1/stacks/:stack/runs',
       'signed-body: POST /v1/git/hooks/:hook',
+    ]);
+  });
+
+  it("show another deployment's token nothing of this one, wherever they admit it", async () => {
+    const narrowing = documented.filter((route) => route.permission && accessOf(route).scope !== 'path');
+    const seenBy = (label: string) =>
+      Promise.all(narrowing.map(async (route) => JSON.stringify((await knock(route, tokens[label]!)).body)));
+    const showing = (bodies: string[]) =>
+      narrowing.filter((_, index) => /canary|-run/.test(bodies[index]!)).map(({ url }) => url);
+    expect(showing(await seenBy('deployment admin'))).toEqual(
+      expect.arrayContaining([
+        '/v1/audit',
+        '/v1/runs',
+        '/v1/stacks/:stack/deployments',
+        '/v1/stacks/:stack/runs',
+        '/v1/variable-sets',
+      ]),
+    );
+    expect(showing(await seenBy('other deployment'))).toEqual([]);
+    // These check each deployment themselves, so a new one needs its cases in test/access/deployments.db.test.ts.
+    expect(
+      narrowing
+        .filter(({ method }) => method !== 'GET')
+        .map(nameOf)
+        .sort(),
+    ).toEqual([
+      'POST /v1/stacks/:stack/configurations',
+      'POST /v1/stacks/:stack/drift-checks',
+      'POST /v1/stacks/:stack/runs',
     ]);
   });
 

@@ -16,6 +16,7 @@ const RULES = [
   { claims: { repository: 'acme/*' }, role: 'plan', stacks: ['shop'] },
   { claims: { ...MAIN, ref: ['refs/heads/main', 'refs/tags/v1.*'] }, role: 'approve', stacks: ['shop'] },
   { claims: { groups: 'platform' }, role: 'admin', readSecrets: true },
+  { claims: { groups: 'testers' }, role: 'approve', stacks: ['shop'], deployments: ['dev'] },
 ] as any[];
 
 const servers = useServers();
@@ -47,6 +48,13 @@ describe('a JWT', () => {
   ])('with %j has the roles %j', async (claims, roles) => {
     const { actor, grants } = await me(issuer.sign(claims));
     expect([actor, grants.map(({ role }: any) => role)]).toEqual(['corp:job', roles]);
+  });
+
+  it('gets a role for one deployment from a rule', async () => {
+    const token = await issuer.sign({ groups: 'testers' });
+    const lock = async (name: string) =>
+      (await server.call(`DELETE /v1/stacks/shop/deployments/${name}/lock`, { token })).body.code;
+    expect([await lock('dev'), await lock('prod')]).toEqual(['not_found', 'forbidden']);
   });
 
   it.each([{ repository: 'not-acme/shop' }, { groups: [['platform']] }, {}])('with %j has no role', async (claims) => {

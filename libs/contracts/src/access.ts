@@ -5,10 +5,18 @@ import { Name, Timestamp } from './common.js';
 export const Role = z.enum(['read', 'plan', 'approve', 'admin']);
 export type Role = z.infer<typeof Role>;
 
+const DEPLOYMENT_NAME = /^[^:*\p{Cc}]{1,200}$/u;
+
 const GrantResponse = z.strictObject({
   role: Role,
   /** Null for all stacks. */
   stacks: z.array(Name).min(1).max(500).nullable(),
+  /** Null for the whole of those stacks. */
+  deployments: z
+    .array(z.string().regex(DEPLOYMENT_NAME, "must be a deployment's full name"))
+    .min(1)
+    .max(500)
+    .nullable(),
   /** Raw state and sensitive outputs, which no role includes. */
   readSecrets: z.boolean(),
 });
@@ -16,15 +24,53 @@ const GrantResponse = z.strictObject({
 /** As a request or the sign-in file gives it, with defaults. */
 export const Grant = GrantResponse.extend({
   stacks: GrantResponse.shape.stacks.default(null),
+  deployments: GrantResponse.shape.deployments.default(null),
   readSecrets: GrantResponse.shape.readSecrets.default(false),
 });
 export type Grant = z.infer<typeof Grant>;
 
 export type Permission = Role | 'read-secrets';
 
-/** On the grant's own stacks. */
+/** On the grant's own stacks and deployments. */
 export function grantIncludes({ role, readSecrets }: Grant, permission: Permission): boolean {
   return permission === 'read-secrets' ? readSecrets : Role.options.indexOf(role) >= Role.options.indexOf(permission);
+}
+
+/** Without a deployment it asks about the whole stack, and without a stack about all of them. */
+export function permits(
+  grants: readonly Grant[],
+  permission: Permission,
+  stack?: string,
+  deployment?: string,
+): boolean {
+  return grants.some(
+    (grant) => grantIncludes(grant, permission) && covers(grant.stacks, stack) && covers(grant.deployments, deployment),
+  );
+}
+
+/** Undefined stands for the whole stack, which is also how a Prisma filter reads it. */
+export function permittedDeployments(
+  grants: readonly Grant[],
+  permission: Permission,
+  stack: string,
+): string[] | undefined {
+  if (permits(grants, permission, stack)) return undefined;
+  const granting = grants.filter((grant) => grantIncludes(grant, permission) && covers(grant.stacks, stack));
+  return [...new Set(granting.flatMap(({ deployments }) => deployments ?? []))];
+}
+
+/** On the whole stack, or on at least one of its deployments. */
+export function permitsWithin(grants: readonly Grant[], permission: Permission, stack: string): boolean {
+  return permittedDeployments(grants, permission, stack)?.length !== 0;
+}
+
+function covers(names: readonly string[] | null, name: string | undefined): boolean {
+  return names === null || (name !== undefined && names.includes(name));
+}
+
+export function describeGrant({ role, stacks, deployments, readSecrets }: Grant): string {
+  const within = deployments ? `${deployments.join(', ')} of ` : '';
+  return `${role} on ${within}${stacks?.join(', ') ?? 'all stacks'}${readSecrets ? ', may read secrets' : ''}`;
 }
 
 export const Me = z.object({
@@ -78,8 +124,17 @@ export type NewWorkerToken = z.infer<typeof NewWorkerToken>;
 
 export const EVERY_STACK = '*';
 
-/** A stack that may read a variable set or another stack's published outputs. It need not exist yet. */
-export const Reader = z.union([Name, z.literal(EVERY_STACK)], { error: 'must be a stack\'s name, or "*" for all' });
+/** A stack, or `STACK/DEPLOYMENT`, that may read a variable set or published outputs. It need not exist yet. */
+export const Reader = z.string().refine((reader) => {
+  const { stack, deployment } = parseReader(reader);
+  if (deployment !== undefined && !DEPLOYMENT_NAME.test(deployment)) return false;
+  return reader === EVERY_STACK || Name.safeParse(stack).success;
+}, 'must be a stack\'s name, STACK/DEPLOYMENT, or "*" for all');
+
+export function parseReader(reader: string): { stack: string; deployment?: string } {
+  const [stack = '', ...rest] = reader.split('/');
+  return { stack, deployment: rest.length > 0 ? rest.join('/') : undefined };
+}
 
 export const SignInMethods = z.object({
   /** For people: the authorization code flow with PKCE, or a device code. The ID token is then the bearer token. */

@@ -24,6 +24,8 @@ export const ConfigurationSummary = z.object({
   author: z.string(),
   /** Its author could only plan, so it is never applied. */
   speculative: z.boolean(),
+  /** The deployments that its author's role was for, or null for the whole stack. Its rules count only there. */
+  authorDeployments: z.array(z.string()).nullable(),
   createdAt: Timestamp,
 });
 export type ConfigurationSummary = z.infer<typeof ConfigurationSummary>;

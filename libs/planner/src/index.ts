@@ -5,6 +5,7 @@ export * from './model.js';
 export { planRound, type RoundInput } from './plan-round.js';
 export { repeatedRound } from './progress.js';
 export { previewPublishing, publishedChanges, publishOutputs, type PublishingPreview } from './publishing.js';
+export { type Published, type PublishedSource, publishingShare } from './publishing-share.js';
 export { pushRound } from './push-round.js';
 export { refreshRound } from './refresh-round.js';
 export { replacementsByComponent } from './replacements.js';

@@ -74,9 +74,9 @@ function otherActiveRun({ id, deployment: { activeRunId } }: RunFacts): Obstacle
  * Runs start in the order in which they were asked for, or an older configuration could be applied last. They pass
  * those that a lock or a hold keeps back. Speculative plans are not in line, since they may never get a worker.
  */
-function earlierRun({ configuration, deployment }: RunFacts, { earlier, hold }: AdmissionFacts): Obstacle | undefined {
+function earlierRun({ speculative, deployment }: RunFacts, { earlier, hold }: AdmissionFacts): Obstacle | undefined {
   const ahead = earlier.find(({ kind }) => !whyBlocked(kind, deployment, hold));
-  if (!ahead || configuration.speculative) return undefined;
+  if (!ahead || speculative) return undefined;
   return { type: 'wait', reason: `Waiting for run ${ahead.id}, which was started earlier.` };
 }
 

@@ -1,17 +1,28 @@
 import { ProblemError } from '#contracts';
 import { someOf } from '#printable';
-import type { ApprovedPlan, RunFacts } from './facts.js';
+import type { ApprovedPlan, ConfigurationFacts, RunFacts } from './facts.js';
 import { RUN_KINDS, type RunKind } from './kinds.js';
 
 type StackPolicy = RunFacts['stack'];
 
 /** Whoever may only plan uploads a speculative configuration, which nobody may apply. */
-export function refuseIfSpeculative(kind: RunKind, { id, author, speculative }: RunFacts['configuration']): void {
+export function refuseIfSpeculative(kind: RunKind, { id, author, speculative }: ConfigurationFacts): void {
   if (!speculative || !RUN_KINDS[kind].applies) return;
   throw new ProblemError(
     'speculative_configuration',
     `Configuration ${id} can only be planned, since ${author} uploaded it without the approve role. To apply these files, upload them yourself.`,
   );
+}
+
+/** Whether the role of the configuration's author was for this deployment. */
+export function speaksFor({ authorDeployments }: ConfigurationFacts, deployment: string): boolean {
+  return authorDeployments?.includes(deployment) ?? true;
+}
+
+/** An approver of the deployment vouches for code by uploading it, or by starting a run that applies it. */
+export function isSpeculative(kind: RunKind, configuration: ConfigurationFacts, deployment: string): boolean {
+  const isAdopted = RUN_KINDS[kind].applies || kind === 'drift';
+  return configuration.speculative || !(isAdopted || speaksFor(configuration, deployment));
 }
 
 /** Also without `autoApprove`: a rule may approve the run, and one without changes needs no approval at all. */
@@ -42,20 +53,31 @@ export function keepsAutoApprove(kind: RunKind): boolean {
 }
 
 /** Whether a round must be approved, by a person or by a rule, before it is applied. */
-export function needsApproval({ kind, autoApprove, stack }: RunFacts, { changed }: { changed: boolean }): boolean {
-  const { applies, approvers } = RUN_KINDS[kind];
-  const isApprovedInAdvance = autoApprove && approvers.includes('request') && allowsAutoApprove(stack);
+export function needsApproval(run: RunFacts, { changed }: { changed: boolean }): boolean {
+  const { applies, approvers } = RUN_KINDS[run.kind];
+  const isApprovedInAdvance =
+    run.autoApprove && approvers.includes('request') && allowsAutoApprove(run.stack) && !isOutsidersDestroy(run);
   return applies && changed && !isApprovedInAdvance;
 }
 
-/** The author writes the configuration's rules, so they cannot stand in for a second person. */
-export function rulesMayApprove({ kind, stack }: RunFacts): boolean {
-  return RUN_KINDS[kind].approvers.includes('rules') && !stack.separateApprover;
+/** Whoever approves an apply in advance does not expect a `destroy = true` from somebody without a role here. */
+function isOutsidersDestroy({ kind, destroy, configuration, deployment }: RunFacts): boolean {
+  return destroy && RUN_KINDS[kind].destroys === 'declared' && !speaksFor(configuration, deployment.name);
 }
 
-export function whyOnlyAPerson(kind: RunKind): string | undefined {
-  if (RUN_KINDS[kind].approvers.length > 0) return undefined;
-  return 'Its deployment block was deleted, so only a person can approve this destroy.';
+/** The author writes the configuration's rules, so they stand in for no second person, and for no role that the author lacks. */
+export function rulesMayApprove({ kind, stack, configuration, deployment }: RunFacts): boolean {
+  const isAuthorEnough = !stack.separateApprover && speaksFor(configuration, deployment.name);
+  return RUN_KINDS[kind].approvers.includes('rules') && isAuthorEnough;
+}
+
+export function whyOnlyAPerson(run: RunFacts): string | undefined {
+  const { kind, configuration, deployment } = run;
+  const { approvers } = RUN_KINDS[kind];
+  if (approvers.length === 0) return 'Its deployment block was deleted, so only a person can approve this destroy.';
+  if (!approvers.includes('rules') || speaksFor(configuration, deployment.name)) return undefined;
+  const consequence = isOutsidersDestroy(run) ? 'only a person can approve its destroy = true' : 'no rule in it counts';
+  return `${configuration.author} uploaded this configuration and may not approve this deployment, so ${consequence}.`;
 }
 
 /** What keeps someone with the approve role from approving this run. */

@@ -21,13 +21,24 @@ export interface RunFacts extends RunState {
   readonly origin: RunOrigin;
   readonly author: string | null;
   readonly autoApprove: boolean;
+  readonly destroy: boolean;
+  /** No approver of its deployment has vouched for its code. */
+  readonly speculative: boolean;
   /** Whether a state has changed since the current round read it. */
   readonly isStale: boolean;
   /** What was at risk when a person ended a hold while this run waited. */
   readonly wasAtRisk: readonly string[];
-  readonly configuration: { readonly id: string; readonly author: string; readonly speculative: boolean };
+  readonly configuration: ConfigurationFacts;
   readonly stack: { readonly name: string; readonly separateApprover: boolean };
   readonly deployment: DeploymentFacts;
+}
+
+export interface ConfigurationFacts {
+  readonly id: string;
+  readonly author: string;
+  readonly speculative: boolean;
+  /** The deployments that its author's role was for. Undefined for the whole stack. */
+  readonly authorDeployments?: readonly string[];
 }
 
 export interface DeploymentFacts {

@@ -193,7 +193,7 @@ function planned(run: RunFacts, plan: EventOf<'plan'>): Change {
   const rules = rulesMayApprove(run) ? plan.rules : undefined;
   if (rules?.approved) return { ...approve(run, null, rules.reason), reason: rules.reason ?? null };
   // A review can take days, and must hold up no other run.
-  const reason = whyOnlyAPerson(run.kind) ?? rules?.reason ?? null;
+  const reason = whyOnlyAPerson(run) ?? rules?.reason ?? null;
   return { status: 'awaiting_approval', reason, effects: [{ type: 'releaseDeployment' }] };
 }
 

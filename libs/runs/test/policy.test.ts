@@ -75,7 +75,7 @@ describe('a queued run', () => {
 
   it.each<[Situation, object, RegExp | undefined]>([
     [{}, behind('plan'), /wait Waiting for run run-1, which was started earlier/],
-    [{ configuration: { speculative: true }, kind: 'plan' }, behind('apply'), undefined],
+    [{ speculative: true, kind: 'plan' }, behind('apply'), undefined],
     [{ kind: 'plan' }, { ...behind('apply'), hold: HOLD }, undefined],
     [{ kind: 'plan' }, { ...behind('push'), hold: HOLD }, /started earlier/],
     [{ kind: 'plan', deployment: { lock: LOCK } }, behind('push'), undefined],

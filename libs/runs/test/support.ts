@@ -17,6 +17,8 @@ export function runWith({ stack, deployment, configuration, ...rest }: Overrides
     origin: 'request',
     author: 'author',
     autoApprove: false,
+    destroy: false,
+    speculative: false,
     status: 'planning',
     round: 1,
     reason: null,

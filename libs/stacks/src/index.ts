@@ -1,4 +1,5 @@
 export * from './address.js';
+export { expressionsFor, namesReached } from './deployments/reach.js';
 export { diagnosticAt, filenameIn } from './diagnostics.js';
 export { ENGINE_TITLES, forEngine } from './engines.js';
 export { withExcerpt } from './excerpt.js';

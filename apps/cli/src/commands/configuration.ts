@@ -18,12 +18,12 @@ export async function listConfigurations(
 ): Promise<void> {
   const client = await connect(terminal);
   const configurations = await collect(client.configurations.list(stackName(options)), options.limit);
-  const rows = configurations.map(({ id, createdAt, author, appliedTo, speculative }) => [
+  const rows = configurations.map(({ id, createdAt, author, appliedTo, speculative, authorDeployments }) => [
     id,
     time(createdAt),
     author,
     someOf(appliedTo),
-    speculative ? 'speculative' : '',
+    speculative ? 'speculative' : authorDeployments ? `its author approves only ${someOf(authorDeployments)}` : '',
   ]);
   const header = ['ID', 'CREATED', 'AUTHOR', 'LAST APPLIED TO', 'NOTE'];
   terminal.report(configurations, table(header, rows, 'There are no configurations.'));

@@ -1,10 +1,9 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { StackdClient, type Me } from '#contracts';
+import { describeGrant, StackdClient, type Me } from '#contracts';
 import { indent, paragraphs, printable } from '#report';
 import { checkedToken, connect, serverUrl } from '../connect.js';
 import { CommandError } from '../failure.js';
-import { describeGrant } from '../render/grants.js';
 import { loginByDeviceCode, loginInBrowser } from '../sign-in/oidc.js';
 import { StoredLogin, type Login } from '../sign-in/stored-logins.js';
 import { readSecret } from '../terminal/secret.js';

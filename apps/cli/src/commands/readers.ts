@@ -1,4 +1,4 @@
-import { EVERY_STACK, type Readable } from '#contracts';
+import { EVERY_STACK, parseReader, type Readable } from '#contracts';
 import { printable } from '#report';
 import { connect } from '../connect.js';
 import type { Terminal } from '../terminal/terminal.js';
@@ -40,7 +40,8 @@ async function changeReaders(
     'variableSet' in readable
       ? `variable set ${readable.variableSet}`
       : `the published outputs of ${readable.outputsOf}`;
-  const whom = reader === EVERY_STACK ? 'every stack' : `stack ${reader}`;
+  const whom =
+    reader === EVERY_STACK ? 'every stack' : `${parseReader(reader).deployment ? 'deployment' : 'stack'} ${reader}`;
   const message = verb === 'grant' ? `Granted ${what} to ${whom}.` : `Revoked the grant of ${what} to ${whom}.`;
   terminal.report({ ...readable, reader }, [printable(message)]);
 }

@@ -1,8 +1,7 @@
-import type { Role, WorkerOperation } from '#contracts';
+import { describeGrant, type Role, type WorkerOperation } from '#contracts';
 import { printable, table, time } from '#report';
 import { connect } from '../connect.js';
 import { CommandError } from '../failure.js';
-import { describeGrant } from '../render/grants.js';
 import { collect } from '../target.js';
 import type { Terminal } from '../terminal/terminal.js';
 
@@ -13,6 +12,7 @@ interface Named {
 interface TokenOptions extends Named {
   role: Role;
   stack?: string[];
+  deployment?: string[];
   allStacks?: boolean;
   readSecrets?: boolean;
   expiresInDays?: number;
@@ -31,11 +31,11 @@ export async function listTokens(terminal: Terminal): Promise<void> {
 }
 
 export async function createToken(terminal: Terminal, options: TokenOptions): Promise<void> {
-  const { name, role, stack: stacks, allStacks, readSecrets, expiresInDays } = options;
+  const { name, role, stack: stacks, deployment: deployments, allStacks, readSecrets, expiresInDays } = options;
   if (!stacks && !allStacks) throw new CommandError('The token is for no stack', 'Give --stack NAME, or --all-stacks.');
   const created = await (
     await connect(terminal)
-  ).access.createToken({ name, role, stacks, readSecrets, expiresInDays });
+  ).access.createToken({ name, role, stacks, deployments, readSecrets, expiresInDays });
   showOnce(terminal, created, describeGrant(created));
 }
 

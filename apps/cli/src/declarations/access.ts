@@ -55,6 +55,7 @@ function addTokenCommands(program: Command, define: Define): void {
         )
         .option('--stack <name>', 'a stack that it is for; may be repeated', repeated)
         .addOption(new Option('--all-stacks', 'make it good for every stack').conflicts('stack'))
+        .option('--deployment <name>', 'only this deployment of those stacks; may be repeated', repeated)
         .option('--read-secrets', 'let it read raw state and sensitive outputs')
         .option('--expires-in-days <number>', 'how long it lasts (default: 90)', positiveInteger),
     )

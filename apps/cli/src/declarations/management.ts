@@ -118,9 +118,11 @@ function addStackCommands(program: Command, define: Define): void {
     )
     .handler(load('setStack'));
   const loadReaders = lazy(() => import('../commands/readers.js'));
-  define(stack, 'grant <upstream> <reader>', `Let a stack, or "*" for all, read another's published outputs`).handler(
-    loadReaders('grantOutputs'),
-  );
+  define(
+    stack,
+    'grant <upstream> <reader>',
+    'Let a stack, STACK/DEPLOYMENT, or "*" for all, read published outputs',
+  ).handler(loadReaders('grantOutputs'));
   define(stack, 'revoke <upstream> <reader>', 'Take such a grant back').handler(loadReaders('revokeOutputs'));
 }
 
@@ -162,7 +164,11 @@ function addVarsetCommands(program: Command, define: Define): void {
     .flags((command) =>
       command
         .option('--id <id>', 'the id that store blocks already name')
-        .option('--reader <stack>', 'a stack that may read it, or "*" for all; may be repeated', repeated),
+        .option(
+          '--reader <stack>',
+          'who may read it: a stack, STACK/DEPLOYMENT, or "*" for all; may be repeated',
+          repeated,
+        ),
     )
     .handler(load('createSet'));
   define(varset, 'set <set> <key>', 'Set a variable from standard input or a hidden prompt')
@@ -177,7 +183,9 @@ function addVarsetCommands(program: Command, define: Define): void {
     .flags((command) => command.addOption(category).option('--for-apply', 'remove only the value for applies'))
     .handler(load('unsetVariable'));
   const loadReaders = lazy(() => import('../commands/readers.js'));
-  define(varset, 'grant <set> <reader>', 'Let a stack, or "*" for all, read a set').handler(loadReaders('grantSet'));
+  define(varset, 'grant <set> <reader>', 'Let a stack, STACK/DEPLOYMENT, or "*" for all, read a set').handler(
+    loadReaders('grantSet'),
+  );
   define(varset, 'revoke <set> <reader>', 'Take such a grant back').handler(loadReaders('revokeSet'));
   define(varset, 'delete <set>', 'Delete a set and its variables').handler(load('deleteSet'));
 }

@@ -97,6 +97,7 @@ export async function scriptedRuns<const Names extends string[]>(...deployments:
       sources: [],
       author: 'token:admin',
       speculative: false,
+      authorDeployments: null,
       diagnostics: [],
       createdAt,
     }),

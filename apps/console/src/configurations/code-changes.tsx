@@ -22,7 +22,7 @@ interface Props {
 
 /** A configuration's diff against the one that the deployment last applied. */
 export function CodeChanges({ name, deployment, tools }: Props): ReactNode {
-  const mayRead = useViewer().may('approve', name.stack);
+  const mayRead = useViewer().may('approve', name.stack, deployment);
   // Each request is audited, so it is made once for each visit.
   const query = useQuery({
     queryKey: ['configuration', name, 'diff', deployment],

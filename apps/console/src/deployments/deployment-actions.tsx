@@ -20,12 +20,12 @@ export function DeploymentActions({ name, deployment }: { name: DeploymentName; 
 
   return (
     <>
-      {may('plan', name.stack) && components.length > 0 && (
+      {may('plan', name.stack, name.deployment) && components.length > 0 && (
         <button className="button" onClick={() => setAsking('drift')}>
           <Radar aria-hidden /> Check for drift
         </button>
       )}
-      {may('approve', name.stack) && (
+      {may('approve', name.stack, name.deployment) && (
         <button className="button" onClick={() => setAsking(lock ? 'unlock' : 'lock')}>
           {lock ? <LockOpen aria-hidden /> : <Lock aria-hidden />} {lock ? 'Unlock' : 'Lock'}
         </button>

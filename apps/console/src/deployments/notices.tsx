@@ -30,7 +30,7 @@ export function HoldNotice({ name, hold }: { name: DeploymentName; hold: Hold })
       </Names>
       {importBlocks && <pre>{printableLines(importBlocks.trimEnd()).join('\n')}</pre>}
       <p className="row">
-        {may('approve', name.stack) && (
+        {may('approve', name.stack, name.deployment) && (
           <button className="button" onClick={() => setAsking(true)}>
             Resume
           </button>

@@ -57,7 +57,7 @@ export function Outputs({ name: { stack, deployment }, after }: Props): ReactNod
 
 /** Reaches the browser only when it is asked for, which the audit log records. */
 function Secret({ of, name }: { of: DeploymentName; name: string }): ReactNode {
-  const mayRead = useViewer().may('read-secrets', of.stack);
+  const mayRead = useViewer().may('read-secrets', of.stack, of.deployment);
   const { data, error, mutate, reset } = useMutation({
     mutationFn: async () => (await api.outputs(of, { only: name }))[name],
     gcTime: 0,

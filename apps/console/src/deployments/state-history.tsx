@@ -32,7 +32,10 @@ export function StateHistory({
     mutationFn: async ({ id, component }: StateVersion) =>
       download(`${id}.tfstate`, await api.state(name, { component, version: id })),
   });
-  const [mayDownload, mayRestore] = [may('read-secrets', name.stack), may('admin', name.stack)];
+  const [mayDownload, mayRestore] = [
+    may('read-secrets', name.stack, name.deployment),
+    may('admin', name.stack, name.deployment),
+  ];
   const serials = new Map(components.map(({ address, serial }) => [address, serial]));
   const isCurrent = ({ component, serial, recoverable }: StateVersion): boolean =>
     !recoverable && serials.get(component) === serial;

@@ -34,7 +34,7 @@ export function ConfigurationPage({ name }: { name: ConfigurationName }): ReactN
 function Contents({ configuration }: { configuration: ConfigurationSummary }): ReactNode {
   const { id, stack, directory, deployments, appliedTo, sources, author, speculative, createdAt } = configuration;
   const name = { stack, id };
-  const mayDownload = useViewer().may('approve', stack);
+  const mayDownload = useViewer().mayWithin('approve', stack);
   const [chosen, choose] = useParameter('deployment');
   const deployment = chosen || deployments[0];
   const facts = {
@@ -43,6 +43,7 @@ function Contents({ configuration }: { configuration: ConfigurationSummary }): R
     'Last applied to': appliedTo.join(', '),
     "The stack's folder": directory !== '.' && <Code>{directory}</Code>,
     Speculative: speculative && 'Its author could only plan, so it is never applied',
+    "Its author's role was for": configuration.authorDeployments?.join(', '),
   };
   const choice = (
     <select aria-label="Deployment" value={deployment} onChange={({ target }) => choose(target.value)}>

@@ -13,22 +13,23 @@ interface AllowedActions {
 
 /** What the viewer can do with a run now. */
 export function useAllowedActions(run: Run): AllowedActions {
-  const { stack, status } = run;
+  const { stack, deployment, status } = run;
   const { actor, may } = useViewer();
   const policy = useStack(stack).data;
   const { lock, hold } = useDeployment(run).data ?? {};
-  const isApprover = may('approve', stack);
+  const isApprover = may('approve', stack, deployment);
   const isWaiting = status === 'awaiting_approval';
   // A run does not name its configuration's uploader, so only the server can refuse that conflict.
   const conflict = policy && conflictOfInterest(run, policy, actor);
 
   let refusal: string | undefined;
-  if (!isApprover) refusal = `Approving takes the approve role on stack ${stack}, which ${actor} does not have.`;
+  if (!isApprover)
+    refusal = `Approving takes the approve role on ${stack} / ${deployment}, which ${actor} does not have.`;
   else if (conflict) refusal = `Stack ${stack} requires an approver other than the author, and you ${conflict}.`;
   return {
     mayApprove: isWaiting && !refusal && !lock && !hold,
     mayDiscard: isWaiting && isApprover,
-    mayCancel: !isWaiting && !isFinal(status) && may(roleToCancel(run, actor), stack),
+    mayCancel: !isWaiting && !isFinal(status) && may(roleToCancel(run, actor), stack, deployment),
     approvalRefusal: isWaiting ? refusal : undefined,
   };
 }

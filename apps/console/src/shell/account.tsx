@@ -1,5 +1,6 @@
 import { CircleUser } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
+import { describeGrant } from '#contracts';
 import { signOut } from '../api/login.js';
 import { useViewer } from '../session/permissions.js';
 import { Time } from '../ui/time.js';
@@ -18,11 +19,8 @@ export function Account(): ReactNode {
         <div>
           <strong>{actor}</strong>
           <ul className="muted">
-            {grants.map(({ role, stacks, readSecrets }, index) => (
-              <li key={index}>
-                {role} on {stacks?.join(', ') ?? 'all stacks'}
-                {readSecrets && ', with secrets'}
-              </li>
+            {grants.map((grant, index) => (
+              <li key={index}>{describeGrant(grant)}</li>
             ))}
             {expiresAt && (
               <li>

@@ -5,7 +5,7 @@ import { ApiTokens, isJwt, JwtSignIn, WorkerTokens } from '../domains/access/ind
 import { JobLeases, RunViews } from '../domains/execution/index.js';
 import { type Access, bearerOf, type Caller } from '../platform/index.js';
 
-type Parameters = Partial<Record<'stack' | 'run' | 'job' | 'id', string>>;
+type Parameters = Partial<Record<'stack' | 'deployment' | 'run' | 'job' | 'id', string>>;
 
 /** Runs on every request as a Fastify hook: a Nest guard would run only after a stranger's body had been read. */
 @Injectable()
@@ -48,18 +48,23 @@ export class AccessGuard {
   async #authorize(
     caller: Caller,
     { permission, scope }: Extract<Access, { kind: 'permission' }>,
-    { stack, run, job }: Parameters,
+    { stack, deployment, run, job }: Parameters,
   ): Promise<void> {
-    if (caller.may(permission, stack) || (scope === 'any-stack' && caller.mayAnywhere(permission))) return;
-    if (stack !== undefined) throw caller.refusal(permission, `stack "${stack}"`);
+    if (caller.may(permission, stack, deployment) || (scope === 'any-stack' && caller.mayAnywhere(permission))) return;
+    if (stack !== undefined) {
+      const isPartial = caller.mayWithin(permission, stack);
+      if (isPartial && scope === 'any-deployment') return;
+      const part = deployment === undefined ? 'the whole' : `deployment "${deployment}"`;
+      throw caller.refusal(permission, `${isPartial ? `${part} of ` : ''}stack "${stack}"`);
+    }
     if (run !== undefined) return this.#authorizeRun(caller, permission, { run });
     if (job !== undefined) return this.#authorizeRun(caller, permission, { job });
     throw caller.refusal(permission, scope === 'any-stack' ? 'some stack' : 'all stacks');
   }
 
-  /** The refusal tells neither which stack it is nor whether the id exists. */
+  /** The refusal tells neither which deployment it is nor whether the id exists. */
   async #authorizeRun(caller: Caller, permission: Permission, of: { run: string } | { job: string }): Promise<void> {
-    if (await this.runs.isWithin(caller.stacksWith(permission), of)) return;
-    throw caller.refusal(permission, `the stack of ${'run' in of ? of.run : of.job}`);
+    if (await this.runs.isWithin(caller.reachOf(permission), of)) return;
+    throw caller.refusal(permission, `the deployment of ${'run' in of ? of.run : of.job}`);
   }
 }

@@ -31,7 +31,7 @@ export {
 } from './database/rows.js';
 export { checkWritable } from './database/writable.js';
 export { BinaryBody, acceptBodies, parseJson } from './http/bodies.js';
-export { Caller } from './http/caller.js';
+export { Caller, type Reach } from './http/caller.js';
 export { bearerOf, hashToken, matchesHash } from './http/credentials.js';
 export { IDEMPOTENCY_MS } from './http/idempotent-requests.js';
 export { Idempotent, RequestDigest } from './http/idempotent.js';
@@ -63,7 +63,7 @@ export { Outbox } from './outbox/outbox.js';
 export { type OutboxTask, Postponed } from './outbox/task.js';
 export { Loop, Periodic } from './periodic.js';
 export { type Platform, PlatformModule } from './platform.module.js';
-export { type ReaderChange, changeReaders, isReader } from './readers.js';
+export { type ReaderChange, type ReadAccess, changeReaders, readAccess } from './readers.js';
 export { Readiness } from './readiness.js';
 export { activateDataKey, activeDataKey, loadDataKeys, renewDataKeys } from './sealing/data-keys.js';
 export { MasterKeys } from './sealing/master-keys.js';

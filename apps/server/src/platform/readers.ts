@@ -1,8 +1,13 @@
-import { EVERY_STACK, ProblemError } from '#contracts';
+import { EVERY_STACK, parseReader, ProblemError } from '#contracts';
 
-/** Variable sets and stacks' published outputs each have a list of the stacks that may read them. */
-export function isReader(readers: readonly string[], stack: string): boolean {
-  return readers.includes(stack) || readers.includes(EVERY_STACK);
+/** `elsewhere`: only other deployments of the stack may read it. */
+export type ReadAccess = 'granted' | 'elsewhere' | 'not-granted';
+
+/** Variable sets and stacks' published outputs each have a list of the stacks and deployments that may read them. */
+export function readAccess(readers: readonly string[], name: { stack: string; deployment: string }): ReadAccess {
+  const ofStack = readers.map(parseReader).filter(({ stack }) => stack === name.stack || stack === EVERY_STACK);
+  if (ofStack.some(({ deployment = name.deployment }) => deployment === name.deployment)) return 'granted';
+  return ofStack.length > 0 ? 'elsewhere' : 'not-granted';
 }
 
 export type ReaderChange = 'granted' | 'revoked';
@@ -11,7 +16,10 @@ export function changeReaders(readers: readonly string[], reader: string, change
   if (change === 'granted') return [...new Set([...readers, reader])].toSorted();
   // To report success here would leave someone believing that the stack is shut out.
   if (!readers.includes(reader)) {
-    const why = readers.includes(EVERY_STACK) ? ` It reads as every stack does: revoke "${EVERY_STACK}".` : '';
+    const { stack } = parseReader(reader);
+    const related = readers.filter((each) => [stack, EVERY_STACK].includes(parseReader(each).stack));
+    const why =
+      related.length > 0 ? ` To shut it out, revoke ${related.map((each) => `"${each}"`).join(' and ')}.` : '';
     throw new ProblemError('not_found', `Nothing was granted to "${reader}".${why}`);
   }
   return readers.filter((each) => each !== reader);

@@ -49,7 +49,7 @@ export class AccessClient {
     await this.api.text({ method: 'DELETE', path: ['worker-tokens', name] });
   }
 
-  /** `reader` is a stack's name, or `*` for every stack. */
+  /** `reader` is a stack's name, `STACK/DEPLOYMENT`, or `*` for every stack. */
   async grant(readable: Readable, reader: string): Promise<void> {
     await this.api.text({ method: 'PUT', path: readerPath(readable, reader) });
   }

@@ -34,17 +34,18 @@ export class ConfigurationsController {
   ) {}
 
   @Get()
-  @Requires('read')
+  @Requires('read', 'any-deployment')
   @Returns(pageOf(ConfigurationSummary))
   list(
+    @CurrentCaller() caller: Caller,
     @Param('stack') stack: string,
     @Query({ schema: PageQuery }) query: PageQuery,
   ): Promise<Page<ConfigurationSummary>> {
-    return this.views.list(stack, query);
+    return this.views.list(caller, stack, query);
   }
 
   @Post()
-  @Requires('plan')
+  @Requires('plan', 'any-deployment')
   @Idempotent()
   @ApiConsumes('application/gzip')
   @ApiBody({ description: 'A .tar.gz', schema: { type: 'string', format: 'binary' } })
@@ -59,14 +60,18 @@ export class ConfigurationsController {
   }
 
   @Get(':id')
-  @Requires('read')
+  @Requires('read', 'any-deployment')
   @Returns(UploadedConfiguration)
-  get(@Param('stack') stack: string, @Param('id') id: string): Promise<UploadedConfiguration> {
-    return this.views.get(stack, id);
+  get(
+    @CurrentCaller() caller: Caller,
+    @Param('stack') stack: string,
+    @Param('id') id: string,
+  ): Promise<UploadedConfiguration> {
+    return this.views.get(caller, stack, id);
   }
 
   @Get(':id/archive')
-  @Requires('approve')
+  @Requires('approve', 'any-deployment')
   @ReturnsMedia('application/gzip')
   async download(
     @CurrentCaller() caller: Caller,
@@ -78,7 +83,7 @@ export class ConfigurationsController {
   }
 
   @Get(':id/diff')
-  @Requires('approve')
+  @Requires('approve', 'any-deployment')
   @Returns(ConfigurationDiff)
   diff(
     @CurrentCaller() caller: Caller,

@@ -37,10 +37,14 @@ export class DeploymentsController {
   ) {}
 
   @Get()
-  @Requires('read')
+  @Requires('read', 'any-deployment')
   @Returns(pageOf(Deployment))
-  list(@Param('stack') stack: string, @Query({ schema: PageQuery }) query: PageQuery): Promise<Page<Deployment>> {
-    return this.views.list(stack, query);
+  list(
+    @CurrentCaller() caller: Caller,
+    @Param('stack') stack: string,
+    @Query({ schema: PageQuery }) query: PageQuery,
+  ): Promise<Page<Deployment>> {
+    return this.views.list(caller, stack, query);
   }
 
   @Get(':deployment')

@@ -8,7 +8,7 @@ export class DriftController {
   constructor(private readonly checks: DriftChecks) {}
 
   @Post()
-  @Requires('plan')
+  @Requires('plan', 'any-deployment')
   @Idempotent()
   @Returns(StartedRuns, 201)
   start(

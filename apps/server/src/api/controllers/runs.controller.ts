@@ -36,7 +36,7 @@ export class RunsController {
   ) {}
 
   @Post('stacks/:stack/runs')
-  @Requires('plan')
+  @Requires('plan', 'any-deployment')
   @Idempotent()
   @Returns(StartedRuns, 201)
   start(
@@ -49,17 +49,21 @@ export class RunsController {
   }
 
   @Get('stacks/:stack/runs')
-  @Requires('read')
+  @Requires('read', 'any-deployment')
   @Returns(pageOf(RunSummary))
-  list(@Param('stack') stack: string, @Query({ schema: PageQuery }) query: PageQuery): Promise<Page<RunSummary>> {
-    return this.views.ofStack(stack, query);
+  list(
+    @CurrentCaller() caller: Caller,
+    @Param('stack') stack: string,
+    @Query({ schema: PageQuery }) query: PageQuery,
+  ): Promise<Page<RunSummary>> {
+    return this.views.ofStack(stack, query, caller.reachOf('read'));
   }
 
   @Get('runs')
   @Requires('read', 'any-stack')
   @Returns(pageOf(RunSummary))
   listAll(@CurrentCaller() caller: Caller, @Query({ schema: RunQuery }) query: RunQuery): Promise<Page<RunSummary>> {
-    return this.views.list(query, caller.stacksWith('read'));
+    return this.views.list(query, caller.reachOf('read'));
   }
 
   @Get('runs/:run')

@@ -23,7 +23,7 @@ export class StacksController {
   }
 
   @Get(':stack')
-  @Requires('read')
+  @Requires('read', 'any-deployment')
   @Returns(Stack)
   get(@Param('stack') stack: string): Promise<Stack> {
     return this.stacks.get(stack);

@@ -20,23 +20,25 @@ export class ConfigurationViews {
     private readonly deployments: DeploymentStore,
   ) {}
 
-  async list(stackName: string, query: PageQuery): Promise<Page<ConfigurationSummary>> {
-    const { stack, applied } = await this.#find(stackName);
+  async list(caller: Caller, stackName: string, query: PageQuery): Promise<Page<ConfigurationSummary>> {
+    const { stack, applied } = await this.#find(caller, stackName);
     return this.configurations.list(stack, query, applied);
   }
 
-  async get(stackName: string, id: string): Promise<UploadedConfiguration> {
-    const { stack, applied } = await this.#find(stackName);
+  async get(caller: Caller, stackName: string, id: string): Promise<UploadedConfiguration> {
+    const { stack, applied } = await this.#find(caller, stackName);
     return this.configurations.get(stack, id, applied);
   }
 
   async diff(caller: Caller, stackName: string, id: string, deployment: string): Promise<ConfigurationDiff> {
-    const { stack, applied } = await this.#find(stackName);
+    caller.requireOnEach('approve', stackName, [deployment]);
+    const { stack, applied } = await this.#find(caller, stackName);
     return this.files.diff(caller, stack, id, deployment, applied);
   }
 
-  async #find(name: string): Promise<{ stack: StackRow; applied: LastApplied[] }> {
+  async #find(caller: Caller, name: string): Promise<{ stack: StackRow; applied: LastApplied[] }> {
     const stack = await this.stacks.byName(name);
-    return { stack, applied: await this.deployments.configurationsOf(this.db, stack.id) };
+    const all = await this.deployments.configurationsOf(this.db, stack.id);
+    return { stack, applied: all.filter((deployment) => caller.may('read', name, deployment.name)) };
   }
 }

@@ -9,7 +9,7 @@ import {
 } from '../../domains/deployments/index.js';
 import { driftStatuses, RunViews } from '../../domains/execution/index.js';
 import { StacksService } from '../../domains/stacks/index.js';
-import { Database, type DeploymentRow, toPage } from '../../platform/index.js';
+import { type Caller, Database, type DeploymentRow, toPage } from '../../platform/index.js';
 
 /** Deployments as readers see them. */
 @Injectable()
@@ -28,8 +28,9 @@ export class DeploymentViews {
     return (await this.#presenter([row.id]))(row);
   }
 
-  async list(stack: string, query: PageQuery): Promise<Page<Deployment>> {
-    const rows = await this.deployments.page((await this.stacks.byName(stack)).id, query);
+  async list(caller: Caller, stack: string, query: PageQuery): Promise<Page<Deployment>> {
+    const { id: stackId } = await this.stacks.byName(stack);
+    const rows = await this.deployments.page(stackId, query, caller.deploymentsWith('read', stack));
     return toPage(rows, query, await this.#presenter(rows.map(({ id }) => id)));
   }
 

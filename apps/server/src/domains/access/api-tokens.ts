@@ -41,7 +41,7 @@ export class ApiTokens {
     return toPage(await this.db.apiToken.findMany(pageArguments(query)), query, present);
   }
 
-  async create({ actor }: Caller, { expiresInDays, stacks, ...rest }: TokenOrder): Promise<NewApiToken> {
+  async create({ actor }: Caller, { expiresInDays, stacks, deployments, ...rest }: TokenOrder): Promise<NewApiToken> {
     if (rest.name === ADMIN) {
       throw new ProblemError('invalid_request', `The name "${ADMIN}" is kept for the server's first token.`);
     }
@@ -49,9 +49,10 @@ export class ApiTokens {
     const data = { ...rest, id: newId('token'), hash: hashToken(token), expiresAt: daysFromNow(expiresInDays) };
     return this.db.$transaction(async (tx) => {
       const row = await tx.apiToken
-        .create({ data: { ...data, stacks: stacks ?? [] } })
+        .create({ data: { ...data, stacks: stacks ?? [], deployments: deployments ?? [] } })
         .catch(explainTakenName(rest.name));
-      await audit(tx, { actor, action: 'token.created', details: { ...rest, stacks, expiresAt: data.expiresAt } });
+      const details = { ...rest, stacks, deployments, expiresAt: data.expiresAt };
+      await audit(tx, { actor, action: 'token.created', details });
       return { ...present(row), token };
     });
   }
@@ -64,8 +65,13 @@ export class ApiTokens {
   }
 }
 
-function grantOf({ role, stacks, readSecrets }: ApiTokenRow): Grant {
-  return { role: Role.parse(role), stacks: stacks.length > 0 ? stacks : null, readSecrets };
+function grantOf({ role, stacks, deployments, readSecrets }: ApiTokenRow): Grant {
+  return {
+    role: Role.parse(role),
+    stacks: stacks.length > 0 ? stacks : null,
+    deployments: deployments.length > 0 ? deployments : null,
+    readSecrets,
+  };
 }
 
 function present(row: ApiTokenRow): ApiToken {

@@ -6,7 +6,7 @@ import type { SignInRule } from '../../platform/index.js';
 export function grantsFor(payload: JWTPayload, rules: readonly SignInRule[]): Grant[] {
   return rules
     .filter(({ claims }) => Object.entries(claims).every(([name, patterns]) => matches(payload[name], patterns)))
-    .map(({ role, stacks, readSecrets }) => ({ role, stacks, readSecrets }));
+    .map(({ role, stacks, deployments, readSecrets }) => ({ role, stacks, deployments, readSecrets }));
 }
 
 /** A list, such as `groups`, matches if one of its items does. */

@@ -50,9 +50,9 @@ export class DeploymentStore {
     return tx.deployment.findMany({ where: { stackId, name: { in: names } }, orderBy: { id: 'asc' } });
   }
 
-  page(stackId: string, query: PageQuery): Promise<DeploymentRow[]> {
+  page(stackId: string, query: PageQuery, names: string[] | undefined): Promise<DeploymentRow[]> {
     const page = pageArguments(query);
-    return this.db.deployment.findMany({ ...page, where: { ...page.where, stackId } });
+    return this.db.deployment.findMany({ ...page, where: { ...page.where, stackId, name: { in: names } } });
   }
 
   /** Those that still have a component, other than the named ones. */

@@ -52,5 +52,6 @@ export class ConfigurationRetention {
 function isUnneeded(cutoff: Date, inUse: string[]): Prisma.Sql {
   return Prisma.sql`c."removedAt" IS NULL AND c."createdAt" < ${cutoff} AND c.id <> ALL(${inUse}::text[])
     AND (c.speculative OR EXISTS (
-      SELECT FROM "Configuration" newer WHERE newer."stackId" = c."stackId" AND NOT newer.speculative AND newer.id > c.id))`;
+      SELECT FROM "Configuration" newer WHERE newer."stackId" = c."stackId" AND NOT newer.speculative AND newer.id > c.id
+        AND (newer."authorDeployments" = '{}' OR newer."authorDeployments" = c."authorDeployments")))`;
 }

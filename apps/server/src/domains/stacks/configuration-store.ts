@@ -35,6 +35,8 @@ export interface StoredConfiguration {
   warnings: Diagnostic[];
   author: string;
   speculative: boolean;
+  /** The deployments that its author's role was for. Undefined for the whole stack. */
+  authorDeployments?: string[];
 }
 
 export interface Upload {
@@ -43,6 +45,7 @@ export interface Upload {
   archive: Spool;
   author: string;
   speculative: boolean;
+  authorDeployments?: string[];
 }
 
 interface Entry {
@@ -85,9 +88,10 @@ export class ConfigurationStore {
     return row;
   }
 
-  /** The id of the newest that may be applied. */
-  async newestOf(stackId: string): Promise<string | undefined> {
-    const where = { stackId, speculative: false };
+  /** The id of the newest that an approver of this deployment uploaded. */
+  async newestOf(stackId: string, deployment: string): Promise<string | undefined> {
+    const OR = [{ authorDeployments: { isEmpty: true } }, { authorDeployments: { has: deployment } }];
+    const where = { stackId, speculative: false, OR };
     return (await this.db.configuration.findFirst({ where, select: { id: true }, orderBy: { id: 'desc' } }))?.id;
   }
 
@@ -101,7 +105,7 @@ export class ConfigurationStore {
 
   async #insert(
     tx: Transaction,
-    { stack: { id: stackId, name }, directory, archive, author, speculative }: Upload,
+    { stack: { id: stackId, name }, directory, archive, author, speculative, authorDeployments }: Upload,
     sources: FetchedSources,
     deployments: string[],
   ): Promise<ConfigurationRow> {
@@ -113,11 +117,11 @@ export class ConfigurationStore {
     }
 
     const id = newId('config');
-    const details = { configuration: id, sha256: archive.sha256, speculative };
+    const details = { configuration: id, sha256: archive.sha256, speculative, authorDeployments };
     await audit(tx, { actor: author, action: 'configuration.uploaded', stack: name, details });
     const packages = this.sealer.seal(PACKAGES, { id }, frozen);
     return tx.configuration.create({
-      data: { id, stackId, archiveId, directory, packages, deployments, author, speculative },
+      data: { id, stackId, archiveId, directory, packages, deployments, author, speculative, authorDeployments },
     });
   }
 
@@ -134,6 +138,8 @@ export class ConfigurationStore {
       openArchive: (source) => this.archives.open(source),
     });
     const warnings = diagnostics.filter(({ severity }) => severity === 'warning');
-    return { stored: { id, stackId, archiveId, stackDirectory, configuration, warnings, author, speculative }, bytes };
+    const authorDeployments = row.authorDeployments.length > 0 ? row.authorDeployments : undefined;
+    const authorship = { author, speculative, authorDeployments };
+    return { stored: { id, stackId, archiveId, stackDirectory, configuration, warnings, ...authorship }, bytes };
   }
 }

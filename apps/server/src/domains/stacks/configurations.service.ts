@@ -49,12 +49,9 @@ export class ConfigurationsService {
   async upload(caller: Caller, stackName: string, query: UploadQuery, archive: Spool): Promise<UploadedConfiguration> {
     const stack = await this.stacks.byName(stackName);
     const directory = folderWithinArchive(query.directory);
-    return this.admit(stack, {
-      directory,
-      archive,
-      author: caller.actor,
-      speculative: !caller.may(roleToStart('apply'), stack.name),
-    });
+    const speculative = !caller.mayWithin(roleToStart('apply'), stack.name);
+    const authorDeployments = caller.deploymentsWith(roleToStart(speculative ? 'plan' : 'apply'), stack.name);
+    return this.admit(stack, { directory, archive, author: caller.actor, speculative, authorDeployments });
   }
 
   /** Stores a configuration, unless it has errors. */
@@ -90,7 +87,7 @@ export class ConfigurationsService {
   }
 
   #present(row: ConfigurationRow, stack: StackRow, applied: LastApplied[]): ConfigurationSummary {
-    const { id, directory, deployments, author, speculative, createdAt } = row;
+    const { id, directory, deployments, author, speculative, authorDeployments, createdAt } = row;
     return {
       id,
       stack: stack.name,
@@ -100,6 +97,7 @@ export class ConfigurationsService {
       sources: packagesOf(this.store.remoteSourcesOf(row)).map((each) => ({ id: each.id, label: each.label })),
       author,
       speculative,
+      authorDeployments: authorDeployments.length > 0 ? authorDeployments : null,
       createdAt: createdAt.toISOString(),
     };
   }

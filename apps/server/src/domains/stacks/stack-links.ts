@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import type { NamedValue } from '#contracts';
+import type { Published, PublishedSource } from '#planner';
 import { sealedColumn, Sealer, type StackRow, type Transaction } from '../../platform/index.js';
 
 const PUBLISHED = sealedColumn('Stack', 'publishedOutputs').json<readonly NamedValue[]>();
@@ -19,14 +20,14 @@ export class StackLinks {
       await tx.stack.updateMany({ where: { id: stack.id }, data: { upstreams } });
   }
 
-  published(stack: StackRow): readonly NamedValue[] {
-    return this.sealer.open(PUBLISHED, stack) ?? [];
+  published(stack: StackRow): Published {
+    return { outputs: this.sealer.open(PUBLISHED, stack) ?? [], sources: stack.publishedFrom as PublishedSource[] };
   }
 
-  async publish(tx: Transaction, { id }: StackRow, outputs: readonly NamedValue[]): Promise<void> {
+  async publish(tx: Transaction, { id }: StackRow, { outputs, sources }: Published): Promise<void> {
     await tx.stack.updateMany({
       where: { id },
-      data: { publishedOutputs: this.sealer.seal(PUBLISHED, { id }, outputs) },
+      data: { publishedOutputs: this.sealer.seal(PUBLISHED, { id }, outputs), publishedFrom: [...sources] },
     });
   }
 }

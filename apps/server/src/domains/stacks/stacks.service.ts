@@ -49,7 +49,7 @@ export class StacksService {
 
   async list(caller: Caller, query: PageQuery): Promise<Page<Stack>> {
     const page = pageArguments(query);
-    const where = { ...page.where, name: { in: caller.stacksWith('read') } };
+    const where = { ...page.where, name: { in: caller.stacksWithin('read') } };
     return toPage(await this.db.stack.findMany({ ...page, where }), query, present);
   }
 

@@ -4,6 +4,7 @@ import {
   EVERY_STACK,
   type Page,
   type PageQuery,
+  parseReader,
   ProblemError,
   VariableCategory,
   type VariableSet,
@@ -33,11 +34,11 @@ export class VariableSetsService {
 
   /** Whoever reads only some stacks sees the sets that are granted to those, and not who else reads them. */
   async list(caller: Caller, query: PageQuery): Promise<Page<VariableSet>> {
-    const stacks = caller.stacksWith('read')?.concat(EVERY_STACK);
     const page = pageArguments(query);
-    const where = { ...page.where, readers: stacks && { hasSome: stacks } };
+    const shown = caller.may('read') ? undefined : await this.#readersShownTo(caller);
+    const where = { ...page.where, readers: shown && { hasSome: shown } };
     return toPage(await this.db.variableSet.findMany({ ...page, where, include: WITH_KEYS }), query, (row) =>
-      present({ ...row, readers: row.readers.filter((reader) => stacks?.includes(reader) ?? true) }),
+      present({ ...row, readers: row.readers.filter((reader) => shown?.includes(reader) ?? true) }),
     );
   }
 
@@ -76,6 +77,16 @@ export class VariableSetsService {
       const { readers } = await tx.variableSet.findUniqueOrThrow({ where: { id } });
       await tx.variableSet.updateMany({ where: { id }, data: { readers: changeReaders(readers, reader, change) } });
       await audit(tx, { actor, action: `varset.${change}`, details: { set: name, reader } });
+    });
+  }
+
+  async #readersShownTo(caller: Caller): Promise<string[]> {
+    const rows = await this.db.variableSet.findMany({ select: { readers: true } });
+    return [...new Set(rows.flatMap(({ readers }) => readers))].filter((reader) => {
+      const { stack, deployment } = parseReader(reader);
+      return (
+        stack === EVERY_STACK || (deployment ? caller.may('read', stack, deployment) : caller.mayWithin('read', stack))
+      );
     });
   }
 

@@ -6,7 +6,8 @@ import {
   audit,
   type Caller,
   Database,
-  isReader,
+  readAccess,
+  type ReadAccess,
   sealedColumn,
   Sealer,
   type Transaction,
@@ -74,14 +75,15 @@ export class Variables {
   async read(
     tx: Transaction,
     { variableSet, category }: Pick<StoreBlock, 'variableSet' | 'category'>,
-    { stack, forApply }: { stack: string; forApply: boolean },
-  ): Promise<Values | 'not-granted' | undefined> {
+    { forApply, ...reader }: { stack: string; deployment: string; forApply: boolean },
+  ): Promise<Values | Exclude<ReadAccess, 'granted'> | undefined> {
     const row = await tx.variableSet.findUnique({
       where: variableSet,
       include: { variables: { where: { category } } },
     });
     if (!row) return undefined;
-    if (!isReader(row.readers, stack)) return 'not-granted';
+    const access = readAccess(row.readers, reader);
+    if (access !== 'granted') return access;
     return new Map(row.variables.map((variable) => [variable.key, new Ephemeral(this.#open(variable, forApply))]));
   }
 

@@ -17,7 +17,9 @@ export class DriftChecks {
     private readonly views: RunViews,
   ) {}
 
-  async start({ actor }: Caller, stack: string, { deployments: names }: CheckDrift): Promise<StartedRuns> {
+  async start(caller: Caller, stack: string, { deployments: names }: CheckDrift): Promise<StartedRuns> {
+    // Before anything is looked up, so that the answer says nothing of a deployment that is not theirs.
+    caller.requireOnEach('plan', stack, names ?? []);
     const rows = await this.deployments.ofStack(this.db, (await this.stacks.byName(stack)).id, names);
     const targets: RunTarget[] = [];
     for (const { name, configurationId } of rows) {
@@ -31,7 +33,12 @@ export class DriftChecks {
         `Stack "${stack}" has no ${which} that is applied. A drift check uses the last applied configuration, so run "stackd apply" first.`,
       );
     }
-    const ids = await this.starter.start(targets, { kind: 'drift', origin: 'request', author: actor });
+    caller.requireOnEach(
+      'plan',
+      stack,
+      targets.map(({ name }) => name),
+    );
+    const ids = await this.starter.start(targets, { kind: 'drift', origin: 'request', author: caller.actor });
     return { runs: await this.views.summaries(ids) };
   }
 }

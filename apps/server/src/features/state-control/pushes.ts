@@ -35,7 +35,9 @@ export class Pushes {
     const stack = await this.stacks.byName(name.stack);
     const [deployment] = await this.deployments.ofStack(this.db, stack.id, [name.deployment]);
     const configurationId =
-      request.configurationId ?? (deployment && newestConfiguration(deployment)) ?? (await this.#newestUpload(stack));
+      request.configurationId ??
+      (deployment && newestConfiguration(deployment)) ??
+      (await this.#newestUpload(stack, name.deployment));
     const source = await this.starter.configurationFor(stack, configurationId, 'push');
     const { module, force } = request;
     const declared = chooseTargets(declaredIn(source), [name.deployment]);
@@ -58,8 +60,8 @@ export class Pushes {
     return this.views.summary(id);
   }
 
-  async #newestUpload({ id, name }: StackRow): Promise<string> {
-    const newest = await this.configurations.newestOf(id);
+  async #newestUpload({ id, name }: StackRow, deployment: string): Promise<string> {
+    const newest = await this.configurations.newestOf(id, deployment);
     if (newest) return newest;
     throw new ProblemError(
       'not_found',

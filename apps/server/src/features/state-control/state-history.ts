@@ -42,7 +42,7 @@ export class StateHistory {
     const all = this.deployments.outputsOf(await this.deployments.byName({ stack, deployment }));
     const outputs = all.filter(({ name }) => name === (query.name ?? name));
     const secrets = outputs.filter(({ sensitive }) => sensitive).map(({ name }) => name);
-    const reveals = secrets.length > 0 && query.secrets === 'true' && caller.may('read-secrets', stack);
+    const reveals = secrets.length > 0 && query.secrets === 'true' && caller.may('read-secrets', stack, deployment);
     if (reveals)
       await audit(this.db, { actor: caller.actor, action: 'outputs.read', stack, details: { deployment, secrets } });
     const entries = outputs.map(({ name, value, sensitive }) => [

@@ -1,4 +1,18 @@
-import { type Grant, grantIncludes, type Permission, ProblemError } from '#contracts';
+import {
+  type Grant,
+  grantIncludes,
+  type Permission,
+  permits,
+  permitsWithin,
+  permittedDeployments,
+  ProblemError,
+} from '#contracts';
+
+/** The stacks and deployments of one grant. Undefined stands for all, which is also how a Prisma filter reads it. */
+export interface Reach {
+  stacks?: string[];
+  deployments?: string[];
+}
 
 /** Whoever sent a request to the REST API, and what they may do. */
 export class Caller {
@@ -8,20 +22,46 @@ export class Caller {
     readonly expiresAt: Date | null,
   ) {}
 
-  /** Undefined stands for all stacks, which is also how a Prisma filter reads it. */
-  stacksWith(permission: Permission): string[] | undefined {
-    const granting = this.grants.filter((grant) => grantIncludes(grant, permission));
-    return granting.some(({ stacks }) => stacks === null) ? undefined : granting.flatMap(({ stacks }) => stacks ?? []);
+  /** For a list that spans stacks. Undefined if the permission holds everywhere. */
+  reachOf(permission: Permission): Reach[] | undefined {
+    if (this.may(permission)) return undefined;
+    return this.grants
+      .filter((grant) => grantIncludes(grant, permission))
+      .map(({ stacks, deployments }) => ({ stacks: stacks ?? undefined, deployments: deployments ?? undefined }));
   }
 
-  /** Without a stack, it asks about all of them. */
-  may(permission: Permission, stack?: string): boolean {
-    const stacks = this.stacksWith(permission);
-    return stacks === undefined || (stack !== undefined && stacks.includes(stack));
+  /** The stacks where the permission holds for at least one deployment. Undefined for all. */
+  stacksWithin(permission: Permission): string[] | undefined {
+    const reach = this.reachOf(permission);
+    return reach?.every(({ stacks }) => stacks) ? reach.flatMap(({ stacks = [] }) => stacks) : undefined;
+  }
+
+  /** Undefined for the whole stack. */
+  deploymentsWith(permission: Permission, stack: string): string[] | undefined {
+    return permittedDeployments(this.grants, permission, stack);
+  }
+
+  /** Without a deployment it asks about the whole stack, and without a stack about all of them. */
+  may(permission: Permission, stack?: string, deployment?: string): boolean {
+    return permits(this.grants, permission, stack, deployment);
+  }
+
+  mayWithin(permission: Permission, stack: string): boolean {
+    return permitsWithin(this.grants, permission, stack);
   }
 
   mayAnywhere(permission: Permission): boolean {
     return this.grants.some((grant) => grantIncludes(grant, permission));
+  }
+
+  /** A request is refused whole, since doing only a part of it would pass for success. */
+  requireOnEach(permission: Permission, stack: string, deployments: readonly string[], what?: string): void {
+    const refused = deployments.find((name) => !this.may(permission, stack, name));
+    if (refused === undefined) return;
+    const { message } = this.refusal(permission, `deployment "${refused}" of stack "${stack}"`, what);
+    const allowed = deployments.filter((name) => this.may(permission, stack, name));
+    const wayOut = allowed.length > 0 ? ` Choose with --deployment from: ${allowed.join(', ')}.` : '';
+    throw new ProblemError('forbidden', message + wayOut);
   }
 
   refusal(permission: Permission, where: string, what = 'This'): ProblemError {

@@ -7,10 +7,13 @@ import type { Caller } from './caller.js';
 import { bearerOf } from './credentials.js';
 
 /**
- * Where the caller needs a permission. `path`: on the stack that the `:stack`, `:run` or `:job` parameter belongs to, and
- * on all stacks if the route has none of these. `any-stack`: on at least one, and the route shows only what is theirs.
+ * Where the caller needs a permission.
+ * - `path`: on the deployment that the `:deployment`, `:run` or `:job` parameter belongs to, or else on the whole of
+ *   `:stack`, and on all stacks if the route has none of these.
+ * - `any-deployment`: on at least one deployment of `:stack`. The route shows and changes only what is theirs.
+ * - `any-stack`: on at least one deployment of any stack, and the route shows only what is theirs.
  */
-export type Scope = 'path' | 'any-stack';
+export type Scope = 'path' | 'any-deployment' | 'any-stack';
 
 /** Who may call a route. A route that does not say is refused. */
 export type Access =

@@ -106,11 +106,11 @@ export class EphemeralValues {
     return token;
   }
 
-  async #storeValue(store: string, key: string, { configuration, stack, job }: Delivery): Promise<unknown> {
+  async #storeValue(store: string, key: string, { configuration, stack, deployment, job }: Delivery): Promise<unknown> {
     const block = configuration.deployments.stores.get(store);
-    const reader = { stack: stack.name, forApply: job.kind === 'apply' };
+    const reader = { stack: stack.name, deployment, forApply: job.kind === 'apply' };
     const values = block && (await this.variables.read(this.db, block, reader));
-    if (values === 'not-granted') {
+    if (typeof values === 'string') {
       throw new ProblemError('forbidden', `The grant of store.varset.${store} was revoked after this run started.`);
     }
     const value = values?.get(key);

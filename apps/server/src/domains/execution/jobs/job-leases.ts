@@ -74,9 +74,8 @@ export class JobLeases {
   /** The job's row decides, so it does not matter who put its id on which queue. Gives the job's kind. */
   async #refuseIfUnfit(id: string, { workerId, sandboxed }: Claim, scope: WorkerScope): Promise<JobKind> {
     const [found] = await this.db.$queryRaw<(Registration & { kind: JobKind; queue: string; speculative: boolean })[]>`
-      SELECT j.kind, j.queue, c.speculative, w.pool, w.engines
-      FROM "Job" j JOIN "Run" r ON r.id = j."runId" JOIN "Configuration" c ON c.id = r."configurationId"
-        JOIN "Worker" w ON w.id = ${workerId}
+      SELECT j.kind, j.queue, r.speculative, w.pool, w.engines
+      FROM "Job" j JOIN "Run" r ON r.id = j."runId" JOIN "Worker" w ON w.id = ${workerId}
       WHERE j.id = ${id}`;
     if (!found) throw new ProblemError('job_not_claimable', `There is no job ${id}, or no worker ${workerId}.`);
     const { kind, queue, speculative, pool, engines } = found;

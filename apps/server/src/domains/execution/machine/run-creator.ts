@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import {
   destroys,
+  isSpeculative,
   keepsAutoApprove,
   refuseIfSpeculative,
   retiringKind,
@@ -105,6 +106,7 @@ export class RunCreator {
       pushed: push ? this.sealer.seal(RUN_PUSHED, { id }, push) : null,
       destroy: destroys(kind, block),
       autoApprove: autoApprove && keepsAutoApprove(kind),
+      speculative: isSpeculative(kind, source, name),
       rollout: group?.failureTolerance === undefined ? null : `${batch} ${group.name}`,
     };
   }
@@ -122,6 +124,7 @@ type NewRun = Pick<
   | 'pushed'
   | 'destroy'
   | 'autoApprove'
+  | 'speculative'
   | 'rollout'
 >;
 

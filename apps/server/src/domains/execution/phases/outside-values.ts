@@ -3,8 +3,17 @@ import type { PinnedValues } from '#compiler';
 import type { Diagnostic } from '#contracts';
 import type { Value } from '#hcl';
 import { isReadAsStable } from '#planner';
-import { type DeploymentDeclarations, diagnosticAt, type StoreBlock, type UpstreamInputBlock } from '#stacks';
-import { isReader, Settings, type StackRow, type Transaction } from '../../../platform/index.js';
+import {
+  type DeploymentBlock,
+  type DeploymentDeclarations,
+  diagnosticAt,
+  expressionsFor,
+  namesReached,
+  type StoreBlock,
+  type UpstreamInputBlock,
+} from '#stacks';
+import { readAccess, type ReadAccess, Settings, type StackRow, type Transaction } from '../../../platform/index.js';
+import type { DeploymentName } from '../../deployments/index.js';
 import { StackLinks } from '../../stacks/index.js';
 import { type Values, Variables } from '../../variable-sets/index.js';
 
@@ -21,23 +30,31 @@ export class OutsideValues {
     tx: Transaction,
     stack: StackRow,
     declarations: DeploymentDeclarations,
+    deployment: DeploymentBlock,
   ): Promise<{ pinned: Omit<PinnedValues, 'planTime'>; diagnostics: Diagnostic[] }> {
     const upstreams: PinnedValues['upstreams'][number][] = [];
     const diagnostics: Diagnostic[] = [];
+    const reader = { stack: stack.name, deployment: deployment.name };
+    // The deployments share their files, so a block may well name what is granted to another of them alone.
+    const reads = (kind: 'store' | 'upstream_input', name: string): boolean =>
+      namesReached(declarations, expressionsFor(declarations, deployment), kind).has(name);
     for (const block of declarations.upstreamInputs.values()) {
       const upstream = await this.links.findUpstream(tx, block.stack);
+      const access = upstream && upstream.id !== stack.id ? readAccess(upstream.readers, reader) : 'granted';
+      if (access === 'elsewhere' && !reads('upstream_input', block.name)) continue;
       const problem =
-        ungrantedUpstream(block, upstream, stack) ??
-        this.#mismatch(block, upstream) ??
-        (await cycleThrough(tx, this.links, block, stack));
+        access === 'granted'
+          ? (this.#mismatch(block, upstream) ?? (await cycleThrough(tx, this.links, block, stack)))
+          : ungrantedUpstream(block, whoLacks(access, reader));
       if (problem) diagnostics.push(problem);
-      else if (upstream) upstreams.push({ name: block.name, outputs: this.links.published(upstream) });
+      else if (upstream) upstreams.push({ name: block.name, outputs: this.links.published(upstream).outputs });
     }
     const stores: PinnedValues['stores'][number][] = [];
     for (const block of declarations.stores.values()) {
       // What is pinned goes into plans, so it is never a value for applies.
-      const values = await this.variables.read(tx, block, { stack: stack.name, forApply: false });
-      if (values === 'not-granted') diagnostics.push(ungrantedSet(block, stack));
+      const values = await this.variables.read(tx, block, { ...reader, forApply: false });
+      if (values === 'elsewhere' && !reads('store', `varset.${block.name}`)) continue;
+      if (typeof values === 'string') diagnostics.push(ungrantedSet(block, whoLacks(values, reader)));
       else if (values) stores.push(pinStore(declarations, block, values));
     }
     return { pinned: { stores, upstreams }, diagnostics };
@@ -71,25 +88,32 @@ function pinStore(
   };
 }
 
-function ungrantedSet({ header, variableSet }: StoreBlock, { name }: StackRow): Diagnostic {
+interface Lacking {
+  title: string;
+  /** As a grant names it. */
+  reader: string;
+}
+
+function whoLacks(access: ReadAccess, { stack, deployment }: DeploymentName): Lacking {
+  if (access === 'elsewhere')
+    return { title: `Deployment "${deployment}"`, reader: shellWord(`${stack}/${deployment}`) };
+  return { title: `Stack "${stack}"`, reader: stack };
+}
+
+function ungrantedSet({ header, variableSet }: StoreBlock, { title, reader }: Lacking): Diagnostic {
   const set = 'id' in variableSet ? variableSet.id : variableSet.name;
-  const detail = `Stack "${name}" may not read variable set "${set}". An admin can grant it: stackd varset grant ${shellWord(set)} ${name}`;
+  const detail = `${title} may not read variable set "${set}". An admin can grant it: stackd varset grant ${shellWord(set)} ${reader}`;
   return diagnosticAt(header, 'Variable set not granted', detail);
 }
 
-function ungrantedUpstream(
-  { header }: UpstreamInputBlock,
-  upstream: StackRow | null,
-  { name }: StackRow,
-): Diagnostic | undefined {
-  if (!upstream || upstream.name === name || isReader(upstream.readers, name)) return undefined;
-  const detail = `Stack "${name}" may not read the outputs of "${upstream.name}". An admin of that stack can grant them: stackd stack grant ${upstream.name} ${name}`;
+function ungrantedUpstream({ header, stack }: UpstreamInputBlock, { title, reader }: Lacking): Diagnostic {
+  const detail = `${title} may not read the outputs of "${stack}". An admin of that stack can grant them: stackd stack grant ${stack} ${reader}`;
   return diagnosticAt(header, 'Upstream stack not granted', detail);
 }
 
 /** A set's name can be any text, and the command that quotes it gets pasted into a shell. */
 function shellWord(text: string): string {
-  return /^[\w.-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
 async function cycleThrough(

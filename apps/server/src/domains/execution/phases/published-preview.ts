@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { NamedValue } from '#contracts';
-import { previewPublishing, publishedChanges, type PublishingPreview } from '#planner';
+import { previewPublishing, publishedChanges, type PublishingPreview, publishingShare } from '#planner';
 import { DeploymentStore } from '../../deployments/index.js';
 import { StackLinks } from '../../stacks/index.js';
 import type { OpenRun } from '../machine/open-run.js';
@@ -20,11 +20,12 @@ export class PublishedPreview {
 
   /** `outputs` are the deployment's as planned, and are missing for a round that ends without publishing. */
   async of(
-    { tx, row, setting, traits }: OpenRun,
+    { tx, row, source, setting, traits }: OpenRun,
     outputs: readonly NamedValue[] | undefined,
     jobs: Jobs,
   ): Promise<PublishingPreview & { before: readonly NamedValue[] }> {
-    const before = this.links.published(row.stack);
+    const current = this.links.published(row.stack);
+    const before = current.outputs;
     const blocks = setting.configuration.deployments.publishOutputs;
     if (!outputs || !traits.publishes || blocks.size + before.length === 0) return { ...NO_CHANGES, before };
 
@@ -32,7 +33,10 @@ export class PublishedPreview {
     const deployments = new Map(
       rows.map((each) => [each.name, each.id === row.deploymentId ? outputs : this.deployments.outputsOf(each)]),
     );
-    return { ...previewPublishing(setting, deployments, before, jobs), before };
+    const share = publishingShare(setting, current, source.authorDeployments);
+    const preview = previewPublishing(share.setting, deployments, share.own, jobs);
+    if (preview.kind === 'pending') return { ...preview, before };
+    return { ...preview, warnings: [...preview.warnings, ...share.warnings], before };
   }
 
   /** Whether publishing `next` would overwrite what another run published since this one planned, with no plan showing it. */

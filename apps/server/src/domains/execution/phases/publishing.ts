@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import { publishOutputs } from '#planner';
+import { publishedChanges, publishingShare, publishOutputs } from '#planner';
 import type { RoundOutcome } from '#runs';
 import { DeploymentStore } from '../../deployments/index.js';
-import { ConfigurationStore, StackLinks, StacksService } from '../../stacks/index.js';
+import { ConfigurationStore, StackLinks, StacksService, type StoredConfiguration } from '../../stacks/index.js';
 import type { OpenRun } from '../machine/open-run.js';
 import { RunCreator } from '../machine/run-creator.js';
 import type { Jobs } from '../store/job-store.js';
@@ -23,10 +23,18 @@ export class Publishing {
     private readonly deployments: DeploymentStore,
   ) {}
 
-  /** Records which stacks this one reads. */
-  subscribe({ tx, row, source }: OpenRun): Promise<void> {
-    const upstreams = [...source.configuration.deployments.upstreamInputs.values()].map(({ stack }) => stack);
-    return this.links.setUpstreams(tx, row.stack, [...new Set(upstreams)]);
+  /** Records which stacks this one reads. Each deployment has a configuration of its own, and all of them count. */
+  async subscribe({ tx, row, source }: OpenRun): Promise<void> {
+    const upstreams = new Set(upstreamsOf(source));
+    if (isDeepStrictEqual([...upstreams], row.stack.upstreams)) return;
+    const stack = await this.stacks.lockRow(tx, row.stackId);
+    const others = (await this.deployments.configurationsOf(tx, stack.id)).filter(
+      ({ name }) => name !== row.deployment.name,
+    );
+    for (const id of new Set(others.flatMap((each) => [each.configurationId, each.attemptedConfigurationId]))) {
+      if (id) for (const name of upstreamsOf(await this.configurations.load(id))) upstreams.add(name);
+    }
+    await this.links.setUpstreams(tx, stack, [...upstreams]);
   }
 
   async advance(run: OpenRun, jobs: Jobs): Promise<RoundOutcome | 'pending'> {
@@ -38,16 +46,18 @@ export class Publishing {
     const stack = await this.stacks.lockRow(tx, row.stackId);
     const deployments = await this.deployments.ofStack(tx, stack.id);
     const outputs = new Map(deployments.map((each) => [each.name, this.deployments.outputsOf(each)]));
-    const { requests, diagnostics, outcome } = publishOutputs(run.setting, outputs, jobs);
-    run.note('publish', diagnostics);
+    const current = this.links.published(stack);
+    const share = publishingShare(run.setting, current, source.authorDeployments);
+    const { requests, diagnostics, outcome } = publishOutputs(share.setting, outputs, jobs);
+    run.note('publish', [...diagnostics, ...share.warnings]);
     if (outcome.kind === 'pending') await this.jobs.dispatch(run, requests, jobs);
     if (outcome.kind !== 'published') return outcome.kind === 'pending' ? 'pending' : 'unpublished';
 
-    const current = this.links.published(stack);
-    if (isDeepStrictEqual(current, outcome.outputs)) return 'published';
-    if (await this.preview.isOutdated(run, current, outcome.outputs)) return 'outdated';
-    await this.links.publish(tx, stack, outcome.outputs);
-    await this.#startDownstream(run);
+    const next = share.merge(outcome.outputs);
+    const isChanged = publishedChanges(current.outputs, next.outputs).length > 0;
+    if (isChanged && (await this.preview.isOutdated(run, current.outputs, next.outputs))) return 'outdated';
+    if (!isDeepStrictEqual(current, next)) await this.links.publish(tx, stack, next);
+    if (isChanged) await this.#startDownstream(run);
     return 'published';
   }
 
@@ -72,6 +82,7 @@ export class Publishing {
       configurationId: configurationId ?? (activeRunId && attemptedConfigurationId),
     }));
     for (const configurationId of new Set(deployments.flatMap((each) => each.configurationId ?? []))) {
+      if (!upstreamsOf(await this.configurations.load(configurationId)).includes(run.row.stack.name)) continue;
       const names = deployments.filter((each) => each.configurationId === configurationId).map(({ name }) => name);
       await this.#startRuns(run, configurationId, names);
     }
@@ -84,4 +95,8 @@ export class Publishing {
     for (const id of ids) runsToWake.add(id);
     return ids;
   }
+}
+
+function upstreamsOf({ configuration }: StoredConfiguration): string[] {
+  return [...configuration.deployments.upstreamInputs.values()].map(({ stack }) => stack);
 }

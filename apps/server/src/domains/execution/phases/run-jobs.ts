@@ -50,14 +50,14 @@ export class RunJobs {
   }
 
   liveEngines(run: OpenRun, kind: JobKind): Promise<EngineRelease[]> {
-    const operation = operationOf({ kind, speculative: run.source.speculative });
+    const operation = operationOf({ kind, speculative: run.row.speculative });
     return this.workers.liveEngines(run.tx, poolFor(run, kind), operation);
   }
 
   /** A further sentence, if a speculative run waits although its pool has workers. */
   async sandboxAdvice(run: OpenRun): Promise<string> {
     const pool = poolFor(run, 'plan');
-    if (!run.source.speculative || (await this.workers.liveEngines(run.tx, pool, 'plan')).length === 0) return '';
+    if (!run.row.speculative || (await this.workers.liveEngines(run.tx, pool, 'plan')).length === 0) return '';
     if ((await this.liveEngines(run, 'plan')).length > 0) return '';
     return (
       ' The plan is speculative, and the workers there have no sandbox. Such a worker takes it only with a token from' +
@@ -76,7 +76,7 @@ export class RunJobs {
       const queue = queueName({
         pool: poolFor(run, spec.kind),
         engine: engineOf(run),
-        speculative: run.source.speculative,
+        speculative: run.row.speculative,
       });
       const sealed = this.store.sealSpec(id, spec);
       return {

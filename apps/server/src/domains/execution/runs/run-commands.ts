@@ -38,10 +38,14 @@ export class RunCommands {
 
   cancel(caller: Caller, id: string, { force = false, comment }: Cancellation): Promise<RunSummary> {
     const { actor } = caller;
-    return this.#send(id, ({ row: { author, stack }, traits: { operation } }) => {
+    return this.#send(id, ({ row: { author, stack, deployment }, traits: { operation } }) => {
       const role = roleToCancel({ operation, author }, actor);
-      if (caller.may(role, stack.name)) return { type: 'cancel', actor, force, comment };
-      throw caller.refusal(role, `stack "${stack.name}"`, 'Cancelling anything but your own plan');
+      if (caller.may(role, stack.name, deployment.name)) return { type: 'cancel', actor, force, comment };
+      throw caller.refusal(
+        role,
+        `deployment "${deployment.name}" of stack "${stack.name}"`,
+        'Cancelling anything but your own plan',
+      );
     });
   }
 

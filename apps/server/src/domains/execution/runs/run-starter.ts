@@ -62,13 +62,19 @@ export class RunStarter {
     const kind = kindRequested(request);
     const { applies } = RUN_KINDS[kind];
     const role = roleToStart(kind);
-    if (!caller.may(role, stack.name)) throw caller.refusal(role, `stack "${stack.name}"`, `To ${operation}`);
+    if (!caller.mayWithin(role, stack.name)) throw caller.refusal(role, `stack "${stack.name}"`, `To ${operation}`);
     if (applies && autoApprove) refuseAutoApprove(stack);
     const source = await this.configurationFor(stack, request.configurationId, kind);
 
     // A deployment whose block was deleted can only be destroyed.
     const candidates = refreshOnly || replace.length > 0 ? declaredIn(source) : await this.targetsOf(source);
     const chosen = chooseTargets(candidates, request.deployments);
+    caller.requireOnEach(
+      role,
+      stack.name,
+      chosen.map(({ name }) => name),
+      `To ${operation}`,
+    );
     if (applies) await this.#refuseIfLockedOrHeld(stack, chosen);
     const targets: RunTarget[] = [];
     for (const target of chosen)

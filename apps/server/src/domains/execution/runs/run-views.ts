@@ -11,7 +11,15 @@ import {
 } from '#contracts';
 import { distinctDiagnostics } from '#planner';
 import { RUN_KINDS, type RunKind, withoutSensitiveIds } from '#runs';
-import { Database, pageArguments, type RunRow, toPage, type Transaction } from '../../../platform/index.js';
+import {
+  Database,
+  pageArguments,
+  type Prisma,
+  type Reach,
+  type RunRow,
+  toPage,
+  type Transaction,
+} from '../../../platform/index.js';
 import { Holds } from '../../deployments/index.js';
 import { StacksService } from '../../stacks/index.js';
 import { Rounds } from '../store/rounds.js';
@@ -40,16 +48,16 @@ export class RunViews {
     private readonly holds: Holds,
   ) {}
 
-  async ofStack(stack: string, query: PageQuery): Promise<Page<RunSummary>> {
-    return this.list(query, [(await this.stacks.byName(stack)).name]);
+  async ofStack(stack: string, query: PageQuery, reach: Reach[] | undefined): Promise<Page<RunSummary>> {
+    return this.list({ ...query, stack: (await this.stacks.byName(stack)).name }, reach);
   }
 
-  /** Within these stacks, or within all. */
-  async list(query: RunQuery, stacks: string[] | undefined): Promise<Page<RunSummary>> {
+  async list(query: RunQuery, reach: Reach[] | undefined): Promise<Page<RunSummary>> {
     const page = pageArguments(query, 'desc');
     const where = {
       ...page.where,
-      stack: { name: { equals: query.stack, in: stacks } },
+      OR: reach?.map(runsWithin),
+      stack: { name: query.stack },
       deployment: { name: query.deployment },
       kind: { not: query.driftChecks === 'false' ? ('drift' as const) : undefined },
       status: { in: query.status && [query.status].flat() },
@@ -127,10 +135,10 @@ export class RunViews {
     return undefined;
   }
 
-  /** Whether the run, or the job's run, belongs to one of these stacks. */
-  async isWithin(stacks: string[] | undefined, of: { run: string } | { job: string }): Promise<boolean> {
+  /** Whether the run, or the job's run, belongs to a deployment within this reach. */
+  async isWithin(reach: Reach[] | undefined, of: { run: string } | { job: string }): Promise<boolean> {
     const which = 'run' in of ? { id: of.run } : { jobs: { some: { id: of.job } } };
-    return (await this.db.run.count({ where: { ...which, stack: { name: { in: stacks } } } })) > 0;
+    return (await this.db.run.count({ where: { ...which, OR: reach?.map(runsWithin) } })) > 0;
   }
 
   async hasUnfinished(deploymentId: string, kind: RunKind): Promise<boolean> {
@@ -151,6 +159,10 @@ export class RunViews {
       );
     return plan;
   }
+}
+
+function runsWithin({ stacks, deployments }: Reach): Prisma.RunWhereInput {
+  return { stack: stacks && { name: { in: stacks } }, deployment: deployments && { name: { in: deployments } } };
 }
 
 export function summarise(row: NamedRow): RunSummary {

@@ -71,7 +71,7 @@ export class RunStore {
     deploymentId: string,
     id: { lt: string } | { gt: string },
   ): Promise<{ id: string; kind: RunKind }[]> {
-    const where = { deploymentId, id, status: 'queued', configuration: { speculative: false } } as const;
+    const where = { deploymentId, id, status: 'queued', speculative: false } as const;
     const groups = await tx.run.groupBy({ by: ['kind'], where, _min: { id: true }, orderBy: { _min: { id: 'asc' } } });
     return groups.map(({ kind, _min }) => ({ id: _min.id ?? '', kind }));
   }

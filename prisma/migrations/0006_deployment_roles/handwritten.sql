@@ -1,0 +1,1 @@
+UPDATE "Run" r SET speculative = true FROM "Configuration" c WHERE c.id = r."configurationId" AND c.speculative;
