@@ -140,6 +140,19 @@ it.concurrent('asks again before an older plan withdraws what was published whil
   applied(await approve(stack.client, again));
 });
 
+it.concurrent('reads a stack in "Default Project", once the command that it advises has been run', async () => {
+  const [upstream, reader] = [await daemon.stack(), await daemon.stack()];
+  await reader.client.access.grant({ outputsOf: upstream.name }, reader.name);
+  applied(await upstream.apply(publishing('one')));
+  const files = reading(upstream, 'Default Project');
+  const [{ detail }] = errorsOf(await reader.apply(files)) as [any];
+  expect(detail).toContain(`or run: stackd stack set --stack ${upstream.name} --project 'Default Project'`);
+
+  await daemon.dev.cli(['stack', 'set', '--stack', upstream.name, '--project', 'Default Project']);
+  applied(await reader.apply(files));
+  expect(await reader.outputs()).toEqual({ value: 'ONE' });
+});
+
 it.concurrent('refuses stacks that read each other', async () => {
   const [first, second] = [await daemon.stack(), await daemon.stack()];
   for (const { name } of [first, second]) await first.client.access.grant({ outputsOf: name }, '*');
@@ -162,12 +175,12 @@ function publishing(value: string, more = '') {
   });
 }
 
-function reading({ name }: TestStack) {
+function reading({ name }: TestStack, project = 'default') {
   return stackOf(variable('value') + echo('a', 'var.value') + output('value', 'component.a.value'), {
     'main.tfdeploy.hcl': `
       upstream_input "other" {
         type   = "stack"
-        source = "app.terraform.io/default/default/${name}"
+        source = "app.terraform.io/default/${project}/${name}"
       }
       deployment "test" { inputs = { value = upstream_input.other.value } }
       ${PUBLISH}`,

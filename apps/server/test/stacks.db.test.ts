@@ -42,7 +42,9 @@ describe('stacks', () => {
 
   it("refuse a name that would change the meaning of a token's subject", async () => {
     expect((await createStack({ name: 'a:deployment:prod' })).body.code).toBe('invalid_request');
-    expect((await createStack({ name: 'a', project: '*' })).body.code).toBe('invalid_request');
+    for (const project of ['*', 'a:b', 'a/b', ' a', 'a ', 'a\tb']) {
+      expect((await createStack({ name: 'a', project })).body.code).toBe('invalid_request');
+    }
   });
 
   it('are not found under an unknown name', async () => {

@@ -4,6 +4,14 @@ import { Hold, RunSummary } from './run.js';
 
 const YEAR_SECONDS = 365 * 24 * 3600;
 
+/** As in HCP Terraform, whose first project is "Default Project". Subjects carry it unchanged. */
+const ProjectName = z
+  .string()
+  .regex(
+    /^[\p{L}\p{N}_][\p{L}\p{N}\p{M}_. -]{0,89}(?<! )$/u,
+    'must be 1 to 90 letters, digits, "_", "." or "-", with spaces only between them',
+  );
+
 export const Stack = z.object({
   id: z.string(),
   name: z.string(),
@@ -27,7 +35,7 @@ export const Stack = z.object({
 export type Stack = z.infer<typeof Stack>;
 
 export const UpdateStack = z.strictObject({
-  project: Name.optional(),
+  project: ProjectName.optional(),
   engine: EngineName.nullable().optional(),
   pool: Name.optional(),
   applyPool: Name.nullable().optional(),

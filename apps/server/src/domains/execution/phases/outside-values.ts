@@ -68,9 +68,13 @@ export class OutsideValues {
     if (!found) return diagnosticAt(header, summary, `There is no stack named "${stack}". Apply that stack first.`);
     const actual = `${this.settings.organization}/${found.project}/${stack}`;
     if (actual === `${organization}/${project}/${stack}`) return undefined;
+    const steps = [
+      organization !== this.settings.organization && `start the server with --organization ${shellWord(organization)}`,
+      project !== found.project && `run: stackd stack set --stack ${stack} --project ${shellWord(project)}`,
+    ];
     const detail =
       `The source names ${organization}/${project}/${stack}, but that stack is ${actual}. ` +
-      'Set the server\'s organization with --organization, and the stack\'s project with "stackd stack set --project".';
+      `Both names are in the subjects of identity tokens. Change the source, or ${steps.filter(Boolean).join(' and ')}`;
     return diagnosticAt(header, summary, detail);
   }
 }
@@ -111,7 +115,7 @@ function ungrantedUpstream({ header, stack }: UpstreamInputBlock, { title, reade
   return diagnosticAt(header, 'Upstream stack not granted', detail);
 }
 
-/** A set's name can be any text, and the command that quotes it gets pasted into a shell. */
+/** A name can be any text, and the command that quotes it gets pasted into a shell. */
 function shellWord(text: string): string {
   return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
