@@ -1,5 +1,6 @@
 import { decodeJwt } from 'jose';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { TOKEN_BACKDATE_SECONDS } from '#contracts';
 import { echo, ECHO, output } from '../language/snippets.js';
 import { collect } from '../support/cli.js';
 import { applied, createStack, errorsOf, settled } from '../support/stacks.js';
@@ -63,7 +64,8 @@ describe('an identity token', () => {
     applied(await settled(client, run, 2));
 
     expect(queued).toMatchObject({ status: 'queued', identities: [] });
-    expect((await applyJob())!.identities[0]!.claims.iat).toBeGreaterThan(secondsOf(queued!.createdAt));
+    const { iat } = (await applyJob())!.identities[0]!.claims;
+    expect(iat + TOKEN_BACKDATE_SECONDS).toBeGreaterThan(secondsOf(queued!.createdAt));
   });
 });
 

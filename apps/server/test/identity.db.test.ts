@@ -63,6 +63,11 @@ describe('the issuer', () => {
     expect(Object.keys(claims).sort()).toEqual(discovery.claims_supported.sort());
   });
 
+  it('dates a token in the past, also by a clock that is 20 seconds behind', async () => {
+    const { iat, nbf } = (await mint(server)).claims;
+    expect(Math.max(iat, nbf)).toBeLessThan(Date.now() / 1000 - 20);
+  });
+
   it('writes several audiences as a list, and gives each token its own id', async () => {
     const [one, other] = await Promise.all([mint(server, { audience: ['a', 'b'] }), mint(server)]);
     expect(one.claims.aud).toEqual(['a', 'b']);

@@ -1,6 +1,9 @@
 import { z } from 'zod';
 import { Timestamp } from './common.js';
 
+/** A relying party whose clock is a little behind must not refuse a token that is used at once. */
+export const TOKEN_BACKDATE_SECONDS = 30;
+
 /** What a trust policy needs to know of the server. */
 export const Issuer = z.object({
   url: z.string(),

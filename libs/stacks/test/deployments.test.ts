@@ -26,6 +26,12 @@ describe('deployment files', () => {
     expect(found(listing('save'))).toEqual([expect.stringMatching(/^error.*Did you mean "safe"/)]);
   });
 
+  it('warns of a token for AWS that has other audiences too', () => {
+    const token = (audience: string) => found(`identity_token "a" { audience = ${audience} }`);
+    expect(token('["vault", "sts.amazonaws.com"]')).toEqual([expect.stringMatching(/^warning.*"sts.amazonaws.com"/)]);
+    expect([...token('["vault", "laws"]'), ...token('["aws.workload.identity"]')]).toEqual([]);
+  });
+
   it('reads every block', () => {
     const { configuration, diagnostics } = loaded(`
       locals { retired = true }

@@ -7,6 +7,8 @@ import { SignInSettings } from './sign-in-settings.js';
 
 const Token = z.string().regex(/^[!-~]+$/, 'must be printable ASCII without spaces');
 const Count = z.coerce.number().int().positive();
+/** A worker's timer holds no more than 2^31 milliseconds, and would end the job at once. */
+const TimeLimit = Count.max(24 * 86_400, 'must be at most 2073600, which is 24 days');
 
 export const ServerSettings = z.object({
   databaseUrl: z.url({ protocol: /^postgres(ql)?$/, error: 'must be a postgres:// URL' }),
@@ -36,8 +38,8 @@ export const ServerSettings = z.object({
   requestsPerSecond: Count.default(200),
   stallSeconds: Count.max(86_400).default(60),
   organization: Name.default('default'),
-  planTimeLimitSeconds: Count.default(900),
-  applyTimeLimitSeconds: Count.default(3600),
+  planTimeLimitSeconds: TimeLimit.default(900),
+  applyTimeLimitSeconds: TimeLimit.default(3600),
   leaseSeconds: Count.default(30),
   logRetentionDays: Count.default(90),
   logLevel: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),

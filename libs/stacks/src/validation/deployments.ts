@@ -1,10 +1,13 @@
 import type { Report } from '../diagnostics.js';
+import { Constants, primitiveText } from '../loading/constants.js';
 import type { Declarations, DeploymentBlock, DeploymentDeclarations } from '../model.js';
 import { checkDeploymentReferences } from './deployment-references.js';
 import { checkGivenInputs, checkRequiredInputs } from './inputs.js';
 import { inDependencyOrder, localItems, type LocalItem } from './items.js';
 import { passInputs } from './mark-flow.js';
 import { anywhere, marksOf, objectOf, type Marked, type MarkedScope } from './marks.js';
+
+const AWS_AUDIENCE = /\b(amazon)?aws\b/i;
 
 export function checkDeployments(configuration: Declarations, report: Report): void {
   const { root, deployments: declarations } = configuration;
@@ -20,6 +23,8 @@ export function checkDeployments(configuration: Declarations, report: Report): v
     checkGivenInputs(caller, report);
     passInputs(caller, scope, report);
   }
+
+  checkAudiences(declarations, report);
 
   for (const { name, value } of publishOutputs.values()) {
     const { ephemeral } = anywhere(marksOf(value, scope));
@@ -40,6 +45,18 @@ function checkName({ name, header }: DeploymentBlock, report: Report): void {
   if (/^[^:*\p{Cc}]+$/u.test(name)) return;
   const detail = `A deployment's name is part of the subject of its identity tokens, where ":" and "*" would let it pass for another. Choose a name that is not empty, and has neither these nor control characters.`;
   report.error(header, 'Invalid deployment name', detail);
+}
+
+/** AWS takes several audiences only with an `azp` claim that picks one, and nothing here says which. */
+function checkAudiences({ identityTokens, locals }: DeploymentDeclarations, report: Report): void {
+  for (const { audience } of identityTokens.values()) {
+    const list = new Constants(report, locals).follow(audience);
+    const names = [...new Set(list.kind === 'tuple' ? list.items.flatMap((item) => primitiveText(item) ?? []) : [])];
+    const forAws = names.find((name) => AWS_AUDIENCE.test(name));
+    if (names.length < 2 || forAws === undefined) continue;
+    const detail = `AWS refuses a token with several audiences. Give "${forAws}" an identity_token block of its own.`;
+    report.warn(audience, 'Several audiences in a token for AWS', detail);
+  }
 }
 
 function markedScope({ identityTokens, stores }: DeploymentDeclarations, locals: readonly LocalItem[]): MarkedScope {

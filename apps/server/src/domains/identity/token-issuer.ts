@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { Ephemeral, subjectOf } from '#contracts';
+import { Ephemeral, subjectOf, TOKEN_BACKDATE_SECONDS } from '#contracts';
 import { Metrics, now, PublicUrl, Settings } from '../../platform/index.js';
 import type { Claims } from './claims.js';
 import { SigningKeys } from './signing-keys.js';
@@ -16,9 +16,6 @@ export interface TokenRequest {
   planId: string;
   expiresAt: Date;
 }
-
-/** A relying party whose clock is a little behind must not refuse a token that is used at once. */
-const CLOCK_SKEW_SECONDS = 30;
 
 @Injectable()
 export class TokenIssuer {
@@ -38,7 +35,7 @@ export class TokenIssuer {
 
   #claimsFor({ audience, operation, stack, deployment, component, runId, planId, expiresAt }: TokenRequest): Claims {
     const { organization } = this.settings;
-    const seconds = Math.floor(now().getTime() / 1000);
+    const issuedAt = Math.floor(now().getTime() / 1000) - TOKEN_BACKDATE_SECONDS;
     return {
       iss: this.publicUrl.root,
       sub: subjectOf({
@@ -51,8 +48,8 @@ export class TokenIssuer {
       }),
       aud: audience.length === 1 ? audience.join() : audience,
       jti: randomUUID(),
-      iat: seconds,
-      nbf: seconds - CLOCK_SKEW_SECONDS,
+      iat: issuedAt,
+      nbf: issuedAt,
       exp: Math.floor(expiresAt.getTime() / 1000),
       terraform_operation: operation,
       // Organizations and projects are only names here, so their ids are made of those.
