@@ -7,6 +7,7 @@ const TIERS = ['e2e', 'db', 'unit'];
 const LONGEST = [
   'test/packaging.',
   'test/conformance/conformance.',
+  'test/conformance/kubernetes.',
   'test/identity/vault.',
   'test/failures/lost-workers.',
   'test/console/runs.',

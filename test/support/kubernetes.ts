@@ -1,17 +1,24 @@
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
-import { get } from 'node:https';
+import { request } from 'node:https';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { freePort, startProcess } from './process.js';
 import { writeStackFiles } from './stack-files.js';
+import type { Certificate } from './tls.js';
 import { tools } from './tools.js';
 
-/** A real API server on its own etcd, with no controllers or nodes, and a token that may do anything. */
-export async function startKubernetes() {
+export type Kubernetes = Awaited<ReturnType<typeof startKubernetes>>;
+
+/**
+ * A real API server with RBAC on its own etcd, with no controllers or nodes, and a token that may do anything. It serves
+ * the certificate, and trusts an issuer that does.
+ */
+export async function startKubernetes(certificate: Certificate, authenticationConfig: string) {
   const token = randomUUID();
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const folder = await writeStackFiles({
     'tokens.csv': `${token},admin,admin,system:masters\n`,
+    'authentication.yaml': authenticationConfig,
     'accounts.pem': privateKey.export({ type: 'sec1', format: 'pem' }).toString(),
   });
   const file = (name: string) => path.join(folder, name);
@@ -27,28 +34,42 @@ export async function startKubernetes() {
     `--initial-advertise-peer-urls=${peer}`,
     `--initial-cluster=default=${peer}`,
   ]);
-  const server = startProcess(tools.kubeApiServer, [
-    `--etcd-servers=${store}`,
-    '--bind-address=127.0.0.1',
-    '--advertise-address=127.0.0.1',
-    `--secure-port=${port}`,
-    '--endpoint-reconciler-type=none',
-    '--service-cluster-ip-range=10.0.0.0/24',
-    `--cert-dir=${file('certificates')}`,
-    `--token-auth-file=${file('tokens.csv')}`,
-    `--service-account-issuer=${url}`,
-    `--service-account-key-file=${file('accounts.pem')}`,
-    `--service-account-signing-key-file=${file('accounts.pem')}`,
-  ]);
+  const server = startProcess(
+    tools.kubeApiServer,
+    [
+      `--etcd-servers=${store}`,
+      '--bind-address=127.0.0.1',
+      '--advertise-address=127.0.0.1',
+      `--secure-port=${port}`,
+      '--endpoint-reconciler-type=none',
+      '--service-cluster-ip-range=10.0.0.0/24',
+      `--tls-cert-file=${certificate.file}`,
+      `--tls-private-key-file=${certificate.keyFile}`,
+      '--authorization-mode=RBAC',
+      `--authentication-config=${file('authentication.yaml')}`,
+      `--token-auth-file=${file('tokens.csv')}`,
+      `--service-account-issuer=${url}`,
+      `--service-account-key-file=${file('accounts.pem')}`,
+      `--service-account-signing-key-file=${file('accounts.pem')}`,
+    ],
+    { env: { SSL_CERT_FILE: certificate.file } },
+  );
 
-  /** The status is 0 while nothing listens. */
-  const read = (route: string) =>
+  /** Takes `METHOD /route`. A body is applied, as the provider does. The status is 0 while nothing listens. */
+  const call = (line: string, { as = token, body }: { as?: string; body?: object } = {}) =>
     new Promise<{ status: number; text: string }>((resolve) => {
-      const options = { headers: { authorization: `Bearer ${token}` }, rejectUnauthorized: false, agent: false };
-      get(url + route, options, (response) => {
-        resolve(text(response).then((body) => ({ status: response.statusCode!, text: body })));
-      }).on('error', () => resolve({ status: 0, text: '' }));
+      const [method, route] = line.split(' ');
+      const headers = { authorization: `Bearer ${as}`, 'content-type': 'application/apply-patch+yaml' };
+      request(url + route, { method, headers, ca: certificate.cert, agent: false }, (response) => {
+        resolve(text(response).then((answer) => ({ status: response.statusCode!, text: answer })));
+      })
+        .on('error', () => resolve({ status: 0, text: '' }))
+        .end(body && JSON.stringify(body));
     });
-  await server.until(async () => (await read('/readyz')).status === 200);
-  return { url, token, read, stop: () => Promise.all([server.kill(), etcd.kill()]) };
+  const access = [`--server=${url}`, `--token=${token}`, `--certificate-authority=${certificate.file}`];
+  const kubectl = (...args: string[]) =>
+    startProcess(tools.kubectl, [...access, ...args], { env: { HOME: folder } }).result();
+
+  await server.until(async () => (await call('GET /readyz')).status === 200);
+  return { url, token, call, kubectl, stop: () => Promise.all([server.kill(), etcd.kill()]) };
 }

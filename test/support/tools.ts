@@ -9,6 +9,8 @@ export const tools = {
   vault: program('vault'),
   etcd: program('etcd'),
   kubeApiServer: program('kube-apiserver'),
+  kubectl: program('kubectl'),
+  openssl: program('openssl'),
   valkey: program('valkey-server'),
   moto: program('moto_server'),
   bwrap: program('bwrap'),

@@ -7,11 +7,14 @@ import { stackd } from './support/command-line.js';
 const PARTIES = ['aws', 'azure', 'gcp', 'vault'];
 const SHOP = 'organization:acme:project:retail:stack:shop:deployment:prod';
 
-async function trust(args: string[], { issuer = 'https://stackd.example', componentInSubject = false } = {}) {
+async function trust(
+  args: string[],
+  { issuer = 'https://stackd.example', componentInSubject = false, apply = 3600 } = {},
+) {
   const stack = { id: 'stack-1', name: 'shop', project: 'retail', engine: null, pool: 'default', applyPool: null };
   const settings = { componentInSubject, separateApprover: false, driftInterval: null, readers: [] };
   const { url } = await scriptedApi({
-    'GET /v1/issuer': () => ({ url: issuer, organization: 'acme', timeLimitSeconds: { plan: 900, apply: 3600 } }),
+    'GET /v1/issuer': () => ({ url: issuer, organization: 'acme', timeLimitSeconds: { plan: 900, apply } }),
     'GET /v1/stacks/shop': () => ({ ...stack, ...settings, createdAt: new Date().toISOString() }),
   });
   return stackd(['trust', '--stack', 'shop', '--deployment', 'prod', ...args], { url });
@@ -68,8 +71,33 @@ describe('stackd trust', () => {
     expect(new Set(names).size).toBe(5);
   });
 
-  it('warns of an issuer or a subject that the party will refuse', async () => {
+  it('enables the APIs of Google Cloud before it uses them', async () => {
+    const { stdout } = await trust(['gcp']);
+    expect(stdout).toMatch(/"google_project_service".*"iam", "iamcredentials", "sts"/s);
+    expect(stdout.match(/depends_on += \[google_project_service.stackd\]/g)).toHaveLength(3);
+  });
+
+  it('binds a group of the deployment on Kubernetes, or the user of one component', async () => {
+    const whole = await trust(['kubernetes'], { componentInSubject: true });
+    expect(whole.stdout).toContain(`kind: Group\n    name: "stackd:${SHOP}:operation:apply"`);
+    expect(whole.stderr).toContain('print bindings for each --component');
+
+    const args = ['kubernetes', '--component', 'stack.eu.component.app["a/%"]'];
+    const one = await trust(args, { componentInSubject: true });
+    expect(one.stdout).toContain(`kind: User\n    name: "stackd:${SHOP}:component:eu/app.a~2f~25:operation:apply"`);
+    expect([one.stdout.includes('name: "stackd:shop:prod:eu:app.a~2f~25:write"'), one.stderr]).toEqual([true, '']);
+  });
+
+  it('gives no two deployments the same binding on Kubernetes', async () => {
+    const nameOf = async (stack: string, deployment: string) =>
+      (await trust(['kubernetes', '--stack', stack, '--deployment', deployment, '--json'])).json().roles[1].name;
+    expect(await nameOf('a-b', 'c')).not.toBe(await nameOf('a', 'b-c'));
+  });
+
+  it('warns of an issuer, a lifetime or a subject that the party will refuse', async () => {
     expect((await trust(['azure'], { issuer: 'http://127.0.0.1:7420' })).stderr).toContain('--public-url');
+    expect((await trust(['kubernetes'], { issuer: 'http://127.0.0.1:7420' })).stderr).toContain('TLS proxy');
+    expect((await trust(['gcp'], { apply: 86_400 })).stderr).toContain('--apply-time-limit-seconds to 86370');
     expect((await trust(['aws'], { issuer: 'https://stackd.example:8443' })).stderr).toContain('has a port');
     expect((await trust(['gcp', '--deployment', 'x'.repeat(56)])).stderr).toBe('');
     expect((await trust(['gcp', '--deployment', 'x'.repeat(57)])).stderr).toContain('has 128 bytes');

@@ -17,7 +17,7 @@ export function subjectOf({ organization, project, stack, deployment, component,
 }
 
 /** `stack.region["eu"].component.app` becomes `region.eu/app`, since Google Cloud allows a subject only 127 bytes. */
-function componentLabel(address: string): string {
+export function componentLabel(address: string): string {
   return [...address.matchAll(ADDRESS_STEP)]
     .map(([, name, key]) => (key === undefined ? name : `${name}.${keyLabel(key)}`))
     .join('/');

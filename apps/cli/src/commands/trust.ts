@@ -8,17 +8,18 @@ import type { Terminal } from '../terminal/terminal.js';
 import { aws } from '../trust/aws.js';
 import { azure } from '../trust/azure.js';
 import { gcp } from '../trust/gcp.js';
-import { roleName } from '../trust/role-name.js';
+import { kubernetes } from '../trust/kubernetes.js';
 import { trustCode, type RelyingParty, type TrustedRole, type Trust } from '../trust/trust.js';
 import { vault } from '../trust/vault.js';
 
-const PARTIES = { aws, azure, gcp, vault };
+const PARTIES = { aws, azure, gcp, kubernetes, vault };
 
 interface TrustOptions extends DeploymentOptions {
   party: keyof typeof PARTIES;
   component?: string;
   audience?: string;
   rolesOnly?: boolean;
+  issuerOnly?: boolean;
 }
 
 export async function printTrust(terminal: Terminal, options: TrustOptions): Promise<void> {
@@ -32,10 +33,13 @@ export async function printTrust(terminal: Terminal, options: TrustOptions): Pro
 }
 
 async function describeTrust(client: StackdClient, party: RelyingParty, options: TrustOptions): Promise<Trust> {
+  const { url, organization, timeLimitSeconds } = await client.keys.issuer();
+  const shared = { issuer: url, audience: options.audience ?? party.audience };
+  if (options.issuerOnly) return { ...shared, roles: [] };
+
   const names = await chooseDeployment(client, options);
   const { stack, deployment } = names;
   checkDeploymentName(deployment);
-  const { url, organization, timeLimitSeconds } = await client.keys.issuer();
   const { project, componentInSubject } = await settingsOf(client, stack);
   const component = options.component === undefined ? undefined : instanceAddress(options.component);
   if (component && !componentInSubject) {
@@ -50,7 +54,7 @@ async function describeTrust(client: StackdClient, party: RelyingParty, options:
   const role = (access: TrustedRole['access'], operation: TrustedRole['operation']): TrustedRole => ({
     access,
     operation,
-    name: roleName({ ...names, component, access }, party.maxNameLength),
+    name: party.roleName({ ...names, component, access }),
     seconds: timeLimitSeconds[operation],
     subject: subjectOf({
       ...names,
@@ -60,8 +64,7 @@ async function describeTrust(client: StackdClient, party: RelyingParty, options:
       component: componentInSubject ? (component ?? 'component.*') : undefined,
     }),
   });
-  const audience = options.audience ?? party.audience;
-  return { issuer: url, audience, roles: [role('read', 'plan'), role('write', 'apply')] };
+  return { ...shared, component, roles: [role('read', 'plan'), role('write', 'apply')] };
 }
 
 /** Trust comes before the first run, so the stack may not exist yet. The defaults of a new stack apply then. */

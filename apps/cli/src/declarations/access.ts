@@ -15,13 +15,20 @@ export function addAccessCommands(program: Command, define: Define): void {
         .addOption(limitOption()),
     )
     .handler(lazy(() => import('../commands/audit.js'))('listEvents'));
-  define(program, 'trust', "Print Terraform code for a deployment's read and write roles")
-    .choice('party', 'who is to trust stackd', ['aws', 'azure', 'gcp', 'vault'])
+  define(program, 'trust', 'Print the code that gives a deployment a read and a write role')
+    .choice('party', 'who is to trust stackd', ['aws', 'azure', 'gcp', 'kubernetes', 'vault'])
     .flags((command) =>
       inDeployment(command)
         .addOption(componentOption())
         .option('--audience <text>', "the identity_token's audience (default: the usual one for the party)")
-        .option('--roles-only', 'leave out what all deployments share, for a folder that has it already'),
+        .option('--roles-only', 'leave out what all deployments share, if that is in place already')
+        .addOption(
+          new Option('--issuer-only', 'print only what all deployments share').conflicts([
+            'rolesOnly',
+            'deployment',
+            'component',
+          ]),
+        ),
     )
     .handler(lazy(() => import('../commands/trust.js'))('printTrust'));
   addKeyCommands(program, define);

@@ -1,10 +1,11 @@
 import { quoteString } from '#hcl';
+import { hyphenatedName } from './role-name.js';
 import { checkHttps, warning, type RelyingParty, type TrustedRole, type Trust } from './trust.js';
 
 export const aws: RelyingParty = {
   name: 'AWS',
   audience: 'aws.workload.identity',
-  maxNameLength: 64,
+  roleName: (parts) => hyphenatedName(parts, 64),
   matchesPatterns: true,
 
   sharedCode: ({ issuer, audience }) => `

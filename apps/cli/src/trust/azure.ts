@@ -1,10 +1,11 @@
 import { quoteString } from '#hcl';
+import { hyphenatedName } from './role-name.js';
 import { checkHttps, type RelyingParty } from './trust.js';
 
 export const azure: RelyingParty = {
   name: 'Azure',
   audience: 'api://AzureADTokenExchange',
-  maxNameLength: 120,
+  roleName: (parts) => hyphenatedName(parts, 120),
   matchesPatterns: false,
 
   sharedCode: () => `

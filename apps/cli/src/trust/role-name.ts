@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 
-interface RoleParts {
+export interface RoleParts {
   stack: string;
   deployment: string;
   component?: string;
@@ -10,7 +10,7 @@ interface RoleParts {
 const SUFFIX_LENGTH = '-write'.length;
 
 /** As `shop-prod-read`, in the characters that every cloud allows. A name that loses more than punctuation gets a hash. */
-export function roleName({ stack, deployment, component = '', access }: RoleParts, longest: number): string {
+export function hyphenatedName({ stack, deployment, component = '', access }: RoleParts, longest: number): string {
   const whole = [stack, deployment, component.replace(/(^|\.)(stack|component)\./g, '$1')].join(' ');
   const words = whole.toLowerCase().match(/[a-z0-9]+/g) ?? [];
   const plain = (/^[a-z]/.test(words[0] ?? '') ? words : ['stack', ...words]).join('-');

@@ -1,10 +1,10 @@
 import type { Diagnostic } from '#contracts';
 import { quoteString } from '#hcl';
+import type { RoleParts } from './role-name.js';
 
 export interface TrustedRole {
   access: 'read' | 'write';
   operation: 'plan' | 'apply';
-  /** Also valid as a block's label. */
   name: string;
   /** Has a "*" if it stands for every component of a deployment. */
   subject: string;
@@ -15,16 +15,19 @@ export interface TrustedRole {
 export interface Trust {
   issuer: string;
   audience: string;
+  /** The instance that the roles are for, if not the whole deployment. */
+  component?: string;
   roles: TrustedRole[];
 }
 
-/** Writes Terraform code, in the layout of `terraform fmt`. */
+/** Writes Terraform code in the layout of `terraform fmt`, or YAML for Kubernetes. */
 export interface RelyingParty {
   name: string;
   /** The one that HCP Terraform's users have in their files already. */
   audience: string;
-  maxNameLength: number;
+  /** Whether one role can match every component's subject. */
   matchesPatterns: boolean;
+  roleName(parts: RoleParts): string;
   /** What all deployments share. */
   sharedCode(trust: Trust): string;
   roleCode(role: TrustedRole, trust: Trust): string;

@@ -1,10 +1,11 @@
 import { quoteString } from '#hcl';
+import { hyphenatedName } from './role-name.js';
 import type { RelyingParty } from './trust.js';
 
 export const vault: RelyingParty = {
   name: 'Vault',
   audience: 'vault.workload.identity',
-  maxNameLength: 128,
+  roleName: (parts) => hyphenatedName(parts, 128),
   matchesPatterns: true,
 
   sharedCode: ({ issuer }) => `
