@@ -57,6 +57,10 @@ it('reads files with a byte-order mark and CRLF as it reads clean ones', async (
   expect(settings.sources.credentials).toEqual({ 'git.example.com': { token: 't' } });
 });
 
+it("refuses a job's time limit that no timer can hold", () => {
+  expect(refusalOf(() => server({ STACKD_APPLY_TIME_LIMIT_SECONDS: '2592000' }))).toContain('24 days');
+});
+
 it('names the flag and the variable of every problem at once', () => {
   const env = { STACKD_QUEUE_URL: '', STACKD_PROVIDER_MIRROR: '/no/such', STACKD_WORKER_TOKEN_FILE: '/no/such' };
   expect(refusalOf(() => worker(env, { concurrency: 'many' })).split('\n')).toEqual([
