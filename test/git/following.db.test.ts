@@ -121,6 +121,15 @@ describe('the runs of a push', () => {
     );
   });
 
+  it('plan only what changed if the stack says so, as do those of a pull request', async () => {
+    const { client, stack, first, propose, commentsOn } = await follow(github, { git: { autoApprove: true } });
+    expect(applied(await settled(client, first.run)).changedOnly).toBe(false);
+    await client.updateStack(stack.name, { changedOnly: true });
+    const { run } = await propose(1, { 'shop/more.tfcomponent.hcl': 'locals { unused = 1 }' });
+    expect(await settled(client, run)).toMatchObject({ status: 'planned', changedOnly: true, components: [] });
+    await expect.poll(() => commentsOn(1)[0]).toContain('did not look at 1 unchanged component');
+  });
+
   it('stand when a later push has errors, and are started again on request', async () => {
     const { client, stack, first, push, seen, statusOf } = await follow(github, IDLE);
     const broken = await push({ shop: null });

@@ -2,6 +2,7 @@ import { addAbortListener } from 'node:events';
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import type { Logger } from 'pino';
 import { type Registration, WORKER_HEARTBEAT_MS } from '#contracts';
+import { supplyDigest } from '#providers';
 import { type Consumer, JobQueue } from '#queue';
 import { InstalledEngines } from './jobs/installed-engines.js';
 import { Isolation } from './jobs/isolation.js';
@@ -50,7 +51,7 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
 
   async onApplicationBootstrap(): Promise<void> {
     const { pool, engines } = this.#registration;
-    const { queues } = await this.server.register(this.#registration).catch(async (error: unknown) => {
+    const { queues } = await this.server.register(await this.#describe()).catch(async (error: unknown) => {
       await this.workDirectory.close();
       throw error;
     });
@@ -82,6 +83,11 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     this.logger.info('Worker stopped');
   }
 
+  async #describe(): Promise<Registration> {
+    const { providerMirror, lockFile } = this.settings;
+    return { ...this.#registration, providerSupply: await supplyDigest(providerMirror, lockFile) };
+  }
+
   async #drain(): Promise<void> {
     const { drainSeconds } = this.settings;
     this.logger.info({ drainSeconds }, 'Draining: taking no more jobs');
@@ -96,7 +102,7 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     // A renewal that is cut off at once can be stored after the sign-off, and list this worker again.
     const timeout = new AbortController();
     using _grace = addAbortListener(ended, () => void setTimeout(() => timeout.abort(), LAST_RENEWAL_MS).unref());
-    await this.server.register(this.#registration, timeout.signal).catch((error: unknown) => {
+    await this.server.register(await this.#describe(), timeout.signal).catch((error: unknown) => {
       if (!ended.aborted) this.logger.warn({ err: error }, 'Could not renew the registration');
     });
   }

@@ -12,10 +12,11 @@ import { addModuleCall, declaredInput } from './module-call.js';
 import { patchModules } from './module-patches.js';
 import { secretsOfModule } from './module-secrets.js';
 import { addModuleTree } from './module-tree.js';
-import { type Compiled, Program } from './program.js';
+import { type Compiled, Program, type Reached } from './program.js';
 import { refuseProviderIn } from './provider-choice.js';
 import type { Instance } from './scope.js';
 import { inputOf, Translator } from './translator.js';
+import type { UpstreamUse } from './upstream.js';
 
 export interface ComponentRequest {
   readonly instance: Instance;
@@ -28,6 +29,7 @@ export interface ComponentRequest {
 
 export interface CompiledComponent extends Compiled {
   readonly outputs: { name: string; sensitive: boolean }[];
+  readonly reached: Reached;
 }
 
 const PURPOSE = { tokens: true, forProvider: false, openLogin };
@@ -36,7 +38,7 @@ export function compileComponent(facts: Facts, request: ComponentRequest): Compi
   const { instance, mode } = request;
   const { module, header } = instance.block;
   const program = new Program();
-  if (mode === 'forget') return { ...program.finish(), outputs: [] };
+  if (mode === 'forget') return { ...program.finish(), outputs: [], reached: program.reached };
   if (!module) throw new Error(`The module of ${formatAddress(instance.address)} was not loaded`);
 
   // First, so that no package that an expression reads a file from takes the module's directory.
@@ -64,7 +66,14 @@ export function compileComponent(facts: Facts, request: ComponentRequest): Compi
   const record = code`output "${ROOT_MODULE.inputsOutput}" {\nsensitive = true\nvalue = ${writeRecord(recorded)}\n}`;
   program.addBlock(attributed(header, record, { echo: true }));
   const outputs = addOutputs(program, module);
-  return { ...program.finish(), outputs };
+  return { ...program.finish(), outputs, reached: program.reached };
+}
+
+/** The upstream outputs that one input of an instance reads. */
+export function usesOfInput(facts: Facts, { block, site }: Instance, name: string): readonly UpstreamUse[] {
+  const scratch = new Program();
+  inputOf(new Translator(scratch, facts, { tokens: false, forProvider: false }), block.inputs, site, name);
+  return scratch.finish().uses;
 }
 
 /** A destroy or refresh falls back on the recorded input if the configuration no longer gives one. */

@@ -66,7 +66,8 @@ export interface Facts {
   readonly deployment: DeploymentBlock;
   readonly pinned: PinnedValues;
   answer(question: Question): Value;
-  outputsOf(instance: Instance): UpstreamOutputs;
+  /** Given the name of the only output that is read, it may leave out the others. */
+  outputsOf(instance: Instance, name?: string): UpstreamOutputs;
   /** The value of `context`, in an approval check. */
   readonly context?: Value;
   /** The attributes of `deployment.NAME`, in an approval check or a published output. */

@@ -1,7 +1,7 @@
 export { isTrue, readNamedValues, writeNamedValues } from './answers.js';
 export { Blocked, attempt, mapAll, type Obstacle } from './blocked.js';
 export { attributed, objectCode, tupleCode } from './code.js';
-export { compileComponent } from './compile-component.js';
+export { compileComponent, usesOfInput } from './compile-component.js';
 export { compileQuestions, readAnswer } from './compile-questions.js';
 export type { ApplyMoment, Facts, PinnedValues, Question, UpstreamOutputs } from './facts.js';
 export { momentValue, readsMoment } from './impure-calls.js';
@@ -12,6 +12,7 @@ export * from './scope.js';
 export { locate, mapDiagnostics, userFilename, type SourceMap } from './source-map.js';
 export { expressionId, targetsIn } from './expressions.js';
 export {
+  UPSTREAM_FILE,
   withAppliedSecrets,
   withAppliedValues,
   writeLateFile,

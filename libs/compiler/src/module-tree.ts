@@ -7,6 +7,7 @@ export function addModuleTree(program: Program, module: Module, key: string): st
   const directory = directoryOf(program, module.folder);
   const source = module.folder.package ? `./${directory}` : directory.replace(/^\.\.$/, '../');
   program.modules.push({ key, source, directory });
+  program.reached.modules.add(module);
   addCalls(program, module, key);
   return source;
 }

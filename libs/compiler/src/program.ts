@@ -1,5 +1,6 @@
 import { ROOT_MODULE, type RootModule } from '#contracts';
-import { type Span, textsIn, type Value } from '#hcl';
+import { type Expression, type Span, textsIn, type Value } from '#hcl';
+import type { Folder, Module } from '#stacks';
 import { attributed, code, type Code, lines, render } from './code.js';
 import { ProviderNames } from './provider-names.js';
 import type { SourceMap } from './source-map.js';
@@ -27,11 +28,20 @@ export interface Compiled {
   readonly holdsSecrets?: boolean;
 }
 
+/** The user's code that a root module runs. */
+export interface Reached {
+  /** Those of the component and its logins. */
+  readonly modules: Set<Module>;
+  /** The expressions of stack files, each with the folder that its paths start in. */
+  readonly expressions: Map<Expression, Folder>;
+}
+
 /** Builds a root module. A definition that is requested twice under one id is written once. */
 export class Program {
   readonly providers = new ProviderNames();
   readonly modules: RootModule['modules'] = [];
   readonly packages: (RootModule['packages'][number] & { label: string })[] = [];
+  readonly reached: Reached = { modules: new Set(), expressions: new Map() };
   /** Whether an expression so far has referred to a provider configuration. */
   holdsProviders = false;
   readonly #blocks: Code[] = [];

@@ -58,6 +58,7 @@ export class Translator implements ExpressionWriter {
     });
     for (const argument of sensitiveArguments(expression)) this.program.addSecret(constantValue(argument));
     const declarations = place === 'deployment' ? this.facts.configuration.root : place.scope.declarations;
+    this.program.reached.expressions.set(expression, declarations.folder);
     const edits = [
       ...providerFunctionEdits(expression, declarations, (each) => this.program.providers.require(each)),
       ...filePathEdits(this.program, expression, declarations.folder),
@@ -190,8 +191,7 @@ function bindStackTarget(
     bindings.open([kind, name]);
     mapAll(keys, (key) => {
       const outputs = bindings.open(key === undefined ? [kind, name] : [kind, name, key]);
-      const wanted = (output: { name: string }): boolean => attribute === undefined || output.name === attribute;
-      for (const [output, value] of outputsOf(translator, site, call, key, wanted)) outputs.set(output, value);
+      for (const [output, value] of outputsOf(translator, site, call, key, attribute)) outputs.set(output, value);
     });
   }
 }
@@ -201,8 +201,9 @@ function outputsOf(
   { scope }: Site,
   call: ComponentBlock | StackBlock,
   key: string | undefined,
-  wanted: (output: { name: string }) => boolean,
+  attribute: string | undefined,
 ): [string, string][] {
+  const wanted = (output: { name: string }): boolean => attribute === undefined || output.name === attribute;
   if (call.kind === 'stack') {
     const embedded = childScope(scope, call, key);
     const outputs = [...embedded.declarations.outputs.values()].filter(wanted);
@@ -215,7 +216,7 @@ function outputsOf(
     return outputs.map(({ name }) => [name, login ? `${login}.${name}` : UNOPENED]);
   }
   const component = formatAddress(instance.address);
-  const { outputs, pending } = translator.facts.outputsOf(instance);
+  const { outputs, pending } = translator.facts.outputsOf(instance, attribute);
   const followsApply = pending && translator.purpose.forProvider;
   return outputs
     .filter(wanted)

@@ -46,6 +46,7 @@ export function typedValue(
   const input = given?.constant?.kind === 'null' && declaration.default ? undefined : given;
   if (input && declaration.type && !mayHoldProvider(declaration.type))
     refuseProviderIn(program, input, declaration.label);
+  if (declaration.default) program.reached.expressions.set(declaration.default, scope.declarations.folder);
   const call = program.newName('typed');
   const name = RESERVED.has(declaration.name) ? 'value' : declaration.name;
   const ephemeral = declaration.ephemeral || purpose.forProvider;
@@ -57,6 +58,7 @@ export function typedValue(
 
   const rule = ({ header, body }: Block): Code => {
     const attributes = body.attributes.map(({ name: attribute, value }) => {
+      program.reached.expressions.set(value, scope.declarations.folder);
       const text = quoted(value, [
         ...providerFunctionEdits(value, scope.declarations, localName),
         ...filePathEdits(program, value, scope.declarations.folder),

@@ -146,6 +146,10 @@ export const Deferral = z.object({
 });
 export type Deferral = z.infer<typeof Deferral>;
 
+/** An instance that was not planned. `unchanged`: its code and inputs are as at its last apply. */
+export const Omission = z.object({ component: z.string(), reason: z.enum(['unchanged']) });
+export type Omission = z.infer<typeof Omission>;
+
 /** What one round of a run would do: the thing that is approved. */
 export const RoundPlan = z.object({
   round: z.number().int(),
@@ -154,6 +158,7 @@ export const RoundPlan = z.object({
   /** In the order of applying. */
   components: z.array(ComponentPlan),
   deferred: z.array(Deferral),
+  omitted: z.array(Omission).optional(),
   /** The stack's own outputs that change. */
   outputs: z.array(OutputChange),
   /** The values of `publish_output` blocks that change, for the stacks that read them. */

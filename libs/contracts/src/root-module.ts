@@ -3,6 +3,8 @@
  * these names, so they never change.
  */
 export const ROOT_MODULE = {
+  /** Where a job's sources have the upload. Modules write to places such as `${path.module}/../../../tmp`. */
+  upload: '1/2/3/4/5/6/upload',
   /** The root module's folder, directly inside the stack's folder. The engine runs there. */
   folder: '.stackd',
   /** The name of the `module` block around the component's module. */

@@ -15,6 +15,8 @@ export const StartRuns = z.strictObject({
   refreshOnly: z.boolean().default(false),
   /** Resources to replace although they have not changed, such as `component.app.aws_instance.web[0]`. */
   replace: z.array(z.string().max(4000)).max(100).default([]),
+  /** Does not plan the instances whose code and inputs are as at their last apply. */
+  changedOnly: z.boolean().default(false),
 });
 export type StartRuns = z.input<typeof StartRuns>;
 
@@ -106,6 +108,7 @@ export const RunSummary = z.object({
   operation: StartRuns.shape.operation,
   mode: RunMode,
   replace: z.array(z.string()),
+  changedOnly: z.boolean(),
   /** A drift check or a refresh-only run found resources changed outside stackd. Its plan lists them as `drift`. */
   drifted: z.boolean(),
   /** Also set for `destroy = true`, and for a deployment whose block was deleted. */

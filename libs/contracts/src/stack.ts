@@ -26,6 +26,8 @@ export const Stack = z.object({
   componentInSubject: z.boolean(),
   /** Whoever uploaded a run's configuration or started the run may not approve it, and neither may a rule. */
   separateApprover: z.boolean(),
+  /** The runs that git starts have `changedOnly`. */
+  changedOnly: z.boolean(),
   /** Seconds between scheduled drift checks. Null schedules none. */
   driftInterval: z.number().int().nullable(),
   /** The stacks that may read its published outputs. `*` is every stack. */
@@ -41,6 +43,7 @@ export const UpdateStack = z.strictObject({
   applyPool: Name.nullable().optional(),
   componentInSubject: z.boolean().optional(),
   separateApprover: z.boolean().optional(),
+  changedOnly: z.boolean().optional(),
   driftInterval: z.number().int().min(5).max(YEAR_SECONDS).nullable().optional(),
 });
 export type UpdateStack = z.infer<typeof UpdateStack>;

@@ -32,6 +32,8 @@ export const Registration = z.object({
   pool: z.string(),
   engines: z.array(EngineRelease).min(1),
   sandboxed: z.boolean(),
+  /** A digest of its mirror's listing and its operator's lock file. */
+  providerSupply: z.string().max(100).optional(),
 });
 export type Registration = z.infer<typeof Registration>;
 
@@ -39,7 +41,7 @@ export type Registration = z.infer<typeof Registration>;
 export const Subscription = z.object({ queues: z.array(z.string()) });
 export type Subscription = z.infer<typeof Subscription>;
 
-export const WorkerSummary = Registration.omit({ sandboxed: true }).extend({
+export const WorkerSummary = Registration.omit({ sandboxed: true, providerSupply: true }).extend({
   id: z.string(),
   /** The jobs that it takes, by its token and its sandbox. */
   operations: z.array(WorkerOperation),

@@ -12,6 +12,7 @@ const stack = (name: string) => ({
   driftInterval: null,
   componentInSubject: false,
   separateApprover: false,
+  changedOnly: false,
   readers: [],
   createdAt: '2026-01-01T00:00:00Z',
 });

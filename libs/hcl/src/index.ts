@@ -1,6 +1,6 @@
 export { constantString, constantValue } from './constant.js';
 export { isUtf8Text, notUtf8 } from './encoding.js';
-export { hasUnknown, holdsDynamic, sameValue, textsIn, typeOf, valueAt } from './inspect-value.js';
+export { canonicalText, hasUnknown, holdsDynamic, sameValue, textsIn, typeOf, valueAt } from './inspect-value.js';
 export { parseJson, type JsonSchema } from './json/parse-json.js';
 export { spanInFile } from './json/translation.js';
 export * from './limits.js';

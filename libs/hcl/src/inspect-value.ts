@@ -51,7 +51,12 @@ function childAt(parent: Value, step: string | number): Value | undefined {
 
 /** Equal in type and in content, however numbers are spelled and sets and keys are ordered. */
 export function sameValue(a: Value, b: Value): boolean {
-  return canonicalType(typeOf(a)) === canonicalType(typeOf(b)) && canonicalContent(a) === canonicalContent(b);
+  return canonicalText(a) === canonicalText(b);
+}
+
+/** Equal for values that are the same. */
+export function canonicalText(value: Value): string {
+  return `${canonicalType(typeOf(value))} ${canonicalContent(value)}`;
 }
 
 function canonicalType(type: Type): string {

@@ -101,7 +101,7 @@ class ApplyingPass {
     });
   }
 
-  #requireReady({ after, dependencies }: Step, plan: JobRecord | undefined): void {
+  #requireReady({ after, dependencies, uses: unplanned }: Step, plan: JobRecord | undefined): void {
     mapAll(after, (earlier) => {
       const blocked = this.#blocked.get(earlier);
       const kind = blocked?.obstacle.kind;
@@ -110,9 +110,10 @@ class ApplyingPass {
       if (blocked) throw blocked;
     });
     // A removal was planned with the current outputs, not with this round's planned ones.
-    if (plan?.spec.kind !== 'plan' || plan.spec.mode !== 'normal') return;
+    const uses = plan?.spec.kind === 'plan' && plan.spec.mode === 'normal' ? plan.spec.compiled.uses : unplanned;
+    if (!uses) return;
     const changedUpstream =
-      plan.spec.compiled.uses.find((use) => !use.followsApply && !this.#matchesPlan(use))?.component ??
+      uses.find((use) => !use.followsApply && !this.#matchesPlan(use))?.component ??
       dependencies.find((dependency) => this.#mispredicted.has(dependency));
     if (changedUpstream)
       throw new Blocked({ kind: 'deferred', reason: `${changedUpstream} gave another output than was planned` });

@@ -4,20 +4,11 @@ import { hasUnknown } from '#hcl';
 import { formatAddress, type ProviderSlot } from '#stacks';
 import { dependenciesOf } from './dependencies.js';
 import { type JobBoard, resultOf } from './job-board.js';
-import { jobKey, type JobRecord, type RunSetting, type StoredInstance } from './model.js';
+import { type DeploymentState, jobKey, type JobRecord, type RunSetting, type StoredInstance } from './model.js';
 import { withNullTypes } from './null-types.js';
+import { Omissions } from './omissions.js';
 
 export type PlanResult = Extract<JobResult, { outcome: 'planned' }>;
-
-export interface DeploymentState {
-  readonly stored: ReadonlyMap<string, StoredInstance>;
-  /** The instances that earlier rounds of this run brought up to date. They are not planned again. */
-  readonly settled: ReadonlySet<string>;
-  /** By component: the resources to replace. */
-  readonly replace?: ReadonlyMap<string, readonly string[]>;
-  /** Set for a refresh or drift run. Other runs refresh only to read outputs. */
-  readonly purpose?: 'refresh-only' | 'drift';
-}
 
 export const PLANNED_TOPIC = 'planned';
 
@@ -27,6 +18,7 @@ export class ComponentPlans {
   readonly planned: Facts;
   /** Facts with the current outputs, refreshed under the plan identity. */
   readonly current: Facts;
+  readonly omissions: Omissions;
   readonly #memo = new Map<string, unknown>();
 
   constructor(
@@ -36,6 +28,12 @@ export class ComponentPlans {
   ) {
     this.planned = this.#facts(PLANNED_TOPIC, (instance) => this.#plannedOutputs(instance));
     this.current = this.#facts('current', (instance) => ({ outputs: this.#currentOutputs(instance), pending: false }));
+    this.omissions = new Omissions(run, state, board, {
+      planned: this.planned,
+      awaitDependencies: (instance) => this.#awaitDependencies(instance),
+      plannedOutputs: (instance) => this.#upstream(instance)?.outputs,
+      refreshedOutputs: (instance) => this.#currentOutputs(instance),
+    });
   }
 
   dependencies(instance: Instance): Map<string, Instance> {
@@ -45,8 +43,8 @@ export class ComponentPlans {
   live(instance: Instance): PlanResult {
     return this.#once('live', instance, (component) => {
       const job = this.board.finished(jobKey('plan', component), () => {
-        mapAll(this.dependencies(instance).values(), (dependency) => this.#upstream(dependency));
-        return this.#describe(this.planned, instance, 'normal');
+        this.#awaitDependencies(instance);
+        return { ...this.#describe(this.planned, instance, 'normal'), draft: this.omissions.draft(instance)?.digest };
       });
       deferIfOnlyUnknown(job);
       return resultOf(job, 'planned');
@@ -86,10 +84,16 @@ export class ComponentPlans {
     return plan;
   }
 
-  /** Undefined for a settled instance. If its plan is blocked, throws with a reason worded for the dependant. */
+  #awaitDependencies(instance: Instance): Iterable<string> {
+    const dependencies = this.dependencies(instance);
+    mapAll(dependencies.values(), (dependency) => this.#upstream(dependency));
+    return dependencies.keys();
+  }
+
+  /** Undefined if it is settled or left out. If its plan is blocked, throws with a reason worded for the dependant. */
   #upstream(instance: Instance): PlanResult | undefined {
     const component = formatAddress(instance.address);
-    if (this.state.settled.has(component)) return undefined;
+    if (this.state.settled.has(component) || this.omissions.of(instance)) return undefined;
     const plan = attempt(() => this.live(instance));
     if (!(plan instanceof Blocked)) {
       if (!plan.deferral) return plan;
@@ -134,7 +138,7 @@ export class ComponentPlans {
     const component = formatAddress(instance.address);
     const stored = this.state.stored.get(component);
     const recordedInputs = stored?.inputs;
-    const { outputs, ...compiled } = compileComponent(facts, {
+    const { outputs, reached: _, ...compiled } = compileComponent(facts, {
       instance,
       mode,
       stateProviders: providers ?? stored?.providers ?? [],
@@ -152,7 +156,11 @@ export class ComponentPlans {
     };
   }
 
-  #facts(topic: string, outputsOf: Facts['outputsOf']): Facts {
+  #facts(topic: string, ofPlanned: Facts['outputsOf']): Facts {
+    const outputsOf: Facts['outputsOf'] = (instance, name) =>
+      this.omissions.of(instance)
+        ? { outputs: this.omissions.outputsForJob(instance, name), pending: false }
+        : ofPlanned(instance);
     const facts: Facts = { ...this.run, outputsOf, answer: (question) => this.board.answer(topic, facts, question) };
     return facts;
   }

@@ -1,6 +1,7 @@
 export { applyRound } from './apply-round.js';
 export { checkApproval } from './approval.js';
 export { distinctDiagnostics } from './findings.js';
+export { appliedFingerprints, disprovedFingerprints } from './fingerprints.js';
 export * from './model.js';
 export { planRound, type RoundInput } from './plan-round.js';
 export { repeatedRound } from './progress.js';

@@ -1,6 +1,7 @@
 import type { Compiled, PinnedValues, UpstreamUse } from '#compiler';
 import type { Deferral, EngineName, JobResult, JobStatus, NamedValue, PlanMode } from '#contracts';
 import type { Type, Value } from '#hcl';
+import type { Manifest } from '#sources';
 import type { Configuration, DeploymentBlock, ProviderSlot } from '#stacks';
 
 /** What is fixed for a whole run. */
@@ -23,6 +24,41 @@ export interface StoredInstance {
   readonly outputs?: readonly NamedValue[];
 }
 
+export interface DeploymentState {
+  readonly stored: ReadonlyMap<string, StoredInstance>;
+  /** The instances that earlier rounds of this run brought up to date. They are not planned again. */
+  readonly settled: ReadonlySet<string>;
+  /** By component: the resources to replace. */
+  readonly replace?: ReadonlyMap<string, readonly string[]>;
+  /** Set for a refresh or drift run. Other runs refresh only to read outputs. */
+  readonly purpose?: 'refresh-only' | 'drift';
+  /** Without it, plans get no fingerprints. */
+  readonly tracking?: ChangeTracking;
+}
+
+export interface ChangeTracking {
+  readonly sources: SourceFiles;
+  readonly environment: RunEnvironment;
+  /** An instance that still has this fingerprint is not planned. A full plan gives none. */
+  appliedFingerprint(component: string): string | undefined;
+}
+
+export interface SourceFiles {
+  readonly upload: Manifest;
+  readonly stackDirectory: string;
+  readonly packages: readonly { readonly name: string; readonly manifest: Manifest }[];
+}
+
+/** What decides a plan from outside the configuration, read once when a run starts. */
+export interface RunEnvironment {
+  /** The engine, the pools, and what goes into the claims of tokens. */
+  readonly settings: string;
+  /** Stands for the providers that the workers supply where the stack locks none. */
+  readonly workerProviders: string;
+  /** A revision changes when its variable is set, and tells nothing of the value. */
+  readonly variables: readonly { readonly store: string; readonly key: string; readonly revision: string }[];
+}
+
 export interface DeclaredOutput {
   readonly name: string;
   readonly sensitive: boolean;
@@ -40,7 +76,9 @@ interface ComponentSpec {
 
 export type JobSpec =
   | { readonly kind: 'evaluate'; readonly compiled: Compiled; readonly questions: readonly string[] }
-  | (ComponentSpec & { readonly kind: 'plan'; readonly save: boolean; readonly replace?: readonly string[] })
+  | (ComponentSpec & { readonly kind: 'plan'; readonly save: boolean; readonly replace?: readonly string[];
+/** The instance's fingerprint, but for the upstream outputs. */
+readonly draft?: string })
   | (ComponentSpec & {
       readonly kind: 'apply';
       readonly lateValues: string;
@@ -70,8 +108,13 @@ export type RoundJobs = ReadonlyMap<string, JobRecord>;
 
 export interface Step {
   readonly component: string;
-  /** `keep` stores what an unchanged plan read. `drop` deletes the record of an instance that has no resources. */
-  readonly action: 'apply' | 'keep' | 'drop';
+  /**
+   * `keep` stores what an unchanged plan read. `drop` deletes the record of an instance that has no resources. `leave`
+   * is for an instance that was not planned, and only keeps the others in order.
+   */
+  readonly action: 'apply' | 'keep' | 'drop' | 'leave';
+  /** For one that is left as unchanged: the planned outputs that this rests on. */
+  readonly uses?: readonly UpstreamUse[];
   /** The steps that must be done first. */
   readonly after: readonly string[];
   /** To be recorded with the instance. */

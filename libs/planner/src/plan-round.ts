@@ -1,13 +1,13 @@
 import { attempt, Blocked, type Instance, rootScope } from '#compiler';
-import type { ComponentProgress, Deferral, Diagnostic, NamedValue, RoundPlan } from '#contracts';
+import type { ComponentProgress, Deferral, Diagnostic, NamedValue, Omission, RoundPlan } from '#contracts';
 import { formatAddress, parseAddress } from '#stacks';
 import { claimOf } from './claims.js';
-import { ComponentPlans, type DeploymentState, PLANNED_TOPIC, type PlanResult } from './component-plans.js';
+import { ComponentPlans, PLANNED_TOPIC, type PlanResult } from './component-plans.js';
 import { Findings } from './findings.js';
 import { chainLengths, dependenciesFirst } from './graph.js';
 import { expand } from './instances.js';
 import { JobBoard } from './job-board.js';
-import { isUnfinished, type JobRequest, type RoundJobs, type RunSetting, type Schedule } from './model.js';
+import { type DeploymentState, isUnfinished, type JobRequest, type RoundJobs, type RunSetting, type Schedule } from './model.js';
 import { deferredRemovals, orderSteps, type PlannedStep } from './ordering.js';
 import { requireReplaced } from './replacements.js';
 import { describeRound, outputChanges } from './round-plan.js';
@@ -50,6 +50,7 @@ class PlanningPass {
   readonly #dependencies = new Map<string, string[]>();
   /** The components whose plans left resources to a later round. */
   readonly #deferrals = new Map<string, Deferral>();
+  readonly #omitted: Omission[] = [];
   #chainLengthOf: ((component: string) => number) | undefined;
 
   constructor(
@@ -65,7 +66,7 @@ class PlanningPass {
     for (const component of this.round.stored.keys()) this.#planStored(component, live.has(component));
     const outputs = this.run.destroy
       ? []
-      : this.#findings.try(undefined, () => plannedStackOutputs(this.#plans.planned, this.round, this.#board));
+      : this.#findings.try(undefined, () => plannedStackOutputs(this.#plans.planned, this.round, this.#board, this.#plans.omissions));
 
     const requests = this.#board.requests(this.#chainLengthOf);
     const pending = requests.length > 0 || [...this.round.jobs.values()].some(isUnfinished);
@@ -105,7 +106,7 @@ class PlanningPass {
     this.#chainLengthOf = chainLengths(ordered, dependenciesOf);
     for (const component of ordered) {
       const instance = byAddress.get(component);
-      if (!instance || this.round.settled.has(component)) continue;
+      if (!instance || this.round.settled.has(component) || this.#leavesOut(component, instance)) continue;
       const plan = this.#track(component, () => this.#plans.live(instance));
       if (plan?.deferral) this.#deferrals.set(component, { component, ...plan.deferral });
       if (plan)
@@ -118,6 +119,20 @@ class PlanningPass {
     }
     for (const [block, obstacle] of blocked) this.#findings.blocked(block, obstacle);
     return new Set(byAddress.keys());
+  }
+
+  /** Also true while that is not known. */
+  #leavesOut(component: string, instance: Instance): boolean {
+    const omitted = attempt(() => this.#plans.omissions.of(instance));
+    if (omitted instanceof Blocked) {
+      // It is not listed yet, since most such instances never will be.
+      this.#findings.blocked(undefined, omitted);
+    } else if (omitted) {
+      const dependencies = this.#dependencies.get(component) ?? [];
+      this.#steps.push({ component, action: 'leave', uses: omitted.uses, dependencies, removed: false });
+      this.#omitted.push({ component, reason: omitted.reason });
+    }
+    return omitted !== undefined;
   }
 
   #planStored(component: string, isLive: boolean): void {
@@ -179,7 +194,7 @@ class PlanningPass {
       kind: 'planned',
       schedule,
       outputs: deferred.length === 0 ? outputs : undefined,
-      plan: describeRound(number, schedule, jobs, outputs ? outputChanges(storedOutputs, outputs) : []),
+      plan: { ...describeRound(number, schedule, jobs, outputs ? outputChanges(storedOutputs, outputs) : []), omitted: this.#omitted },
     };
   }
 }

@@ -1,5 +1,6 @@
 import { Blocked } from '#compiler';
-import type { DeploymentState, PlanResult } from './component-plans.js';
+import type { PlanResult } from './component-plans.js';
+import type { DeploymentState } from './model.js';
 import { canonicalAddress, parseResourceAddress } from './resource-address.js';
 
 /** Takes addresses that name their components. */

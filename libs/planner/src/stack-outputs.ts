@@ -2,8 +2,9 @@ import { Blocked, type Facts, mapAll, readNamedValues, rootScope, type Scope, wr
 import type { NamedValue } from '#contracts';
 import { hasUnknown } from '#hcl';
 import { formatAddress } from '#stacks';
-import type { DeploymentState } from './component-plans.js';
 import type { JobBoard } from './job-board.js';
+import type { DeploymentState } from './model.js';
+import type { Omissions } from './omissions.js';
 
 export const OUTPUTS_TOPIC = 'outputs';
 
@@ -12,6 +13,7 @@ export function plannedStackOutputs(
   planned: Facts,
   { stored, settled }: DeploymentState,
   board: JobBoard,
+  omissions?: Omissions,
 ): NamedValue[] {
   const scope = rootScope(planned.configuration.root);
   const outputs = [...scope.declarations.outputs.values()].filter(({ ephemeral }) => !ephemeral);
@@ -21,7 +23,7 @@ export function plannedStackOutputs(
     ...planned,
     outputsOf: (instance) => {
       const component = formatAddress(instance.address);
-      const applied = settled.has(component) ? stored.get(component)?.outputs : undefined;
+      const applied = settled.has(component) || omissions?.of(instance) ? stored.get(component)?.outputs : undefined;
       return applied ? { outputs: applied, pending: false } : planned.outputsOf(instance);
     },
   };

@@ -2,6 +2,7 @@ export { checkLockFile } from './check-lock-file.js';
 export { linkProviders } from './link.js';
 export { overruledPins } from './pins.js';
 export { type ProvidedProvider, ProviderStore } from './provider-store.js';
+export { supplyDigest } from './supply.js';
 export { ProviderTrustError } from './trust-error.js';
 export { writeLockFile } from './write-lock-file.js';
 export { Gateway, type ServedProvider } from './gateway/gateway.js';

@@ -1,5 +1,5 @@
 import type { ComponentPlan, Diagnostic, ResourceChange, RoundPlan, Run } from '#contracts';
-import { deferredText, otherEffects } from '#diff';
+import { deferredText, omittedText, otherEffects } from '#diff';
 import { renderDiagnostics } from './diagnostics.js';
 import { codeBlock, codeSpan, link } from './markup.js';
 import { componentLines, countsText, deferredLines, outputLines, publishedLines } from './plan.js';
@@ -75,7 +75,9 @@ function changesText(plan: RoundPlan): string {
   const { changed, counts, deferred } = plan;
   const text = changed ? countsText(counts).replace(/[1-9]\d* to destroy/, '**$&**') : 'No changes';
   const effects = otherEffects(plan).map((effect) => `**${effect}**`);
-  return [text, ...effects, ...(deferred.length > 0 ? [`${deferredText(plan)} deferred`] : [])].join('; ');
+  const later = deferred.length > 0 && `${deferredText(plan)} deferred`;
+  const omitted = omittedText(plan) && `did not look at ${omittedText(plan)}`;
+  return [text, ...effects, later, omitted].filter(Boolean).join('; ');
 }
 
 function planSection({ run, plan }: ReportedRun): Section {

@@ -1,5 +1,5 @@
 import type { ChangeCounts, ComponentPlan, Deferral, OutputChange, RoundPlan, RunMode } from '#contracts';
-import { deferredText, otherEffects, entryRows } from '#diff';
+import { deferredText, omittedText, otherEffects, entryRows } from '#diff';
 import { renderRows } from './diff.js';
 import { alteredFileLines, newFileLines, renderInvocation, renderProvisioner, unrecognizedLines } from './effects.js';
 import { printable, plural } from './printable.js';
@@ -34,8 +34,9 @@ export function planSummary(plan: RoundPlan, mode: RunMode = 'normal'): string {
   if (mode !== 'normal') return refreshSummary(plan, mode);
   const { changed, counts, deferred } = plan;
   const later = deferred.length > 0 ? ` ${deferredText(plan)} deferred.` : '';
-  if (changed) return `${bold('Plan:')} ${countsText(counts)}.${effectsSentence(plan)}${later}`;
-  return later ? `No changes in this round.${later}` : bold(green('No changes.'));
+  const omitted = omittedText(plan) && ` Did not look at ${omittedText(plan)}.`;
+  if (changed) return `${bold('Plan:')} ${countsText(counts)}.${effectsSentence(plan)}${later}${omitted}`;
+  return (later ? `No changes in this round.${later}` : bold(green('No changes.'))) + omitted;
 }
 
 function effectsSentence(plan: RoundPlan): string {

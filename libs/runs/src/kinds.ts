@@ -80,9 +80,10 @@ interface Request {
   operation: StartRuns['operation'];
   refreshOnly: boolean;
   replace: readonly string[];
+  changedOnly?: boolean;
 }
 
-export function kindRequested({ operation, refreshOnly, replace }: Request): RunKind {
+export function kindRequested({ operation, refreshOnly, replace, changedOnly }: Request): RunKind {
   const asked = Object.entries({
     destroy: operation === 'destroy',
     'only refresh': refreshOnly,
@@ -90,6 +91,8 @@ export function kindRequested({ operation, refreshOnly, replace }: Request): Run
   }).filter(([, isAsked]) => isAsked);
   const [first, second] = asked.map(([what]) => what);
   if (second) throw new ProblemError('invalid_request', `One run cannot both ${first} and ${second}.`);
+  if (changedOnly && (refreshOnly || operation === 'destroy'))
+    throw new ProblemError('invalid_request', `One run cannot both ${first} and plan only what changed.`);
   if (!refreshOnly) return operation;
   return operation === 'plan' ? 'plan_refresh' : 'refresh';
 }

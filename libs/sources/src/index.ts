@@ -1,6 +1,7 @@
 export type { FileEntry } from './archive/entry.js';
 export { extractArchive } from './archive/extract.js';
 export { ARCHIVE_LIMITS, describeFile, type FileSize } from './archive/limits.js';
+export { type Manifest, readManifest } from './archive/manifest.js';
 export { type Packed, piecesOf } from './archive/packed.js';
 export { type Archive, readArchive, readFiles } from './archive/read.js';
 export { scanArchive } from './archive/scan.js';

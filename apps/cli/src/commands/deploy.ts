@@ -17,6 +17,7 @@ interface DeployOptions {
   autoApprove?: boolean;
   refreshOnly?: boolean;
   replace?: string[];
+  changedOnly?: boolean;
   markdown?: boolean;
   detailedExitcode?: boolean;
 }
@@ -37,7 +38,7 @@ export function apply(terminal: Terminal, options: Omit<DeployOptions, 'markdown
 
 export function destroy(
   terminal: Terminal,
-  options: Omit<DeployOptions, 'markdown' | 'refreshOnly' | 'replace'>,
+  options: Omit<DeployOptions, 'markdown' | 'refreshOnly' | 'replace' | 'changedOnly'>,
 ): Promise<void> {
   return deploy(terminal, 'destroy', options);
 }
@@ -74,9 +75,9 @@ async function startAndFollow(terminal: Terminal, operation: Operation, options:
   if (await ensureStack(client, { name: stack })) terminal.print([`Created stack ${stack}.`]);
   const configuration = await client.upload(stack, upload);
 
-  const { autoApprove, refreshOnly, replace } = options;
+  const { autoApprove, refreshOnly, replace, changedOnly } = options;
   const deployments = options.deployment && [...new Set(options.deployment)];
-  const request = { configurationId: configuration.id, operation, deployments, autoApprove, refreshOnly, replace };
+  const request = { configurationId: configuration.id, operation, deployments, autoApprove, refreshOnly, replace, changedOnly };
   const followers = await session.start(async () => (await client.startRuns(stack, request)).runs);
   return { session, followers, warnings: configuration.diagnostics };
 }

@@ -13,6 +13,7 @@ interface SetOptions {
   applyPool?: string;
   componentInSubject?: boolean;
   separateApprover?: boolean;
+  changedOnly?: boolean;
   driftEvery?: string;
 }
 
@@ -23,12 +24,13 @@ export async function listStacks(terminal: Terminal): Promise<void> {
 
 export async function setStack(terminal: Terminal, options: SetOptions): Promise<void> {
   const name = stackName(options);
-  const { engine, project, pool, applyPool, componentInSubject, separateApprover, driftEvery } = options;
+  const { engine, project, pool, applyPool, componentInSubject, separateApprover, changedOnly, driftEvery } = options;
   const settings = {
     project,
     pool,
     componentInSubject,
     separateApprover,
+    changedOnly,
     engine: engine === 'any' ? null : engine,
     applyPool: applyPool === '' ? null : applyPool,
     driftInterval: driftEvery === undefined ? undefined : parseInterval(driftEvery),
@@ -50,10 +52,11 @@ function stackTable(stacks: readonly Stack[]): string[] {
   return table(['NAME', 'PROJECT', 'ENGINE', 'POOL', 'APPLY POOL', 'NOTE'], rows, 'There are no stacks.');
 }
 
-function notesOn({ componentInSubject, separateApprover, driftInterval, readers }: Stack): string {
+function notesOn({ componentInSubject, separateApprover, changedOnly, driftInterval, readers }: Stack): string {
   const notes = [
     componentInSubject && 'component in subject',
     separateApprover && 'separate approver',
+    changedOnly && 'git plans only what changed',
     driftInterval && `drift check every ${formatInterval(driftInterval)}`,
     readers.length > 0 && `read by ${readers.join(', ')}`,
   ];

@@ -114,6 +114,8 @@ function addStackCommands(program: Command, define: Define): void {
         .option('--no-component-in-subject', 'leave it out')
         .option('--separate-approver', 'require an approver other than the author')
         .option('--no-separate-approver', 'let authors and rules approve')
+        .option('--changed-only', 'let the runs that git starts plan only what changed')
+        .option('--no-changed-only', 'let them plan everything')
         .option('--drift-every <interval>', 'check for drift this often, such as 30m, 6h or 1d; "off" for never'),
     )
     .handler(load('setStack'));

@@ -22,11 +22,12 @@ function outcomeText(run: Run): string {
   return `${statusText(run.status)}, ${imported}${counts}`;
 }
 
-export function operationOf({ operation, mode, destroy, replace }: RunSummary): string {
+export function operationOf({ operation, mode, destroy, replace, changedOnly }: RunSummary): string {
   if (mode === 'push') return 'state push';
   if (mode === 'drift') return 'drift check';
   if (mode === 'refresh-only') return `${operation} (refresh-only)`;
   if (replace.length > 0) return `${operation} (replace)`;
+  if (changedOnly) return `${operation} (changed only)`;
   return destroy && operation !== 'destroy' ? `${operation} (destroy)` : operation;
 }
 

@@ -36,12 +36,13 @@ export function StackPage({ name }: { name: string }): ReactNode {
 }
 
 function Settings({ stack }: { stack: Stack }): ReactNode {
-  const { project, engine, pool, applyPool, separateApprover, driftInterval, readers } = stack;
+  const { project, engine, pool, applyPool, separateApprover, changedOnly, driftInterval, readers } = stack;
   const facts = {
     Project: project,
     Engine: engine ? engineTitle({ name: engine }) : 'Each deployment keeps the one that first applied it',
     Workers: applyPool ? `Plans on pool ${pool}, applies on pool ${applyPool}` : `Pool ${pool}`,
     Approval: separateApprover ? "By someone other than the run's author" : 'By anyone with the approve role',
+    'Runs from git': changedOnly ? 'Plan only what changed' : 'Plan every component',
     'Drift checks': driftInterval ? `Every ${duration(driftInterval * 1000)}` : 'Not scheduled',
     'Outputs read by': readers.includes(EVERY_STACK) ? 'Every stack' : readers.join(', ') || 'No other stack',
   };

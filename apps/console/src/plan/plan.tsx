@@ -1,7 +1,7 @@
 import { CircleCheck, Hourglass } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { isFinal, type RoundPlan, type Run } from '#contracts';
-import { otherEffects } from '#diff';
+import { omittedText, otherEffects } from '#diff';
 import { usePlan } from '../api/queries.js';
 import { Notice } from '../ui/notice.js';
 import { Section } from '../ui/page.js';
@@ -18,6 +18,7 @@ export function Plan({ run }: { run: Run }): ReactNode {
   const round = rounds.find((each) => String(each) === asked) ?? run.rounds;
   const query = usePlan(run, round);
   const effects = query.data ? otherEffects(query.data) : [];
+  const omitted = query.data && omittedText(query.data);
   const tools = (
     <>
       {query.data && <Counts counts={query.data.counts} />}
@@ -44,6 +45,7 @@ export function Plan({ run }: { run: Run }): ReactNode {
     <Section title={run.mode === 'drift' ? 'Findings' : 'Changes'} tools={tools}>
       <Approved run={run} round={round} />
       {effects.length > 0 && <p>Besides changes to resources: {effects.join(', ')}.</p>}
+      {omitted && <p>This plan did not look at {omitted}.</p>}
       {round < run.rounds && run.status === 'awaiting_approval' && (
         <Notice tone="warning">This is an earlier round. Round {run.rounds} is the one that waits for approval.</Notice>
       )}

@@ -27,6 +27,7 @@ export function RunDetails({ run }: { run: Run }): ReactNode {
     Finished: run.finishedAt && <ExactTime at={run.finishedAt} />,
     Engine: run.engine && engineTitle(run.engine),
     Approval: run.autoApprove && 'Given in advance, for every round',
+    Planned: run.changedOnly && 'Only the components whose code or inputs changed',
     'Asked to replace': run.replace.length > 0 && <Code>{run.replace.join(', ')}</Code>,
   };
   return (

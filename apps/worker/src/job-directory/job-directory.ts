@@ -2,9 +2,6 @@ import { join, resolve, sep } from 'node:path';
 import { ROOT_MODULE } from '#contracts';
 import { EngineLayout } from '#engine';
 
-// Modules write to places such as `${path.module}/../../../tmp`. Saved plans depend on this path, so it never changes.
-const NESTING = '1/2/3/4/5/6/upload';
-
 /** The paths in one job's directory. */
 export class JobDirectory {
   /** All that modules may read and write. What a plan changes here is carried to its apply. */
@@ -24,7 +21,7 @@ export class JobDirectory {
     seenAt = path,
   ) {
     this.sources = join(path, 'sources');
-    this.upload = join(this.sources, NESTING);
+    this.upload = join(this.sources, ROOT_MODULE.upload);
     const root = this.#within(this.upload, join(stackDirectory, ROOT_MODULE.folder));
     this.own = join(path, 'private');
     this.scratch = join(path, 'tmp');

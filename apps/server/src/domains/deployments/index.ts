@@ -8,8 +8,9 @@ export {
 } from './deployment-store.js';
 export { DeploymentsModule } from './deployments.module.js';
 export { type DueDeployment, claimDriftPeriod, dueForDriftCheck } from './drift-periods.js';
+export { FingerprintStore } from './fingerprint-store.js';
 export { type HoldCause, Holds } from './holds.js';
-export { InstanceRecords } from './instance-records.js';
+export { type InstanceRecord, InstanceRecords } from './instance-records.js';
 export { checkPush } from './push-checks.js';
 export {
   type CheckedState,

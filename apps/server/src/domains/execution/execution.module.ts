@@ -18,6 +18,7 @@ import { RunTransactions } from './machine/run-transactions.js';
 import { RunWaker } from './machine/run-waker.js';
 import { Admission } from './phases/admission.js';
 import { Applying } from './phases/applying.js';
+import { ChangeTracker } from './phases/change-tracker.js';
 import { OutsideValues } from './phases/outside-values.js';
 import { Planning } from './phases/planning.js';
 import { PublishedPreview } from './phases/published-preview.js';
@@ -46,6 +47,7 @@ const MACHINE = [RunCreator, RunEffects, RunTransactions, RunWaker];
 const PHASES = [
   Admission,
   Applying,
+  ChangeTracker,
   OutsideValues,
   Planning,
   PublishedPreview,

@@ -15,7 +15,7 @@ import {
 } from '../../platform/index.js';
 import { ArchiveStore, lockArchives } from './archive-store.js';
 import type { FetchedSources } from './fetched-sources.js';
-import type { FrozenSource } from './frozen-sources.js';
+import { type FrozenPackage, type FrozenSource, packagesOf } from './frozen-sources.js';
 import { loadPacked } from './load-packed.js';
 import { refuseIfRemoved } from './removed.js';
 
@@ -31,6 +31,7 @@ export interface StoredConfiguration {
   stackId: string;
   archiveId: string;
   stackDirectory: string;
+  packages: FrozenPackage[];
   configuration: Configuration;
   warnings: Diagnostic[];
   author: string;
@@ -130,16 +131,17 @@ export class ConfigurationStore {
     if (!row) throw new ProblemError('not_found', `There is no configuration ${id}.`);
     refuseIfRemoved(row);
     const { stackId, archiveId, directory: stackDirectory, author, speculative } = row;
+    const frozen = this.remoteSourcesOf(row);
 
     const { configuration, diagnostics, bytes } = await loadPacked({
       upload: await this.archives.open(archiveId),
       directory: stackDirectory,
-      frozen: this.remoteSourcesOf(row),
+      frozen,
       openArchive: (source) => this.archives.open(source),
     });
     const warnings = diagnostics.filter(({ severity }) => severity === 'warning');
     const authorDeployments = row.authorDeployments.length > 0 ? row.authorDeployments : undefined;
     const authorship = { author, speculative, authorDeployments };
-    return { stored: { id, stackId, archiveId, stackDirectory, configuration, warnings, ...authorship }, bytes };
+    return { stored: { id, stackId, archiveId, stackDirectory, packages: packagesOf(frozen), configuration, warnings, ...authorship }, bytes };
   }
 }

@@ -4,6 +4,7 @@ import { ConfigurationFiles } from './configuration-files.js';
 import { ConfigurationRetention } from './configuration-retention.js';
 import { ConfigurationStore } from './configuration-store.js';
 import { ConfigurationsService } from './configurations.service.js';
+import { SourceManifests } from './source-manifests.js';
 import { StackLinks } from './stack-links.js';
 import { StacksService } from './stacks.service.js';
 
@@ -14,6 +15,7 @@ import { StacksService } from './stacks.service.js';
     ConfigurationRetention,
     ConfigurationsService,
     ConfigurationStore,
+    SourceManifests,
     StackLinks,
     StacksService,
   ],
@@ -23,6 +25,7 @@ import { StacksService } from './stacks.service.js';
     ConfigurationRetention,
     ConfigurationsService,
     ConfigurationStore,
+    SourceManifests,
     StackLinks,
     StacksService,
   ],

@@ -87,6 +87,16 @@ export class Variables {
     return new Map(row.variables.map((variable) => [variable.key, new Ephemeral(this.#open(variable, forApply))]));
   }
 
+  /** For each key, a text that changes whenever either of its values is set. */
+  async revisions(
+    tx: Transaction,
+    { variableSet, category }: Pick<StoreBlock, 'variableSet' | 'category'>,
+  ): Promise<{ key: string; revision: string }[]> {
+    const select = { setId: true, key: true, updatedAt: true };
+    const rows = await tx.variable.findMany({ where: { set: variableSet, category }, select });
+    return rows.map(({ setId, key, updatedAt }) => ({ key, revision: `${setId} ${category} ${updatedAt.getTime()}` }));
+  }
+
   #open(variable: VariableRow, forApply: boolean): Value {
     const applyValue = forApply ? this.sealer.open(APPLY_VALUE, variable) : undefined;
     return applyValue ?? this.sealer.open(VALUE, variable);

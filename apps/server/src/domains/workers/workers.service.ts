@@ -37,10 +37,10 @@ export class WorkersService {
   ) {}
 
   async register(scope: WorkerScope, id: string, registration: Registration): Promise<Subscription> {
-    const { name, pool, engines } = registration;
+    const { name, pool, engines, providerSupply = '' } = registration;
     refuseOtherPool(scope, pool);
     const operations = operationsOf(scope, registration);
-    const facts = { name, pool, engines, operations, token: scope.name };
+    const facts = { name, pool, engines, operations, providerSupply, token: scope.name };
     const isNews = await this.db.$transaction(async (tx) => {
       const known = await tx.worker.findUnique({ where: { id } });
       if (known && known.token !== scope.name)
@@ -81,6 +81,13 @@ export class WorkersService {
       _count: true,
     });
     return groups.map(({ pool, _count }) => ({ pool, count: _count }));
+  }
+
+  /** Changes whenever the pool's live workers may choose another package for a provider that a stack does not lock. */
+  async providerSupply(db: Transaction, pool: string): Promise<string> {
+    const where = { pool, lastSeenAt: { gt: liveSince() } };
+    const rows = await db.worker.findMany({ where, select: { providerSupply: true } });
+    return [...new Set(rows.map((row) => row.providerSupply))].sort().join();
   }
 
   /** Each release that some live worker of the pool can run for such a job, once. */

@@ -111,9 +111,9 @@ export class CommitRunner {
   }
 
   async #orderFor(tx: Transaction, { key, connection }: TrackedRef): Promise<RunOrder> {
-    const order = { origin: 'commit', author: authorOf(connection) } as const;
-    if (key.pullRequest !== BRANCH) return { ...order, kind: 'plan' };
     const stack = await this.stacks.byId(tx, connection.stackId);
+    const order = { origin: 'commit', author: authorOf(connection), changedOnly: stack.changedOnly } as const;
+    if (key.pullRequest !== BRANCH) return { ...order, kind: 'plan' };
     return { ...order, kind: 'apply', autoApprove: connection.autoApprove && allowsAutoApprove(stack) };
   }
 }

@@ -9,7 +9,7 @@ import {
   type RunEvent,
   type RunStatus,
 } from '#contracts';
-import type { RunSetting } from '#planner';
+import type { RunEnvironment, RunSetting } from '#planner';
 import {
   decide,
   type Effect,
@@ -98,13 +98,18 @@ export class OpenRun {
     };
   }
 
+  /** A run that an earlier release started has none. */
+  get environment(): RunEnvironment | undefined {
+    return this.#pins().environment;
+  }
+
   change(changes: Changes): void {
     Object.assign(this.#changes, changes);
     Object.assign(this.row, changes);
   }
 
-  pin(values: Omit<PinnedValues, 'planTime'>): void {
-    this.#storePins({ ...values, planTime: engineTime(now()) });
+  pin(values: Omit<PinnedValues, 'planTime'>, environment: RunEnvironment): void {
+    this.#storePins({ ...values, environment, planTime: engineTime(now()) });
   }
 
   /** The first call fixes it for the run, since a later round does not plan again what an earlier one applied. */

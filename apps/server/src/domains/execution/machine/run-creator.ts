@@ -39,6 +39,7 @@ export interface RunOrder {
   readonly kind: RunKind;
   readonly origin: RunOrigin;
   readonly autoApprove?: boolean;
+  readonly changedOnly?: boolean;
   /** None if a change upstream or the schedule is the cause. */
   readonly author?: string;
   /** A `RequestDigest`. Its repeat is given the runs that the first request made. */
@@ -90,7 +91,7 @@ export class RunCreator {
   }
 
   #rowFor({ name, source, deleted, replace = [], push }: RunTarget, order: RunOrder, batch: string): NewRun {
-    const { origin, author, request, autoApprove = false } = order;
+    const { origin, author, request, autoApprove = false, changedOnly = false } = order;
     const id = newId('run');
     const kind = deleted ? retiringKind(order.kind) : order.kind;
     const block = source.configuration.deployments.deployments.get(name);
@@ -103,6 +104,7 @@ export class RunCreator {
       request: request ?? null,
       configurationId: source.id,
       replace,
+      changedOnly: changedOnly && !destroys(kind, block),
       pushed: push ? this.sealer.seal(RUN_PUSHED, { id }, push) : null,
       destroy: destroys(kind, block),
       autoApprove: autoApprove && keepsAutoApprove(kind),
@@ -121,6 +123,7 @@ type NewRun = Pick<
   | 'request'
   | 'configurationId'
   | 'replace'
+  | 'changedOnly'
   | 'pushed'
   | 'destroy'
   | 'autoApprove'
@@ -129,7 +132,7 @@ type NewRun = Pick<
 >;
 
 function detailsOf(
-  { id, kind, configurationId, replace, destroy, autoApprove }: NewRun,
+  { id, kind, configurationId, replace, changedOnly, destroy, autoApprove }: NewRun,
   deployment: string,
 ): AuditEntry['details'] {
   const { operation, mode } = RUN_KINDS[kind];
@@ -140,6 +143,7 @@ function detailsOf(
     operation,
     mode: mode === 'normal' ? undefined : mode,
     replace: replace.length > 0 ? replace : undefined,
+    changedOnly: changedOnly || undefined,
     destroy,
     autoApprove,
   };

@@ -6,6 +6,7 @@ import { isStopping, type RoundOutcome } from '#runs';
 import { DeploymentStore, InstanceRecords } from '../../deployments/index.js';
 import type { OpenRun } from '../machine/open-run.js';
 import { Rounds } from '../store/rounds.js';
+import { ChangeTracker } from './change-tracker.js';
 import { Publishing } from './publishing.js';
 import { RunJobs } from './run-jobs.js';
 import { UnappliedPlans } from './unapplied-plans.js';
@@ -15,6 +16,7 @@ import { UnappliedPlans } from './unapplied-plans.js';
 export class Applying {
   constructor(
     private readonly jobs: RunJobs,
+    private readonly changes: ChangeTracker,
     private readonly rounds: Rounds,
     private readonly plans: UnappliedPlans,
     private readonly publishing: Publishing,
@@ -31,7 +33,9 @@ export class Applying {
       destroy: row.destroy,
     });
     if (traits.appliesConfiguration && !row.destroy) await this.publishing.subscribe(run);
-    await this.plans.storeUnchanged(run, await this.rounds.schedule(tx, row.id, row.round), await this.jobs.load(run));
+    const schedule = await this.rounds.schedule(tx, row.id, row.round);
+    await this.changes.applying(run, schedule);
+    await this.plans.storeUnchanged(run, schedule, await this.jobs.load(run));
   }
 
   async advance(run: OpenRun): Promise<void> {
@@ -52,6 +56,7 @@ export class Applying {
 
     const dropped = done.filter(({ action }) => action === 'drop').map(({ component }) => component);
     await this.records.drop(tx, row.deploymentId, dropped);
+    await this.changes.applied(run, done, jobs);
     if (outcome.kind !== 'applied')
       return this.#endRound(run, outcome.kind === 'unfinished' ? 'deferred' : 'incomplete', done);
     await this.#recordSuccess(run, outcome.outputs);
@@ -72,7 +77,7 @@ export class Applying {
     await run.send({ type: 'endRound', outcome, deferred });
     if (run.status !== 'planning') return;
     // The next round starts from what this one has stored.
-    report.settled.push(...done.map(({ component }) => component));
+    report.settled.push(...done.filter(({ action }) => action !== 'leave').map(({ component }) => component));
     row.deployment = await this.deployments.lockRow(tx, row.deploymentId);
     run.change({ baseRevision: row.deployment.revision });
   }

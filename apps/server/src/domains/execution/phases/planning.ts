@@ -13,6 +13,7 @@ import { DeploymentStore, InstanceRecords } from '../../deployments/index.js';
 import type { OpenRun } from '../machine/open-run.js';
 import type { Jobs } from '../store/job-store.js';
 import { Rounds } from '../store/rounds.js';
+import { ChangeTracker } from './change-tracker.js';
 import { PublishedPreview } from './published-preview.js';
 import { Pushing } from './pushing.js';
 import { RunJobs } from './run-jobs.js';
@@ -22,6 +23,7 @@ import { RunJobs } from './run-jobs.js';
 export class Planning {
   constructor(
     private readonly jobs: RunJobs,
+    private readonly changes: ChangeTracker,
     private readonly deployments: DeploymentStore,
     private readonly records: InstanceRecords,
     private readonly rounds: Rounds,
@@ -34,10 +36,12 @@ export class Planning {
     if (run.facts.isStale) return run.send({ type: 'stateChange' });
 
     const jobs = await this.jobs.load(run);
+    const stored = await this.records.present(tx, row.deploymentId);
     const round = {
       number: row.round,
       jobs,
-      stored: await this.records.present(tx, row.deploymentId),
+      stored,
+      tracking: await this.changes.tracking(run, stored),
       settled: new Set(report.settled),
       storedOutputs: this.deployments.outputsOf(row.deployment),
       replace: replacementsByComponent(row.replace),
@@ -48,6 +52,7 @@ export class Planning {
       mode === 'normal' ? planRound(run.setting, round) : refreshRound(run.setting, round, mode);
     run.show(components);
     run.note(`plan ${row.round}`, diagnostics);
+    if (outcome.kind !== 'pending') await this.changes.planned(run, stored, jobs);
     if (outcome.kind === 'planned') return this.#conclude(run, outcome, jobs);
     if (outcome.kind === 'failed') return run.send({ type: 'fail' });
     await this.jobs.dispatch(run, requests, jobs);

@@ -4,6 +4,7 @@ import { obstacleToPlanning } from '#runs';
 import { ENGINE_TITLES } from '#stacks';
 import type { OpenRun } from '../machine/open-run.js';
 import { Admission } from './admission.js';
+import { ChangeTracker } from './change-tracker.js';
 import { chooseEngine } from './engine-choice.js';
 import { OutsideValues } from './outside-values.js';
 import { Publishing } from './publishing.js';
@@ -14,6 +15,7 @@ import { poolFor, RunJobs } from './run-jobs.js';
 export class Starting {
   constructor(
     private readonly admission: Admission,
+    private readonly changes: ChangeTracker,
     private readonly jobs: RunJobs,
     private readonly outside: OutsideValues,
     private readonly publishing: Publishing,
@@ -38,7 +40,7 @@ export class Starting {
     run.note('start', [...choice.diagnostics, ...engineErrors, ...diagnostics]);
     if (choice.kind === 'refused' || hasErrors([...engineErrors, ...diagnostics])) return run.send({ type: 'fail' });
 
-    run.pin(pinned);
+    run.pin(pinned, await this.changes.environment(run, choice.engine));
     const { name: engineName, version: engineVersion } = choice.engine;
     run.change({ engineName, engineVersion, baseRevision: row.deployment.revision });
     await run.send({ type: 'start' });

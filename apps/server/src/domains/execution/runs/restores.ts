@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { ALL_RUN_KINDS, RUN_KINDS } from '#runs';
 import { audit, Database, DatabaseLocation, Logger, SYSTEM } from '../../../platform/index.js';
-import { DeploymentStore } from '../../deployments/index.js';
+import { DeploymentStore, FingerprintStore } from '../../deployments/index.js';
 import { RunTransactions } from '../machine/run-transactions.js';
 import { RunStore } from '../store/run-store.js';
 
@@ -16,6 +16,7 @@ export class Restores {
     private readonly runs: RunStore,
     private readonly transactions: RunTransactions,
     private readonly deployments: DeploymentStore,
+    private readonly fingerprints: FingerprintStore,
     private readonly logger: Logger,
   ) {
     this.#location = new DatabaseLocation(db);
@@ -39,6 +40,7 @@ export class Restores {
     const runs = (await this.runs.unfinished(this.db, { kind: { in: kinds } })).toReversed();
     await this.deployments.markAllRestored();
     for (const id of runs) await this.transactions.sendUnlessFinished(id, { type: 'restore' });
+    await this.fingerprints.clearAll(this.db);
     await audit(this.db, { actor: SYSTEM, action: 'database.restored', details: { runs } });
     await this.#location.accept();
     this.logger.warn({ runs }, 'The database was restored or moved, so the applies that it had waiting do not go on');

@@ -84,6 +84,7 @@ export class RunStarter {
       kind,
       origin: 'request',
       autoApprove,
+      changedOnly: request.changedOnly,
       author: caller.actor,
       request: digest,
     });

@@ -7,6 +7,7 @@ import {
   type ResourceAtRisk,
   type UsedProvider,
 } from '#contracts';
+import type { RunEnvironment } from '#planner';
 import type { RunKind } from '#runs';
 import { type Prisma, type RunRow, sealedColumn, Sealer, type Transaction } from '../../../platform/index.js';
 import type { Push } from '../../deployments/index.js';
@@ -28,6 +29,7 @@ export const RUN_REPORT = sealedColumn('Run', 'report').json<RunReport>();
 /** What stays the same through all rounds of a run. */
 export interface RunPins extends Omit<PinnedValues, 'planTime'> {
   readonly planTime?: string;
+  readonly environment?: RunEnvironment;
   readonly moment?: ApplyMoment;
 }
 
