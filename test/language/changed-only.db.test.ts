@@ -50,7 +50,10 @@ it('plans everything by default, and refuses the flag for a destroy', async () =
 
 it('plans after a restored state, a failed check and a change of the subject, until the next apply', async () => {
   let failing = false;
-  const stack = await appliedStack(FILES, ({ task }) => failing && task.rootModule.files[0]!.text.includes('"c"') && 'fail');
+  const stack = await appliedStack(
+    FILES,
+    ({ task }) => failing && task.rootModule.files[0]!.text.includes('"c"') && 'fail',
+  );
   const { client, deployment } = stack;
   const [version] = await collect(client.stateVersions(deployment, 'component.b'));
   await client.restoreState(deployment, version!.id);

@@ -121,39 +121,43 @@ function findingsOf(run: Run) {
   return { changes: changesOf(run), components: components.map(({ component: name, status }) => `${name} ${status}`) };
 }
 
-it(`finds the same changes as a full plan, over ${STEPS} steps of seed ${SEED}`, { timeout: 120_000 + STEPS * 30_000 }, async () => {
-  const stack = await daemon.stack();
-  const { client } = stack;
-  await client.createVariableSet({ name: 'edits', readers: [stack.name] });
-  const set = (key: string, version = 0) =>
-    client.setVariable({ set: 'edits', category: 'terraform', key }, { value: `v${version}` });
-  await Promise.all([set('stable'), set('secret')]);
-  const versions: Versions = {};
-  applied(await stack.apply(filesOf(versions)));
+it(
+  `finds the same changes as a full plan, over ${STEPS} steps of seed ${SEED}`,
+  { timeout: 120_000 + STEPS * 30_000 },
+  async () => {
+    const stack = await daemon.stack();
+    const { client } = stack;
+    await client.createVariableSet({ name: 'edits', readers: [stack.name] });
+    const set = (key: string, version = 0) =>
+      client.setVariable({ set: 'edits', category: 'terraform', key }, { value: `v${version}` });
+    await Promise.all([set('stable'), set('secret')]);
+    const versions: Versions = {};
+    applied(await stack.apply(filesOf(versions)));
 
-  const sequence = steps(shuffler(SEED));
-  let omitted = 0;
-  for (let step = 1; step <= STEPS; step++) {
-    const edits = sequence.next().value;
-    for (const edit of edits) versions[edit] = step;
-    if (edits.includes('stable variable')) await set('stable', step);
-    if (edits.includes('ephemeral variable')) await set('secret', step);
+    const sequence = steps(shuffler(SEED));
+    let omitted = 0;
+    for (let step = 1; step <= STEPS; step++) {
+      const edits = sequence.next().value;
+      for (const edit of edits) versions[edit] = step;
+      if (edits.includes('stable variable')) await set('stable', step);
+      if (edits.includes('ephemeral variable')) await set('secret', step);
 
-    const files = filesOf(versions);
-    const quick = await stack.run(files, { changedOnly: true });
-    const full = await stack.plan(files);
-    expect(findingsOf(quick), `step ${step}: ${edits.join(', ')}`).toEqual(findingsOf(full));
-    omitted += full.components.length - quick.components.length;
+      const files = filesOf(versions);
+      const quick = await stack.run(files, { changedOnly: true });
+      const full = await stack.plan(files);
+      expect(findingsOf(quick), `step ${step}: ${edits.join(', ')}`).toEqual(findingsOf(full));
+      omitted += full.components.length - quick.components.length;
 
-    const breakage = BREAKAGES.find((edit) => edits.includes(edit));
-    expect(full.status).toBe(breakage ? 'failed' : 'planned');
-    if (quick.status === 'awaiting_approval') applied(await approve(client, quick));
-    if (breakage) delete versions[breakage];
-    if (breakage === 'ephemeral variable') {
-      await set('secret');
-      // Setting it back is a change too, which would hide the next edit.
-      applied(await stack.run(filesOf(versions), { changedOnly: true }));
+      const breakage = BREAKAGES.find((edit) => edits.includes(edit));
+      expect(full.status).toBe(breakage ? 'failed' : 'planned');
+      if (quick.status === 'awaiting_approval') applied(await approve(client, quick));
+      if (breakage) delete versions[breakage];
+      if (breakage === 'ephemeral variable') {
+        await set('secret');
+        // Setting it back is a change too, which would hide the next edit.
+        applied(await stack.run(filesOf(versions), { changedOnly: true }));
+      }
     }
-  }
-  expect(omitted).toBeGreaterThanOrEqual(STEPS / 2);
-});
+    expect(omitted).toBeGreaterThanOrEqual(STEPS / 2);
+  },
+);

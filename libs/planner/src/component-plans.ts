@@ -138,7 +138,11 @@ export class ComponentPlans {
     const component = formatAddress(instance.address);
     const stored = this.state.stored.get(component);
     const recordedInputs = stored?.inputs;
-    const { outputs, reached: _, ...compiled } = compileComponent(facts, {
+    const {
+      outputs,
+      reached: _,
+      ...compiled
+    } = compileComponent(facts, {
       instance,
       mode,
       stateProviders: providers ?? stored?.providers ?? [],

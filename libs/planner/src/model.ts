@@ -76,9 +76,13 @@ interface ComponentSpec {
 
 export type JobSpec =
   | { readonly kind: 'evaluate'; readonly compiled: Compiled; readonly questions: readonly string[] }
-  | (ComponentSpec & { readonly kind: 'plan'; readonly save: boolean; readonly replace?: readonly string[];
-/** The instance's fingerprint, but for the upstream outputs. */
-readonly draft?: string })
+  | (ComponentSpec & {
+      readonly kind: 'plan';
+      readonly save: boolean;
+      readonly replace?: readonly string[];
+      /** The instance's fingerprint, but for the upstream outputs. */
+      readonly draft?: string;
+    })
   | (ComponentSpec & {
       readonly kind: 'apply';
       readonly lateValues: string;

@@ -34,7 +34,15 @@ export function orderSteps(planned: readonly PlannedStep[], stored: ReadonlyMap<
   return dependenciesFirst(steps.keys(), edges).flatMap((component) => {
     const step = steps.get(component);
     return step
-      ? [{ component, action: step.action, uses: step.uses, dependencies: step.dependencies, after: [...edges(component)] }]
+      ? [
+          {
+            component,
+            action: step.action,
+            uses: step.uses,
+            dependencies: step.dependencies,
+            after: [...edges(component)],
+          },
+        ]
       : [];
   });
 }

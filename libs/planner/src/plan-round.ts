@@ -7,7 +7,14 @@ import { Findings } from './findings.js';
 import { chainLengths, dependenciesFirst } from './graph.js';
 import { expand } from './instances.js';
 import { JobBoard } from './job-board.js';
-import { type DeploymentState, isUnfinished, type JobRequest, type RoundJobs, type RunSetting, type Schedule } from './model.js';
+import {
+  type DeploymentState,
+  isUnfinished,
+  type JobRequest,
+  type RoundJobs,
+  type RunSetting,
+  type Schedule,
+} from './model.js';
 import { deferredRemovals, orderSteps, type PlannedStep } from './ordering.js';
 import { requireReplaced } from './replacements.js';
 import { describeRound, outputChanges } from './round-plan.js';
@@ -66,7 +73,9 @@ class PlanningPass {
     for (const component of this.round.stored.keys()) this.#planStored(component, live.has(component));
     const outputs = this.run.destroy
       ? []
-      : this.#findings.try(undefined, () => plannedStackOutputs(this.#plans.planned, this.round, this.#board, this.#plans.omissions));
+      : this.#findings.try(undefined, () =>
+          plannedStackOutputs(this.#plans.planned, this.round, this.#board, this.#plans.omissions),
+        );
 
     const requests = this.#board.requests(this.#chainLengthOf);
     const pending = requests.length > 0 || [...this.round.jobs.values()].some(isUnfinished);
@@ -194,7 +203,10 @@ class PlanningPass {
       kind: 'planned',
       schedule,
       outputs: deferred.length === 0 ? outputs : undefined,
-      plan: { ...describeRound(number, schedule, jobs, outputs ? outputChanges(storedOutputs, outputs) : []), omitted: this.#omitted },
+      plan: {
+        ...describeRound(number, schedule, jobs, outputs ? outputChanges(storedOutputs, outputs) : []),
+        omitted: this.#omitted,
+      },
     };
   }
 }

@@ -77,7 +77,15 @@ async function startAndFollow(terminal: Terminal, operation: Operation, options:
 
   const { autoApprove, refreshOnly, replace, changedOnly } = options;
   const deployments = options.deployment && [...new Set(options.deployment)];
-  const request = { configurationId: configuration.id, operation, deployments, autoApprove, refreshOnly, replace, changedOnly };
+  const request = {
+    configurationId: configuration.id,
+    operation,
+    deployments,
+    autoApprove,
+    refreshOnly,
+    replace,
+    changedOnly,
+  };
   const followers = await session.start(async () => (await client.startRuns(stack, request)).runs);
   return { session, followers, warnings: configuration.diagnostics };
 }

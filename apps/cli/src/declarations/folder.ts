@@ -54,13 +54,20 @@ function addDeployCommands(program: Command, define: Define): void {
     '--refresh-only',
     'only bring states and outputs up to date with what exists',
   ).conflicts('replace');
-  const changedOnly = new Option('--changed-only', 'plan only the components whose code or inputs changed').conflicts('refreshOnly');
+  const changedOnly = new Option('--changed-only', 'plan only the components whose code or inputs changed').conflicts(
+    'refreshOnly',
+  );
   const markdown = new Option('--markdown', 'print the plans as Markdown, and progress to standard error').conflicts(
     'json',
   );
   define(program, 'plan [dir]', 'Show what an apply would change')
     .flags((command) =>
-      inDeployments(command).addOption(detailedExitcode).addOption(replace).addOption(refreshOnly).addOption(changedOnly).addOption(markdown),
+      inDeployments(command)
+        .addOption(detailedExitcode)
+        .addOption(replace)
+        .addOption(refreshOnly)
+        .addOption(changedOnly)
+        .addOption(markdown),
     )
     .handler(load('plan'));
   define(program, 'apply [dir]', 'Plan, ask for approval, and apply')
@@ -70,7 +77,7 @@ function addDeployCommands(program: Command, define: Define): void {
         .addOption(autoApprove)
         .addOption(replace)
         .addOption(refreshOnly)
-.addOption(changedOnly),
+        .addOption(changedOnly),
     )
     .handler(load('apply'));
   define(program, 'destroy [dir]', 'Destroy everything in the deployments')

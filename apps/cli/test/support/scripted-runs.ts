@@ -33,7 +33,15 @@ class ScriptedRun {
     const start = { status: 'queued', reason: null, rounds: 0, engine: null, createdAt, finishedAt: null } as const;
     const request = { configurationId: 'c', operation: 'apply', destroy: false, autoApprove: false } as const;
     const results = { changed: false, components: [], changes: [], providers: [], diagnostics: [] };
-    const usual = { mode: 'normal' as const, author: null, drifted: false, replace: [], changedOnly: false, approvals: [], atRisk: [] };
+    const usual = {
+      mode: 'normal' as const,
+      author: null,
+      drifted: false,
+      replace: [],
+      changedOnly: false,
+      approvals: [],
+      atRisk: [],
+    };
     this.run = { id, stack: 'shop', deployment, ...request, ...start, ...results, ...usual };
     const creation = resource(['create'], object('create', { name: added(deployment) }));
     Object.assign(api.routes, {

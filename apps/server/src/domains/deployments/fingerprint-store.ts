@@ -32,7 +32,11 @@ export class FingerprintStore {
       select: { id: true, address: true, versionId: true },
     });
     const sealed = rows.map(({ id, address, versionId }) =>
-      this.sealer.seal(FINGERPRINT, { id }, { fingerprint: byComponent.get(address) ?? '', configurationId, versionId }),
+      this.sealer.seal(
+        FINGERPRINT,
+        { id },
+        { fingerprint: byComponent.get(address) ?? '', configurationId, versionId },
+      ),
     );
     await tx.$executeRaw`
       UPDATE "ComponentInstance" i SET fingerprint = given.fingerprint

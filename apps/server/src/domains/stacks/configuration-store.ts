@@ -142,6 +142,18 @@ export class ConfigurationStore {
     const warnings = diagnostics.filter(({ severity }) => severity === 'warning');
     const authorDeployments = row.authorDeployments.length > 0 ? row.authorDeployments : undefined;
     const authorship = { author, speculative, authorDeployments };
-    return { stored: { id, stackId, archiveId, stackDirectory, packages: packagesOf(frozen), configuration, warnings, ...authorship }, bytes };
+    return {
+      stored: {
+        id,
+        stackId,
+        archiveId,
+        stackDirectory,
+        packages: packagesOf(frozen),
+        configuration,
+        warnings,
+        ...authorship,
+      },
+      bytes,
+    };
   }
 }

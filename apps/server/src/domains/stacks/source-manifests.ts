@@ -24,7 +24,8 @@ export class SourceManifests {
     const known = this.#ofConfigurations.get(source);
     if (known) return known;
     const packages: SourceFiles['packages'][number][] = [];
-    for (const { id, name } of source.packages) packages.push({ name, manifest: await this.#ofArchives.forceFetch(id) });
+    for (const { id, name } of source.packages)
+      packages.push({ name, manifest: await this.#ofArchives.forceFetch(id) });
     const upload = await this.#ofArchives.forceFetch(source.archiveId);
     const files = { upload, stackDirectory: source.stackDirectory, packages };
     this.#ofConfigurations.set(source, files);
