@@ -18,7 +18,6 @@ x-stackd: &stackd
   security_opt: ['no-new-privileges:true']
 
 x-shared-settings: &shared-settings
-  STACKD_QUEUE_URL: redis://:${VALKEY_PASSWORD:?see the top of docker-compose.yml}@valkey:6379
   STACKD_WORKER_TOKEN: ${STACKD_WORKER_TOKEN:?see the top of docker-compose.yml}
 
 services:
@@ -52,7 +51,7 @@ services:
         requirepass "$$REDISCLI_AUTH"
         save ""
         END
-    networks: [jobs]
+    networks: [database]
     healthcheck:
       test: [CMD-SHELL, 'valkey-cli ping | grep -q PONG']
       interval: 5s
@@ -66,6 +65,7 @@ services:
       STACKD_PORT: '7420'
       STACKD_PUBLIC_URL: ${STACKD_PUBLIC_URL:?the address at which clouds reach this server}
       STACKD_DATABASE_URL: postgres://stackd:${POSTGRES_PASSWORD}@postgres:5432/stackd
+      STACKD_QUEUE_URL: redis://:${VALKEY_PASSWORD}@valkey:6379
       STACKD_ENCRYPTION_KEY: ${STACKD_ENCRYPTION_KEY:?see the top of docker-compose.yml}
       STACKD_ADMIN_TOKEN: ${STACKD_ADMIN_TOKEN:?see the top of docker-compose.yml}
     # Plain HTTP, for a proxy on this host that ends TLS.
@@ -83,7 +83,7 @@ services:
       interval: 10s
       start_period: 60s
 
-  # Workers run users' code, so they have no key and no route to the database.
+  # Workers run users' code, so they have no key and no route to the database or the queue.
   worker:
     <<: *stackd
     command: [worker]
@@ -105,7 +105,7 @@ services:
     depends_on:
       server: { condition: service_healthy }
     healthcheck:
-      # Its engine, its sandbox, its jobs' networks and its queue. The server has a check of its own.
+      # Its engine, its sandbox and its jobs' networks. The server has a check of its own.
       test: [CMD, env, STACKD_SERVER_URL=, stackd, doctor]
       interval: 60s
 

@@ -36,11 +36,12 @@ it.each(Object.keys(services))('checks the health of %s, and does not run it as 
   expect(services[name].user).toMatch(/^(node|postgres|valkey)$/);
 });
 
-it('gives workers no key, no admin token and no route to the database', () => {
-  for (const name of ['POSTGRES_PASSWORD', 'STACKD_ADMIN_TOKEN', 'STACKD_ENCRYPTION_KEY'] as const) {
+it('gives workers no key, no admin token and no route to the database or the queue', () => {
+  for (const name of ['POSTGRES_PASSWORD', 'VALKEY_PASSWORD', 'STACKD_ADMIN_TOKEN', 'STACKD_ENCRYPTION_KEY'] as const) {
     expect(JSON.stringify(services.worker)).not.toContain(variables[name]);
   }
-  expect(Object.keys(services.worker.networks).filter((network) => network in services.postgres.networks)).toEqual([]);
+  const closed = { ...services.postgres.networks, ...services.valkey.networks };
+  expect(Object.keys(services.worker.networks).filter((network) => network in closed)).toEqual([]);
 });
 
 it('deploys the quick start with the same commands and variables, as plain processes', async () => {

@@ -1,10 +1,10 @@
-import { randomBytes } from 'node:crypto';
 import path from 'node:path';
 import { expect, it } from 'vitest';
-import { WORKER_PROTOCOL, type WorkerOperation } from '#contracts';
+import type { WorkerOperation } from '#contracts';
 import { useInstallation } from '../failures/installation.js';
 import { accessTo, collect } from '../support/cli.js';
 import { DrivenStack, oneComponent, until } from '../support/runs.js';
+import { claimOf } from '../support/scripted-worker.js';
 import { writeStackFiles } from '../support/stack-files.js';
 
 const here = useInstallation({ STACKD_LEASE_SECONDS: '60' });
@@ -57,15 +57,12 @@ it("gives speculative code in a plan pool no way to an approver's run", async ()
   const run = await stack.start({ autoApprove: false });
   const job = await until(async () => (await stack.jobs(run))[0]);
   const registration = { name: 'thief', pool: 'plans', engines, sandboxed: true };
-  const claim = (bearer: string, workerId: string) => {
-    const credential = randomBytes(32).toString('hex');
-    const json = { protocol: WORKER_PROTOCOL, workerId, sandboxed: true, credential };
-    return call(bearer, `POST jobs/${job.id}/claim`, json);
-  };
+  const claim = (bearer: string, workerId: string, waitMs: number) =>
+    call(bearer, `POST workers/${workerId}/claims`, claimOf({ pool: 'plans', engines, waitMs }));
 
   expect((await call(stolen, 'PUT workers/thief', registration)).status).toBe(200);
-  for (const workerId of ['thief', plannerId]) expect((await claim(stolen, workerId)).code).toBe('job_not_claimable');
+  for (const workerId of ['thief', plannerId]) expect((await claim(stolen, workerId, 500)).status).toBe(204);
   expect((await call(stolen, `PUT workers/${plannerId}`, registration)).code).toBe('forbidden');
   await call(stolen, `DELETE workers/${plannerId}`);
-  expect((await claim(ordinary.token, plannerId)).status).toBe(200);
+  expect((await claim(ordinary.token, plannerId, 10_000)).jobId).toBe(job.id);
 });

@@ -1,17 +1,18 @@
-import { randomBytes } from 'node:crypto';
 import { decodeJwt } from 'jose';
 import { beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { type Job, WORKER_PROTOCOL, type WorkerOperation } from '#contracts';
+import type { Claim, Job, WorkerOperation } from '#contracts';
 import { JobQueue, queueName } from '#queue';
 import { stackWithIdentity, uniqueName } from './support.js';
 import { accessTo, collect } from '../support/cli.js';
 import { useInProcess } from '../support/in-process.js';
 import { DrivenStack, oneComponent, until } from '../support/runs.js';
-import { SCRIPTED_ENGINE } from '../support/scripted-worker.js';
+import { claimOf, SCRIPTED_ENGINE } from '../support/scripted-worker.js';
 
 const here = useInProcess();
 beforeEach(() => here.startWorker());
 
+/** For a claim that is to get nothing. */
+const BRIEFLY = { waitMs: 300 };
 const FAILED = { outcome: 'failed', diagnostics: [], providers: [] };
 
 const call = (token: string, route: string, json: object = {}) => here.server.callAsWorker(token, route, json);
@@ -28,17 +29,9 @@ async function worker(pool: string, operation: WorkerOperation) {
   return {
     token,
     register: (as = pool, id = name) => call(token, `PUT workers/${id}`, { name, pool: as, engines, sandboxed: true }),
-    async claim({ id }: Job) {
-      const credential = randomBytes(32).toString('hex');
-      return {
-        credential,
-        ...(await call(token, `POST jobs/${id}/claim`, {
-          protocol: WORKER_PROTOCOL,
-          workerId: name,
-          sandboxed: true,
-          credential,
-        })),
-      };
+    async claim(terms?: Partial<Claim>) {
+      const claim = claimOf({ pool, ...terms });
+      return { credential: claim.credential, ...(await call(token, `POST workers/${name}/claims`, claim)) };
     },
   };
 }
@@ -77,26 +70,32 @@ describe('an apply token', () => {
     const queues = await collect(here.server.client.queues());
     expect(queues).toContainEqual({ pool, queued: expect.toSatisfy((count) => count >= 2), running: 0, workers: 2 });
 
-    expect((await applier.claim(plan)).code).toBe('job_not_claimable');
-    const planning = await planner.claim(plan);
+    // The job that checks the deployment's inputs goes first.
+    expect((await planner.claim()).task.kind).toBe('evaluate');
+    const planning = await planner.claim();
+    expect(planning.jobId).toBe(plan.id);
     const asked = { operation: 'apply', kind: 'apply' };
     expect(await secretsOf(plan, planning.credential, asked)).toEqual(['plan', 'for-reading']);
     expect(await secretsOf(apply, planning.credential)).toBe('unauthenticated');
 
     for (const each of [planner, foreigner]) {
-      const { code, credential } = await each.claim(apply);
-      expect(code).toBe('job_not_claimable');
+      const { status, credential } = await each.claim(BRIEFLY);
+      expect(status).toBe(204);
       expect(await secretsOf(apply, credential)).toBe('unauthenticated');
       expect(await secretsOf(apply, each.token)).toBe('unauthenticated');
     }
 
-    const { credential } = await applier.claim(apply);
+    expect((await foreigner.claim({ pool })).code).toBe('forbidden');
+
+    const { credential, jobId } = await applier.claim();
+    expect(jobId).toBe(apply.id);
+    expect((await planner.claim({ credential, repeated: true })).code).toBe('job_not_claimable');
     expect(await secretsOf(apply, credential)).toEqual(['apply', 'for-writing']);
     expect(await secretsOf(apply, planning.credential)).toBe('unauthenticated');
     expect((await call(credential, `POST jobs/${apply.id}/result`, FAILED)).status).toBe(204);
     expect(await secretsOf(apply, credential)).toBe('lease_lost');
     expect((await call(credential, `POST jobs/${apply.id}/state`, { state: '{}' })).code).toBe('lease_lost');
-    expect((await applier.claim(apply)).code).toBe('job_not_claimable');
+    expect((await applier.claim({ credential, repeated: true })).code).toBe('job_not_claimable');
   });
 });
 
@@ -109,11 +108,9 @@ describe('a forged queue message', () => {
 
     const queue = JobQueue.connect(here.server.settings.queueUrl);
     onTestFinished(() => queue.close());
-    const { engines } = (await collect(client.workers())).find((each) => each.pool === 'default')!;
-    for (const engine of engines) {
-      for (const id of ['no-such-job', job.id]) await queue.enqueue(queueName({ pool: 'default', engine }), id, 0);
-    }
-    await expect.poll(() => here.server.output()).toMatch(new RegExp(`${job.id}.*Refused the claim`));
+    const forged = queueName({ pool: 'default', engine: SCRIPTED_ENGINE, operation: 'apply' });
+    await queue.enqueue(forged, ['no-such-job', job.id]);
+    await expect.poll(() => queue.size(forged)).toBe(0);
     expect(await collect(client.jobs(job.runId))).toContainEqual(job);
   });
 });
@@ -130,7 +127,7 @@ describe("a pool's worker token", () => {
   });
 });
 
-it('refuses a speculative job to a worker without a sandbox, whatever its queue told it', async () => {
+it('refuses a speculative job to a worker without a sandbox, whatever it registered as', async () => {
   const { client, url } = here.server;
   await client.createStack({ name: 'forged', pool: 'mixed' });
   const { token } = await client.access.createToken({ name: 'stranger', role: 'plan', stacks: ['forged'] });
@@ -142,10 +139,10 @@ it('refuses a speculative job to a worker without a sandbox, whatever its queue 
   const run = await stack.start({ operation: 'plan', autoApprove: false });
   const job = await until(async () => (await stack.jobs(run))[0]);
 
-  const claim = { protocol: WORKER_PROTOCOL, workerId: 'mixed', credential: randomBytes(32).toString('hex') };
-  const route = `POST jobs/${job.id}/claim`;
-  expect((await call(workerToken, route, { ...claim, sandboxed: false })).code).toBe('job_not_claimable');
-  expect((await call(workerToken, route, { ...claim, sandboxed: true })).status).toBe(200);
+  const claim = (terms: Partial<Claim>) =>
+    call(workerToken, 'POST workers/mixed/claims', claimOf({ pool: 'mixed', ...terms }));
+  expect((await claim({ sandboxed: false, ...BRIEFLY })).status).toBe(204);
+  expect((await claim({ sandboxed: true })).jobId).toBe(job.id);
 });
 
 it('makes no token that is good for speculative jobs and for others', async () => {

@@ -15,7 +15,7 @@ export interface Evidence {
   recorded: string[];
   /** The ids that a stored state had as tainted, which a later run then replaces. */
   tainted: string[];
-  /** How often each apply job was given to a worker. */
+  /** For each apply job, how many of its claims have a log or a journal. */
   applyAttempts: number[];
   /** For each stack, what a plan still finds after the last run. */
   lastRuns: { stack: string; status: string; changesLeft: number }[];

@@ -82,8 +82,11 @@ beforeAll(
     await Promise.all(members.servers.map((server) => server.restart()));
     const lastRuns = await Promise.all(workloads.map(converge));
     const { recoverable, ...history } = await historyOf(workloads);
-    const { rows: jobs } = await withClient(cluster.databaseUrl, (db) => db.query('SELECT kind, attempt FROM "Job"'));
-    const applyAttempts = jobs.filter(({ kind }) => kind === 'apply').map(({ attempt }) => attempt);
+    const { rows: jobs } = await withClient(cluster.databaseUrl, (db) =>
+      db.query(`SELECT kind, attempt,
+        (SELECT count(DISTINCT attempt)::int FROM "JobProgress" WHERE "jobId" = id) AS "heardOf" FROM "Job"`),
+    );
+    const applyAttempts = jobs.filter(({ kind }) => kind === 'apply').map(({ heardOf }) => heardOf);
     evidence = { ...history, marks: world.marks, sightings: stopWatching(), applyAttempts, lastRuns };
 
     if (!process.env.FAULT_COUNT) return;

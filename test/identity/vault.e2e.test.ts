@@ -131,7 +131,7 @@ describe.each([
     const content = sealer.sealAt(`JobArtifact.content:${jobId}/plan`, bundle);
     await db.jobArtifact.create({ data: { jobId, kind: 'plan', content } });
     const queue = JobQueue.connect(queueUrl);
-    await queue.enqueue('planted', jwt, 1).finally(() => queue.close());
+    await queue.enqueue('planted', [jwt]).finally(() => queue.close());
     await fetch(`${server.url}/v1/${jwt}`);
 
     await expect

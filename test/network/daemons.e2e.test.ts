@@ -59,11 +59,11 @@ it('stackd worker closes loopback, and each way out opens it', async () => {
 describe('without pasta', () => {
   const PATH = pathWithout('pasta');
   const REFUSAL = /Network isolation does not work: passt \(pasta\) is not on PATH[^]*--sandbox-network host/;
-  const ofWorker = async () => ({
+  const ofWorker = () => ({
     PATH,
     STACKD_ENGINE: tools.tofu,
     STACKD_DATA_DIR: temporaryDirectory(),
-    STACKD_QUEUE_URL: `redis://127.0.0.1:${await freePort()}`,
+    STACKD_WORKER_TOKEN: 'unused',
   });
 
   it('stackd dev warns once and starts, unless it is told to isolate', async () => {
@@ -74,8 +74,7 @@ describe('without pasta', () => {
   });
 
   it('stackd worker refuses to start, and names the way out', async () => {
-    const server = { STACKD_SERVER_URL: `http://127.0.0.1:${await freePort()}`, STACKD_WORKER_TOKEN: 'unused' };
-    const env = { ...(await ofWorker()), ...server };
+    const env = { ...ofWorker(), STACKD_SERVER_URL: `http://127.0.0.1:${await freePort()}` };
     expect(await stackd(['worker'], { env })).toMatchObject({ status: 1, stderr: expect.stringMatching(REFUSAL) });
     expect(await stackd(['worker', '--sandbox=off', '--sandbox-network=isolated'], { env })).toMatchObject({
       status: 1,
@@ -88,7 +87,7 @@ describe('without pasta', () => {
     { flags: ['--sandbox-network=host'], status: 'skipped' },
     { flags: ['--sandbox=off'], status: 'skipped' },
   ])("stackd doctor $flags finds a worker's network $status", async ({ flags, status }) => {
-    const { json } = await stackd(['doctor', '--json', ...flags], { env: await ofWorker() });
+    const { json } = await stackd(['doctor', '--json', ...flags], { env: ofWorker() });
     expect(json.findings).toContainEqual(expect.objectContaining({ check: 'network', status }));
   });
 });

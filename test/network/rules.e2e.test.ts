@@ -114,14 +114,10 @@ it.each(['127.0.0.1', 'localhost', '10.77.0.1'])('uses a proxy at %s, and nothin
   );
 });
 
-it("is refused at the queue's port, even where the rest is allowed", async () => {
-  await expectOfJob(
-    { queueUrl: 'redis://:secret@queue.test:8001', allow: ['10.77.0.2'] },
-    { reached: [http('10.77.0.2:8002')], refused: [http('10.77.0.2:8001')] },
-  );
+it('is refused at a closed port, even where the rest is allowed', async () => {
   const addresses = ['127.0.0.1', '[::1]', '10.77.0.1'];
   await expectOfJob(
-    { queueUrl: 'postgres://127.0.0.1:8001/queue', allowLoopback: true, allow: ['10.77.0.1'] },
+    { deny: ['localhost:8001', '10.77.0.1:8001'], allowLoopback: true, allow: ['10.77.0.1'] },
     {
       reached: addresses.map((address) => http(`${address}:8002`)),
       refused: [...addresses.map((address) => http(`${address}:8001`)), http('127.0.0.1:8001', '--interface lo')],

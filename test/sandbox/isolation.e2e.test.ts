@@ -91,7 +91,6 @@ describe.concurrent('without bubblewrap', () => {
     const env = {
       PATH: pathWithout('bwrap'),
       STACKD_SERVER_URL: `http://127.0.0.1:${await freePort()}`,
-      STACKD_QUEUE_URL: `redis://127.0.0.1:${await freePort()}`,
       STACKD_WORKER_TOKEN: 'unused',
     };
     const { status, stderr } = await stackd(['worker', '--engine', tools.tofu, '--data-dir', temporaryDirectory()], {

@@ -38,7 +38,6 @@ export async function startCluster({ env: sharedEnv }: { env?: NodeJS.ProcessEnv
   // Holds a folder for each worker, as if it had a host of its own.
   const workDir = temporaryDirectory();
   const common = {
-    STACKD_QUEUE_URL: valkey.url,
     STACKD_WORKER_TOKEN: workerToken,
     // Stand-ins listen there.
     STACKD_ALLOW_NETWORK: 'localhost',
@@ -93,6 +92,7 @@ export async function startCluster({ env: sharedEnv }: { env?: NodeJS.ProcessEnv
       STACKD_PORT: String(port),
       STACKD_PUBLIC_URL: serverUrls[0],
       STACKD_DATABASE_URL: databaseUrl,
+      STACKD_QUEUE_URL: valkey.url,
       STACKD_ENCRYPTION_KEY: encryptionKey,
       STACKD_ADMIN_TOKEN: token,
     };

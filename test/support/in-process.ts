@@ -53,9 +53,8 @@ export function useInProcess({ serverCount = 1, settings: overrides }: Options =
     },
     stack: (settings?: UpdateStack) => createStack(servers[0]!.client, settings),
     /** It stops when the test ends. */
-    async startWorker(script?: WorkerScript) {
-      const { url, settings } = servers[0]!;
-      const worker = await startScriptedWorker({ url, workerToken: WORKER_TOKEN, queueUrl: settings.queueUrl }, script);
+    async startWorker(script?: WorkerScript, { url } = servers[0]!) {
+      const worker = await startScriptedWorker({ url, workerToken: WORKER_TOKEN }, script);
       workers.add(worker);
       onTestFinished(async () => {
         workers.delete(worker);

@@ -1,18 +1,21 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { strFromU8, strToU8, unzipSync, zipSync } from 'fflate';
 import { Parser } from 'tar';
 import {
   type Assignment,
+  type Claim,
   type EngineRelease,
   type JobResult,
+  MAX_CLAIM_WAIT_MS,
   type ResourceChange,
   type Task,
   WORKER_HEARTBEAT_MS,
   WORKER_PROTOCOL,
 } from '#contracts';
 import type { Value } from '#hcl';
-import { JobQueue } from '#queue';
+import { FixedCapacity } from '../../apps/worker/src/claiming/capacity.js';
 
 export const SCRIPTED_ENGINE: EngineRelease = { name: 'terraform', version: '1.15.5' };
 
@@ -33,7 +36,7 @@ export interface WorkerScript {
 
 export type ScriptedWorker = Awaited<ReturnType<typeof startScriptedWorker>>;
 
-/** A call of the worker API. The route is a method and a path, as in `POST jobs/1/claim`. */
+/** A call of the worker API. The route is a method and a path, as in `POST jobs/1/result`. */
 export async function callAsWorker(url: string, token: string, route: string, body?: object) {
   const [method, path] = route.split(' ');
   const isZip = body instanceof Uint8Array;
@@ -50,16 +53,24 @@ export async function callAsWorker(url: string, token: string, route: string, bo
   return { status: response.status, ...(isArchive ? { bytes } : JSON.parse(bytes.toString() || '{}')) };
 }
 
+/** The body of `POST workers/ID/claims`, with a new credential. */
+export function claimOf(terms: Partial<Claim> = {}): Claim {
+  const usual = { pool: 'default', engines: [SCRIPTED_ENGINE], sandboxed: true, repeated: false };
+  const credential = randomBytes(32).toString('hex');
+  return { protocol: WORKER_PROTOCOL, ...usual, credential, waitMs: MAX_CLAIM_WAIT_MS, ...terms };
+}
+
 /**
- * Takes jobs from the queue and speaks the worker API, but runs no engine. To it, every component is one resource,
+ * Claims jobs and speaks the worker API, but runs no engine. To it, every component is one resource,
  * `terraform_data.this`, whose input is the text of the upload's modules. Every output is that resource's id.
  */
 export async function startScriptedWorker(
-  server: { url: string; workerToken: string; queueUrl: string },
+  server: { url: string; workerToken: string },
   { pool = 'default', concurrency = 4, before, answer = passEveryCheck }: WorkerScript = {},
 ) {
   const workerId = `scripted-${randomUUID()}`;
   const running = new Set<Call>();
+  const jobs: Promise<void>[] = [];
   const stopping = new AbortController();
   const stopped = once(stopping.signal, 'abort');
   const worker = {
@@ -85,21 +96,34 @@ export async function startScriptedWorker(
       if (stopping.signal.aborted) return;
       stopping.abort();
       clearInterval(timer);
-      await queue.close();
+      // Again and again, since the claim may still be on its way.
+      do await callAsWorker(server.url, server.workerToken, `DELETE workers/${workerId}/claims`);
+      while (!(await Promise.race([claiming.then(() => true), sleep(50)])));
+      await Promise.all(jobs);
       await callAsWorker(server.url, server.workerToken, `DELETE workers/${workerId}`);
     },
   };
 
-  async function take(id: string) {
-    const credential = randomBytes(32).toString('hex');
-    const claim = { protocol: WORKER_PROTOCOL, workerId, sandboxed: true, credential };
-    const { status, ...assignment } = await callAsWorker(
-      server.url,
-      server.workerToken,
-      `POST jobs/${id}/claim`,
-      claim,
-    );
-    if (status !== 200) return;
+  async function claimJobs() {
+    const capacity = new FixedCapacity(concurrency);
+    while (!stopping.signal.aborted) {
+      await capacity.waitForRoom(stopping.signal).catch(() => {});
+      if (stopping.signal.aborted) return;
+      const claim = claimOf({ pool });
+      const asking = callAsWorker(server.url, server.workerToken, `POST workers/${workerId}/claims`, claim);
+      const { status, ...answer } = await asking.catch(() => ({ status: 503 }));
+      if (status === 200) {
+        const job = take(answer, claim.credential).catch(unlessRefused);
+        jobs.push(job.catch((error) => void worker.errors.push(error)).finally(capacity.occupy()));
+      } else if (status !== 204) {
+        if (status !== 503) worker.errors.push(answer);
+        await sleep(100);
+      }
+    }
+  }
+
+  async function take(assignment: Assignment, credential: string) {
+    const id = assignment.jobId;
     const call: Call = async (route, body) => {
       const reply = await callAsWorker(server.url, credential, route.replace(' ', ` jobs/${id}/`), body);
       if (reply.status < 300) return reply;
@@ -133,13 +157,8 @@ export async function startScriptedWorker(
     return apply(task, state, JSON.parse(strFromU8(unzipSync(bytes)['plan.json']!)), call);
   }
 
-  const { queues } = await worker.register();
-  const queue = JobQueue.connect(server.queueUrl);
-  queue.consume(queues, concurrency, (id) =>
-    take(id)
-      .catch(unlessRefused)
-      .catch((error) => void worker.errors.push(error)),
-  );
+  await worker.register();
+  const claiming = claimJobs();
   const timer = setInterval(
     () => void worker.heartbeat().catch((error) => worker.errors.push(error)),
     WORKER_HEARTBEAT_MS,

@@ -62,7 +62,7 @@ async function openPlatform(settings: Settings, closers: Closer[]): Promise<Plat
   const sealer = new Sealer(await loadDataKeys(database, settings.encryptionKey));
   const notifications = await Notifications.connect(settings.databaseUrl, logger);
   closers.push(() => notifications.close());
-  const queue = JobQueue.connect(settings.queueUrl, (err) => logger.warn({ err }, 'The queue failed'));
+  const queue = JobQueue.connect(settings.queueUrl);
   closers.push(() => queue.close());
   return { settings, logger, database, sealer, notifications, queue };
 }

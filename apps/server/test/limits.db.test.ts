@@ -29,7 +29,7 @@ describe('a body is refused unread', () => {
   it.each([
     ['POST /v1/stacks', ADMIN_TOKEN, 'json', 2],
     ['POST /v1/stacks/shop/configurations', ADMIN_TOKEN, 'gzip', 100],
-    ['POST /worker/v1/jobs/job/claim', WORKER_TOKEN, 'json', 2],
+    ['POST /worker/v1/workers/worker/claims', WORKER_TOKEN, 'json', 2],
     ['POST /worker/v1/recoveries', WORKER_TOKEN, 'json', 256],
   ])('past the limit of %s', async (route, token, type, limit) => {
     const problem = await announce(route, token, type, limit * MIB + 1);

@@ -223,7 +223,7 @@ describe('the routes of the worker API', () => {
     const forWorkers = routes.filter(({ method, url }) => method !== 'HEAD' && url.startsWith('/worker/'));
     expect(forWorkers.length).toBeGreaterThan(10);
     for (const route of forWorkers) {
-      const ofJob = route.url.includes('/jobs/') && !route.url.endsWith('/claim');
+      const ofJob = route.url.includes('/jobs/');
       expect
         .soft(await admittedTo(route), nameOf(route))
         .toEqual(ofJob ? ['job of shop'] : ['all-pools worker', 'pool worker']);

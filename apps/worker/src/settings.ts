@@ -17,7 +17,6 @@ const PassedVariable = z
 export const WorkerSettings = z.object({
   serverUrl: z.url({ protocol: /^https?$/ }),
   workerToken: z.string().min(1),
-  queueUrl: z.url({ protocol: /^(rediss?|postgres(ql)?)$/ }),
   pool: Name.default('default'),
   name: z.string().min(1).default(hostname),
   /** Paths of `terraform` and `tofu` programs. */
@@ -36,8 +35,10 @@ export const WorkerSettings = z.object({
   /** Jobs in the sandbox are isolated unless it is `host`. */
   sandboxNetwork: z.enum(['isolated', 'host'], 'must be isolated or host').optional(),
   network: NetworkRules.prefault({}),
-  /** Whether isolated jobs reach the worker's loopback, but for the queue. */
+  /** Whether isolated jobs reach the worker's loopback. */
   allowLoopback: z.boolean().default(false),
+  /** A port on it that stays closed: that of the database of `stackd dev`. */
+  closedPort: z.number().optional(),
   gateway: Switch.default('on'),
   providerMirror: Path.optional(),
   /** The operator's dependency lock file. */

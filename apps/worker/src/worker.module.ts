@@ -1,6 +1,6 @@
 import { type DynamicModule, Module } from '@nestjs/common';
-import type { Logger } from 'pino';
-import { JobQueue } from '#queue';
+import { Capacity, FixedCapacity } from './claiming/capacity.js';
+import { ClaimLoop } from './claiming/claim-loop.js';
 import { Disk } from './disk/disk.js';
 import { InstalledEngines } from './jobs/installed-engines.js';
 import { Isolation } from './jobs/isolation.js';
@@ -20,11 +20,12 @@ import { Worker } from './worker.js';
 @Module({
   providers: [
     { provide: LOGGER, inject: [SETTINGS], useFactory: createLogger },
-    { provide: JobQueue, inject: [SETTINGS, LOGGER], useFactory: connectQueue },
+    { provide: Capacity, inject: [SETTINGS], useFactory: capacityFor },
     { provide: InstalledEngines, inject: [SETTINGS], useFactory: InstalledEngines.identify },
     { provide: Isolation, inject: [SETTINGS, InstalledEngines, LOGGER], useFactory: Isolation.open },
     // Isolation is injected only for the order: a worker that fails its checks must not leave a presence pipe open.
     { provide: WorkDirectory, inject: [SETTINGS, StateSpool, LOGGER, Isolation], useFactory: WorkDirectory.open },
+    ClaimLoop,
     Disk,
     JobExecutor,
     JobRunner,
@@ -42,6 +43,6 @@ export class WorkerModule {
   }
 }
 
-function connectQueue({ queueUrl }: WorkerSettings, logger: Logger): JobQueue {
-  return JobQueue.connect(queueUrl, (err) => logger.warn({ err }, 'The queue is away'));
+function capacityFor({ concurrency }: WorkerSettings): Capacity {
+  return new FixedCapacity(concurrency);
 }

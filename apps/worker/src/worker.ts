@@ -3,7 +3,8 @@ import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy }
 import type { Logger } from 'pino';
 import { type Registration, WORKER_HEARTBEAT_MS } from '#contracts';
 import { supplyDigest } from '#providers';
-import { type Consumer, JobQueue } from '#queue';
+import { ClaimLoop } from './claiming/claim-loop.js';
+import { Disk } from './disk/disk.js';
 import { InstalledEngines } from './jobs/installed-engines.js';
 import { Isolation } from './jobs/isolation.js';
 import { JobRunner } from './jobs/job-runner.js';
@@ -21,18 +22,18 @@ const PRUNE_MS = 60 * 60_000;
 const DAY_MS = 24 * 60 * 60_000;
 const LAST_RENEWAL_MS = 3000;
 
-/** Registers with the server, consumes the queue, and drains at shutdown. */
+/** Registers with the server, takes jobs, and drains at shutdown. */
 @Injectable()
 export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
   readonly #registration: Registration;
   #loops: AsyncDisposable[] = [];
-  #consumer: Consumer | undefined;
 
   constructor(
     @Inject(SETTINGS) private readonly settings: WorkerSettings,
     @Inject(LOGGER) private readonly logger: Logger,
     private readonly server: WorkerApi,
-    private readonly queue: JobQueue,
+    private readonly claims: ClaimLoop,
+    private readonly disk: Disk,
     private readonly runner: JobRunner,
     private readonly workDirectory: WorkDirectory,
     private readonly spool: StateSpool,
@@ -51,7 +52,7 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
 
   async onApplicationBootstrap(): Promise<void> {
     const { pool, engines } = this.#registration;
-    const { queues } = await this.server.register(await this.#describe()).catch(async (error: unknown) => {
+    await this.server.register(await this.#describe()).catch(async (error: unknown) => {
       await this.workDirectory.close();
       throw error;
     });
@@ -65,9 +66,7 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
       repeat(PRUNE_MS, () => this.#prune()),
     ];
     const { concurrency } = this.settings;
-    this.#consumer = this.queue.consume(queues, concurrency, (jobId, releaseSlot) =>
-      this.runner.run(jobId, releaseSlot),
-    );
+    this.claims.start(this.#registration);
     this.logger.info({ pool, engines, concurrency }, 'Worker started');
   }
 
@@ -76,7 +75,6 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
     for (const loop of this.#loops) await loop[Symbol.asyncDispose]();
     await this.spool.deliver(AbortSignal.timeout(WORKER_HEARTBEAT_MS));
     await this.server.signOff().catch((error: unknown) => this.logger.warn({ err: error }, 'Could not sign off'));
-    await this.queue.close();
     await this.spares.close();
     this.isolation[Symbol.dispose]();
     await this.workDirectory.close();
@@ -90,15 +88,19 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
 
   async #drain(): Promise<void> {
     const { drainSeconds } = this.settings;
-    this.logger.info({ drainSeconds }, 'Draining: taking no more jobs');
     const deadline = setTimeout(() => {
       this.server.limitRetries();
       this.runner.interruptAll();
     }, drainSeconds * 1000);
-    await this.#consumer?.drain().finally(() => clearTimeout(deadline));
+    await this.claims.stop();
+    this.logger.info({ drainSeconds }, 'Draining: taking no more jobs');
+    await this.runner.allEnded();
+    clearTimeout(deadline);
   }
 
   async #renewRegistration(ended: AbortSignal): Promise<void> {
+    // It takes no job, so runs should say that they lack a worker.
+    if (!this.disk.hasRoomForJob) return;
     // A renewal that is cut off at once can be stored after the sign-off, and list this worker again.
     const timeout = new AbortController();
     using _grace = addAbortListener(ended, () => void setTimeout(() => timeout.abort(), LAST_RENEWAL_MS).unref());

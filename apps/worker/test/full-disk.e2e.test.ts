@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
 import type { EngineRelease } from '#contracts';
 import { identifyEngine } from '#engine';
@@ -122,9 +123,12 @@ describe('a worker without room', () => {
 
   it('leaves an apply unclaimed until there is some', async () => {
     const app = await planned();
+    const warnings = () => readFileSync(join(disk.outside, 'log'), 'utf8').split('Waiting for disk space').length;
+    const before = warnings();
     disk.fill({ leaving: 2 ** 20 });
+    await until(() => warnings() > before);
     const job = await app.startApply();
-    await until(() => readFileSync(join(disk.outside, 'log'), 'utf8').includes('Waiting for disk space') || job.result);
+    await sleep(300);
     expect(job.calls).toEqual([]);
     disk.free();
     await resultOf(job, 'applied');

@@ -94,9 +94,10 @@ describe.concurrent('closing', () => {
   it('signs off only after a slow renewal of its registration', async ({ onTestFinished }) => {
     const stored: string[] = [];
     let registrations = 0;
-    const server = createServer(({ method }, response) => {
+    const server = createServer(({ method, url }, response) => {
+      if (url!.endsWith('/claims')) return void response.writeHead(503).end();
       const delay = method === 'PUT' && ++registrations === 2 ? 800 : 0;
-      setTimeout(() => stored.push(method!) && response.end(JSON.stringify({ queues: [] })), delay);
+      setTimeout(() => stored.push(method!) && response.end(), delay);
     });
     await once(server.listen(0, '127.0.0.1'), 'listening');
     onTestFinished(() => void server.close());

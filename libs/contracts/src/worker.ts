@@ -8,24 +8,27 @@ import { ResourceEvent, UsedProvider } from './run.js';
 import { NamedValue, ValueSchema } from './value.js';
 
 /*
- * The worker API, under /worker/v1. The first three routes take the worker token; the others take the job's credential.
+ * The worker API, under /worker/v1. The first four routes take the worker token; the others take the job's credential.
  * Every call may be repeated safely.
  *
- *   PUT    /workers/:id                    Registration → Subscription. Repeated every `WORKER_HEARTBEAT_MS`; DELETE signs off
+ *   PUT    /workers/:id                    Registration → 204. Repeated every `WORKER_HEARTBEAT_MS`; DELETE signs off
  *   POST   /recoveries                     Recovery → 204
- *   POST   /jobs/:id/claim                 Claim → Assignment, or job_not_claimable
+ *   POST   /workers/:id/claims             Claim → Assignment, or 204 if no job came in time. job_not_claimable if the credential is spent
+ *   DELETE /workers/:id/claims             → 204. The worker's waiting claim is answered at once, on whichever server
  *   POST   /jobs/:id/heartbeat             → Heartbeat, or lease_lost
  *   POST   /jobs/:id/engine                → 204, or lease_lost. An apply starts its engine only after this
  *   POST   /jobs/:id/ephemeral             → the values of the root module's ephemeral variables, as a .tfvars.json
  *   GET    /jobs/:id/archives/:archiveId   → a .tar.gz that the job's sources name
  *   POST   /jobs/:id/state                 StateUpload → 204, or state_rejected. Still taken after the lease ended
- *   GET    /jobs/:id/plan                  → the bundle that the plan job stored
+ *   GET    /jobs/:id/plan                  → the bundle that the plan job stored. From here on the apply is never repeated
  *   PUT    /jobs/:id/plan                  a bundle (application/zip) → 204, or plan_holds_token
  *   POST   /jobs/:id/progress              Progress → 204. Still taken after the lease ended
  *   POST   /jobs/:id/result                JobResult → 204
  */
 
 export const WORKER_HEARTBEAT_MS = 10_000;
+/** Well within the time for which proxies keep an idle request open. */
+export const MAX_CLAIM_WAIT_MS = 10_000;
 
 export const Registration = z.object({
   name: z.string(),
@@ -36,10 +39,6 @@ export const Registration = z.object({
   providerSupply: z.string().max(100).optional(),
 });
 export type Registration = z.infer<typeof Registration>;
-
-/** The queues that hold the jobs which a worker may take. */
-export const Subscription = z.object({ queues: z.array(z.string()) });
-export type Subscription = z.infer<typeof Subscription>;
 
 export const WorkerSummary = Registration.omit({ sandboxed: true, providerSupply: true }).extend({
   id: z.string(),
@@ -52,13 +51,15 @@ export type WorkerSummary = z.infer<typeof WorkerSummary>;
 /** Raised when the server or the worker comes to rely on something that the other did not do before. */
 export const WORKER_PROTOCOL = 4;
 
-export const Claim = z.object({
+/** Repeats the registration, so that nothing stored can put speculative code beside this worker's token. */
+export const Claim = Registration.pick({ pool: true, engines: true, sandboxed: true }).extend({
   protocol: z.literal(WORKER_PROTOCOL, "is another release's. Run servers and workers of one release of stackd"),
-  workerId: z.string(),
-  /** Sent with each claim, so that nothing stored can put speculative code beside this worker's token. */
-  sandboxed: z.boolean(),
-  /** Chosen by the worker, so that it can repeat a claim whose answer was lost. */
+  /** Chosen by the worker, so that it can repeat a claim whose answer was lost. It never claims two jobs. */
   credential: z.string().min(32),
+  /** An earlier call with this credential got no answer, and may have claimed a job. */
+  repeated: z.boolean(),
+  /** The server may give up sooner. */
+  waitMs: z.number().min(0).max(MAX_CLAIM_WAIT_MS),
 });
 export type Claim = z.infer<typeof Claim>;
 
@@ -147,6 +148,7 @@ export const Task = z.discriminatedUnion('kind', [EvaluateTask, PlanTask, ApplyT
 export type Task = z.infer<typeof Task>;
 
 export const Assignment = z.object({
+  jobId: z.string(),
   runId: z.string(),
   engine: EngineRelease,
   timeLimitSeconds: z.number(),

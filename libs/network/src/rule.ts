@@ -37,7 +37,12 @@ export const NetworkRules = z.object({
 });
 export type NetworkRules = z.infer<typeof NetworkRules>;
 
-/** For a developer's machine: loopback is open, but for the port of the database at this URL. */
-export function withLoopback({ allow, deny }: NetworkRules, databaseUrl: string): NetworkRules {
-  return { allow: [...allow, 'localhost'], deny: [...deny, `localhost:${new URL(databaseUrl).port}`] };
+/** Closes one port on loopback. */
+export function withoutPort({ allow, deny }: NetworkRules, port: number | undefined): NetworkRules {
+  return { allow, deny: port === undefined ? deny : [...deny, `localhost:${port}`] };
+}
+
+/** For a developer's machine: loopback is open, but for the port of the database. */
+export function withLoopback({ allow, deny }: NetworkRules, databasePort: number | undefined): NetworkRules {
+  return withoutPort({ allow: [...allow, 'localhost'], deny }, databasePort);
 }

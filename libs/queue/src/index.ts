@@ -1,3 +1,3 @@
-export type { Consumer } from './consumer.js';
+export type { Message } from './consumer.js';
 export { JobQueue } from './job-queue.js';
 export { poolOfQueue, queueName } from './queue-name.js';

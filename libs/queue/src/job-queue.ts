@@ -1,58 +1,56 @@
-import { PRIORITY_LIMIT } from 'bullmq';
-import { ignore } from '#errors';
-import { type Consumer, type Handler, QueueConsumer } from './consumer.js';
+import { Consumer, type Message } from './consumer.js';
 import { Producer } from './producer.js';
 import { type OpenLink, storeAt } from './store.js';
 
 const PING_QUEUE = 'ping';
 
-/** Carries job ids from servers to workers. A message is only a hint: the server's answer to a claim decides. */
+/** Holds a message for each job that waits for a worker. Any server may take it, and the database decides the claim. */
 export class JobQueue {
   readonly #producers = new Map<string, Producer>();
-  readonly #consumers: Consumer[] = [];
+  readonly #consumers = new Map<string, Consumer>();
   #closed = false;
 
-  private constructor(
-    private readonly openLink: OpenLink,
-    private readonly onError: (error: unknown) => void,
-  ) {}
+  private constructor(private readonly openLink: OpenLink) {}
 
-  /**
-   * Connects on first use, so a process can start while the store is down.
-   * `onError` is called when a handler throws, and once for each outage that a consumer meets.
-   */
-  static connect(url: string, onError: (error: unknown) => void = ignore): JobQueue {
-    return new JobQueue(storeAt(url), onError);
+  /** Connects on first use, so a process can start while the store is down. Calls then reject within seconds. */
+  static connect(url: string): JobQueue {
+    return new JobQueue(storeAt(url));
   }
 
-  /** Lower priorities, from 0, go first. Does nothing if the id is waiting; rejects in seconds if the store is down. */
-  async enqueue(queueName: string, jobId: string, priority: number): Promise<void> {
-    const options = { jobId, priority: Math.min(priority, PRIORITY_LIMIT), removeOnComplete: true, removeOnFail: true };
-    await this.#producerOf(queueName).use((queue) => queue.add('job', null, options));
+  /** Leaves out an id that is in the queue already. */
+  async enqueue(queueName: string, ids: readonly string[]): Promise<void> {
+    const removed = { removeOnComplete: true, removeOnFail: true };
+    const messages = ids.map((jobId) => ({ name: 'job', data: null, opts: { jobId, ...removed } }));
+    await this.#producerOf(queueName).use((queue) => queue.addBulk(messages));
   }
 
-  /** Runs at most `concurrency` handlers at a time, over all the queues. */
-  consume(queueNames: string[], concurrency: number, handle: Handler): Consumer {
-    const consumer = new QueueConsumer(this.openLink, { queueNames, concurrency, handle, onError: this.onError });
-    this.#consumers.push(consumer);
-    return consumer;
+  /** The messages that wait, and those that were taken and are not yet settled. */
+  async size(queueName: string): Promise<number> {
+    return this.#producerOf(queueName).use((queue) => queue.getJobCountByTypes('waiting', 'active'));
   }
 
-  /** Rejects if the store does not answer. */
+  /** Waits a few seconds at most. Make one call at a time for each queue. */
+  async take(queueName: string): Promise<Message | undefined> {
+    return this.#endOf(this.#consumers, Consumer, queueName).take();
+  }
+
   async ping(): Promise<void> {
     await this.#producerOf(PING_QUEUE).use((queue) => queue.isPaused());
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.#consumers.map((consumer) => consumer.drain()));
     this.#closed = true;
-    await Promise.all([...this.#producers.values()].map((producer) => producer.close()));
+    await Promise.all([...this.#consumers.values(), ...this.#producers.values()].map((end) => end.close()));
   }
 
   #producerOf(queueName: string): Producer {
+    return this.#endOf(this.#producers, Producer, queueName);
+  }
+
+  #endOf<End>(ends: Map<string, End>, Kind: new (name: string, openLink: OpenLink) => End, queueName: string): End {
     if (this.#closed) throw new Error('The queue is closed.');
-    const producer = this.#producers.get(queueName) ?? new Producer(queueName, this.openLink);
-    this.#producers.set(queueName, producer);
-    return producer;
+    const end = ends.get(queueName) ?? new Kind(queueName, this.openLink);
+    ends.set(queueName, end);
+    return end;
   }
 }

@@ -19,14 +19,14 @@ export class Producer {
   ) {}
 
   /** `action` must be safe to repeat. */
-  async use(action: (queue: BullQueue) => Promise<unknown>): Promise<void> {
+  async use<Answer>(action: (queue: BullQueue) => Promise<Answer>): Promise<Answer> {
     const reused = this.#session !== undefined;
     try {
-      await this.#attempt(action);
+      return await this.#attempt(action);
     } catch (error) {
       if (!reused) throw error;
       // The store may have restarted since the last call.
-      await this.#attempt(action);
+      return this.#attempt(action);
     }
   }
 
@@ -39,10 +39,10 @@ export class Producer {
     await closing?.catch(ignore);
   }
 
-  async #attempt(action: (queue: BullQueue) => Promise<unknown>): Promise<void> {
+  async #attempt<Answer>(action: (queue: BullQueue) => Promise<Answer>): Promise<Answer> {
     const session = (this.#session ??= this.#open());
     try {
-      await withTimeout(session.then(({ queue }) => action(queue)));
+      return await withTimeout(session.then(({ queue }) => action(queue)));
     } catch (error) {
       if (this.#session === session) void this.close();
       throw error;
@@ -51,7 +51,7 @@ export class Producer {
 
   async #open(): Promise<Session> {
     const link = await this.openLink();
-    const queue: BullQueue = new Queue(this.name, { connection: link.connection }, link.backend);
+    const queue: BullQueue = new Queue(this.name, link.options, link.backend);
     queue.on('error', ignore);
     return { queue, link };
   }

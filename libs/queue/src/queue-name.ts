@@ -1,14 +1,15 @@
-import type { EngineRelease } from '#contracts';
+import type { EngineRelease, WorkerOperation } from '#contracts';
 
 interface Queue {
   pool: string;
   engine: EngineRelease;
-  speculative?: boolean;
+  operation: WorkerOperation;
 }
 
-/** Queues for each pool and engine release, so that a worker only ever sees jobs that it can run. */
-export function queueName({ pool, engine, speculative }: Queue): string {
-  return [pool, engine.name, engine.version, ...(speculative ? ['speculative'] : [])].map(encodeURIComponent).join('/');
+/** A queue for each pool, engine release and operation, so that a worker can run either all of its jobs or none. */
+export function queueName({ pool, engine, operation }: Queue): string {
+  const parts = [pool, engine.name, engine.version, ...(operation === 'plan' ? [] : [operation])];
+  return parts.map(encodeURIComponent).join('/');
 }
 
 export function poolOfQueue(queue: string): string {

@@ -19,7 +19,7 @@ const STORE_TIMEOUT_MS = 3000;
  */
 export interface Link {
   backend: BackendFactory<IQueueBackend, object>;
-  connection: object;
+  options: { connection: object };
   close(): void;
 }
 
@@ -48,7 +48,11 @@ async function openRedis(url: string): Promise<Link> {
     client.disconnect();
     throw reason ?? error;
   }
-  return { backend: createRedisBackend as Link['backend'], connection: client, close: () => client.disconnect() };
+  return {
+    backend: createRedisBackend as Link['backend'],
+    options: { connection: client },
+    close: () => client.disconnect(),
+  };
 }
 
 async function openPostgres(url: string): Promise<Link> {
@@ -70,7 +74,7 @@ async function openPostgres(url: string): Promise<Link> {
     close();
     throw error;
   }
-  return { backend: createPostgresBackend as Link['backend'], connection: pool, close };
+  return { backend: createPostgresBackend as Link['backend'], options: { connection: pool }, close };
 }
 
 /** Adds a timeout, since a frozen store keeps its connections open without answering. */

@@ -8,7 +8,7 @@ export type JobState = JobStatus | 'lost';
 export type JobEvent =
   | { type: 'claim' | 'cancel' }
   | { type: 'report'; outcome: JobResult['outcome'] }
-  | { type: 'expire'; attempt: number; stop: Stop | null };
+  | { type: 'expire'; attempt: number; stop: Stop | null; fetchedPlan: boolean };
 
 /** For each status, the events that may come, and the statuses that each may lead to. */
 export const JOB_TRANSITIONS: Record<JobState, Partial<Record<JobEvent['type'], readonly JobState[]>>> = {
@@ -40,9 +40,9 @@ function nextStatus({ kind, status }: { kind: JobKind; status: JobState }, event
     // A result that comes after the lease does not count: the run has gone on without it.
     case 'report':
       return status === 'running' && event.outcome === SUCCESS[kind] ? 'succeeded' : 'failed';
-    // An apply is never tried again, since it may have done half its work.
+    // An apply whose worker has the plan is never tried again, since it may have done half its work.
     case 'expire':
-      return kind !== 'apply' && event.attempt < MAX_ATTEMPTS && !event.stop ? 'queued' : 'lost';
+      return !event.fetchedPlan && event.attempt < MAX_ATTEMPTS && !event.stop ? 'queued' : 'lost';
   }
 }
 

@@ -118,7 +118,9 @@ describe('every status, event and kind of job', () => {
     ...(['evaluated', 'planned', 'applied', 'failed'] as const).map(
       (outcome) => ({ type: 'report', outcome }) as const,
     ),
-    ...[1, 3].flatMap((attempt) => [null, 'kill' as const].map((stop) => ({ type: 'expire', attempt, stop }) as const)),
+    ...[1, 3].flatMap((attempt) =>
+      [null, 'kill' as const].map((stop) => ({ type: 'expire', attempt, stop, fetchedPlan: false }) as const),
+    ),
   ];
 
   it('takes each transition of the table, and throws for the rest', () => {
@@ -134,12 +136,14 @@ describe('every status, event and kind of job', () => {
   });
 
   it.each<[JobKind, JobEvent, JobState]>([
-    ['apply', { type: 'expire', attempt: 1, stop: null }, 'lost'],
+    ['apply', { type: 'expire', attempt: 1, stop: null, fetchedPlan: true }, 'lost'],
+    ['apply', { type: 'expire', attempt: 1, stop: null, fetchedPlan: false }, 'queued'],
+    ['apply', { type: 'expire', attempt: 1, stop: 'drain', fetchedPlan: false }, 'lost'],
     ['apply', { type: 'cancel' }, 'running'],
     ['apply', { type: 'report', outcome: 'planned' }, 'failed'],
-    ['plan', { type: 'expire', attempt: 2, stop: null }, 'queued'],
-    ['plan', { type: 'expire', attempt: 3, stop: null }, 'lost'],
-    ['evaluate', { type: 'expire', attempt: 1, stop: 'interrupt' }, 'lost'],
+    ['plan', { type: 'expire', attempt: 2, stop: null, fetchedPlan: false }, 'queued'],
+    ['plan', { type: 'expire', attempt: 3, stop: null, fetchedPlan: false }, 'lost'],
+    ['evaluate', { type: 'expire', attempt: 1, stop: 'interrupt', fetchedPlan: false }, 'lost'],
   ])('a running %s job, given %j, is %s', (kind, event, status) => {
     expect(decideJob({ kind, status: 'running' }, event)).toBe(status);
   });

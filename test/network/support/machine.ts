@@ -9,7 +9,6 @@ export interface JobOptions {
   allow?: string[];
   deny?: string[];
   allowLoopback?: boolean;
-  queueUrl?: string;
   resolver?: string;
   env?: NodeJS.ProcessEnv;
   /** The machine then has only its loopback interface. */

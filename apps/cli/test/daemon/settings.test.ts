@@ -62,12 +62,12 @@ it("refuses a job's time limit that no timer can hold", () => {
 });
 
 it('names the flag and the variable of every problem at once', () => {
-  const env = { STACKD_QUEUE_URL: '', STACKD_PROVIDER_MIRROR: '/no/such', STACKD_WORKER_TOKEN_FILE: '/no/such' };
+  const env = { STACKD_SERVER_URL: '', STACKD_PROVIDER_MIRROR: '/no/such', STACKD_WORKER_TOKEN_FILE: '/no/such' };
   expect(refusalOf(() => worker(env, { concurrency: 'many' })).split('\n')).toEqual([
     'Invalid settings',
     '--provider-mirror (STACKD_PROVIDER_MIRROR): there is no folder /no/such',
     'STACKD_WORKER_TOKEN (or STACKD_WORKER_TOKEN_FILE): both are set. Keep one.',
-    'STACKD_QUEUE_URL (or STACKD_QUEUE_URL_FILE): not set. It is a redis://, rediss:// or postgres:// URL.',
+    '--server-url (STACKD_SERVER_URL): not set. It is where a server listens.',
     '--concurrency (STACKD_CONCURRENCY): must be a whole number',
   ]);
 });
@@ -91,7 +91,7 @@ describe.each([
     schema: WorkerSettings,
     catalogue: WORKER,
     read: worker,
-    derived: ['allowLoopback', 'hiddenPaths', 'sandboxWorkDir'],
+    derived: ['allowLoopback', 'closedPort', 'hiddenPaths', 'sandboxWorkDir'],
   },
 ])('the catalogue of the $name', ({ schema, catalogue, read, derived }) => {
   it('covers every setting that the command does not derive', () => {

@@ -35,6 +35,15 @@ export class Disk {
     return 2 * this.reserve;
   }
 
+  /** False too if the disk cannot be read. */
+  get hasRoomForJob(): boolean {
+    try {
+      return this.free >= this.neededForJob;
+    } catch {
+      return false;
+    }
+  }
+
   reserveFor(stateBytes: number): Disposable {
     this.#stateBytes += stateBytes;
     return { [Symbol.dispose]: () => (this.#stateBytes -= stateBytes) };

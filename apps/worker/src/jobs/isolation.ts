@@ -1,6 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import type { Logger } from 'pino';
 import { type JobNetwork, JobNetworks, type ProcessContext, processContextOf, Sandbox } from '#engine';
+import { withoutPort } from '#network';
 import type { ProvidedProvider, SocketFolder } from '#providers';
 import type { JobDirectory } from '../job-directory/job-directory.js';
 import type { WorkerSettings } from '../settings.js';
@@ -71,7 +72,7 @@ async function openSandbox(settings: WorkerSettings, engines: InstalledEngines):
 }
 
 async function openNetworks(
-  { sandboxNetwork, network: rules, allowLoopback, queueUrl }: WorkerSettings,
+  { sandboxNetwork, network: rules, allowLoopback, closedPort }: WorkerSettings,
   sandbox: Sandbox | undefined,
   logger: Logger,
 ): Promise<JobNetworks | undefined> {
@@ -80,5 +81,5 @@ async function openNetworks(
     return undefined;
   }
   const onError = (err: unknown): void => logger.warn({ err }, "Could not update a running job's network");
-  return JobNetworks.open(sandbox, { rules, allowLoopback, queueUrl, onError });
+  return JobNetworks.open(sandbox, { rules: withoutPort(rules, closedPort), allowLoopback, onError });
 }

@@ -28,13 +28,13 @@ export class Preparer {
   });
 
   constructor(
-    @Inject(SETTINGS) { dataDir, providerMirror, lockFile, network, allowLoopback, queueUrl }: WorkerSettings,
+    @Inject(SETTINGS) { dataDir, providerMirror, lockFile, network, allowLoopback, closedPort }: WorkerSettings,
     private readonly engines: InstalledEngines,
     private readonly serving: ProviderServing,
     private readonly spares: SpareUploads,
   ) {
     const directory = join(dataDir, 'providers');
-    const { fetch } = new AddressPolicy(allowLoopback ? withLoopback(network, queueUrl) : network);
+    const { fetch } = new AddressPolicy(allowLoopback ? withLoopback(network, closedPort) : network);
     this.#providers = new ProviderStore({ directory, mirror: providerMirror, operatorLockFile: lockFile, fetch });
   }
 

@@ -1,13 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import type { Assignment, EngineRelease, Task } from '#contracts';
-import { JobQueue, queueName } from '#queue';
 import { startWorker, WorkerSettings } from '#worker';
 import { startStackd } from '../../../../test/support/cli.js';
 import type { SmallDisk } from '../../../../test/support/small-disk.js';
 import { temporaryDirectory } from '../../../../test/support/stack-files.js';
 import { tools } from '../../../../test/support/tools.js';
-import { startValkey } from '../../../../test/support/valkey.js';
 import { StandInJob, startStandIn, type Stored, WORKER_TOKEN } from './stand-in.js';
 
 export type Bench = Awaited<ReturnType<typeof startBench>>;
@@ -16,10 +14,9 @@ export type JobOptions = Partial<Assignment & Pick<StandInJob, 'ephemeral' | 're
 /** Every job can read this folder. */
 export const gates = temporaryDirectory();
 
-/** A stand-in server and a real queue, for workers to be started on. */
+/** A stand-in server, for workers to be started on. */
 export async function startBench() {
-  const [server, valkey] = await Promise.all([startStandIn(), startValkey()]);
-  const queue = JobQueue.connect(valkey.url);
+  const server = await startStandIn();
   const workers: { close(): Promise<unknown> }[] = [];
 
   function settings(overrides: Partial<WorkerSettings>) {
@@ -27,7 +24,6 @@ export async function startBench() {
     return WorkerSettings.parse({
       serverUrl: server.url,
       workerToken: WORKER_TOKEN,
-      queueUrl: valkey.url,
       engines: [tools.terraform, tools.tofu],
       dataDir: join(folder, 'data'),
       workDir: join(folder, 'work'),
@@ -59,7 +55,6 @@ export async function startBench() {
       const env = {
         STACKD_SERVER_URL: server.url,
         STACKD_WORKER_TOKEN: WORKER_TOKEN,
-        STACKD_QUEUE_URL: valkey.url,
         STACKD_POOL: pool,
         STACKD_DATA_DIR: disk.path,
         STACKD_PROVIDER_MIRROR: tools.providerMirror,
@@ -79,16 +74,13 @@ export async function startBench() {
       const { pool = 'default', ephemeral = {}, refuse = () => undefined, ...terms } = options;
       const defaults = { runId: 'run', timeLimitSeconds: 100, leaseSeconds: 6, sealingKey: server.sealingKey };
       const job = Object.assign(new StandInJob({ ...defaults, engine, task, ...terms }, stored), { ephemeral, refuse });
-      server.jobs.set(job.id, job);
-      await queue.enqueue(queueName({ pool, engine }), job.id, 0);
+      server.enqueue(job, pool);
       return job;
     },
     async stop() {
       server.outage.on = false;
       await Promise.all(workers.map((worker) => worker.close()));
-      await queue.close();
       server.close();
-      await valkey.stop();
     },
   };
 }

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer, type IncomingMessage } from 'node:http';
+import { EventEmitter, once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
+import { isDeepStrictEqual } from 'node:util';
 import { compactDecrypt, exportJWK, generateKeyPair } from 'jose';
 import {
   type Assignment,
@@ -18,7 +19,6 @@ import {
   SEALING,
   StateUpload,
 } from '#contracts';
-import { queueName } from '#queue';
 
 export const WORKER_TOKEN = 'the-worker-token';
 
@@ -40,7 +40,7 @@ export class StandInJob {
   refuse: (route: string) => ProblemCode | undefined = () => undefined;
 
   constructor(
-    readonly assignment: Assignment,
+    readonly assignment: Omit<Assignment, 'jobId'>,
     readonly stored: Stored,
   ) {}
 
@@ -66,20 +66,41 @@ export async function startStandIn() {
   const workers = new Map<string, Registration>();
   const outage = { on: false };
 
-  async function answer(request: IncomingMessage, body: Buffer): Promise<unknown> {
+  const queued = new Map<StandInJob, string>();
+  const news = new EventEmitter().setMaxListeners(0);
+
+  async function claim(workerId: string, { pool, engines, credential, waitMs }: Claim, response: ServerResponse) {
+    const fits = (job: StandInJob) =>
+      queued.get(job) === pool && engines.some((engine) => isDeepStrictEqual(engine, job.assignment.engine));
+    const find = () => [...jobs.values()].find((job) => job.credential === credential) ?? [...queued.keys()].find(fits);
+    const ended = new AbortController();
+    const end = () => ended.abort();
+    const timer = setTimeout(end, waitMs).unref();
+    news.once(workerId, end);
+    response.once('close', end);
+    let job: StandInJob | undefined;
+    while (!ended.signal.aborted && !(job = find())) await once(news, 'job', ended).catch(() => {});
+    clearTimeout(timer);
+    news.off(workerId, end);
+    if (job && queued.delete(job)) job.credential = credential;
+    return job;
+  }
+
+  async function answer(request: IncomingMessage, body: Buffer, response: ServerResponse): Promise<unknown> {
     const [kind, id = '', route = '', archiveId = ''] = request.url!.replace('/worker/v1/', '').split('/');
     const json = () => JSON.parse(body.toString());
-    const job = jobs.get(kind === 'recoveries' ? json().jobId : id);
-    const token = kind === 'jobs' && route !== 'claim' ? job?.credential : WORKER_TOKEN;
+    let job = jobs.get(kind === 'recoveries' ? json().jobId : id);
+    const token = kind === 'jobs' ? job?.credential : WORKER_TOKEN;
     if (request.headers.authorization !== `Bearer ${token}`) throw new Refusal('unauthenticated');
 
-    if (kind === 'workers') {
-      if (request.method === 'DELETE') return void workers.delete(id);
-      const registration = Registration.parse(json());
-      workers.set(id, registration);
-      return { queues: registration.engines.map((engine) => queueName({ pool: registration.pool, engine })) };
+    if (route === 'claims') {
+      if (request.method === 'DELETE') return void news.emit(id);
+      job = await claim(id, Claim.parse(json()), response);
+      if (!job) return undefined;
+    } else if (kind === 'workers') {
+      return void (request.method === 'DELETE' ? workers.delete(id) : workers.set(id, Registration.parse(json())));
     }
-    if (!job) throw new Refusal('job_not_claimable');
+    if (!job) throw new Refusal('not_found');
     const call = `${request.method} ${route || kind}`;
     job.calls.push(call);
     const code = job.refuse(call);
@@ -92,10 +113,8 @@ export async function startStandIn() {
         if (upload) job.stored.uploads.push(StateUpload.parse(JSON.parse(await unseal(upload))));
         return undefined;
       }
-      case 'POST claim':
-        job.credential ??= Claim.parse(json()).credential;
-        if (job.credential !== json().credential) throw new Refusal('job_not_claimable');
-        return { ...job.assignment, state: job.stored.uploads.at(-1)?.state };
+      case 'POST claims':
+        return { ...job.assignment, jobId: job.id, state: job.stored.uploads.at(-1)?.state };
       case 'POST heartbeat':
         return { stop: job.stop };
       case 'POST engine':
@@ -123,7 +142,7 @@ export async function startStandIn() {
   const server = createServer((request, response) => {
     if (outage.on) return void request.destroy();
     buffer(request)
-      .then((body) => answer(request, body))
+      .then((body) => answer(request, body, response))
       .then((reply) => {
         if (reply === undefined) response.writeHead(204).end();
         else response.end(reply instanceof Uint8Array ? reply : JSON.stringify(reply));
@@ -141,6 +160,11 @@ export async function startStandIn() {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     sealingKey: (await exportJWK(keys.publicKey)) as Record<string, string>,
     jobs,
+    enqueue(job: StandInJob, pool: string) {
+      jobs.set(job.id, job);
+      queued.set(job, pool);
+      news.emit('job');
+    },
     archives,
     workers,
     outage,

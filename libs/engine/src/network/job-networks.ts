@@ -9,9 +9,8 @@ import { endpointsOf, proxyUrls } from './services.js';
 
 export interface NetworkOptions {
   rules: NetworkRules;
-  /** Opens the worker's loopback, but for the queue and what the rules close. */
+  /** Opens the worker's loopback, but for what the rules close. */
   allowLoopback?: boolean;
-  queueUrl?: string;
   /** Called if a running job's network could not be updated after the worker's changed. */
   onError?(error: unknown): void;
 }
@@ -104,9 +103,9 @@ export class JobNetworks implements Disposable {
   }
 }
 
-async function readConfig({ rules, allowLoopback = false, queueUrl }: NetworkOptions): Promise<NetworkConfig> {
-  const [queue, proxies] = await Promise.all([endpointsOf(queueUrl ? [queueUrl] : []), endpointsOf(proxyUrls())]);
+async function readConfig({ rules, allowLoopback = false }: NetworkOptions): Promise<NetworkConfig> {
+  const proxies = await endpointsOf(proxyUrls());
   const host = readHostNetwork();
-  const policy = policyOf({ rules, allowLoopback, host, queue, proxies });
+  const policy = policyOf({ rules, allowLoopback, host, proxies });
   return { host, policy, forwards: forwardsOf(policy) };
 }

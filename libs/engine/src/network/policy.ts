@@ -24,7 +24,6 @@ export interface PolicySources {
   rules: NetworkRules;
   allowLoopback: boolean;
   host: HostNetwork;
-  queue: Endpoint[];
   proxies: Endpoint[];
 }
 
@@ -32,18 +31,16 @@ const DNS_PORT = 53;
 const PREFIX_LENGTHS = 129;
 
 /** In the order in which they win among rules that are equally narrow. */
-const ORIGINS = ['allow', 'deny', 'queue', 'service', 'loopback', 'default'] as const;
+const ORIGINS = ['allow', 'deny', 'service', 'loopback', 'default'] as const;
 type Origin = (typeof ORIGINS)[number];
 
 /** What is open and closed to jobs, by rank. What no rule matches is open. */
-export function policyOf({ rules, allowLoopback, host, queue, proxies }: PolicySources): Rule[] {
+export function policyOf({ rules, allowLoopback, host, proxies }: PolicySources): Rule[] {
   const whole = (ranges: readonly string[]): NetworkRule[] => ranges.map((range) => ({ range }));
   const resolvers = host.resolvers.map((address) => ruleFor({ address, port: DNS_PORT }));
-  const queueRules = queue.flatMap((endpoint) => aliasesOf(endpoint, host));
   return [
     ...expand('allow', rules.allow.flatMap(parseRule)),
     ...expand('deny', rules.deny.flatMap(parseRule)),
-    ...expand('queue', queueRules, ['tcp']),
     ...expand('service', resolvers),
     ...expand('service', proxies.map(ruleFor), ['tcp']),
     ...expand('loopback', allowLoopback ? whole(LOOPBACK_RANGES) : []),
@@ -78,18 +75,11 @@ function expand(origin: Origin, rules: NetworkRule[], protocols: Protocol[] = ['
 
 /** Rules with a port come first, then the operator's others, then the defaults. Within each, the longest prefix wins. */
 function rankOf(origin: Origin, prefix: number, hasPort: boolean): number {
-  const tier = hasPort ? 0 : { allow: 1, deny: 1, queue: 1, service: 1, loopback: 2, default: 3 }[origin];
+  const tier = hasPort ? 0 : { allow: 1, deny: 1, service: 1, loopback: 2, default: 3 }[origin];
   return ((tier + 1) * PREFIX_LENGTHS - prefix) * ORIGINS.length + ORIGINS.indexOf(origin);
 }
 
 function ruleFor({ address, port }: Endpoint): NetworkRule {
   const parsed = ipaddr.process(address.replace(/%.*/, ''));
   return { range: `${parsed.toString()}/${parsed.kind() === 'ipv4' ? 32 : 128}`, port };
-}
-
-/** A service on this machine may listen on all of its addresses. */
-function aliasesOf(endpoint: Endpoint, { ownRanges }: HostNetwork): NetworkRule[] {
-  if (!ownRanges.some((range) => contains(ipaddr.parseCIDR(range), endpoint.address))) return [ruleFor(endpoint)];
-  const outward = ownRanges.filter((range) => !isLoopback(ipaddr.parseCIDR(range)[0].toString()));
-  return [...LOOPBACK_RANGES, ...outward].map((range) => ({ range, port: endpoint.port }));
 }

@@ -4,14 +4,7 @@ import type { Endpoint } from './host.js';
 
 const ADDRESS_TTL_MS = 10_000;
 
-const DEFAULT_PORTS: Record<string, number> = {
-  'http:': 80,
-  'https:': 443,
-  'redis:': 6379,
-  'rediss:': 6379,
-  'postgres:': 5432,
-  'postgresql:': 5432,
-};
+const DEFAULT_PORTS: Record<string, number> = { 'http:': 80, 'https:': 443 };
 const SOCKS_PORT = 1080;
 
 /** A stale answer is used while the next is fetched, so that a slow resolver holds up no job but the first. */
@@ -37,10 +30,9 @@ export async function endpointsOf(urls: readonly string[]): Promise<Endpoint[]> 
   const each = urls
     .filter((url) => URL.canParse(url))
     .map(async (url): Promise<Endpoint[]> => {
-      const { protocol, hostname, port: given, searchParams } = new URL(url);
-      // PostgreSQL's clients take both from the query first.
-      const name = searchParams.get('host') || hostname.replace(/^\[|\]$/g, '') || 'localhost';
-      const port = Number(searchParams.get('port') || given) || (DEFAULT_PORTS[protocol] ?? SOCKS_PORT);
+      const { protocol, hostname, port: given } = new URL(url);
+      const name = hostname.replace(/^\[|\]$/g, '') || 'localhost';
+      const port = Number(given) || (DEFAULT_PORTS[protocol] ?? SOCKS_PORT);
       return ((await addresses.fetch(name)) ?? []).map((address) => ({ address, port }));
     });
   return (await Promise.all(each)).flat();

@@ -48,7 +48,8 @@ export async function runDev(flags: Flags): Promise<void> {
   await using _database = onExit(() => database.cluster.stop());
   const { databaseUrl, queueUrl } = database;
 
-  const network = withLoopback(settings.network, databaseUrl);
+  const databasePort = Number(new URL(databaseUrl).port);
+  const network = withLoopback(settings.network, databasePort);
   const serverSettings = { ...settings, network, databaseUrl, queueUrl, encryptionKey, adminToken, workerToken };
   const server = await startServer(serverSettings).catch(explainPortInUse);
   await using _server = onExit(() => server.close());
@@ -58,14 +59,13 @@ export async function runDev(flags: Flags): Promise<void> {
     ...settings,
     serverUrl: server.url,
     workerToken,
-    queueUrl,
     engines: enginePaths,
     dataDir: layout.worker,
     workDir: layout.jobs,
     sandbox,
     sandboxNetwork,
-    // The database stays closed, since it has the queue's port.
     allowLoopback: true,
+    closedPort: databasePort,
     hiddenPaths: [layout.root],
   });
   const worker = new WorkerSupervisor(workerSettings, say);

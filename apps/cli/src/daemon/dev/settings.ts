@@ -7,7 +7,7 @@ import type { Flags } from '../settings/setting.js';
 import { defaultDataDirectory } from './layout.js';
 
 const DevSettings = z.object({
-  ...WorkerSettings.omit({ serverUrl: true, workerToken: true, queueUrl: true, workDir: true }).partial({
+  ...WorkerSettings.omit({ serverUrl: true, workerToken: true, workDir: true }).partial({
     engines: true,
   }).shape,
   ...ServerSettings.omit({ databaseUrl: true, queueUrl: true, encryptionKey: true, workerToken: true }).shape,

@@ -22,6 +22,7 @@ const DoctorSettings = z
     providerMirror: z.string(),
     databaseUrl: z.url({ protocol: /^postgres(ql)?$/, error: 'must be a postgres:// URL' }),
     queueUrl: z.string(),
+    workerToken: z.string(),
     token: Token,
     adminToken: Token,
   })
@@ -36,7 +37,7 @@ export async function runDoctor(flags: Flags): Promise<void> {
   const server = settings.serverUrl
     ? { url: settings.serverUrl, token: settings.token ?? settings.adminToken }
     : await findLocalDaemon();
-  const isWorker = settings.queueUrl !== undefined && settings.databaseUrl === undefined;
+  const isWorker = settings.workerToken !== undefined && settings.databaseUrl === undefined;
   const findings = await Promise.all([
     checkDatabase(settings.databaseUrl),
     checkQueue(settings.queueUrl),

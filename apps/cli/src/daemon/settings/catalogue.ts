@@ -146,7 +146,6 @@ export const WORKER: Setting[] = [
   },
   ...WORKER_AND_DEV,
   logLevel('info'),
-  queueUrl,
   workerToken,
 ];
 
@@ -168,6 +167,7 @@ export const DOCTOR: Setting[] = [
   { ...providerMirror, kind: 'path' },
   databaseUrl,
   queueUrl,
+  { ...workerToken, help: "with no database, it marks a worker's settings" },
   { name: 'token', kind: 'secret', help: 'an API token, to list the workers (default: STACKD_ADMIN_TOKEN)' },
   { name: 'admin-token', kind: 'secret', help: 'the API token of the admin' },
 ];

@@ -1,7 +1,9 @@
-import { Body, Controller, Get, HttpCode, Param, Post, Put, type StreamableFile } from '@nestjs/common';
+import { Body, Controller, Delete, Get, HttpCode, Param, Post, Put, Res, type StreamableFile } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
 import { type Assignment, Claim, type Heartbeat, JobResult, Progress, Recovery, StateUpload } from '#contracts';
 import type { WorkerScope } from '../../domains/access/index.js';
 import {
+  Dispatcher,
   EphemeralValues,
   type HeldJob,
   JobEndings,
@@ -19,6 +21,7 @@ import { CurrentJob, CurrentWorker } from './worker-parameters.js';
 @Controller('worker/v1')
 export class WorkerApiController {
   constructor(
+    private readonly dispatcher: Dispatcher,
     private readonly leases: JobLeases,
     private readonly inputs: JobInputs,
     private readonly ephemeralValues: EphemeralValues,
@@ -34,15 +37,26 @@ export class WorkerApiController {
     return this.uploads.recover(recovery);
   }
 
-  @Post('jobs/:id/claim')
+  @Post('workers/:id/claims')
   @TakesWorkerToken()
   @HttpCode(200)
   async claim(
-    @Param('id') id: string,
+    @Param('id') workerId: string,
     @Body({ schema: Claim }) claim: Claim,
     @CurrentWorker() scope: WorkerScope,
-  ): Promise<Assignment> {
-    return this.inputs.assignment(await this.leases.claim(id, claim, scope));
+    @Bearer() token: string,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<Assignment | undefined> {
+    const job = await this.dispatcher.claim({ ...claim, workerId, scope, token }, reply.raw);
+    if (!job) void reply.status(204);
+    return job && this.inputs.assignment(job);
+  }
+
+  @Delete('workers/:id/claims')
+  @TakesWorkerToken()
+  @HttpCode(204)
+  withdraw(@Param('id') workerId: string, @CurrentWorker() scope: WorkerScope): Promise<void> {
+    return this.dispatcher.withdraw({ workerId, scope });
   }
 
   @Post('jobs/:id/heartbeat')
@@ -87,8 +101,9 @@ export class WorkerApiController {
 
   @Get('jobs/:id/plan')
   @TakesJobCredential()
-  plan(@CurrentJob() job: HeldJob): Promise<Buffer> {
-    return this.inputs.savedPlan(job);
+  async plan(@CurrentJob() job: HeldJob): Promise<Buffer> {
+    const [bundle] = await Promise.all([this.inputs.savedPlan(job), this.leases.admitPlan(job)]);
+    return bundle;
   }
 
   @Put('jobs/:id/plan')

@@ -1,5 +1,5 @@
 import { Body, Controller, Delete, Get, Param, Put, Query } from '@nestjs/common';
-import { type Page, pageOf, PageQuery, Queue, Registration, type Subscription, WorkerSummary } from '#contracts';
+import { type Page, pageOf, PageQuery, Queue, Registration, WorkerSummary } from '#contracts';
 import type { WorkerScope } from '../../domains/access/index.js';
 import { WorkersService } from '../../domains/workers/index.js';
 import { Requires, Returns, ReturnsNothing, TakesWorkerToken } from '../../platform/index.js';
@@ -29,11 +29,12 @@ export class WorkersController {
 
   @Put('worker/v1/workers/:id')
   @TakesWorkerToken()
+  @ReturnsNothing()
   register(
     @CurrentWorker() scope: WorkerScope,
     @Param('id') id: string,
     @Body({ schema: Registration }) registration: Registration,
-  ): Promise<Subscription> {
+  ): Promise<void> {
     return this.workers.register(scope, id, registration);
   }
 

@@ -1,9 +1,12 @@
 import { Module } from '@nestjs/common';
+import { AccessModule } from '../access/index.js';
 import { DeploymentsModule } from '../deployments/index.js';
 import { IdentityModule } from '../identity/index.js';
 import { StacksModule } from '../stacks/index.js';
 import { VariableSetsModule } from '../variable-sets/index.js';
 import { WorkersModule } from '../workers/index.js';
+import { Claims } from './dispatch/claims.js';
+import { Dispatcher } from './dispatch/dispatcher.js';
 import { ApplyRisks } from './jobs/apply-risks.js';
 import { EphemeralValues } from './jobs/ephemeral-values.js';
 import { JobEndings } from './jobs/job-endings.js';
@@ -36,13 +39,14 @@ import { RunRetention } from './runs/run-retention.js';
 import { RunStarter } from './runs/run-starter.js';
 import { RunViews } from './runs/run-views.js';
 import { JobArtifacts } from './store/job-artifacts.js';
+import { JobOffers } from './store/job-offers.js';
 import { JobProgress } from './store/job-progress.js';
 import { JobStore } from './store/job-store.js';
 import { Rounds } from './store/rounds.js';
 import { RunEvents } from './store/run-events.js';
 import { RunStore } from './store/run-store.js';
 
-const STORES = [JobArtifacts, JobStore, Rounds, RunStore];
+const STORES = [JobArtifacts, JobOffers, JobStore, Rounds, RunStore];
 const MACHINE = [RunCreator, RunEffects, RunTransactions, RunWaker];
 const PHASES = [
   Admission,
@@ -58,14 +62,14 @@ const PHASES = [
   Starting,
   UnappliedPlans,
 ];
-const BACKGROUND = [ApplyRisks, Reconciler, Replacements, Restores];
+const BACKGROUND = [ApplyRisks, Claims, Reconciler, Replacements, Restores];
 
 const FOR_CLIENTS = [EventStreams, JobViews, RunCommands, RunEvents, RunRetention, RunStarter, RunViews];
-const FOR_WORKERS = [EphemeralValues, JobEndings, JobInputs, JobLeases, JobProgress, JobUploads];
+const FOR_WORKERS = [Dispatcher, EphemeralValues, JobEndings, JobInputs, JobLeases, JobProgress, JobUploads];
 
 /** Runs and their jobs. */
 @Module({
-  imports: [DeploymentsModule, IdentityModule, StacksModule, VariableSetsModule, WorkersModule],
+  imports: [AccessModule, DeploymentsModule, IdentityModule, StacksModule, VariableSetsModule, WorkersModule],
   providers: [...FOR_CLIENTS, ...FOR_WORKERS, ...STORES, ...MACHINE, ...PHASES, ...BACKGROUND],
   exports: [...FOR_CLIENTS, ...FOR_WORKERS],
 })

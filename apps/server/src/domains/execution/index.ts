@@ -1,3 +1,4 @@
+export { Dispatcher } from './dispatch/dispatcher.js';
 export { ExecutionModule } from './execution.module.js';
 export { EphemeralValues } from './jobs/ephemeral-values.js';
 export { JobEndings } from './jobs/job-endings.js';

@@ -1,2 +1,2 @@
 export { WorkersModule } from './workers.module.js';
-export { WORKERS_CHANNEL, WorkersService } from './workers.service.js';
+export { WORKERS_CHANNEL, WorkersService, queuesOf } from './workers.service.js';

@@ -6,7 +6,6 @@ import {
   type PageQuery,
   ProblemError,
   type Registration,
-  type Subscription,
   WORKER_HEARTBEAT_MS,
   type WorkerOperation,
   WorkerSummary,
@@ -36,7 +35,7 @@ export class WorkersService {
     private readonly logger: Logger,
   ) {}
 
-  async register(scope: WorkerScope, id: string, registration: Registration): Promise<Subscription> {
+  async register(scope: WorkerScope, id: string, registration: Registration): Promise<void> {
     const { name, pool, engines, providerSupply = '' } = registration;
     refuseOtherPool(scope, pool);
     const operations = operationsOf(scope, registration);
@@ -55,10 +54,6 @@ export class WorkersService {
       this.logger.info({ worker: { id, name, pool, engines, operations } }, 'A worker registered');
       await this.db.worker.deleteMany({ where: { lastSeenAt: { lt: listedSince() } } });
     }
-    const queues = engines.flatMap((engine) =>
-      operations.map((operation) => queueName({ pool, engine, speculative: operation === 'speculative' })),
-    );
-    return { queues: [...new Set(queues)] };
   }
 
   async signOff({ name: token }: WorkerScope, id: string): Promise<void> {
@@ -97,6 +92,16 @@ export class WorkersService {
     const engines = rows.flatMap((row) => present(row).engines);
     return [...new Map(engines.map((engine) => [`${engine.name} ${engine.version}`, engine])).values()];
   }
+}
+
+/** The queues whose jobs a worker with this token may run. */
+export function queuesOf(scope: WorkerScope, worker: Omit<Registration, 'name'>): string[] {
+  const { pool, engines } = worker;
+  refuseOtherPool(scope, pool);
+  const operations = operationsOf(scope, worker);
+  return [
+    ...new Set(engines.flatMap((engine) => operations.map((operation) => queueName({ pool, engine, operation })))),
+  ];
 }
 
 function refuseOtherPool({ name, pool }: WorkerScope, wanted: string): void {

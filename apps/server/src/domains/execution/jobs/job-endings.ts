@@ -13,6 +13,7 @@ import type { OpenRun } from '../machine/open-run.js';
 import { RunTransactions } from '../machine/run-transactions.js';
 import { RunWaker } from '../machine/run-waker.js';
 import { type HeldJob, leaseLost } from '../store/held-job.js';
+import { JobOffers } from '../store/job-offers.js';
 import { JobProgress } from '../store/job-progress.js';
 import { JobStore, type StoredResult } from '../store/job-store.js';
 import { ApplyRisks } from './apply-risks.js';
@@ -37,6 +38,7 @@ export class JobEndings {
   constructor(
     private readonly db: Database,
     private readonly jobs: JobStore,
+    private readonly offers: JobOffers,
     private readonly progress: JobProgress,
     private readonly risks: ApplyRisks,
     private readonly transactions: RunTransactions,
@@ -77,9 +79,11 @@ export class JobEndings {
 
   async expire(job: HeldJob): Promise<void> {
     if (job.status !== 'running') return;
-    const status = decideJob(job, { type: 'expire', attempt: job.attempt, stop: job.stop });
+    const { attempt, stop, planFetchedAt } = job;
+    const status = decideJob(job, { type: 'expire', attempt, stop, fetchedPlan: planFetchedAt !== null });
     const retried = status === 'queued';
     if (!(await (retried ? this.#requeue(job) : this.#end({ job, status, result: lostResult(job) })))) return;
+    if (retried) this.offers.send([job]);
     this.metrics.leaseExpired({ pool: poolOfQueue(job.queue), kind: job.kind });
     this.logger.warn({ runId: job.runId, jobId: job.id, workerId: job.workerId, retried }, 'A lease ran out');
   }
@@ -87,7 +91,10 @@ export class JobEndings {
   #requeue(job: HeldJob): Promise<boolean> {
     return this.db.$transaction(async (tx) => {
       const data = { status: 'queued', credentialHash: null, leaseEndsAt: null } as const;
-      const { count } = await tx.job.updateMany({ where: stillHeld(job, { isOverdue: true }), data });
+      // A run that has stopped since has cancelled its queued jobs, and would miss this one.
+      await this.deployments.lockRow(tx, job.deploymentId);
+      const where = { ...stillHeld(job, { isOverdue: true }), planFetchedAt: null, run: { stop: null } };
+      const { count } = await tx.job.updateMany({ where, data });
       if (count > 0) await tx.jobArtifact.deleteMany({ where: { jobId: job.id } });
       return count > 0;
     });
@@ -106,6 +113,7 @@ export class JobEndings {
     this.metrics.jobFinished({ pool: poolOfQueue(job.queue), kind: job.kind, status, seconds });
     this.logger.info({ runId: job.runId, jobId: job.id, kind: job.kind, status, seconds }, 'A job ended');
     this.waker.jobEnded(job.runId);
+    if (job.concurrency !== null) await this.offers.sendForFreedPlace(job);
     return true;
   }
 
@@ -161,11 +169,10 @@ export class JobEndings {
   }
 }
 
-function lostResult({ kind, attempt, component }: HeldJob): JobResult {
-  const detail =
-    kind === 'apply'
-      ? 'The worker stopped answering during the apply, which is never repeated.'
-      : `The job was started ${attempt} times, and each worker stopped answering.`;
+function lostResult({ attempt, component, planFetchedAt }: HeldJob): JobResult {
+  const detail = planFetchedAt
+    ? 'The worker stopped answering during the apply, which is never repeated.'
+    : `The job was started ${attempt} times, and each worker stopped answering.`;
   const lost: Diagnostic = { severity: 'error', summary: 'Worker lost', detail, component: component ?? undefined };
   return { outcome: 'failed', diagnostics: [lost], providers: [] };
 }

@@ -28,6 +28,7 @@ export class JobInputs {
 
   async assignment(job: HeldJob): Promise<Assignment> {
     return {
+      jobId: job.id,
       runId: job.runId,
       engine: EngineRelease.parse({ name: job.engineName, version: job.engineVersion }),
       timeLimitSeconds: timeLimitOf(job, this.settings),

@@ -1,5 +1,4 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { JobQueue } from '#queue';
 import {
   checkWritable,
   Database,
@@ -12,11 +11,10 @@ import {
 import { RunWaker } from '../machine/run-waker.js';
 import { Restores } from '../runs/restores.js';
 import { findJob } from '../store/held-job.js';
+import { JobOffers } from '../store/job-offers.js';
 import { JobEndings } from './job-endings.js';
 
 const MAX_PERIOD_MS = 5000;
-/** For each queue. Those further back are sent as they move up. */
-const RESENT_AT_ONCE = 100;
 
 /** Mends from PostgreSQL whatever a crash or an outage dropped. Every server runs one; all its steps are safe to repeat. */
 @Injectable()
@@ -26,7 +24,7 @@ export class Reconciler implements OnApplicationBootstrap {
 
   constructor(
     private readonly db: Database,
-    private readonly queue: JobQueue,
+    private readonly offers: JobOffers,
     private readonly periodic: Periodic,
     private readonly waker: RunWaker,
     private readonly endings: JobEndings,
@@ -41,7 +39,7 @@ export class Reconciler implements OnApplicationBootstrap {
     this.periodic.every(pauseMs, 'Could not check whether the database was restored', () => this.restores.watch());
     this.periodic.every(pauseMs, 'Could not check the leases', () => this.#expireLeases());
     this.periodic.every(pauseMs, 'Could not look for runs to move on', () => this.waker.wakeAll());
-    this.periodic.every(pauseMs, 'Could not refill the queue', () => this.#refillQueues());
+    this.periodic.every(pauseMs, 'Could not refill the queue', () => this.offers.refill());
   }
 
   get #leaseMs(): number {
@@ -71,14 +69,5 @@ export class Reconciler implements OnApplicationBootstrap {
     if (Math.abs(time - this.#listening.until) > this.#leaseMs / 2) this.#listening.since = time;
     this.#listening.until = time;
     return time - this.#listening.since >= this.#leaseMs;
-  }
-
-  async #refillQueues(): Promise<void> {
-    const waiting = await this.db.$queryRaw<{ id: string; queue: string; priority: number }[]>`
-      SELECT id, queue, priority FROM (
-        SELECT id, queue, priority, row_number() OVER (PARTITION BY queue ORDER BY priority, id) AS place
-        FROM "Job" WHERE status = 'queued'
-      ) AS ranked WHERE place <= ${RESENT_AT_ONCE}`;
-    await Promise.all(waiting.map(({ queue, id, priority }) => this.queue.enqueue(queue, id, priority)));
   }
 }

@@ -30,6 +30,7 @@ import {
 } from '../../../platform/index.js';
 import { deploymentFacts } from '../../deployments/index.js';
 import type { StoredConfiguration } from '../../stacks/index.js';
+import type { Offer } from '../store/job-offers.js';
 import { RUN_PINNED, RUN_REPORT, type RunPins, type RunReport } from '../store/run-store.js';
 
 type Rows = RunRow & { stack: StackRow; deployment: DeploymentRow };
@@ -48,7 +49,7 @@ interface Services {
 export class OpenRun {
   readonly events: RunEvent[] = [];
   /** To be queued, and to be woken, once the transaction has committed. */
-  readonly newJobs: { id: string; queue: string; priority: number }[] = [];
+  readonly newJobs: Offer[] = [];
   readonly runsToWake = new Set<string>();
   /** How many of its jobs are known to wait for a worker. */
   backlog = 0;

@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { isFinal, ProblemError } from '#contracts';
-import { JobQueue } from '#queue';
 import type { LifecycleEvent } from '#runs';
 import { Database, lockName, Logger, type RunRow, Sealer } from '../../../platform/index.js';
 import { DeploymentStore } from '../../deployments/index.js';
 import { ConfigurationStore } from '../../stacks/index.js';
+import { JobOffers } from '../store/job-offers.js';
 import { RunEvents } from '../store/run-events.js';
 import { RunStore } from '../store/run-store.js';
 import { OpenRun } from './open-run.js';
@@ -27,7 +27,7 @@ export class RunTransactions {
   constructor(
     private readonly db: Database,
     private readonly sealer: Sealer,
-    private readonly queue: JobQueue,
+    private readonly offers: JobOffers,
     private readonly configurations: ConfigurationStore,
     private readonly deployments: DeploymentStore,
     private readonly runs: RunStore,
@@ -59,10 +59,7 @@ export class RunTransactions {
     if (status !== statusBefore)
       this.logger.info({ runId: id, stack: stack.name, deployment: deployment.name, status }, 'A run moved on');
     for (const other of run.runsToWake) this.waker.wake(other);
-    // The reconciler sends again what the queue misses, so nothing waits for the queue here.
-    Promise.all(run.newJobs.map((job) => this.queue.enqueue(job.queue, job.id, job.priority))).catch((err: unknown) =>
-      this.logger.warn({ err, runId: id }, 'Could not queue jobs yet'),
-    );
+    this.offers.send(run.newJobs);
     return result;
   }
 

@@ -76,7 +76,7 @@ export class RunJobs {
       const queue = queueName({
         pool: poolFor(run, spec.kind),
         engine: engineOf(run),
-        speculative: run.row.speculative,
+        operation: operationOf({ kind: spec.kind, speculative: run.row.speculative }),
       });
       const sealed = this.store.sealSpec(id, spec);
       return {
@@ -93,7 +93,7 @@ export class RunJobs {
       };
     });
     await tx.job.createMany({ data });
-    run.newJobs.push(...data.map(({ id, queue, priority }) => ({ id, queue, priority })));
+    run.newJobs.push(...data.map(({ id, queue }) => ({ id, queue })));
   }
 }
 

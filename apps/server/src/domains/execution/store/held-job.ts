@@ -9,16 +9,22 @@ export interface HeldJob extends Omit<JobRow, 'spec' | 'result' | 'identities'> 
   readonly engineName: string;
   readonly engineVersion: string;
   readonly stop: RunRow['stop'];
+  /** Its deployment's limit. */
+  readonly concurrency: number | null;
 }
 
 export const HELD_JOB = Prisma.sql`
   j.id, j."runId", j.round, j.key, j.kind, j.component, j.status, j.queue, j.priority, j.attempt, j."workerId",
   j."credentialHash", j."leaseEndsAt", j."baseVersionId", j."createdAt", j."startedAt", j."finishedAt",
-  j."engineStartedAt", j."engineEndedAt", r."deploymentId", r."configurationId", r."engineName", r."engineVersion", r.stop`;
+  j."planFetchedAt", j."engineStartedAt", j."engineEndedAt",
+  r."deploymentId", r."configurationId", r."engineName", r."engineVersion", r.stop, d.concurrency`;
+
+/** What `HELD_JOB` reads besides the job. */
+export const RUN_OF_JOB = Prisma.sql`"Run" r JOIN "Deployment" d ON d.id = r."deploymentId" WHERE r.id = j."runId"`;
 
 export async function findJob(tx: Transaction, id: string): Promise<HeldJob | undefined> {
   const [job] = await tx.$queryRaw<HeldJob[]>`
-    SELECT ${HELD_JOB} FROM "Job" j JOIN "Run" r ON r.id = j."runId" WHERE j.id = ${id}`;
+    SELECT ${HELD_JOB} FROM "Job" j, ${RUN_OF_JOB} AND j.id = ${id}`;
   return job;
 }
 
@@ -30,6 +36,10 @@ export function unreported(job: HeldJob): HeldJob {
 
 export function leaseLost({ id }: HeldJob): ProblemError {
   return new ProblemError('lease_lost', `The lease on job ${id} has ended.`);
+}
+
+export function leaseEnd({ leaseSeconds }: Settings): Prisma.Sql {
+  return Prisma.sql`clock_timestamp() + ${leaseSeconds}::int * interval '1 second'`;
 }
 
 export function timeLimitOf({ kind }: HeldJob, settings: Settings): number {
