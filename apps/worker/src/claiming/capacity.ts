@@ -24,6 +24,8 @@ export class FixedCapacity implements Capacity {
   occupy(): () => void {
     const slot = {};
     this.#taken.add(slot);
-    return () => void (this.#taken.delete(slot) && this.#events.emit('released'));
+    return () => {
+      if (this.#taken.delete(slot)) this.#events.emit('released');
+    };
   }
 }

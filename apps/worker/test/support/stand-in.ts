@@ -3,7 +3,6 @@ import { EventEmitter, once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
-import { isDeepStrictEqual } from 'node:util';
 import { compactDecrypt, exportJWK, generateKeyPair } from 'jose';
 import {
   type Assignment,
@@ -71,7 +70,7 @@ export async function startStandIn() {
 
   async function claim(workerId: string, { pool, engines, credential, waitMs }: Claim, response: ServerResponse) {
     const fits = (job: StandInJob) =>
-      queued.get(job) === pool && engines.some((engine) => isDeepStrictEqual(engine, job.assignment.engine));
+      queued.get(job) === pool && engines.some(({ name }) => name === job.assignment.engine.name);
     const find = () => [...jobs.values()].find((job) => job.credential === credential) ?? [...queued.keys()].find(fits);
     const ended = new AbortController();
     const end = () => ended.abort();
@@ -98,7 +97,8 @@ export async function startStandIn() {
       job = await claim(id, Claim.parse(json()), response);
       if (!job) return undefined;
     } else if (kind === 'workers') {
-      return void (request.method === 'DELETE' ? workers.delete(id) : workers.set(id, Registration.parse(json())));
+      if (request.method === 'DELETE') return void workers.delete(id);
+      return void workers.set(id, Registration.parse(json()));
     }
     if (!job) throw new Refusal('not_found');
     const call = `${request.method} ${route || kind}`;
