@@ -32,6 +32,10 @@ export function removed(from: string, more = '', source = './echo') {
   return `removed {\n  from = ${from}\n  source = "${source}"\n  ${more}\n}\n`;
 }
 
+export function moved(from: string, to: string, more = '') {
+  return `moved {\n  from = ${from}\n  to = ${to}\n  ${more}\n}\n`;
+}
+
 export function requiring(...types: string[]) {
   return `required_providers {\n${types.map((type) => `  ${type} = { source = "hashicorp/${type}" }\n`).join('')}}\n`;
 }

@@ -150,11 +150,29 @@ export type Deferral = z.infer<typeof Deferral>;
 export const Omission = z.object({ component: z.string(), reason: z.enum(['unchanged']) });
 export type Omission = z.infer<typeof Omission>;
 
+/** A component instance or, with `address`, a resource instance within its module. */
+const Place = z.object({ component: z.string(), address: z.string().optional() });
+
+export function formatPlace({ component, address }: z.infer<typeof Place>): string {
+  return address === undefined ? component : `${component}.${address}`;
+}
+
+/** What a `moved` block of the stack does to a component instance, or to one of its resources. */
+export const Move = z.object({ from: Place, to: Place, resources: z.number().int() });
+export type Move = z.infer<typeof Move>;
+
+/** An instance without resources counts as one. */
+export function countMoved(moves: readonly Move[]): number {
+  return moves.reduce((sum, { resources }) => sum + Math.max(resources, 1), 0);
+}
+
 /** What one round of a run would do: the thing that is approved. */
 export const RoundPlan = z.object({
   round: z.number().int(),
   changed: z.boolean(),
   counts: ChangeCounts,
+  /** They are made together, before any component is applied. The components' plans start from the result. */
+  moves: z.array(Move).optional(),
   /** In the order of applying. */
   components: z.array(ComponentPlan),
   deferred: z.array(Deferral),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { EngineRelease, PageQuery, Timestamp } from './common.js';
 import { Diagnostic } from './diagnostic.js';
-import { ChangeCounts } from './plan.js';
+import { ChangeCounts, Move } from './plan.js';
 
 export const StartRuns = z.strictObject({
   configurationId: z.string().max(100),
@@ -155,6 +155,8 @@ export const Run = RunSummary.extend({
   components: z.array(ComponentProgress),
   /** Over all rounds, without no-ops and reads. */
   changes: z.array(z.object({ component: z.string(), address: z.string(), actions: z.array(z.string()) })),
+  /** What the stack's `moved` blocks do. Left out if that is nothing. */
+  moves: z.array(Move).optional(),
   providers: z.array(UsedProvider),
   atRisk: z.array(ResourceAtRisk),
   /** The deployment's hold, while it lasts, if this run caused it or is held back by it. */

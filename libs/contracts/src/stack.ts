@@ -142,6 +142,8 @@ export const StateVersion = z.object({
   /** Delivered late by a worker that had lost its lease, and kept beside the history rather than in it. */
   recoverable: z.boolean(),
   jobId: z.string().nullable(),
+  /** The run whose moves gave it resources of other components, or took some away. */
+  movedBy: z.string().optional(),
   createdAt: Timestamp,
 });
 export type StateVersion = z.infer<typeof StateVersion>;

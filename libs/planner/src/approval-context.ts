@@ -1,8 +1,10 @@
 import {
   countChanges,
+  countMoved,
   type Deferral,
   type Diagnostic,
   type Diff,
+  type Move,
   type OutputChange,
   type PlanView,
   type RoundPlan,
@@ -36,9 +38,11 @@ export function approvalContext(
   warnings: readonly Diagnostic[],
 ): Value {
   const deferrals = new Map(plan.deferred.map((each) => [each.component, countDeferred([each])]));
-  const components = plan.components.map((each) => [
-    each.component,
-    summarise([each], [], deferrals.get(each.component) ?? 0),
+  const views = new Map(plan.components.map((each) => [each.component, [each]]));
+  const moved = movedByComponent(plan.moves ?? []);
+  const components = [...new Set([...views.keys(), ...moved.keys()])].map((component) => [
+    component,
+    summarise(views.get(component) ?? [], [], deferrals.get(component) ?? 0, moved.get(component) ?? 0),
   ]);
   const imports = deployment.imported && plan.counts.import > 0;
   const context = {
@@ -51,7 +55,12 @@ export function approvalContext(
       applyable: true,
       replans: plan.round - 1,
       deployment: { deployment_name: deployment.name },
-      changes: summarise(plan.components, plan.published ?? [], countDeferred(plan.deferred)),
+      changes: summarise(
+        plan.components,
+        plan.published ?? [],
+        countDeferred(plan.deferred),
+        countMoved(plan.moves ?? []),
+      ),
       component_changes: Object.fromEntries(components) as unknown,
     },
   };
@@ -63,6 +72,16 @@ function countDeferred(deferred: readonly Deferral[]): number {
   return deferred.reduce((sum, { resources = [] }) => sum + Math.max(resources.length, 1), 0);
 }
 
+/** A move counts at both of its ends, so that a rule which guards a component also sees what leaves it. */
+function movedByComponent(moves: readonly Move[]): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const move of moves) {
+    for (const component of new Set([move.from.component, move.to.component]))
+      counts.set(component, (counts.get(component) ?? 0) + countMoved([move]));
+  }
+  return counts;
+}
+
 /**
  * Forgotten resources and withdrawn published outputs count under `remove`, so that a rule against removals stops them.
  */
@@ -70,6 +89,7 @@ function summarise(
   views: readonly PlanView[],
   published: readonly OutputChange[],
   defer: number,
+  moved: number,
 ): Record<(typeof COUNTS)[number], number> {
   const counts = countChanges(views.flatMap(({ resources }) => resources));
   const publishing = (action: Diff['action']): number => published.filter(({ diff }) => diff.action === action).length;
@@ -77,6 +97,6 @@ function summarise(
   const change = counts.change + publishing('update');
   const remove = counts.remove + counts.forget + publishing('delete');
   const invoke = views.flatMap(({ invocations = [] }) => invocations).length;
-  const total = add + change + counts.import + remove + invoke;
-  return { ...counts, add, change, remove, invoke, publish: published.length, defer, total };
+  const total = add + change + counts.import + remove + invoke + moved;
+  return { ...counts, add, change, remove, move: counts.move + moved, invoke, publish: published.length, defer, total };
 }

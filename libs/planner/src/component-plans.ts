@@ -155,6 +155,8 @@ export class ComponentPlans {
       mode,
       outputs: withNullTypes(outputs, stored?.outputs),
       recordedInputs,
+      firstAddress: stored?.firstAddress,
+      moving: stored?.moving,
       save: this.run.applies && mode !== 'refresh',
       replace: mode === 'normal' ? this.state.replace?.get(component) : undefined,
     };

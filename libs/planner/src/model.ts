@@ -22,6 +22,10 @@ export interface StoredInstance {
   readonly dependencies: readonly string[];
   readonly inputs?: Value;
   readonly outputs?: readonly NamedValue[];
+  /** Where it was before it first moved. */
+  readonly firstAddress?: string;
+  /** Set if this is the instance as the run's moves will leave it. */
+  readonly moving?: PendingMove;
 }
 
 export interface DeploymentState {
@@ -59,6 +63,10 @@ export interface RunEnvironment {
   readonly variables: readonly { readonly store: string; readonly key: string; readonly revision: string }[];
 }
 
+/** Until its move is made, an instance's state is stored under its old address, or kept with the run if it changes. */
+export type PendingMove =
+  { readonly from: string; readonly rewritten?: never } | { readonly from?: never; readonly rewritten: true };
+
 export interface DeclaredOutput {
   readonly name: string;
   readonly sensitive: boolean;
@@ -72,6 +80,7 @@ interface ComponentSpec {
   readonly mode: PlanMode;
   readonly outputs: readonly DeclaredOutput[];
   readonly recordedInputs?: Value;
+  readonly firstAddress?: string;
 }
 
 export type JobSpec =
@@ -82,6 +91,7 @@ export type JobSpec =
       readonly replace?: readonly string[];
       /** The instance's fingerprint, but for the upstream outputs. */
       readonly draft?: string;
+      readonly moving?: PendingMove;
     })
   | (ComponentSpec & {
       readonly kind: 'apply';

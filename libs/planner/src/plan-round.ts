@@ -15,8 +15,10 @@ import {
   type RunSetting,
   type Schedule,
 } from './model.js';
+import { MoveChecks } from './move-checks.js';
+import { type Moves, withMoves } from './moves.js';
 import { deferredRemovals, orderSteps, type PlannedStep } from './ordering.js';
-import { requireReplaced } from './replacements.js';
+import { requireReplaceable, requireReplaced } from './replacements.js';
 import { describeRound, outputChanges } from './round-plan.js';
 import { checkVariables, plannedStackOutputs } from './stack-outputs.js';
 import { noProgress } from './progress.js';
@@ -27,6 +29,8 @@ export interface RoundInput extends DeploymentState {
   readonly number: number;
   readonly jobs: RoundJobs;
   readonly storedOutputs: readonly NamedValue[];
+  /** Those of the run. `stored` is as they leave it. */
+  readonly moves?: Moves;
 }
 
 export interface Decision<Outcome> {
@@ -52,6 +56,7 @@ export function planRound(run: RunSetting, round: RoundInput): PlanningDecision 
 class PlanningPass {
   readonly #board: JobBoard;
   readonly #plans: ComponentPlans;
+  readonly #moves: MoveChecks;
   readonly #findings = new Findings();
   readonly #steps: PlannedStep[] = [];
   readonly #dependencies = new Map<string, string[]>();
@@ -66,9 +71,11 @@ class PlanningPass {
   ) {
     this.#board = new JobBoard(round.jobs);
     this.#plans = new ComponentPlans(run, round, this.#board);
+    this.#moves = new MoveChecks(run, this.#board, round.moves);
   }
 
   decide(): PlanningDecision {
+    if (this.round.moves) this.#findings.try(undefined, () => requireReplaceable(this.round));
     const live = this.run.destroy ? new Set<string>() : this.#planLive();
     for (const component of this.round.stored.keys()) this.#planStored(component, live.has(component));
     const outputs = this.run.destroy
@@ -116,7 +123,7 @@ class PlanningPass {
     for (const component of ordered) {
       const instance = byAddress.get(component);
       if (!instance || this.round.settled.has(component) || this.#leavesOut(component, instance)) continue;
-      const plan = this.#track(component, () => this.#plans.live(instance));
+      const plan = this.#track(component, () => this.#moves.live(instance.address, () => this.#plans.live(instance)));
       if (plan?.deferral) this.#deferrals.set(component, { component, ...plan.deferral });
       if (plan)
         this.#steps.push({
@@ -160,7 +167,7 @@ class PlanningPass {
     } else if ('instance' in claim) {
       this.#planRemoval(claim.instance, claim.action);
     } else {
-      this.#findings.blocked(component, unclaimed(component, claim.login));
+      this.#findings.blocked(component, this.#moves.unclaimed(component) ?? unclaimed(component, claim.login));
     }
   }
 
@@ -203,10 +210,13 @@ class PlanningPass {
       kind: 'planned',
       schedule,
       outputs: deferred.length === 0 ? outputs : undefined,
-      plan: {
-        ...describeRound(number, schedule, jobs, outputs ? outputChanges(storedOutputs, outputs) : []),
-        omitted: this.#omitted,
-      },
+      plan: withMoves(
+        {
+          ...describeRound(number, schedule, jobs, outputs ? outputChanges(storedOutputs, outputs) : []),
+          omitted: this.#omitted,
+        },
+        this.round.moves,
+      ),
     };
   }
 }
@@ -222,8 +232,9 @@ function tooMany(count: number): Blocked {
 function unclaimed(component: string, login = false): Blocked {
   const cause = login ? 'it is now a login component, which has no state' : 'the configuration no longer declares it';
   const detail =
-    `${component} has resources, but ${cause}. Add a removed block with from = ${component} ` +
-    'to destroy them, or with lifecycle { destroy = false } as well to forget them.';
+    `${component} has resources, but ${cause}. If they have a new address, add a moved block with from = ${component} ` +
+    'and that address as "to". Otherwise add a removed block with the same "from" to destroy them, or with ' +
+    'lifecycle { destroy = false } as well to forget them.';
   return new Blocked({
     kind: 'failed',
     diagnostics: [{ severity: 'error', summary: 'Unclaimed component instance', detail, component }],

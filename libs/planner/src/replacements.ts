@@ -19,8 +19,19 @@ export function requireReplaced(component: string, plan: PlanResult, replace: De
   const addresses = new Set(created.map(({ address }) => canonicalAddress(address)));
   const missed = wanted.find((address) => !addresses.has(address));
   if (missed === undefined) return plan;
-  const detail = `${missed} of ${component} is in the state, but this configuration destroys it, moves it or forgets it. Leave out --replace, or apply that change first.`;
-  throw new Blocked({
+  throw nothingToReplace(component, missed);
+}
+
+/** An instance that has moved away, or has lost all its resources, gets no plan that could miss them. */
+export function requireReplaceable({ replace, stored }: DeploymentState): void {
+  for (const [component, [first = '']] of replace ?? []) {
+    if (!stored.get(component)?.resources) throw nothingToReplace(component, first);
+  }
+}
+
+function nothingToReplace(component: string, resource: string): Blocked {
+  const detail = `${resource} of ${component} is in the state, but this configuration destroys it, moves it or forgets it. Leave out --replace, or apply that change first.`;
+  return new Blocked({
     kind: 'failed',
     diagnostics: [{ severity: 'error', summary: 'Nothing to replace', detail, component }],
   });

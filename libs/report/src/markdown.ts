@@ -2,6 +2,7 @@ import type { ComponentPlan, Diagnostic, ResourceChange, RoundPlan, Run } from '
 import { deferredText, omittedText, otherEffects } from '#diff';
 import { renderDiagnostics } from './diagnostics.js';
 import { codeBlock, codeSpan, link } from './markup.js';
+import { moveLines } from './moves.js';
 import { componentLines, countsText, deferredLines, outputLines, publishedLines } from './plan.js';
 import { paragraphs } from './text.js';
 
@@ -88,6 +89,7 @@ function planSection({ run, plan }: ReportedRun): Section {
   const lines = paragraphs([
     publishedLines(plan),
     ...sortFirst(({ resources }) => resources.some(destroys), components).map(componentLines),
+    moveLines(plan),
     deferredLines(plan.deferred),
     outputLines('Changes to stack outputs:', plan.outputs),
   ]);

@@ -2,6 +2,7 @@ import type { ChangeCounts, ComponentPlan, Deferral, OutputChange, RoundPlan, Ru
 import { deferredText, omittedText, otherEffects, entryRows } from '#diff';
 import { renderRows } from './diff.js';
 import { alteredFileLines, newFileLines, renderInvocation, renderProvisioner, unrecognizedLines } from './effects.js';
+import { moveLines } from './moves.js';
 import { printable, plural } from './printable.js';
 import { renderDrift, renderResource } from './resource.js';
 import { bold, cyan, dim, green, indent, paragraphs } from './text.js';
@@ -21,6 +22,7 @@ export function renderPlan(plan: RoundPlan, deployment: string, mode: RunMode = 
   const round = plan.round > 1 || plan.deferred.length > 0 ? `, round ${plan.round}` : '';
   return paragraphs([
     [bold(`${TITLES[mode]} deployment ${printable(deployment)}${round}`)],
+    moveLines(plan),
     ...shown.map(componentLines),
     unchanged > 0 && shown.length > 0 ? [dim(`(${plural(unchanged, 'unchanged component')} hidden)`)] : [],
     deferredLines(plan.deferred),

@@ -1,6 +1,7 @@
 import type { Diagnostic, EngineName } from '#contracts';
 import type { Attribute, Block, Body, Expression, Span } from '#hcl';
 import type { Module, ProviderRequirement, ProviderSlot } from './module-model.js';
+import type { Path } from './path.js';
 import type { Folder } from './source-tree.js';
 
 /** What the component and deployment files declare, with the modules as one engine reads them. */
@@ -40,6 +41,7 @@ export interface StackDeclarations {
   readonly stacks: ReadonlyMap<string, StackBlock>;
   readonly outputs: ReadonlyMap<string, OutputBlock>;
   readonly removed: readonly RemovedBlock[];
+  readonly moved: readonly MovedBlock[];
 }
 
 export interface Declaration {
@@ -110,6 +112,19 @@ export interface RemovedBlock {
   readonly destroy: boolean;
   /** The block's other arguments, in the shape of the block that it stands in for. */
   readonly call: ComponentBlock | StackBlock;
+}
+
+export interface MovedBlock {
+  readonly header: Span;
+  readonly forEach?: Expression;
+  readonly from: MoveEnd;
+  readonly to: MoveEnd;
+}
+
+export interface MoveEnd {
+  readonly span: Span;
+  /** From the stack that has the block. */
+  readonly path: Path<Expression>;
 }
 
 /** The deployment files. */

@@ -1,2 +1,3 @@
+export * from './objects.js';
 export * from './state.js';
 export * from './text.js';

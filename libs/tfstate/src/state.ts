@@ -75,9 +75,11 @@ export function rootBlocksIn({ resources = [] }: State): string[] {
 /** The provider configurations that its managed resources belong to. */
 export function providersIn(state: State): ProviderSlot[] {
   const addresses = new Set(managedResources(state).flatMap(({ provider }) => provider ?? []));
-  return [...addresses].flatMap((address) => {
-    const [, text = '', alias] = PROVIDER_ADDRESS.exec(address) ?? [];
-    const source = parseProviderSource(text)?.source;
-    return source ? [{ source, alias }] : [];
-  });
+  return [...addresses].flatMap((address) => slotOfProvider(address) ?? []);
+}
+
+export function slotOfProvider(address: string): ProviderSlot | undefined {
+  const [, text = '', alias] = PROVIDER_ADDRESS.exec(address) ?? [];
+  const source = parseProviderSource(text)?.source;
+  return source ? { source, alias } : undefined;
 }

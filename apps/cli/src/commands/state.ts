@@ -56,7 +56,10 @@ async function impliedComponent(
   return onlyOne(deployment?.components.map(({ address }) => address) ?? [], 'component', owner);
 }
 
-function versionRow({ id, component, serial, resources, createdAt, recoverable, scrubbed }: StateVersion): string[] {
-  const notes = [recoverable && 'recoverable', scrubbed && 'token removed'].filter(Boolean);
+function versionRow(version: StateVersion): string[] {
+  const { id, component, serial, resources, createdAt, recoverable, scrubbed, movedBy } = version;
+  const notes = [recoverable && 'recoverable', scrubbed && 'token removed', movedBy && `moves of ${movedBy}`].filter(
+    Boolean,
+  );
   return [id, component, String(serial), String(resources), time(createdAt), notes.join(', ')];
 }

@@ -1,4 +1,4 @@
-import type { Run, RunSummary } from '#contracts';
+import { countMoved, type Run, type RunSummary } from '#contracts';
 import { aligned, bold, dim, green, indent, paragraphs, printable, time, yellow } from '#report';
 import { componentNote, statusText, statusWithReason } from './status.js';
 
@@ -19,7 +19,8 @@ function outcomeText(run: Run): string {
   const counts = `${count('create')} ${add}, ${count('update')} ${change}, ${count('delete')} ${destroy}`;
   const imports = run.components.reduce((sum, each) => sum + (each.counts?.import ?? 0), 0);
   const imported = imports > 0 ? `${imports} ${run.status === 'applied' ? 'imported' : 'to import'}, ` : '';
-  return `${statusText(run.status)}, ${imported}${counts}`;
+  const moved = run.moves ? `, ${countMoved(run.moves)} ${run.status === 'applied' ? 'moved' : 'to move'}` : '';
+  return `${statusText(run.status)}, ${imported}${counts}${moved}`;
 }
 
 export function operationOf({ operation, mode, destroy, replace, changedOnly }: RunSummary): string {

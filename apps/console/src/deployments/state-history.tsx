@@ -1,9 +1,10 @@
 import { useMutation } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
+import { Link } from 'wouter';
 import type { Deployment, StateVersion } from '#contracts';
 import { api } from '../api/client.js';
 import { useList } from '../api/use-list.js';
-import type { DeploymentName } from '../paths.js';
+import { runPath, type DeploymentName } from '../paths.js';
 import { useViewer } from '../session/permissions.js';
 import { Confirmation } from '../ui/confirmation.js';
 import { download } from '../ui/download.js';
@@ -99,6 +100,7 @@ function Serial({ version, isCurrent }: { version: StateVersion; isCurrent: bool
       {version.serial}
       {isCurrent && <Badge tone="success">Current</Badge>}
       {version.recoverable && <Badge tone="warning">Came late, and was kept aside</Badge>}
+      {version.movedBy && <Link href={runPath(version.movedBy)}>Resources moved</Link>}
       {version.scrubbed && <Badge tone="warning">An identity token was removed</Badge>}
     </span>
   );

@@ -12,6 +12,7 @@ import { Code, matches } from '../ui/text.js';
 import { changesByRisk, badgeOf, type ListedChange } from './changes.js';
 import { DiffView } from './diff-view.js';
 import { AlteredFiles, InvocationCard, NewFiles, ProvisionerCard, Unrecognized } from './effects.js';
+import { Moves } from './moves.js';
 import { ResourceCard } from './resource-card.js';
 
 const CARDS_AT_ONCE = 30;
@@ -60,7 +61,10 @@ export function PlanContents({ plan }: { plan: RoundPlan }): ReactNode {
     (view) => view.files,
     ({ path }) => `${path} file`,
   );
-  const lists = [planned, drift, deferred, others, outputs, published, invocations, provisioners, files];
+  const moves = (plan.moves ?? []).filter(({ from, to }) =>
+    [from, to].some(({ component, address = '' }) => isWanted(component, `${address} move`)),
+  );
+  const lists = [moves, planned, drift, deferred, others, outputs, published, invocations, provisioners, files];
   if ((selection || filter) && lists.every(({ length }) => length === 0))
     return <Empty title="No change matches">Lift the filter, or try an action such as "replace".</Empty>;
 
@@ -78,6 +82,7 @@ export function PlanContents({ plan }: { plan: RoundPlan }): ReactNode {
       <Paged items={planned} step={CARDS_AT_ONCE}>
         {({ key, ...listed }) => <ResourceCard key={key} {...listed} isDrift={false} />}
       </Paged>
+      <Moves moves={moves} />
       <Paged items={invocations} step={CARDS_AT_ONCE}>
         {({ component, item }, index) => <InvocationCard key={index} component={component} invocation={item} />}
       </Paged>

@@ -6,7 +6,7 @@ export { Database, type Transaction } from './database/database.js';
 export { isTransientDatabaseError, isUniqueViolation } from './database/errors.js';
 export { DatabaseLocation } from './database/location.js';
 export { migrate } from './database/migrate.js';
-export { newId } from './database/new-id.js';
+export { isEarlier, newId } from './database/new-id.js';
 export { Notifications } from './database/notifications.js';
 export {
   type ApiTokenRow,

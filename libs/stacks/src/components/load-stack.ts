@@ -12,6 +12,7 @@ import { loadComponentModule } from '../modules/load-module.js';
 import { givenByComponent } from '../modules/source-values.js';
 import type { Folder } from '../source-tree.js';
 import { decodeCallArguments, decodeFrom } from './call-arguments.js';
+import { decodeMoved } from './moved.js';
 import { decodeProviderAssignments, type ProviderScope } from './provider-assignments.js';
 import { decodeProvider, decodeRequiredProviders } from './providers.js';
 import { decodeOutput, decodeVariable } from './values.js';
@@ -45,6 +46,7 @@ export function readStack(folder: Folder, loader: Loader): StackDeclarations {
     stacks: declareAll(all('stack'), report, (block) => decodeStack(block, scope, loader)),
     outputs: declareAll(all('output'), report, (block) => decodeOutput(block, report)),
     removed: all('removed').flatMap((block) => decodeRemoved(block, scope, loader) ?? []),
+    moved: all('moved').flatMap((block) => decodeMoved(block, report) ?? []),
   };
   if (bodies.length === 0 || bodies.length < names.length) loader.incomplete.add(stack);
   return stack;

@@ -50,6 +50,7 @@ export const COMPONENT_FILE: BodySchema = {
       schema: { ...callSyntax, required: ['source'], optional: [...callArguments, 'providers', 'depends_on'] },
     },
     stack: { labels: 1, schema: { ...callSyntax, required: ['source'], optional: [...callArguments, 'depends_on'] } },
+    moved: { labels: 0, schema: { required: ['from', 'to'], optional: ['for_each'], bare: ['from', 'to'] } },
     removed: {
       labels: 0,
       schema: {

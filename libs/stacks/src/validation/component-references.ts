@@ -49,20 +49,31 @@ interface Place {
 }
 
 export function checkItemReferences(item: Item, stack: StackDeclarations, report: Report): void {
-  const check = (expressions: Expression[], hasEach: boolean, references = expressions.flatMap(referencesIn)): void => {
-    for (const reference of references) checkReference(reference, { stack, expressions, hasEach }, report);
-    for (const expression of expressions) checkProviderFunctions(expression, stack, report);
-  };
-
   const forEach = forEachOf(item);
-  if (forEach) check([forEach], false);
-  check(argumentsOf(item), forEach !== undefined);
+  checkExpressions(argumentsOf(item), forEach, stack, report);
   if (item.kind === 'provider' && item.block.config) {
-    check(expressionsIn(item.block.config), forEach !== undefined, configReferences(item.block.config));
+    const place = { stack, expressions: expressionsIn(item.block.config), hasEach: forEach !== undefined };
+    checkPlace(place, report, configReferences(item.block.config));
   }
   for (const dependency of item.kind === 'call' ? item.block.dependsOn : []) {
     checkDeclared(dependency, dependency.kind, dependency.kind === 'stack' ? stack.stacks : stack.components, report);
   }
+}
+
+/** A block's `for_each`, and its other expressions. */
+export function checkExpressions(
+  expressions: readonly Expression[],
+  forEach: Expression | undefined,
+  stack: StackDeclarations,
+  report: Report,
+): void {
+  if (forEach) checkPlace({ stack, expressions: [forEach], hasEach: false }, report);
+  checkPlace({ stack, expressions, hasEach: forEach !== undefined }, report);
+}
+
+function checkPlace(place: Place, report: Report, references = place.expressions.flatMap(referencesIn)): void {
+  for (const reference of references) checkReference(reference, place, report);
+  for (const expression of place.expressions) checkProviderFunctions(expression, place.stack, report);
 }
 
 function checkReference(reference: Reference, place: Place, report: Report): void {

@@ -4,6 +4,7 @@ import { dottedName } from '../loading/body.js';
 import { Constants } from '../loading/constants.js';
 import { isLogin } from '../logins.js';
 import type { ComponentBlock, RemovedBlock, StackBlock, StackDeclarations } from '../model.js';
+import type { Path } from '../path.js';
 import { targetsIn } from './items.js';
 import { describeCall } from './outputs.js';
 import { typeName } from './types.js';
@@ -33,8 +34,8 @@ export function checkRemoved({ from, call }: RemovedBlock, stack: StackDeclarati
 }
 
 /** With keys or `for_each` on the way, only a run can tell whether the address is declared. */
-function singleInstanceAt(
-  from: RemovedBlock['from'],
+export function singleInstanceAt(
+  from: Path<Expression>,
   root: StackDeclarations,
 ): ComponentBlock | StackBlock | undefined {
   let stack: StackDeclarations | undefined = root;

@@ -8,6 +8,7 @@ import { callerOf, checkGivenInputs, checkRequiredInputs } from './inputs.js';
 import { checkForEachIsNoList, checkRemoved } from './instances.js';
 import { forEachOf, inDependencyOrder, type Item, itemsOf, type OrderedItems } from './items.js';
 import { MarkFlow } from './mark-flow.js';
+import { checkMoved } from './moved.js';
 import { checkComponentProviders, checkProviderBlock } from './providers.js';
 import { checkType, checkVariable } from './types.js';
 
@@ -18,6 +19,7 @@ export function validate(configuration: Declarations, { report, incomplete }: Lo
   for (const [stack, ordered] of items) {
     for (const variable of stack.variables.values()) checkVariable(variable, stack, report);
     for (const item of ordered) checkItem(item, stack, report);
+    checkMoved(stack, stack === root, report);
   }
   new MarkFlow(items, report).through(root);
   if (!incomplete.has(deployments)) checkDeployments(configuration, report);

@@ -114,6 +114,14 @@ export class DeploymentStore {
     });
   }
 
+  /**
+   * Makes every plan of the deployment stale. The configuration that was applied before no longer fits the states, so
+   * neither a drift check nor a change upstream may use it.
+   */
+  recordMoves(tx: Transaction, id: string): Promise<void> {
+    return update(tx, id, { configurationId: null, revision: { increment: 1 } });
+  }
+
   /** With null after a destroy. */
   recordSuccess(tx: Transaction, id: string, configurationId: string | null): Promise<void> {
     return update(tx, id, { configurationId, attemptedConfigurationId: null });

@@ -3,7 +3,14 @@ import type { Deployment, NamedValue } from '#contracts';
 import type { Value } from '#hcl';
 import type { StoredInstance } from '#planner';
 import type { ProviderSlot } from '#stacks';
-import { type ComponentInstanceRow, newId, sealedColumn, Sealer, type Transaction } from '../../platform/index.js';
+import {
+  type ComponentInstanceRow,
+  newId,
+  Prisma,
+  sealedColumn,
+  Sealer,
+  type Transaction,
+} from '../../platform/index.js';
 
 export type InstanceRecord = StoredInstance & { readonly row: ComponentInstanceRow };
 
@@ -73,6 +80,15 @@ export class InstanceRecords {
     return tx.componentInstance.findUnique({ where: { deploymentId_address: { deploymentId, address } } });
   }
 
+  /** The one whose state a job started from or has written, which may have moved since. */
+  findByJob(
+    tx: Transaction,
+    { id: jobId, deploymentId, baseVersionId }: { id: string; deploymentId: string; baseVersionId: string | null },
+  ): Promise<ComponentInstanceRow | null> {
+    const version = baseVersionId ? { id: baseVersionId } : { jobId };
+    return tx.componentInstance.findFirst({ where: { deploymentId, versions: { some: version } } });
+  }
+
   /** The one whose history has this state version. */
   findByVersion(tx: Transaction, deploymentId: string, versionId: string): Promise<ComponentInstanceRow | null> {
     return tx.componentInstance.findFirst({ where: { deploymentId, versions: { some: { id: versionId } } } });
@@ -98,11 +114,27 @@ export class InstanceRecords {
     await tx.componentInstance.updateMany({ where: { id }, data });
   }
 
+  /** Takes new addresses by old ones. What was at a new address has no resources, and its history joins the newcomer's. */
+  async rename(tx: Transaction, deploymentId: string, renames: ReadonlyMap<string, string>): Promise<void> {
+    const [sources, targets] = [[...renames.keys()], [...renames.values()]];
+    const pairs = Prisma.sql`unnest(${sources}::text[], ${targets}::text[]) AS pair (source, target)`;
+    await tx.$executeRaw`
+      UPDATE "StateVersion" v SET "instanceId" = moving.id
+      FROM ${pairs}
+        JOIN "ComponentInstance" moving ON moving."deploymentId" = ${deploymentId} AND moving.address = pair.source
+        JOIN "ComponentInstance" former ON former."deploymentId" = ${deploymentId} AND former.address = pair.target
+      WHERE v."instanceId" = former.id`;
+    await tx.componentInstance.deleteMany({ where: { deploymentId, address: { in: targets }, resources: 0 } });
+    await tx.$executeRaw`
+      UPDATE "ComponentInstance" SET address = pair.target, "firstAddress" = coalesce("firstAddress", address)
+      FROM ${pairs} WHERE "deploymentId" = ${deploymentId} AND address = pair.source`;
+  }
+
   /** An instance whose state still has resources is never let go. */
   async drop(tx: Transaction, deploymentId: string, addresses: readonly string[]): Promise<void> {
     await tx.componentInstance.updateMany({
       where: { deploymentId, address: { in: [...addresses] }, present: true, resources: 0 },
-      data: { present: false, inputs: null, outputs: null, dependencies: [] },
+      data: { present: false, inputs: null, outputs: null, dependencies: [], firstAddress: null },
     });
   }
 
@@ -113,6 +145,7 @@ export class InstanceRecords {
       row,
       resources,
       dependencies,
+      firstAddress: row.firstAddress ?? undefined,
       providers: row.providers as unknown as ProviderSlot[],
       // Opened on demand: most passes over a run need few of them.
       get inputs() {

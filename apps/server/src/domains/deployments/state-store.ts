@@ -3,6 +3,7 @@ import { type Page, type PageQuery, ProblemError, type StateVersion } from '#con
 import { countResources, providersIn, skimState, type State } from '#tfstate';
 import {
   type ComponentInstanceRow,
+  isEarlier,
   newId,
   pageArguments,
   sealedColumn,
@@ -80,6 +81,20 @@ export class StateStore {
       : undefined;
   }
 
+  /** The run that has moved resources into or out of an instance since one of its versions was made, if one has. */
+  async movedSince(
+    tx: Transaction,
+    { id: instanceId }: ComponentInstanceRow,
+    versionId: string,
+  ): Promise<string | null> {
+    const omit = { content: true } as const;
+    const { id, jobId, recoverable } = await tx.stateVersion.findUniqueOrThrow({ where: { id: versionId }, omit });
+    const where = { instanceId, movedBy: { not: null } };
+    const move = await tx.stateVersion.findFirst({ where, orderBy: { id: 'desc' }, omit });
+    // A state that came late is as old as its job.
+    return move && isEarlier((recoverable && jobId) || id, move.id) ? move.movedBy : null;
+  }
+
   /** The last version that a job added to the history. */
   newestOfJob(
     tx: Transaction,
@@ -97,9 +112,9 @@ export class StateStore {
     tx: Transaction,
     instance: ComponentInstanceRow,
     state: CheckedState,
-    { jobId, replaces }: { jobId: string | null; replaces?: string },
+    { replaces, ...origin }: { jobId: string | null; replaces?: string; movedBy?: string },
   ): Promise<VersionHead> {
-    const version = await this.#write(tx, instance, state, { id: replaces, jobId, recoverable: false });
+    const version = await this.#write(tx, instance, state, { id: replaces, ...origin, recoverable: false });
     const providers = providersIn(state.file).map((slot) => ({ ...slot }));
     await tx.componentInstance.updateMany({
       where: { id: instance.id },
@@ -133,7 +148,7 @@ export class StateStore {
     tx: Transaction,
     instance: ComponentInstanceRow,
     { text, file, scrubbed }: CheckedState,
-    { id: existing, ...origin }: { id?: string; jobId: string | null; recoverable: boolean },
+    { id: existing, ...origin }: { id?: string; jobId: string | null; movedBy?: string; recoverable: boolean },
   ): Promise<VersionHead> {
     const id = existing ?? newId('state');
     const content = this.sealer.seal(CONTENT, { id }, text);
@@ -159,8 +174,9 @@ export function skimOrRefuse(text: string): State {
 }
 
 export function presentVersion(
-  { id, serial, resources, scrubbed, recoverable, jobId, createdAt }: VersionHead,
+  { id, serial, resources, scrubbed, recoverable, jobId, movedBy, createdAt }: VersionHead,
   component: string,
 ): StateVersion {
-  return { id, component, serial, resources, scrubbed, recoverable, jobId, createdAt: createdAt.toISOString() };
+  const origin = { jobId, movedBy: movedBy ?? undefined };
+  return { id, component, serial, resources, scrubbed, recoverable, ...origin, createdAt: createdAt.toISOString() };
 }

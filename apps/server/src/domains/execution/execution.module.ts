@@ -22,6 +22,7 @@ import { RunWaker } from './machine/run-waker.js';
 import { Admission } from './phases/admission.js';
 import { Applying } from './phases/applying.js';
 import { ChangeTracker } from './phases/change-tracker.js';
+import { Moving } from './phases/moving.js';
 import { OutsideValues } from './phases/outside-values.js';
 import { Planning } from './phases/planning.js';
 import { PublishedPreview } from './phases/published-preview.js';
@@ -42,16 +43,18 @@ import { JobArtifacts } from './store/job-artifacts.js';
 import { JobOffers } from './store/job-offers.js';
 import { JobProgress } from './store/job-progress.js';
 import { JobStore } from './store/job-store.js';
+import { MovedStates } from './store/moved-states.js';
 import { Rounds } from './store/rounds.js';
 import { RunEvents } from './store/run-events.js';
 import { RunStore } from './store/run-store.js';
 
-const STORES = [JobArtifacts, JobOffers, JobStore, Rounds, RunStore];
+const STORES = [JobArtifacts, JobOffers, JobStore, MovedStates, Rounds, RunStore];
 const MACHINE = [RunCreator, RunEffects, RunTransactions, RunWaker];
 const PHASES = [
   Admission,
   Applying,
   ChangeTracker,
+  Moving,
   OutsideValues,
   Planning,
   PublishedPreview,

@@ -85,6 +85,8 @@ export class StateHistory {
         );
       const instance = await this.records.findByVersion(tx, row.id, id);
       if (!instance) throw new ProblemError('not_found', `Deployment "${name.deployment}" has no state version ${id}.`);
+      const movedBy = await this.states.movedSince(tx, instance, id);
+      if (movedBy) throw restoreAcrossMove(instance.address, movedBy);
 
       const details = { deployment: name.deployment, component: instance.address, version: id };
       await audit(tx, { actor, action: 'state.restored', stack: name.stack, details });
@@ -93,4 +95,12 @@ export class StateHistory {
       return presentVersion(await this.states.advance(tx, instance, state, { jobId: null }), instance.address);
     });
   }
+}
+
+function restoreAcrossMove(component: string, runId: string): ProblemError {
+  return new ProblemError(
+    'state_rejected',
+    `Run ${runId} has moved resources into or out of ${component} since, so with this version they would be in two states, or in none. ` +
+      'To undo the move, apply the reverse moved block. To take this version all the same, pull it, and push it with --force.',
+  );
 }

@@ -9,3 +9,8 @@ export function newId(prefix: string): string {
   last = fresh > last ? fresh : last + 1n;
   return `${prefix}-${last.toString(16).padStart(24, '0')}`;
 }
+
+/** Compares ids of any two kinds. */
+export function isEarlier(id: string, other: string): boolean {
+  return id.slice(id.lastIndexOf('-')) < other.slice(other.lastIndexOf('-'));
+}

@@ -10,6 +10,7 @@ const PRIMARY_KEYS = {
   IdempotentRequest: ['key'],
   JobArtifact: ['jobId', 'kind'],
   JobProgress: ['jobId', 'attempt', 'sequence'],
+  MovedState: ['runId', 'component'],
   RecoveryKey: ['generation'],
   Round: ['runId', 'number'],
   RunEvent: ['runId', 'sequence'],

@@ -9,6 +9,7 @@ import { ArchiveStore, ConfigurationStore, type StoredArchive } from '../../stac
 import { type HeldJob, timeLimitOf } from '../store/held-job.js';
 import { JobArtifacts } from '../store/job-artifacts.js';
 import { JobStore } from '../store/job-store.js';
+import { MovedStates } from '../store/moved-states.js';
 import { RunStore } from '../store/run-store.js';
 
 /** What a job's holder may read: its own task, sources, state and plan, and nothing else. */
@@ -24,6 +25,7 @@ export class JobInputs {
     private readonly states: StateStore,
     private readonly recoveryKey: RecoveryKey,
     private readonly runs: RunStore,
+    private readonly movedStates: MovedStates,
   ) {}
 
   async assignment(job: HeldJob): Promise<Assignment> {
@@ -50,6 +52,7 @@ export class JobInputs {
   async #state({ id, runId, baseVersionId }: HeldJob): Promise<string | undefined> {
     const spec = await this.jobs.spec(this.db, id);
     if (spec.kind === 'plan' && spec.mode === 'adopt') return (await this.runs.pushOf(this.db, runId)).state;
+    if (spec.kind === 'plan' && spec.moving?.rewritten) return this.movedStates.read(this.db, runId, spec.component);
     return baseVersionId ? this.states.read(this.db, baseVersionId) : undefined;
   }
 
@@ -72,9 +75,9 @@ export class JobInputs {
     };
     if (spec.kind === 'evaluate') return { ...common, kind: spec.kind, directoryName: `${job.id}-${job.attempt}` };
 
-    const { component, mode, recordedInputs } = spec;
-    // The same in every run, or a module that stores its absolute path would never be unchanged.
-    const directoryName = createHash('sha256').update(`${job.deploymentId} ${component}`).digest('hex').slice(0, 24);
+    const { component, firstAddress = component, mode, recordedInputs } = spec;
+    // The same in every run and after a move, or a module that stores its absolute path would never be unchanged.
+    const directoryName = createHash('sha256').update(`${job.deploymentId} ${firstAddress}`).digest('hex').slice(0, 24);
     const task = { ...common, directoryName, mode, recordedInputs, outputs: [...spec.outputs] };
     if (spec.kind === 'plan') return { ...task, kind: spec.kind, save: spec.save, replace: spec.replace };
     const plan = await this.jobs.byKey(this.db, job, jobKey('plan', component));

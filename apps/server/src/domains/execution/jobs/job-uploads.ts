@@ -77,7 +77,9 @@ export class JobUploads {
     inputs: StateUpload['inputs'],
   ): Promise<boolean> {
     await this.deployments.lockRow(tx, job.deploymentId);
-    const instance = await this.records.findOrCreate(tx, job.deploymentId, spec.component);
+    const instance =
+      (await this.records.findByJob(tx, job)) ??
+      (await this.records.findOrCreate(tx, job.deploymentId, spec.component));
     if (await this.states.isAlreadyStored(tx, instance, state, job.id)) return true;
 
     const head = await this.states.head(tx, instance);

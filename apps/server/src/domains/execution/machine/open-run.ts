@@ -9,7 +9,7 @@ import {
   type RunEvent,
   type RunStatus,
 } from '#contracts';
-import type { RunEnvironment, RunSetting } from '#planner';
+import type { Moves, RunEnvironment, RunSetting } from '#planner';
 import {
   decide,
   type Effect,
@@ -102,6 +102,15 @@ export class OpenRun {
   /** A run that an earlier release started has none. */
   get environment(): RunEnvironment | undefined {
     return this.#pins().environment;
+  }
+
+  /** Undefined until they are worked out, and for a configuration without `moved` blocks. */
+  get moves(): Moves | undefined {
+    return this.#pins().moves;
+  }
+
+  pinMoves(moves: Moves): void {
+    this.#storePins({ ...this.#pins(), moves });
   }
 
   change(changes: Changes): void {

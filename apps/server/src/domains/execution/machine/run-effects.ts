@@ -4,6 +4,7 @@ import { assessRisk, type Effect } from '#runs';
 import { audit, now, SYSTEM } from '../../../platform/index.js';
 import { DeploymentStore, Holds } from '../../deployments/index.js';
 import { JobStore } from '../store/job-store.js';
+import { MovedStates } from '../store/moved-states.js';
 import { Rounds } from '../store/rounds.js';
 import { RunStore } from '../store/run-store.js';
 import type { OpenRun } from './open-run.js';
@@ -17,6 +18,7 @@ export class RunEffects {
     private readonly jobs: JobStore,
     private readonly deployments: DeploymentStore,
     private readonly holds: Holds,
+    private readonly movedStates: MovedStates,
   ) {}
 
   async perform(run: OpenRun, effect: Effect): Promise<void> {
@@ -77,6 +79,7 @@ export class RunEffects {
     await this.jobs.cancel(tx, row.id);
     // A plan that can no longer be applied is only a liability.
     await tx.jobArtifact.deleteMany({ where: { job: { runId: row.id } } });
+    await this.movedStates.clear(tx, row.id);
     if (row.pushed) run.change({ pushed: null });
   }
 
@@ -85,6 +88,7 @@ export class RunEffects {
     const { tx, row } = run;
     await this.jobs.cancel(tx, row.id);
     await tx.$executeRaw`UPDATE "Job" SET round = 0, key = id WHERE "runId" = ${row.id} AND round = ${row.round}`;
+    await this.movedStates.clear(tx, row.id);
     run.show([]);
   }
 

@@ -1,7 +1,9 @@
 import { Injectable } from '@nestjs/common';
+import { addressAfterMoves, canonicalAddress } from '#planner';
 import { type AdmissionFacts, type ApprovedPlan, fullAddress, mayBeInDoubt, type Rollout } from '#runs';
 import { Holds } from '../../deployments/index.js';
 import type { OpenRun } from '../machine/open-run.js';
+import { JobStore } from '../store/job-store.js';
 import { Rounds } from '../store/rounds.js';
 import { RunStore } from '../store/run-store.js';
 
@@ -12,6 +14,7 @@ export class Admission {
     private readonly runs: RunStore,
     private readonly rounds: Rounds,
     private readonly holds: Holds,
+    private readonly jobs: JobStore,
   ) {}
 
   async admit(run: OpenRun): Promise<void> {
@@ -29,14 +32,28 @@ export class Admission {
     };
   }
 
-  async #approvedPlan({ tx, row }: OpenRun): Promise<ApprovedPlan> {
+  async #approvedPlan(run: OpenRun): Promise<ApprovedPlan> {
+    const { tx, row } = run;
     const components = (await this.rounds.plans(tx, row.id, row.round)).flatMap((plan) => plan.components);
     const creations = components.flatMap(({ component, resources }) =>
       resources
         .filter(({ actions }) => actions.includes('create'))
         .map(({ address }) => fullAddress({ component, address })),
     );
+    creations.push(...(await this.#createdElsewhere(run, creations)));
     return { creations, approver: (await this.rounds.approvals(tx, row.id)).at(-1)?.approver ?? null };
+  }
+
+  /** What was at risk has the address that it had then, and the plan may create it where a `moved` block leads. */
+  async #createdElsewhere(run: OpenRun, creations: readonly string[]): Promise<string[]> {
+    const { tx, row } = run;
+    if (!run.moves || creations.length === 0) return [];
+    const jobs = await this.jobs.ofRound(tx, row.id, row.round);
+    const created = new Set(creations.map(canonicalAddress));
+    return row.wasAtRisk.filter((address) => {
+      const after = addressAfterMoves(run.setting, jobs, address);
+      return after === undefined || (after !== address && created.has(after));
+    });
   }
 }
 

@@ -7,6 +7,7 @@ import { DeploymentStore, InstanceRecords } from '../../deployments/index.js';
 import type { OpenRun } from '../machine/open-run.js';
 import { Rounds } from '../store/rounds.js';
 import { ChangeTracker } from './change-tracker.js';
+import { Moving } from './moving.js';
 import { Publishing } from './publishing.js';
 import { RunJobs } from './run-jobs.js';
 import { UnappliedPlans } from './unapplied-plans.js';
@@ -22,6 +23,7 @@ export class Applying {
     private readonly publishing: Publishing,
     private readonly deployments: DeploymentStore,
     private readonly records: InstanceRecords,
+    private readonly moving: Moving,
   ) {}
 
   async begin(run: OpenRun): Promise<void> {
@@ -33,6 +35,7 @@ export class Applying {
       destroy: row.destroy,
     });
     if (traits.appliesConfiguration && !row.destroy) await this.publishing.subscribe(run);
+    await this.moving.commit(run);
     const schedule = await this.rounds.schedule(tx, row.id, row.round);
     await this.changes.applying(run, schedule);
     await this.plans.storeUnchanged(run, schedule, await this.jobs.load(run));

@@ -14,6 +14,7 @@ import type { OpenRun } from '../machine/open-run.js';
 import type { Jobs } from '../store/job-store.js';
 import { Rounds } from '../store/rounds.js';
 import { ChangeTracker } from './change-tracker.js';
+import { Moving } from './moving.js';
 import { PublishedPreview } from './published-preview.js';
 import { Pushing } from './pushing.js';
 import { RunJobs } from './run-jobs.js';
@@ -29,6 +30,7 @@ export class Planning {
     private readonly rounds: Rounds,
     private readonly published: PublishedPreview,
     private readonly pushing: Pushing,
+    private readonly moving: Moving,
   ) {}
 
   async advance(run: OpenRun): Promise<void> {
@@ -37,7 +39,7 @@ export class Planning {
 
     const jobs = await this.jobs.load(run);
     const stored = await this.records.present(tx, row.deploymentId);
-    const round = {
+    const asStored = {
       number: row.round,
       jobs,
       stored,
@@ -46,6 +48,8 @@ export class Planning {
       storedOutputs: this.deployments.outputsOf(row.deployment),
       replace: replacementsByComponent(row.replace),
     };
+    const round = await this.moving.prepare(run, asStored, jobs);
+    if (!round) return;
     const { mode } = run.traits;
     if (mode === 'push') return this.pushing.advance(run, round, jobs);
     const { requests, components, diagnostics, outcome } =

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { EngineRelease, type JobKind } from '#contracts';
-import type { JobRequest } from '#planner';
+import type { JobRequest, JobSpec } from '#planner';
 import { queueName } from '#queue';
 import { ENGINE_TITLES } from '#stacks';
 import { newId } from '../../../platform/index.js';
@@ -67,7 +67,7 @@ export class RunJobs {
 
   async #create(run: OpenRun, requests: readonly JobRequest[]): Promise<void> {
     const { tx, row } = run;
-    const components = requests.flatMap(({ spec }) => (spec.kind === 'evaluate' ? [] : [spec.component]));
+    const components = requests.flatMap(({ spec }) => storedAt(spec) ?? []);
     const versions = await this.records.versionIds(tx, row.deploymentId, components);
 
     const data = requests.map(({ key, spec, priority }) => {
@@ -89,12 +89,18 @@ export class RunJobs {
         queue,
         priority,
         spec: sealed,
-        baseVersionId: versions.get(component),
+        baseVersionId: versions.get(storedAt(spec)),
       };
     });
     await tx.job.createMany({ data });
     run.newJobs.push(...data.map(({ id, queue }) => ({ id, queue })));
   }
+}
+
+/** The address of the state that a job starts from. */
+function storedAt(spec: JobSpec): string | null {
+  if (spec.kind === 'evaluate') return null;
+  return (spec.kind === 'plan' && spec.moving?.from) || spec.component;
 }
 
 export function poolFor({ row: { stack } }: OpenRun, kind: JobKind): string {

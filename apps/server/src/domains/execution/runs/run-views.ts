@@ -97,6 +97,7 @@ export class RunViews {
       changed: plans.some(({ changed }) => changed),
       components,
       changes: changesIn(plans, await this.#partialApplies(id, plans)),
+      moves: plans[0]?.moves,
       providers,
       atRisk,
       hold: await this.holds.concerning(this.db, row),

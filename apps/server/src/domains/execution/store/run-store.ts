@@ -7,7 +7,7 @@ import {
   type ResourceAtRisk,
   type UsedProvider,
 } from '#contracts';
-import type { RunEnvironment } from '#planner';
+import type { Moves, RunEnvironment } from '#planner';
 import type { RunKind } from '#runs';
 import { type Prisma, type RunRow, sealedColumn, Sealer, type Transaction } from '../../../platform/index.js';
 import type { Push } from '../../deployments/index.js';
@@ -31,6 +31,7 @@ export interface RunPins extends Omit<PinnedValues, 'planTime'> {
   readonly planTime?: string;
   readonly environment?: RunEnvironment;
   readonly moment?: ApplyMoment;
+  readonly moves?: Moves;
 }
 
 export const RUN_PINNED = sealedColumn('Run', 'pinned').json<RunPins>();
