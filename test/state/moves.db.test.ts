@@ -159,6 +159,17 @@ describe('moves', () => {
     ]);
   });
 
+  it('keep a run of only what changed from skipping an instance that they touch', async () => {
+    await here.startWorker();
+    const stack = await here.stack();
+    const module = { 'echo/main.tf': ECHO.replace('{ input = var.value }', '{ count = 1 }') };
+    applied(await stack.apply(stackOf(echo('a') + echo('b'), module)));
+    const forgetful = echo('a') + echo('b') + echo('y') + moved(`component.b.${RESOURCE}`, `component.y.${RESOURCE}`);
+    const run = await stack.run(stackOf(forgetful, module), { changedOnly: true });
+    expect(errorsOf(run)).toMatchObject([{ summary: 'Source of a move is still declared' }]);
+    expect(await stack.jobs(run, 'plan')).not.toContain('component.a');
+  });
+
   it('are what the error for an unclaimed component suggests first', async () => {
     await here.startWorker();
     const stack = await appliedStack();

@@ -96,6 +96,8 @@ export class Omissions {
     const { tracking, settled, replace } = this.state;
     if (settled.has(component) || replace?.has(component) || this.board.has(jobKey('plan', component)))
       return undefined;
+    // Its fingerprint is of the state from before the move.
+    if (this.state.stored.get(component)?.moving) return undefined;
     const applied = tracking?.appliedFingerprint(component);
     const draft = applied === undefined ? undefined : this.draft(instance);
     if (!draft || fingerprintOf(draft) !== applied) return undefined;
