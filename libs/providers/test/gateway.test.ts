@@ -1,10 +1,11 @@
 import { symlinkSync } from 'node:fs';
 import path from 'node:path';
+import { encode } from '@msgpack/msgpack';
 import protobuf from 'protobufjs';
 import { describe, expect, it } from 'vitest';
 import { writeStackFiles } from '../../../test/support/stack-files.js';
 import { ProviderSchema } from '../src/gateway/schema.js';
-import { TypesInUse } from '../src/index.js';
+import { PassedValidations, TypesInUse } from '../src/index.js';
 
 describe('the types in use', () => {
   const offered = new Set(['a_one', 'a_two', 'a_unused']);
@@ -46,5 +47,39 @@ describe('a cut schema', () => {
     const withTypes = (types: object) => ({ ...others, resources: types, data: types, ephemeral: types });
     const whole = new ProviderSchema({ protocol: 5, schema: Schema.encode(withTypes({ a: '1', b: '2' })).finish() });
     expect(Schema.decode(whole.cutTo(new Set(['a'])).schema).toJSON()).toEqual(withTypes({ a: '1' }));
+  });
+});
+
+describe('a validation that passed', () => {
+  const provider = { hash: 'h1:a' } as never;
+  const field = (bytes: Uint8Array) => protobuf.Writer.create().uint32(10).bytes(bytes).finish();
+  const requestOf = (config: object) => field(field(encode(config)));
+  const part = (value: object) => Buffer.from(JSON.stringify(value)).toString('base64url');
+  const tokenOf = (component: string, kid = 'one') =>
+    [part({ alg: 'RS256', kid }), part({ component }), component.at(0)!.repeat(342)].join('.');
+  const config = (token: string, role = 'read') => ({ assume: [{ role, token }], region: 'eu' });
+  function standsFor(other: object, passed: object = config(tokenOf('app'))) {
+    const validations = new PassedValidations();
+    validations.note(provider, requestOf(passed), new Uint8Array());
+    return validations.has(provider, requestOf(other));
+  }
+
+  it("stands for the same configuration with another job's token", () => {
+    expect(standsFor(config(tokenOf('database_of_the_shop')))).toBe(true);
+  });
+
+  it.each([
+    ['another argument before the token', config(tokenOf('db'), 'write')],
+    ['another argument after it', { ...config(tokenOf('db')), region: 'us' }],
+    ['a token that another key signed', config(tokenOf('app', 'two'))],
+    ['text in place of the token', config('x'.repeat(400))],
+    ['more text after the token', config(`${tokenOf('app')} and more`)],
+    ['the token in another argument', config('read', tokenOf('app'))],
+  ])('does not stand for one with %s', (_, other) => {
+    expect(standsFor(other)).toBe(false);
+  });
+
+  it('does not take a number that follows a token for a part of it', () => {
+    expect(standsFor([tokenOf('app'), 66], [tokenOf('app'), 65])).toBe(false);
   });
 });

@@ -5,11 +5,17 @@ import type { ProvidedProvider } from '../provider-store.js';
 /** In protocol 5 an answer repeats the configuration in this field. No engine uses it. */
 const PREPARED_CONFIG = 1;
 const MAX_DIGESTS = 1000;
+/** The tag of a request's configuration, and of the MessagePack within that. */
+const FIRST_FIELD = (1 << 3) | 2;
+/** A MessagePack string with two bytes of length, which starts like a JSON Web Token. */
+const TOKEN = /\xda(..)((eyJ[\w-]+)\.[\w-]+\.[\w-]+)/gs;
+/** MessagePack never uses this byte. */
+const TOKEN_MARK = '\xc1';
 
 /**
  * The provider configurations that were validated without diagnostics. An engine has each validated before every use,
- * and the AWS provider takes seconds over an `endpoints` block. Only digests are kept, since a configuration holds
- * credentials.
+ * and for the AWS provider that is a third of all that it does in a small job. Only digests are kept, since a
+ * configuration holds credentials.
  */
 export class PassedValidations {
   readonly #digests = new Set<string>();
@@ -20,14 +26,37 @@ export class PassedValidations {
 
   note(provider: ProvidedProvider, request: Uint8Array, answer: Uint8Array): void {
     if (!hasNoDiagnostics(answer)) return;
-    // Configurations with a fresh token in them never come again.
+    // Configurations with fresh credentials in them never come again.
     if (this.#digests.size >= MAX_DIGESTS) this.#digests.clear();
     this.#digests.add(digestOf(provider, request));
   }
 }
 
 function digestOf({ hash }: ProvidedProvider, request: Uint8Array): string {
-  return createHash('sha256').update(hash).update(request).digest('base64');
+  return createHash('sha256').update(hash).update(withoutTokens(request)).digest('base64');
+}
+
+/**
+ * Each job has identity tokens of its own, so a token counts only by its header, which names the key that signed it.
+ * It is the cloud that judges a token, when the provider is configured, and that is never skipped.
+ */
+function withoutTokens(request: Uint8Array): Uint8Array {
+  const packed = onlyFieldOf(onlyFieldOf(request));
+  if (!packed) return request;
+  const text = Buffer.from(packed)
+    .toString('latin1')
+    .replace(TOKEN, (all, length: string, token: string, header: string) =>
+      Buffer.from(length, 'latin1').readUInt16BE() === token.length ? `${TOKEN_MARK}${header}${TOKEN_MARK}` : all,
+    );
+  return Buffer.from(TOKEN_MARK + text, 'latin1');
+}
+
+/** Undefined unless the message is its first field and nothing else. */
+function onlyFieldOf(message: Uint8Array | undefined): Uint8Array | undefined {
+  if (message?.[0] !== FIRST_FIELD) return undefined;
+  const reader = protobuf.Reader.create(message).skip(1);
+  const field = reader.bytes();
+  return reader.pos === reader.len ? field : undefined;
 }
 
 function hasNoDiagnostics(answer: Uint8Array): boolean {
