@@ -72,9 +72,21 @@ describe('whoever may approve dev alone', () => {
     const destroying = await upload(filesOf(`${ALWAYS}deployment "dev" {}\ndeployment "prod" { destroy = true }`));
     const waiting = await run(stack, destroying, { ...prod, autoApprove: true });
     expect(waiting).toMatchObject({ status: 'awaiting_approval', destroy: true });
-    for (const verb of ['approve', 'discard', 'cancel'] as const)
+    for (const verb of ['approve', 'discard', 'cancel', 'retry'] as const)
       await expect(tester.client[verb](waiting.id, {})).rejects.toMatchObject(FORBIDDEN);
     applied(await run(stack, await upload(filesOf(BOTH, 3)), { ...prod, autoApprove: true }));
+  });
+
+  it("cannot take a name out of prod's depends_on, which an approver of prod can", async () => {
+    await here.startWorker();
+    const { stack, upload, run } = await setUp(
+      filesOf('deployment "dev" {}\ndeployment "prod" { depends_on = [deployment.dev] }'),
+    );
+    const request = { deployments: ['prod'], autoApprove: true };
+    await expect(run(stack, await upload(filesOf(BOTH, 2)), request)).rejects.toThrow(
+      'takes "dev" out of the depends_on',
+    );
+    applied(await stack.run(filesOf(BOTH, 2), request));
   });
 
   it("plans prod only as a speculative run, and leaves no upload for a push to prod's state", async () => {
@@ -132,7 +144,7 @@ describe('whoever may approve dev alone', () => {
           return [name, { kind: 'object', entries: [['value', value]] }];
         };
         const names = ['of_dev', 'of_prod', 'stolen'].filter((name) => rootModule.includes(name));
-        return { kind: 'object', entries: names.map(entry) } as any;
+        return { kind: 'object', entries: (names.length > 0 ? names : ['id']).map(entry) } as any;
       },
     });
     const upstream = await here.stack();

@@ -1,8 +1,22 @@
 import { statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
-import { Name, type CreateStack, type Stack, type StackdClient, isProblem } from '#contracts';
+import {
+  describeOrigin,
+  isSameOrigin,
+  Name,
+  type CreateStack,
+  type Stack,
+  type StackdClient,
+  isProblem,
+} from '#contracts';
 import { someOf } from '#report';
 import { CommandError } from './failure.js';
+import { originOf } from './repository.js';
+
+export interface StackOptions {
+  stack?: string;
+  dir?: string;
+}
 
 export interface DeploymentOptions {
   stack?: string;
@@ -16,7 +30,7 @@ export function stackFolder(dir = '.'): string {
 }
 
 /** The name given, or else the folder's own with each run of invalid characters replaced by a hyphen. */
-export function stackName({ stack, dir = '.' }: { stack?: string; dir?: string }): string {
+export function stackName({ stack, dir = '.' }: StackOptions): string {
   const name = stack ?? folderName(dir);
   const issue = Name.safeParse(name).error?.issues[0];
   if (!issue) return name;
@@ -31,25 +45,49 @@ export function folderName(dir: string): string {
   return /^.{0,90}/u.exec(name)?.[0] ?? '';
 }
 
-/** Gives the stack if this call created it. */
-export async function ensureStack(client: StackdClient, stack: CreateStack): Promise<Stack | undefined> {
+export async function ensureStack(
+  client: StackdClient,
+  wanted: CreateStack,
+): Promise<{ stack: Stack; isNew: boolean }> {
   try {
-    await client.stack(stack.name);
-    return undefined;
+    return { stack: await client.stack(wanted.name), isNew: false };
   } catch (error) {
     if (!isProblem(error, 'not_found')) throw error;
   }
-  return client.createStack(stack).catch((error: unknown) => {
+  try {
+    return { stack: await client.createStack(wanted), isNew: true };
+  } catch (error) {
     if (!isProblem(error, 'already_exists')) throw error;
-    return undefined;
-  });
+    return { stack: await client.stack(wanted.name), isNew: false };
+  }
+}
+
+/** A folder's name is only a guess at its stack: many repositories have a folder called "network". */
+export function refuseIfFromElsewhere({ name, origin }: Stack, { stack, dir = '.' }: StackOptions): void {
+  const here = origin && stack === undefined && originOf(dir);
+  if (!here || isSameOrigin(origin, here)) return;
+  const detail = [
+    `Its files come from ${describeOrigin(origin)}, and this folder is ${describeOrigin(here)}.`,
+    'For a stack of its own, choose another name with --stack.',
+    `If you do mean that stack, say so: --stack ${name}`,
+    `If its files have moved here for good, an admin can run: stackd stack set --stack ${name} --forget-repository`,
+  ];
+  throw new CommandError(`Stack "${name}" belongs to another folder of that name`, detail.join('\n'));
+}
+
+/** The name of a stack that exists, for a command that uploads nothing. */
+export async function chooseStack(client: StackdClient, options: StackOptions): Promise<string> {
+  const name = stackName(options);
+  if (options.stack === undefined && originOf(options.dir ?? '.'))
+    refuseIfFromElsewhere(await client.stack(name), options);
+  return name;
 }
 
 export async function chooseDeployment(
   client: StackdClient,
   options: DeploymentOptions,
 ): Promise<Required<DeploymentOptions>> {
-  const stack = stackName(options);
+  const stack = await chooseStack(client, options);
   if (options.deployment !== undefined) return { stack, deployment: options.deployment };
   const deployments = await collect(client.deployments(stack));
   const names = deployments.map(({ name }) => name);

@@ -11,6 +11,7 @@ const deployment = (name: string) => ({
   name,
   engine: null,
   components,
+  configurationId: null,
   latestRun: null,
   awaitingApproval: [],
   lock: null,

@@ -160,12 +160,13 @@ describe('the routes of the OpenAPI document', () => {
       expect.soft(await admittedTo(route), nameOf(route)).toEqual(entitledTo(route).sort());
   });
 
-  it('let the read role change nothing, and the plan role only upload, start and cancel', () => {
+  it('let the read role change nothing, and the plan role only upload, start, retry and cancel', () => {
     const changing = documented.filter(
       ({ method, permission }) => method !== 'GET' && !['approve', 'admin'].includes(permission!),
     );
     expect(changing.map((route) => `${route.permission ?? accessOf(route).kind}: ${nameOf(route)}`).sort()).toEqual([
       'plan: POST /v1/runs/:run/cancel',
+      'plan: POST /v1/runs/:run/retry',
       'plan: POST /v1/stacks/:stack/configurations',
       'plan: POST /v1/stacks/:stack/drift-checks',
       'plan: POST /v1/stacks/:stack/runs',

@@ -7,6 +7,7 @@ export * from './diagnostic.js';
 export * from './ephemeral.js';
 export * from './git.js';
 export * from './keys.js';
+export * from './origin.js';
 export * from './plan.js';
 export * from './problem.js';
 export * from './resources.js';

@@ -20,6 +20,20 @@ export const StartRuns = z.strictObject({
 });
 export type StartRuns = z.input<typeof StartRuns>;
 
+/** For a retry or a rollback. The approval of an earlier run is never carried over. */
+export const Restart = z.strictObject({ autoApprove: StartRuns.shape.autoApprove });
+export type Restart = z.input<typeof Restart>;
+
+/** What a rollback would do now. */
+export const RollbackTarget = z.object({
+  /** The configuration that the deployment last applied, in full or in part. */
+  from: z.string(),
+  configurationId: z.string(),
+  /** When the deployment last applied that one. */
+  appliedAt: Timestamp,
+});
+export type RollbackTarget = z.infer<typeof RollbackTarget>;
+
 export const CheckDrift = z.strictObject({
   /** By default, all that have been applied. */
   deployments: StartRuns.shape.deployments,
@@ -114,6 +128,10 @@ export const RunSummary = z.object({
   /** Also set for `destroy = true`, and for a deployment whose block was deleted. */
   destroy: z.boolean(),
   autoApprove: z.boolean(),
+  /** Set for a rollback: the configuration that it leaves. */
+  rollbackFrom: z.string().nullable(),
+  /** The run that it starts again. */
+  retryOf: z.string().nullable(),
   /** Who started it. Null if a change upstream or the schedule of drift checks did. */
   author: z.string().nullable(),
   status: RunStatus,
@@ -126,6 +144,11 @@ export const RunSummary = z.object({
   finishedAt: Timestamp.nullable(),
 });
 export type RunSummary = z.infer<typeof RunSummary>;
+
+/** Whether it has ended short of its goal, and can be started again. A push's state is gone when its run ends. */
+export function isRetryable({ status, mode }: Pick<RunSummary, 'status' | 'mode'>): boolean {
+  return isFinal(status) && status !== 'planned' && status !== 'applied' && mode !== 'push';
+}
 
 export const RunQuery = PageQuery.extend({
   stack: z.string().max(200).optional(),

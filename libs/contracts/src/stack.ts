@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { EngineName, Name, PageQuery, Timestamp } from './common.js';
+import { StackOrigin } from './origin.js';
 import { Hold, RunSummary } from './run.js';
 
 const YEAR_SECONDS = 365 * 24 * 3600;
@@ -32,6 +33,8 @@ export const Stack = z.object({
   driftInterval: z.number().int().nullable(),
   /** The stacks that may read its published outputs. `*` is every stack. */
   readers: z.array(z.string()),
+  /** Where its files are kept, if that is known. */
+  origin: StackOrigin.nullable(),
   createdAt: Timestamp,
 });
 export type Stack = z.infer<typeof Stack>;
@@ -48,8 +51,21 @@ export const UpdateStack = z.strictObject({
 });
 export type UpdateStack = z.infer<typeof UpdateStack>;
 
-export const CreateStack = UpdateStack.extend({ name: Name });
+export const CreateStack = UpdateStack.extend({
+  name: Name,
+  /** Takes the name of a deleted stack, with whatever outside stackd still trusts that name. */
+  reuseName: z.boolean().optional(),
+});
 export type CreateStack = z.infer<typeof CreateStack>;
+
+export const DeletedStack = z.object({
+  name: z.string(),
+  /** What else named it, and was changed or deleted with it. */
+  withdrawn: z.array(z.string()),
+  /** What may still name it, and is beyond the server's reach. */
+  remaining: z.array(z.string()),
+});
+export type DeletedStack = z.infer<typeof DeletedStack>;
 
 const Reason = z.string().trim().min(1).max(2000);
 
@@ -76,6 +92,8 @@ export const Deployment = z.object({
   id: z.string(),
   name: z.string(),
   engine: EngineName.nullable(),
+  /** The last that it applied in full, unless it was destroyed since. */
+  configurationId: z.string().nullable(),
   components: z.array(z.object({ address: z.string(), resources: z.number().int(), serial: z.number().int() })),
   /** Excluding drift checks. */
   latestRun: RunSummary.nullable(),

@@ -16,3 +16,4 @@ export { refreshRound } from './refresh-round.js';
 export { replacementsByComponent } from './replacements.js';
 export { canonicalAddress, parseResourceAddress } from './resource-address.js';
 export { isReadAsStable } from './stable-keys.js';
+export type { Superseded } from './superseded.js';

@@ -83,7 +83,12 @@ interface ComponentSpec {
   readonly firstAddress?: string;
 }
 
-export type JobSpec =
+export type JobSpec = Work & {
+  /** Set if its code is not that of the run's configuration. */
+  readonly configurationId?: string;
+};
+
+type Work =
   | { readonly kind: 'evaluate'; readonly compiled: Compiled; readonly questions: readonly string[] }
   | (ComponentSpec & {
       readonly kind: 'plan';

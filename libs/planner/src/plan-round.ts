@@ -21,6 +21,7 @@ import { deferredRemovals, orderSteps, type PlannedStep } from './ordering.js';
 import { requireReplaceable, requireReplaced } from './replacements.js';
 import { describeRound, outputChanges } from './round-plan.js';
 import { checkVariables, plannedStackOutputs } from './stack-outputs.js';
+import { ownJobs, type Superseded, SupersededPlans } from './superseded.js';
 import { noProgress } from './progress.js';
 
 const MAX_INSTANCES = 5000;
@@ -31,6 +32,8 @@ export interface RoundInput extends DeploymentState {
   readonly storedOutputs: readonly NamedValue[];
   /** Those of the run. `stored` is as they leave it. */
   readonly moves?: Moves;
+  /** Set for a rollback. */
+  readonly superseded?: Superseded;
 }
 
 export interface Decision<Outcome> {
@@ -57,6 +60,7 @@ class PlanningPass {
   readonly #board: JobBoard;
   readonly #plans: ComponentPlans;
   readonly #moves: MoveChecks;
+  readonly #superseded?: SupersededPlans;
   readonly #findings = new Findings();
   readonly #steps: PlannedStep[] = [];
   readonly #dependencies = new Map<string, string[]>();
@@ -69,7 +73,8 @@ class PlanningPass {
     private readonly run: RunSetting,
     private readonly round: RoundInput,
   ) {
-    this.#board = new JobBoard(round.jobs);
+    this.#superseded = round.superseded && new SupersededPlans(round.superseded, round);
+    this.#board = new JobBoard(round.superseded ? ownJobs(round.jobs) : round.jobs);
     this.#plans = new ComponentPlans(run, round, this.#board);
     this.#moves = new MoveChecks(run, this.#board, round.moves);
   }
@@ -84,7 +89,7 @@ class PlanningPass {
           plannedStackOutputs(this.#plans.planned, this.round, this.#board, this.#plans.omissions),
         );
 
-    const requests = this.#board.requests(this.#chainLengthOf);
+    const requests = [...this.#board.requests(this.#chainLengthOf), ...(this.#superseded?.requests() ?? [])];
     const pending = requests.length > 0 || [...this.round.jobs.values()].some(isUnfinished);
     if (!pending && this.#findings.waiting) throw new Error('The plan waits for something that no job will give');
     const outcome =
@@ -166,6 +171,8 @@ class PlanningPass {
       this.#steps.push({ component, action: 'drop', dependencies: [], removed: true });
     } else if ('instance' in claim) {
       this.#planRemoval(claim.instance, claim.action);
+    } else if (this.#superseded && !claim.login) {
+      this.#planSuperseded(component, this.#superseded);
     } else {
       this.#findings.blocked(component, this.#moves.unclaimed(component) ?? unclaimed(component, claim.login));
     }
@@ -173,7 +180,22 @@ class PlanningPass {
 
   #planRemoval(instance: Instance, mode: 'destroy' | 'forget'): void {
     const component = formatAddress(instance.address);
-    const plan = this.#track(component, () => this.#plans.removal(instance, mode));
+    this.#addRemoval(
+      component,
+      this.#track(component, () => this.#plans.removal(instance, mode)),
+    );
+  }
+
+  #planSuperseded(component: string, plans: SupersededPlans): void {
+    const plan = this.#findings.track(component, plans.board, () => {
+      const removal = plans.removal(component);
+      if (!removal) throw unclaimed(component);
+      return removal;
+    });
+    this.#addRemoval(component, plan);
+  }
+
+  #addRemoval(component: string, plan: PlanResult | undefined): void {
     if (plan) this.#steps.push({ component, action: plan.changed ? 'apply' : 'drop', dependencies: [], removed: true });
   }
 

@@ -41,6 +41,11 @@ export function someOf(names: readonly string[], shown = 5): string {
   return names.slice(0, shown).map(printable).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
 }
 
+/** For a command that a message advises, which gets pasted into a shell. */
+export function shellWord(text: string): string {
+  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
 function escaped(character: string): string {
   return SHORT_ESCAPES[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }

@@ -1,40 +1,55 @@
-import { type Hold, isFinal, ProblemError } from '#contracts';
-import type { EventOf } from './events.js';
-import type { AdmissionFacts, DeploymentFacts, Rollout, RunFacts } from './facts.js';
+import { type Hold, ProblemError } from '#contracts';
+import { unmetDependency } from './dependencies.js';
+import type { Obstacle } from './events.js';
+import type { AdmissionFacts, DeploymentFacts, RunFacts } from './facts.js';
 import { describeHold } from './holds.js';
 import { RUN_KINDS, type RunKind } from './kinds.js';
-
-/** Why a run may not go on: for now, or for good. */
-export type Obstacle = EventOf<'wait' | 'abandon'>;
+import { rolloutTurn, stoppedRollout } from './rollout.js';
 
 type Lockable = Pick<DeploymentFacts, 'name' | 'lock'>;
 
 /** `outdated`: a run for a change upstream, whose configuration is no longer the last applied. */
 export function obstacleToPlanning(run: RunFacts, facts: AdmissionFacts): Obstacle | 'outdated' | undefined {
-  const waiting = lockOrHold(run, facts.hold) ?? otherActiveRun(run) ?? earlierRun(run, facts);
+  const waiting =
+    stoppedRollout(run, facts.rollout) ??
+    unmetDependency(run, facts.dependencies) ??
+    lockOrHold(run, facts.hold) ??
+    otherActiveRun(run) ??
+    earlierRun(run, facts);
   if (waiting) return waiting;
   if (run.configuration.id !== run.deployment.configurationId) {
     if (run.kind === 'drift')
       return { type: 'abandon', reason: 'Another configuration was applied while this check waited.' };
     if (run.origin === 'upstream') return 'outdated';
   }
-  return failedRollout(run, facts.rollout) ?? rolloutTurn(run, facts.rollout, 'plan');
+  if (facts.overtakenBy)
+    return {
+      type: 'abandon',
+      reason: `Run ${facts.overtakenBy} was started later, and was applied while this one waited.`,
+    };
+  return rolloutTurn(run, facts.rollout, 'plan');
 }
 
-export function obstacleToApplying(run: RunFacts, { hold, rollout }: AdmissionFacts): Obstacle | undefined {
+export function obstacleToApplying(run: RunFacts, facts: AdmissionFacts): Obstacle | undefined {
   return (
-    lockOrHold(run, hold) ?? otherActiveRun(run) ?? failedRollout(run, rollout) ?? rolloutTurn(run, rollout, 'apply')
+    reasonToStop(run, facts) ??
+    lockOrHold(run, facts.hold) ??
+    otherActiveRun(run) ??
+    rolloutTurn(run, facts.rollout, 'apply')
   );
 }
 
-/** A run that has begun to apply is let finish. */
-export function failedRollout({ round }: RunFacts, rollout: Rollout | undefined): Obstacle | undefined {
-  if (!rollout || round > 1) return undefined;
-  const { group, failureTolerance } = rollout;
-  const failed = countOf(rollout, ({ status }) => status === 'failed');
-  if (failed <= failureTolerance) return undefined;
-  const reason = `The rollout of group "${group}" stopped: ${failed} failed, and it tolerates ${failureTolerance}.`;
-  return { type: 'abandon', reason };
+/** What ends a planned run, approved or not. One that has begun to apply is let finish. */
+export function reasonToStop(run: RunFacts, { rollout, dependencies = [] }: AdmissionFacts): Obstacle | undefined {
+  if (run.round > 1) return undefined;
+  const withdrawn = dependencies.filter(({ standing }) => standing === 'rolled-back');
+  return (
+    stoppedRollout(run, rollout) ??
+    unmetDependency(
+      run,
+      withdrawn.map((each) => ({ ...each, run: undefined })),
+    )
+  );
 }
 
 export function describeLock({ name, lock }: Lockable): string | undefined {
@@ -72,27 +87,11 @@ function otherActiveRun({ id, deployment: { activeRunId } }: RunFacts): Obstacle
 
 /**
  * Runs start in the order in which they were asked for, or an older configuration could be applied last. They pass
- * those that a lock or a hold keeps back. Speculative plans are not in line, since they may never get a worker.
+ * those that a lock or a hold keeps back, and those that stand aside. Speculative plans are not in line, since they
+ * may never get a worker.
  */
 function earlierRun({ speculative, deployment }: RunFacts, { earlier, hold }: AdmissionFacts): Obstacle | undefined {
   const ahead = earlier.find(({ kind }) => !whyBlocked(kind, deployment, hold));
   if (!ahead || speculative) return undefined;
   return { type: 'wait', reason: `Waiting for run ${ahead.id}, which was started earlier.` };
-}
-
-/** No more of a group go at once than could still fail before its rollout stops. */
-function rolloutTurn({ round }: RunFacts, rollout: Rollout | undefined, stage: 'plan' | 'apply'): Obstacle | undefined {
-  if (!rollout || round > 1) return undefined;
-  const limitedStage = rollout.eagerPlan ? 'apply' : 'plan';
-  if (stage !== limitedStage) return undefined;
-  const mayFail = countOf(rollout, ({ status, round: theirs }) => {
-    if (isFinal(status)) return status === 'failed';
-    return rollout.eagerPlan ? status === 'applying' || theirs > 1 : status !== 'queued';
-  });
-  if (mayFail <= rollout.failureTolerance) return undefined;
-  return { type: 'wait', reason: `Waiting for its turn in group "${rollout.group}".` };
-}
-
-function countOf({ others }: Rollout, matches: (other: Rollout['others'][number]) => boolean): number {
-  return others.filter(matches).reduce((sum, { count }) => sum + count, 0);
 }

@@ -23,7 +23,7 @@ interface PersonsWord {
 
 /** What can happen to a run. */
 export type LifecycleEvent =
-  | { type: 'wait'; reason: string | null; releasesDeployment?: boolean }
+  | { type: 'wait'; reason: string | null; releasesDeployment?: boolean; standsAside?: boolean }
   | { type: 'start' }
   | { type: 'abandon'; reason: string }
   | { type: 'stateChange' }
@@ -42,9 +42,13 @@ export type LifecycleEvent =
 export type EventType = LifecycleEvent['type'];
 export type EventOf<Type extends EventType> = Extract<LifecycleEvent, { type: Type }>;
 
+/** Why a run may not go on: for now, or for good. */
+export type Obstacle = EventOf<'wait' | 'abandon'>;
+
 /** What the server does about a decision, in order, in the transaction that stores it. */
 export type Effect =
   | { type: 'takeDeployment' | 'releaseDeployment' | 'wakeNextInLine' }
+  | { type: 'setStandsAside'; standsAside: boolean }
   /** Cancels what has not started to apply, and deletes the saved plans. */
   | { type: 'cleanUp' }
   /** Sets the first round's jobs aside. */

@@ -24,6 +24,8 @@ export interface RunFacts extends RunState {
   readonly destroy: boolean;
   /** No approver of its deployment has vouched for its code. */
   readonly speculative: boolean;
+  /** While it waits for another deployment, later runs pass it. */
+  readonly standsAside: boolean;
   /** Whether a state has changed since the current round read it. */
   readonly isStale: boolean;
   /** What was at risk when a person ended a hold while this run waited. */
@@ -57,14 +59,35 @@ export interface Rollout {
   readonly group: string;
   readonly failureTolerance: number;
   readonly eagerPlan: boolean;
-  readonly others: readonly { status: RunStatus; round: number; count: number }[];
+  /** In the order of their deployments' declarations, which is also that of their ids. */
+  readonly others: readonly RolloutMember[];
+}
+
+export interface RolloutMember {
+  readonly id: string;
+  readonly deployment: string;
+  readonly status: RunStatus;
+  readonly round: number;
+  /** Its deployment is locked or on hold. */
+  readonly isBlocked: boolean;
+}
+
+/** How a deployment in `depends_on` stands with a run's configuration, or with one of the same content. */
+export interface Dependency {
+  readonly deployment: string;
+  readonly standing: 'applied' | 'rolled-back' | 'missing';
+  /** Its run that was started with this one, or else one that is about to apply the configuration. */
+  readonly run?: { readonly id: string; readonly status: RunStatus; readonly isSibling: boolean };
 }
 
 /** What a waiting run needs to know beyond its own rows. */
 export interface AdmissionFacts {
   readonly hold?: Hold;
   readonly rollout?: Rollout;
-  /** Of the deployment's earlier runs that are queued and not speculative, at least the first of each kind. */
+  readonly dependencies?: readonly Dependency[];
+  /** A run that was started later, passed this one, and has applied something else. */
+  readonly overtakenBy?: string;
+  /** Of the deployment's earlier runs that are queued and in line, at least the first of each kind. */
   readonly earlier: readonly { id: string; kind: RunKind }[];
 }
 

@@ -16,6 +16,8 @@ export interface RunTraits {
   readonly publishes: boolean;
   /** Whether it counts towards its deployment group's failure tolerance. */
   readonly rollsOut: boolean;
+  /** Whether it waits for the deployments in `depends_on`, unless it destroys. */
+  readonly promotes: boolean;
   readonly waitsForHold: boolean;
 }
 
@@ -28,6 +30,7 @@ const PLAN = {
   appliesConfiguration: false,
   publishes: true,
   rollsOut: false,
+  promotes: false,
   waitsForHold: false,
 } as const satisfies RunTraits;
 
@@ -40,6 +43,7 @@ const APPLY = {
   appliesConfiguration: true,
   publishes: true,
   rollsOut: true,
+  promotes: false,
   waitsForHold: true,
 } as const satisfies RunTraits;
 
@@ -54,7 +58,9 @@ const TRAITS = {
   plan_refresh: { ...PLAN, mode: 'refresh-only', destroys: 'never' },
   plan_retire: { ...PLAN, ...RETIRING },
   drift: { ...PLAN, mode: 'drift', destroys: 'never' },
-  apply: APPLY,
+  apply: { ...APPLY, promotes: true },
+  // The deployment has had this configuration, and the way back must be open whatever the others do.
+  rollback: { ...APPLY, rollsOut: false },
   refresh: { ...APPLY, ...STATE_ONLY, mode: 'refresh-only' },
   retire: { ...APPLY, ...RETIRING },
   destroy: { ...APPLY, operation: 'destroy', destroys: 'always', approvers: ['request'] },

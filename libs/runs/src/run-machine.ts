@@ -1,5 +1,5 @@
 import { type Diagnostic, isFinal, ProblemError, type RunStatus } from '#contracts';
-import { failedRollout, type Obstacle, obstacleToApplying, refuseIfHeld, refuseIfLocked } from './admission.js';
+import { obstacleToApplying, reasonToStop, refuseIfHeld, refuseIfLocked } from './admission.js';
 import {
   doubtAbout,
   mayBeInDoubt,
@@ -8,7 +8,7 @@ import {
   rulesMayApprove,
   whyOnlyAPerson,
 } from './approval.js';
-import type { Decision, Effect, EventOf, EventType, LifecycleEvent } from './events.js';
+import type { Decision, Effect, EventOf, EventType, LifecycleEvent, Obstacle } from './events.js';
 import type { RunFacts } from './facts.js';
 import { IllegalTransition } from './illegal-transition.js';
 import { RUN_KINDS } from './kinds.js';
@@ -139,7 +139,7 @@ function changeFor(run: RunFacts, event: LifecycleEvent): Change {
   switch (event.type) {
     case 'wait':
     case 'abandon':
-      return obstructed(event);
+      return obstructed(run, event);
     case 'start':
       return start(run);
     case 'stateChange':
@@ -169,15 +169,25 @@ function changeFor(run: RunFacts, event: LifecycleEvent): Change {
   }
 }
 
-function obstructed(obstacle: Obstacle): Change {
+function obstructed(run: RunFacts, obstacle: Obstacle): Change {
   if (obstacle.type === 'abandon') return finish('cancelled', obstacle.reason);
-  return { reason: obstacle.reason, effects: obstacle.releasesDeployment ? [{ type: 'releaseDeployment' }] : [] };
+  const release: Effect[] = obstacle.releasesDeployment ? [{ type: 'releaseDeployment' }] : [];
+  return { reason: obstacle.reason, effects: [...release, ...standAside(run, obstacle.standsAside)] };
+}
+
+function standAside(run: RunFacts, standsAside = false): Effect[] {
+  return run.standsAside === standsAside ? [] : [{ type: 'setStandsAside', standsAside }, { type: 'wakeNextInLine' }];
 }
 
 /** With nobody to wait for, a run keeps others from making its plan stale. */
-function start({ kind, autoApprove }: RunFacts): Change {
-  const take: Effect[] = autoApprove && RUN_KINDS[kind].applies ? [{ type: 'takeDeployment' }] : [];
-  return { status: 'planning', round: 1, reason: null, effects: [...take, { type: 'wakeNextInLine' }] };
+function start(run: RunFacts): Change {
+  const take: Effect[] = run.autoApprove && RUN_KINDS[run.kind].applies ? [{ type: 'takeDeployment' }] : [];
+  return {
+    status: 'planning',
+    round: 1,
+    reason: null,
+    effects: [...take, ...standAside(run), { type: 'wakeNextInLine' }],
+  };
 }
 
 /** Nobody has seen a first round's plan yet, so it is made again on the new state. */
@@ -208,11 +218,12 @@ function approve({ round }: RunFacts, approver: string | null, comment?: string)
 function admit(run: RunFacts, { facts, approved }: EventOf<'admit'>): Change {
   if (run.isStale) return finish('stale', STALE);
   const isApproved = run.status === 'approved';
-  const obstacle = isApproved ? obstacleToApplying(run, facts) : failedRollout(run, facts.rollout);
-  if (obstacle) return obstructed(obstacle);
+  const obstacle = isApproved ? obstacleToApplying(run, facts) : reasonToStop(run, facts);
+  if (obstacle) return obstructed(run, obstacle);
   if (!isApproved) return {};
 
   const effects: Effect[] = [{ type: 'takeDeployment' }];
+  if (facts.rollout) effects.push({ type: 'wakeNextInLine' });
   if (mayBeInDoubt(run)) {
     if (!approved) throw new IllegalTransition(`Run ${run.id} cannot be admitted without its approved plan`);
     const doubt = doubtAbout(run, approved);

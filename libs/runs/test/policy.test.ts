@@ -15,6 +15,7 @@ describe('who approves a plan with changes', () => {
 
   it.each<[RunKind, inAdvance: boolean, byRules: boolean]>([
     ['apply', true, true],
+    ['rollback', true, true],
     ['destroy', true, false],
     ['refresh', true, false],
     ['retire', false, false],
@@ -70,7 +71,7 @@ describe('an approval is withdrawn', () => {
 describe('a queued run', () => {
   const behind = (kind: RunKind) => ({ earlier: [{ id: 'run-1', kind }] });
   const rollout = (status: string, eagerPlan = false) => ({
-    rollout: { group: 'all', failureTolerance: 0, eagerPlan, others: [{ status, round: 1, count: 1 }] } as Rollout,
+    rollout: { group: 'all', failureTolerance: 0, eagerPlan, others: [{ id: 'run-4', status, round: 1 }] } as Rollout,
   });
 
   it.each<[Situation, object, RegExp | undefined]>([

@@ -151,7 +151,7 @@ class World {
   #judgeApply({ id, round, kind, autoApprove, baseRevision }: Run) {
     const key = `${id} ${round}`;
     const { changed, rulesPass, people } = this.#plans.get(key) ?? { changed: true, rulesPass: false, people: [] };
-    const isAutomatic = !this.separateApprover && (autoApprove || (rulesPass && kind === 'apply'));
+    const isAutomatic = !this.separateApprover && (autoApprove || (rulesPass && ['apply', 'rollback'].includes(kind)));
     const isByPerson = people.some((actor) => !this.separateApprover || actor !== 'author');
     const checks = {
       'without approval': !RUN_KINDS[kind].applies || (changed && !isAutomatic && !isByPerson),

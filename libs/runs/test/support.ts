@@ -19,6 +19,7 @@ export function runWith({ stack, deployment, configuration, ...rest }: Overrides
     autoApprove: false,
     destroy: false,
     speculative: false,
+    standsAside: false,
     status: 'planning',
     round: 1,
     reason: null,

@@ -12,7 +12,7 @@ const FAILED_ROLLOUT = {
   group: 'all',
   failureTolerance: 0,
   eagerPlan: true,
-  others: [{ status: 'failed', round: 1, count: 1 }],
+  others: [{ id: 'run-4', deployment: 'dev', status: 'failed', round: 1, isBlocked: false }],
 } as const;
 const approved = { approver: null, creations: ['component.app.thing.a'] };
 

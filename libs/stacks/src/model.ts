@@ -146,6 +146,8 @@ export interface DeploymentDeclarations {
 export interface DeploymentBlock extends Declaration {
   readonly inputs?: Expression;
   readonly group?: GroupBlock;
+  /** The deployments that must have applied a configuration before this one does. */
+  readonly dependsOn: readonly string[];
   readonly destroy: boolean;
   /** Set by `import` or `migrate`. */
   readonly imported: boolean;

@@ -133,3 +133,41 @@ describe('subjects', () => {
     expect(warnings('a'.repeat(200), '{}')).toEqual([]);
   });
 });
+
+describe('depends_on', () => {
+  const after = (name: string, others: string, ...more: string[]) =>
+    block(`deployment "${name}"`, `depends_on = ${others}`, ...more);
+  const inGroup = 'deployment_group = deployment_group.all';
+  const group = (settings: string) => block('deployment_group "all"', settings);
+  const against = after('prod', '[deployment.dev]', inGroup) + block('deployment "dev"', inGroup);
+
+  it('is read through locals and from JSON, and may name a later file', () => {
+    const { configuration, diagnostics } = load({
+      'main.tfcomponent.hcl': components,
+      'a.tfdeploy.json': JSON.stringify({
+        deployment: { prod: { depends_on: ['${deployment.staging}', 'deployment.dev'] } },
+      }),
+      'b.tfdeploy.hcl': `locals { first = [deployment.dev] }\n${after('staging', 'local.first')}deployment "dev" {}`,
+    });
+    expect(diagnostics).toEqual([]);
+    expect([...configuration.deployments.deployments.values()].map(({ dependsOn }) => dependsOn)).toEqual([
+      ['staging', 'dev'],
+      ['dev'],
+      [],
+    ]);
+  });
+
+  it.each<[string, RegExp | undefined]>([
+    [after('prod', '[deployment.dve]') + 'deployment "dev" {}', /Did you mean "dev"/],
+    [after('prod', 'deployment.prod'), /must be a list/],
+    [after('prod', '[deployment.prod.url]'), /as in deployment.NAME/],
+    [after('prod', '[deployment.prod]'), /depends on itself/],
+    [after('a', '[deployment.b]') + after('b', '[deployment.a]'), /"a" and "b" depend on each other/],
+    [after('prod', '[deployment.dev]') + 'deployment "dev" { destroy = true }', /never applies this configuration/],
+    [after('prod', '[deployment.dev]', 'destroy = true') + 'deployment "dev" { destroy = true }', undefined],
+    [group('failure_tolerance = 0') + against, /against the order of a group/],
+    [group('') + against, undefined],
+  ])('in %j gives %s', (text, expected) => {
+    expect(found(text)).toEqual(expected ? [expect.stringMatching(expected)] : []);
+  });
+});

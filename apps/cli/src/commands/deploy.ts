@@ -1,12 +1,12 @@
 import type { Diagnostic, StartRuns } from '#contracts';
 import { COMMENT_LIMITS, renderMarkdown, type ReportedRun } from '#report';
-import { packUpload } from '#sources';
-import { diagnosticsOf } from '../failure.js';
+import { CommandError, diagnosticsOf } from '../failure.js';
 import type { Follower } from '../follow/follower.js';
 import { exitStatusOf, problemsOf, reportOutcome } from '../follow/outcome.js';
 import { FollowSession } from '../follow/session.js';
-import { ensureStack, stackFolder, stackName } from '../target.js';
+import { chooseStack, stackFolder, stackName } from '../target.js';
 import { Terminal } from '../terminal/terminal.js';
+import { uploadFolder } from '../upload.js';
 
 type Operation = StartRuns['operation'];
 
@@ -14,6 +14,7 @@ interface DeployOptions {
   dir?: string;
   stack?: string;
   deployment?: string[];
+  configuration?: string;
   autoApprove?: boolean;
   refreshOnly?: boolean;
   replace?: string[];
@@ -66,14 +67,20 @@ async function planAsMarkdown(terminal: Terminal, options: DeployOptions): Promi
 }
 
 async function startAndFollow(terminal: Terminal, operation: Operation, options: DeployOptions): Promise<Followed> {
-  const folder = stackFolder(options.dir);
+  if (options.configuration !== undefined && options.dir !== undefined)
+    throw new CommandError(
+      'Both a folder and --configuration',
+      'Leave out the folder. To name the stack, use --stack.',
+    );
+  // A wrong folder or name is reported even without a server.
+  stackFolder(options.dir);
   const stack = stackName(options);
   const session = await FollowSession.open(terminal);
   const { client } = session;
 
-  const upload = await packUpload(folder);
-  if (await ensureStack(client, { name: stack })) terminal.print([`Created stack ${stack}.`]);
-  const configuration = await client.upload(stack, upload);
+  const configuration = await (options.configuration === undefined
+    ? uploadFolder(terminal, client, options)
+    : client.configurations.get({ stack: await chooseStack(client, options), id: options.configuration }));
 
   const { autoApprove, refreshOnly, replace, changedOnly } = options;
   const deployments = options.deployment && [...new Set(options.deployment)];

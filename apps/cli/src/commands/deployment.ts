@@ -44,6 +44,18 @@ export async function resumeDeployment(
   terminal.report(deployment, [printable(`Deployment ${deployment.name} is ${hold ? 'no longer' : 'not'} on hold.`)]);
 }
 
+export async function deleteDeployment(
+  terminal: Terminal,
+  options: DeploymentOptions & { deployment: string },
+): Promise<void> {
+  const client = await connect(terminal);
+  const target = await chooseDeployment(client, options);
+  await client.deleteDeployment(target);
+  terminal.report(target, [
+    printable(`Deleted deployment ${target.deployment}. If its block stays, the next run creates it anew.`),
+  ]);
+}
+
 function deploymentRow({ name, components, latestRun, awaitingApproval, drift, lock, hold }: Deployment): string[] {
   const notes = [
     ...(hold ? [`on hold since ${time(hold.since)}: see stackd run show ${hold.runId}`] : []),

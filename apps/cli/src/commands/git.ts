@@ -11,7 +11,7 @@ import { printable } from '#printable';
 import { aligned, bold, indent, paragraphs, renderDiagnostics, table, time, yellow } from '#report';
 import { connect } from '../connect.js';
 import { newSecret } from '../new-secret.js';
-import { collect, ensureStack, stackName } from '../target.js';
+import { collect, ensureStack, refuseIfFromElsewhere, stackName } from '../target.js';
 import { readSecret } from '../terminal/secret.js';
 import type { Terminal } from '../terminal/terminal.js';
 
@@ -34,7 +34,9 @@ export async function connectGit(terminal: Terminal, options: ConnectOptions): P
   const stack = stackName(options);
   const client = await connect(terminal);
   const token = (await readSecret(terminal, 'Access token')).trim();
-  if (await ensureStack(client, { name: stack })) terminal.print([`Created stack ${stack}.`]);
+  const found = await ensureStack(client, { name: stack });
+  if (found.isNew) terminal.print([`Created stack ${stack}.`]);
+  refuseIfFromElsewhere(found.stack, options);
 
   const given = terminal.host.env[SECRET_VARIABLE]?.trim() || undefined;
   const made = !given && (options.newSecret || !(await follows(client, stack, url))) ? newSecret() : undefined;

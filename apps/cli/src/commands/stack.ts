@@ -1,8 +1,8 @@
-import type { EngineName, Stack } from '#contracts';
-import { table } from '#report';
+import { describeOrigin, type EngineName, type Stack } from '#contracts';
+import { indent, printable, table } from '#report';
 import { connect } from '../connect.js';
 import { formatInterval, parseInterval } from '../interval.js';
-import { collect, ensureStack, stackName } from '../target.js';
+import { collect, ensureStack, refuseIfFromElsewhere, stackName } from '../target.js';
 import type { Terminal } from '../terminal/terminal.js';
 
 interface SetOptions {
@@ -15,6 +15,8 @@ interface SetOptions {
   separateApprover?: boolean;
   changedOnly?: boolean;
   driftEvery?: string;
+  forgetRepository?: boolean;
+  reuseName?: boolean;
 }
 
 export async function listStacks(terminal: Terminal): Promise<void> {
@@ -36,8 +38,22 @@ export async function setStack(terminal: Terminal, options: SetOptions): Promise
     driftInterval: driftEvery === undefined ? undefined : parseInterval(driftEvery),
   };
   const client = await connect(terminal);
-  const stack = (await ensureStack(client, { name, ...settings })) ?? (await client.updateStack(name, settings));
+  const found = await ensureStack(client, { name, reuseName: options.reuseName, ...settings });
+  refuseIfFromElsewhere(found.stack, options);
+  if (options.forgetRepository) await client.forgetOrigin(name);
+  const stack = found.isNew ? found.stack : await client.updateStack(name, settings);
   terminal.report(stack, stackTable([stack]));
+}
+
+export async function deleteStack(terminal: Terminal, { stack }: { stack: string }): Promise<void> {
+  const deleted = await (await connect(terminal)).deleteStack(stack);
+  const list = (heading: string, items: string[]): string[] =>
+    items.length > 0 ? [heading, ...indent(items.map(printable), 2)] : [];
+  terminal.report(deleted, [
+    printable(`Deleted stack ${deleted.name}.`),
+    ...list('With it went:', deleted.withdrawn),
+    ...list('Remove these yourself:', deleted.remaining),
+  ]);
 }
 
 function stackTable(stacks: readonly Stack[]): string[] {
@@ -52,13 +68,14 @@ function stackTable(stacks: readonly Stack[]): string[] {
   return table(['NAME', 'PROJECT', 'ENGINE', 'POOL', 'APPLY POOL', 'NOTE'], rows, 'There are no stacks.');
 }
 
-function notesOn({ componentInSubject, separateApprover, changedOnly, driftInterval, readers }: Stack): string {
+function notesOn({ componentInSubject, separateApprover, changedOnly, driftInterval, readers, origin }: Stack): string {
   const notes = [
     componentInSubject && 'component in subject',
     separateApprover && 'separate approver',
     changedOnly && 'git plans only what changed',
     driftInterval && `drift check every ${formatInterval(driftInterval)}`,
     readers.length > 0 && `read by ${readers.join(', ')}`,
+    origin && `from ${describeOrigin(origin)}`,
   ];
   return notes.filter(Boolean).join('; ');
 }

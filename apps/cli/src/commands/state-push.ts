@@ -1,11 +1,11 @@
 import { createReadStream, readdirSync, statSync } from 'node:fs';
 import type { Diagnostic, StackdClient } from '#contracts';
-import { packUpload } from '#sources';
 import { CommandError } from '../failure.js';
 import { reportOutcome } from '../follow/outcome.js';
 import { FollowSession } from '../follow/session.js';
-import { chooseDeployment, ensureStack, onlyOne, stackFolder, stackName, type DeploymentOptions } from '../target.js';
+import { chooseDeployment, onlyOne, type DeploymentOptions } from '../target.js';
 import type { Terminal } from '../terminal/terminal.js';
+import { uploadFolder } from '../upload.js';
 
 interface PushOptions extends DeploymentOptions {
   file: string;
@@ -41,10 +41,12 @@ export async function pushState(terminal: Terminal, options: PushOptions): Promi
 }
 
 async function upload(terminal: Terminal, client: StackdClient, options: PushOptions): Promise<Destination> {
-  const stack = stackName(options);
-  const archive = await packUpload(stackFolder(options.dir), refuseToPack(options.file));
-  if (await ensureStack(client, { name: stack })) terminal.print([`Created stack ${stack}.`]);
-  const { id, deployments, diagnostics } = await client.upload(stack, archive);
+  const { id, stack, deployments, diagnostics } = await uploadFolder(
+    terminal,
+    client,
+    options,
+    refuseToPack(options.file),
+  );
   const deployment = options.deployment ?? onlyOne(deployments, 'deployment', `Stack "${stack}"`);
   return { stack, deployment, configurationId: id, warnings: diagnostics };
 }

@@ -60,9 +60,11 @@ function addDeployCommands(program: Command, define: Define): void {
   const markdown = new Option('--markdown', 'print the plans as Markdown, and progress to standard error').conflicts(
     'json',
   );
+  const configuration = new Option('--configuration <id>', 'use this earlier upload instead of the folder');
   define(program, 'plan [dir]', 'Show what an apply would change')
     .flags((command) =>
       inDeployments(command)
+        .addOption(configuration)
         .addOption(detailedExitcode)
         .addOption(replace)
         .addOption(refreshOnly)
@@ -73,6 +75,7 @@ function addDeployCommands(program: Command, define: Define): void {
   define(program, 'apply [dir]', 'Plan, ask for approval, and apply')
     .flags((command) =>
       inDeployments(command)
+        .addOption(configuration)
         .addOption(detailedExitcode)
         .addOption(autoApprove)
         .addOption(replace)
@@ -81,6 +84,11 @@ function addDeployCommands(program: Command, define: Define): void {
     )
     .handler(load('apply'));
   define(program, 'destroy [dir]', 'Destroy everything in the deployments')
-    .flags((command) => inDeployments(command).addOption(detailedExitcode).addOption(autoApprove))
+    .flags((command) =>
+      inDeployments(command).addOption(configuration).addOption(detailedExitcode).addOption(autoApprove),
+    )
     .handler(load('destroy'));
+  define(program, 'rollback', 'Go back to the configuration that was applied before the current one')
+    .flags((command) => inDeployment(command).addOption(autoApprove))
+    .handler(lazy(() => import('../commands/restart.js'))('rollback'));
 }

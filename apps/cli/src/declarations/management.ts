@@ -22,7 +22,7 @@ export function addManagementCommands(program: Command, define: Define): void {
 }
 
 function addRunCommands(program: Command, define: Define): void {
-  const run = program.command('run').description('List, follow, approve and cancel runs');
+  const run = program.command('run').description('List, follow, approve, cancel and retry runs');
   const load = lazy(() => import('../commands/run.js'));
   define(run, 'list', "List a stack's runs, newest first")
     .flags((command) =>
@@ -49,6 +49,9 @@ function addRunCommands(program: Command, define: Define): void {
       command.option('--force', 'kill the engines, which may leave resources unrecorded').addOption(comment),
     )
     .handler(load('cancelRun'));
+  define(run, 'retry <id>', 'Start a failed, cancelled, discarded or stale run again')
+    .flags((command) => command.option('--auto-approve', 'approve every round in advance'))
+    .handler(lazy(() => import('../commands/restart.js'))('retryRun'));
   define(run, 'logs <id>', "Print the engine's logs")
     .flags((command) => command.addOption(componentOption()))
     .handler(load('printLogs'));
@@ -100,7 +103,7 @@ function addStateCommands(program: Command, define: Define): void {
 }
 
 function addStackCommands(program: Command, define: Define): void {
-  const stack = program.command('stack').description('List stacks and change their settings');
+  const stack = program.command('stack').description('List, change and delete stacks');
   const load = lazy(() => import('../commands/stack.js'));
   define(stack, 'list', 'List the stacks').handler(load('listStacks'));
   define(stack, 'set', "Change a stack's settings, creating it if need be")
@@ -116,9 +119,14 @@ function addStackCommands(program: Command, define: Define): void {
         .option('--no-separate-approver', 'let authors and rules approve')
         .option('--changed-only', 'let the runs that git starts plan only what changed')
         .option('--no-changed-only', 'let them plan everything')
+        .option('--forget-repository', 'let the next upload say where its files are kept')
+        .option('--reuse-name', 'create it although a deleted stack had this name')
         .option('--drift-every <interval>', 'check for drift this often, such as 30m, 6h or 1d; "off" for never'),
     )
     .handler(load('setStack'));
+  define(stack, 'delete', 'Delete a stack that has no resources, with all its history')
+    .flags((command) => command.requiredOption('--stack <name>', 'the stack'))
+    .handler(load('deleteStack'));
   const loadReaders = lazy(() => import('../commands/readers.js'));
   define(
     stack,
@@ -129,7 +137,7 @@ function addStackCommands(program: Command, define: Define): void {
 }
 
 function addDeploymentCommands(program: Command, define: Define): void {
-  const deployment = program.command('deployment').description('List, lock, unlock and resume deployments');
+  const deployment = program.command('deployment').description('List, lock, unlock, resume and delete deployments');
   const load = lazy(() => import('../commands/deployment.js'));
   define(deployment, 'list', "List a stack's deployments, with their drift, locks and holds")
     .flags(inStack)
@@ -141,6 +149,9 @@ function addDeploymentCommands(program: Command, define: Define): void {
   define(deployment, 'resume', 'End a hold, once what was at risk is imported or deleted')
     .flags((command) => inDeployment(command).requiredOption('--reason <text>', 'what became of it, for the audit log'))
     .handler(load('resumeDeployment'));
+  define(deployment, 'delete', 'Delete a deployment that has no resources, with its runs and states')
+    .flags((command) => inStack(command).requiredOption('--deployment <name>', 'the deployment'))
+    .handler(load('deleteDeployment'));
 }
 
 function addDriftCommands(program: Command, define: Define): void {

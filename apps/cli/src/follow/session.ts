@@ -78,13 +78,14 @@ export class FollowSession {
     }
   }
 
-  /** Runs that queue behind a plan which was left waiting would keep the command from ever ending. */
+  /** Runs that wait behind a plan which was left waiting would keep the command from ever ending. */
   #stopIfStalled(): NodeJS.Timeout {
     let wasStalled = false;
     return setInterval(() => {
       const followed = this.#unfinished().filter(({ leftWaiting }) => !leftWaiting);
       const isStalled =
-        this.#followers.some(({ leftWaiting }) => leftWaiting) && followed.every(({ run }) => run.status === 'queued');
+        this.#followers.some(({ leftWaiting }) => leftWaiting) &&
+        followed.every(({ run }) => ['queued', 'approved'].includes(run.status));
       if (isStalled && wasStalled) {
         this.#stop(new CommandError('Runs were left queued', 'Follow each with "stackd run follow ID".'));
       }

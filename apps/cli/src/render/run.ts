@@ -23,7 +23,8 @@ function outcomeText(run: Run): string {
   return `${statusText(run.status)}, ${imported}${counts}${moved}`;
 }
 
-export function operationOf({ operation, mode, destroy, replace, changedOnly }: RunSummary): string {
+export function operationOf({ operation, mode, destroy, replace, changedOnly, rollbackFrom }: RunSummary): string {
+  if (rollbackFrom) return 'rollback';
   if (mode === 'push') return 'state push';
   if (mode === 'drift') return 'drift check';
   if (mode === 'refresh-only') return `${operation} (refresh-only)`;
@@ -38,6 +39,9 @@ export function renderRun(run: Run): string[] {
     ['Stack', run.stack],
     ['Deployment', run.deployment],
     ['Operation', operationOf(run)],
+    ['Configuration', run.configurationId],
+    ['Rolls back', run.rollbackFrom],
+    ['Retries', run.retryOf],
     ['Replaces', run.replace.join(', ')],
     ['Engine', run.engine && `${run.engine.name} ${run.engine.version}`],
     ['Providers', run.providers.map(({ source, version }) => `${source} ${version}`).join(', ')],

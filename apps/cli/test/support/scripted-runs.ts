@@ -16,6 +16,7 @@ export const SHOP: Stack = {
   changedOnly: false,
   driftInterval: null,
   readers: [],
+  origin: null,
   createdAt,
 };
 
@@ -39,6 +40,8 @@ class ScriptedRun {
       drifted: false,
       replace: [],
       changedOnly: false,
+      rollbackFrom: null,
+      retryOf: null,
       approvals: [],
       atRisk: [],
     };

@@ -1,11 +1,13 @@
-import { Lock, LockOpen, Radar } from 'lucide-react';
+import { Lock, LockOpen, Radar, Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import type { Deployment } from '#contracts';
 import { api } from '../api/client.js';
-import { runPath, type DeploymentName } from '../paths.js';
+import { runPath, stackPath, type DeploymentName } from '../paths.js';
 import { useViewer } from '../session/permissions.js';
+import { ActionButton } from '../ui/action-button.js';
 import { Confirmation } from '../ui/confirmation.js';
+import { RollbackButton } from './rollback-button.js';
 
 export function DeploymentActions({ name, deployment }: { name: DeploymentName; deployment: Deployment }): ReactNode {
   const { may } = useViewer();
@@ -18,8 +20,14 @@ export function DeploymentActions({ name, deployment }: { name: DeploymentName; 
     if (run) navigate(runPath(run.id));
   }
 
+  async function remove(): Promise<void> {
+    await api.deleteDeployment(name);
+    navigate(stackPath(name.stack));
+  }
+
   return (
     <>
+      {may('approve', name.stack, name.deployment) && components.length > 0 && <RollbackButton name={name} />}
       {may('plan', name.stack, name.deployment) && components.length > 0 && (
         <button className="button" onClick={() => setAsking('drift')}>
           <Radar aria-hidden /> Check for drift
@@ -29,6 +37,11 @@ export function DeploymentActions({ name, deployment }: { name: DeploymentName; 
         <button className="button" onClick={() => setAsking(lock ? 'unlock' : 'lock')}>
           {lock ? <LockOpen aria-hidden /> : <Lock aria-hidden />} {lock ? 'Unlock' : 'Lock'}
         </button>
+      )}
+      {may('admin', name.stack, name.deployment) && components.every(({ resources }) => resources === 0) && (
+        <ActionButton icon={Trash2} title={`Delete ${name.deployment}`} verb="Delete" isDangerous act={remove}>
+          <p>Its runs, logs and every version of its states are deleted for good. The audit log stays.</p>
+        </ActionButton>
       )}
       {asking === 'drift' && (
         <Confirmation title={`Check ${name.deployment} for drift`} verb="Check" act={checkDrift} onClose={onClose}>

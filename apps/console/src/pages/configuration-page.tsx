@@ -5,6 +5,7 @@ import { UNTIL_LOADED } from '../api/cache.js';
 import { api } from '../api/client.js';
 import { CodeChanges } from '../configurations/code-changes.js';
 import { DownloadButton } from '../configurations/download-button.js';
+import { PromoteButton } from '../configurations/promote-button.js';
 import { stackPath } from '../paths.js';
 import { useViewer } from '../session/permissions.js';
 import { Facts, Page, Section } from '../ui/page.js';
@@ -73,7 +74,16 @@ function Contents({ configuration }: { configuration: ConfigurationSummary }): R
         </Section>
       )}
       {deployment ? (
-        <CodeChanges name={name} deployment={deployment} tools={choice} />
+        <CodeChanges
+          name={name}
+          deployment={deployment}
+          tools={
+            <>
+              {choice}
+              <PromoteButton configuration={configuration} deployment={deployment} />
+            </>
+          }
+        />
       ) : (
         mayDownload && (
           <Section title="Code" tools={<DownloadButton name={name} />}>

@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
-import { EVERY_STACK, type Stack } from '#contracts';
+import { describeOrigin, EVERY_STACK, type Stack } from '#contracts';
 import { useStack } from '../api/queries.js';
 import { ConfigurationsTable } from '../configurations/configurations-table.js';
+import { DeleteStackButton } from '../deployments/delete-stack-button.js';
 import { DeploymentsTable } from '../deployments/deployments-table.js';
 import { DriftChecksSwitch, RunList } from '../runs/runs-table.js';
 import { Facts, Page, Section } from '../ui/page.js';
@@ -25,7 +26,7 @@ export function StackPage({ name }: { name: string }): ReactNode {
             <Section title="Configurations">
               <ConfigurationsTable stack={name} />
             </Section>
-            <Section title="Settings">
+            <Section title="Settings" tools={<DeleteStackButton name={name} />}>
               <Settings stack={stack} />
             </Section>
           </>
@@ -39,6 +40,7 @@ function Settings({ stack }: { stack: Stack }): ReactNode {
   const { project, engine, pool, applyPool, separateApprover, changedOnly, driftInterval, readers } = stack;
   const facts = {
     Project: project,
+    Files: stack.origin && describeOrigin(stack.origin),
     Engine: engine ? engineTitle({ name: engine }) : 'Each deployment keeps the one that first applied it',
     Workers: applyPool ? `Plans on pool ${pool}, applies on pool ${applyPool}` : `Pool ${pool}`,
     Approval: separateApprover ? "By someone other than the run's author" : 'By anyone with the approve role',

@@ -11,6 +11,7 @@ import { Notice } from '../ui/notice.js';
 import { Counts, countsText } from '../ui/status.js';
 import { Code } from '../ui/text.js';
 import { useAllowedActions } from './allowed-actions.js';
+import { RetryButton } from './retry-button.js';
 
 const MAX_DESTROYS_LISTED = 5;
 
@@ -24,6 +25,7 @@ export function RunActions({ run }: { run: Run }): ReactNode {
   const onClose = (): void => setDialog(undefined);
   return (
     <>
+      <RetryButton run={run} />
       {mayCancel && (
         <button className="button" onClick={() => setDialog({ kind: 'cancel' })}>
           <OctagonX aria-hidden /> Cancel run

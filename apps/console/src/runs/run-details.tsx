@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Run, UsedProvider } from '#contracts';
-import { configurationPath } from '../paths.js';
+import { configurationPath, runPath } from '../paths.js';
 import { Facts, Section } from '../ui/page.js';
 import { Table } from '../ui/table.js';
 import { Code, engineTitle } from '../ui/text.js';
@@ -20,6 +20,16 @@ export function RunDetails({ run }: { run: Run }): ReactNode {
     Configuration: (
       <Link href={configurationPath({ stack: run.stack, id: run.configurationId }, run.deployment)}>
         <Code>{run.configurationId}</Code>
+      </Link>
+    ),
+    'Rolls back': run.rollbackFrom && (
+      <Link href={configurationPath({ stack: run.stack, id: run.rollbackFrom }, run.deployment)}>
+        <Code>{run.rollbackFrom}</Code>
+      </Link>
+    ),
+    Retries: run.retryOf && (
+      <Link href={runPath(run.retryOf)}>
+        <Code>{run.retryOf}</Code>
       </Link>
     ),
     'Started by': startedBy(run),

@@ -1,6 +1,7 @@
 import type { RunSummary } from '#contracts';
 
-export function runTitle({ operation, mode, destroy }: RunSummary): string {
+export function runTitle({ operation, mode, destroy, rollbackFrom }: RunSummary): string {
+  if (rollbackFrom) return 'Rollback';
   if (mode === 'drift') return 'Drift check';
   if (mode === 'push') return 'State push';
   if (mode === 'refresh-only') return operation === 'plan' ? 'Refresh plan' : 'Refresh';

@@ -6,6 +6,7 @@ import { IdentityModule } from '../domains/identity/index.js';
 import { StacksModule } from '../domains/stacks/index.js';
 import { VariableSetsModule } from '../domains/variable-sets/index.js';
 import { WorkersModule } from '../domains/workers/index.js';
+import { DeletionModule } from '../features/deletion/index.js';
 import { DriftModule } from '../features/drift/index.js';
 import { GitModule } from '../features/git/index.js';
 import { KeyRotationModule } from '../features/key-rotation/index.js';
@@ -16,6 +17,7 @@ import { AccessGuard } from './access-guard.js';
 import { AccessController } from './controllers/access.controller.js';
 import { AuditController } from './controllers/audit.controller.js';
 import { ConfigurationsController } from './controllers/configurations.controller.js';
+import { DeletionController } from './controllers/deletion.controller.js';
 import { DeploymentsController } from './controllers/deployments.controller.js';
 import { DiscoveryController } from './controllers/discovery.controller.js';
 import { DriftController } from './controllers/drift.controller.js';
@@ -23,6 +25,7 @@ import { GitController } from './controllers/git.controller.js';
 import { JobsController } from './controllers/jobs.controller.js';
 import { KeysController } from './controllers/keys.controller.js';
 import { OperationsController } from './controllers/operations.controller.js';
+import { RestartsController } from './controllers/restarts.controller.js';
 import { RunsController } from './controllers/runs.controller.js';
 import { StacksController } from './controllers/stacks.controller.js';
 import { TokensController } from './controllers/tokens.controller.js';
@@ -43,7 +46,15 @@ const DOMAINS = [
   VariableSetsModule,
   WorkersModule,
 ];
-const FEATURES = [DriftModule, GitModule, KeyRotationModule, RetentionModule, StateControlModule, WebhooksModule];
+const FEATURES = [
+  DeletionModule,
+  DriftModule,
+  GitModule,
+  KeyRotationModule,
+  RetentionModule,
+  StateControlModule,
+  WebhooksModule,
+];
 
 @Module({
   imports: [...DOMAINS, ...FEATURES],
@@ -51,6 +62,7 @@ const FEATURES = [DriftModule, GitModule, KeyRotationModule, RetentionModule, St
     AccessController,
     AuditController,
     ConfigurationsController,
+    DeletionController,
     DeploymentsController,
     DiscoveryController,
     DriftController,
@@ -58,6 +70,7 @@ const FEATURES = [DriftModule, GitModule, KeyRotationModule, RetentionModule, St
     JobsController,
     KeysController,
     OperationsController,
+    RestartsController,
     RunsController,
     StacksController,
     TokensController,

@@ -24,3 +24,8 @@ export function changeReaders(readers: readonly string[], reader: string, change
   }
   return readers.filter((each) => each !== reader);
 }
+
+/** Without that stack and its deployments. */
+export function withoutStack(readers: readonly string[], stack: string): string[] {
+  return readers.filter((reader) => parseReader(reader).stack !== stack);
+}

@@ -1,14 +1,17 @@
 import { parse as parseLosslessly } from 'lossless-json';
 import { UploadedConfiguration } from '../configuration.js';
+import type { StackOrigin } from '../origin.js';
 import { RoundPlan } from '../plan.js';
 import { StoredResource } from '../resources.js';
 import {
   Job,
+  RollbackTarget,
   Run,
   RunSummary,
   StartedRuns,
   type Cancellation,
   type CheckDrift,
+  type Restart,
   type RunEvent,
   type RunQuery,
   type RunStatus,
@@ -16,6 +19,7 @@ import {
   type Verdict,
 } from '../run.js';
 import {
+  DeletedStack,
   Deployment,
   Outputs,
   type ResumeDeployment,
@@ -85,6 +89,20 @@ export class StackdClient {
     return this.#api.json(Stack, { method: 'PATCH', path: ['stacks', name], json });
   }
 
+  /** With everything that it owns. Refused while it has resources. */
+  deleteStack(name: string): Promise<DeletedStack> {
+    return this.#api.json(DeletedStack, { method: 'DELETE', path: ['stacks', name] });
+  }
+
+  /** Changes nothing if the stack is known to come from elsewhere. */
+  recordOrigin(name: string, json: StackOrigin): Promise<Stack> {
+    return this.#api.json(Stack, { method: 'PUT', path: ['stacks', name, 'origin'], json });
+  }
+
+  forgetOrigin(name: string): Promise<Stack> {
+    return this.#api.json(Stack, { method: 'DELETE', path: ['stacks', name, 'origin'] });
+  }
+
   upload(stack: string, upload: { archive: Uint8Array; directory: string }): Promise<UploadedConfiguration> {
     const path = ['stacks', stack, 'configurations'];
     const query = { directory: upload.directory };
@@ -123,6 +141,11 @@ export class StackdClient {
 
   cancel(id: string, json: Cancellation): Promise<RunSummary> {
     return this.#api.json(RunSummary, { method: 'POST', path: ['runs', id, 'cancel'], json });
+  }
+
+  /** Starts a new run with the configuration and options of one that ended short of its goal. */
+  retry(id: string, json: Restart = {}): Promise<RunSummary> {
+    return this.#api.json(RunSummary, { method: 'POST', path: ['runs', id, 'retry'], json });
   }
 
   plan(runId: string, round: number): Promise<RoundPlan> {
@@ -171,6 +194,20 @@ export class StackdClient {
 
   deployment(name: DeploymentName): Promise<Deployment> {
     return this.#api.json(Deployment, { path: inDeployment(name) });
+  }
+
+  /** With its runs and states. Refused while it has resources. */
+  async deleteDeployment(name: DeploymentName): Promise<void> {
+    await this.#api.text({ method: 'DELETE', path: inDeployment(name) });
+  }
+
+  rollbackTarget(name: DeploymentName): Promise<RollbackTarget> {
+    return this.#api.json(RollbackTarget, { path: inDeployment(name, 'rollback') });
+  }
+
+  /** Starts a run that applies the configuration that was applied before the current one. */
+  rollBack(name: DeploymentName, json: Restart = {}): Promise<RunSummary> {
+    return this.#api.json(RunSummary, { method: 'POST', path: inDeployment(name, 'rollback'), json });
   }
 
   lock(name: DeploymentName, json: LockDeployment): Promise<Deployment> {

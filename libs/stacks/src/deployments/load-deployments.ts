@@ -9,6 +9,7 @@ import { DEPLOYMENT_FILE } from '../loading/schemas.js';
 import type { Declaration, DeploymentBlock, DeploymentDeclarations, StoreBlock, UpstreamInputBlock } from '../model.js';
 import type { Folder } from '../source-tree.js';
 import { blockNamedBy, decodeGroup, decodeOrchestrateRules, decodeRule } from './approval.js';
+import { decodeDependsOn } from './order.js';
 
 export function readDeployments(folder: Folder, loader: Loader): DeploymentDeclarations {
   const { files, report } = loader;
@@ -22,12 +23,16 @@ export function readDeployments(folder: Folder, loader: Loader): DeploymentDecla
   const constants = new Constants(report, locals);
   const approvalRules = declare('deployment_auto_approve', (block) => decodeRule(block, report));
   const groups = declare('deployment_group', (block) => decodeGroup(block, approvalRules, constants, report));
+  const deploymentBlocks = declare('deployment', (block) => block);
 
   const declarations: DeploymentDeclarations = {
     locals,
     groups,
     approvalRules,
-    deployments: declare('deployment', (block) => decodeDeployment(block, groups, constants, report)),
+    deployments: declare('deployment', (block) => ({
+      ...decodeDeployment(block, groups, constants, report),
+      dependsOn: decodeDependsOn(block, deploymentBlocks, constants, report),
+    })),
     identityTokens: declare('identity_token', (block) => ({
       ...declarationOf(block),
       audience: requiredArgument(block, 'audience'),
@@ -54,7 +59,7 @@ function decodeDeployment(
   groups: DeploymentDeclarations['groups'],
   constants: Constants,
   report: Report,
-): DeploymentBlock {
+): Omit<DeploymentBlock, 'dependsOn'> {
   const group = argument(block, 'deployment_group');
   return {
     ...declarationOf(block),

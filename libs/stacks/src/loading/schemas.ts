@@ -68,7 +68,10 @@ const checks: BodySchema = { blocks: { check: { labels: 0, schema: { required: [
 export const DEPLOYMENT_FILE: BodySchema = {
   blocks: {
     locals: namedValues,
-    deployment: { labels: 1, schema: { optional: ['inputs', 'deployment_group', 'destroy', 'import', 'migrate'] } },
+    deployment: {
+      labels: 1,
+      schema: { optional: ['inputs', 'deployment_group', 'depends_on', 'destroy', 'import', 'migrate'] },
+    },
     identity_token: { labels: 1, schema: { required: ['audience'] } },
     store: { labels: 2, schema: { required: ['category'], optional: ['id', 'name'] } },
     publish_output: { labels: 1, schema: { required: ['value'], optional: ['description'], literal: ['description'] } },

@@ -1,3 +1,4 @@
+import { checkOrder } from '../deployments/order.js';
 import type { Report } from '../diagnostics.js';
 import { Constants, primitiveText } from '../loading/constants.js';
 import type { Declarations, DeploymentBlock, DeploymentDeclarations } from '../model.js';
@@ -14,6 +15,7 @@ export function checkDeployments(configuration: Declarations, report: Report): v
   const { deployments, locals, publishOutputs } = declarations;
   const orderedLocals = inDependencyOrder(localItems(locals), report);
   checkDeploymentReferences(configuration, orderedLocals, report);
+  checkOrder(declarations, report);
 
   const scope = markedScope(declarations, orderedLocals);
   for (const deployment of deployments.values()) {

@@ -1,5 +1,5 @@
 import { Body, Controller, Delete, Get, Param, Patch, Post, Put, Query } from '@nestjs/common';
-import { CreateStack, type Page, pageOf, PageQuery, Reader, Stack, UpdateStack } from '#contracts';
+import { CreateStack, type Page, pageOf, PageQuery, Reader, Stack, StackOrigin, UpdateStack } from '#contracts';
 import { StacksService } from '../../domains/stacks/index.js';
 import { type Caller, CurrentCaller, Idempotent, Requires, Returns, ReturnsNothing } from '../../platform/index.js';
 
@@ -38,6 +38,24 @@ export class StacksController {
     @Body({ schema: UpdateStack }) changes: UpdateStack,
   ): Promise<Stack> {
     return this.stacks.update(caller, stack, changes);
+  }
+
+  @Put(':stack/origin')
+  @Requires('approve')
+  @Returns(Stack)
+  recordOrigin(
+    @CurrentCaller() caller: Caller,
+    @Param('stack') stack: string,
+    @Body({ schema: StackOrigin }) origin: StackOrigin,
+  ): Promise<Stack> {
+    return this.stacks.recordOrigin(caller, stack, origin);
+  }
+
+  @Delete(':stack/origin')
+  @Requires('admin')
+  @Returns(Stack)
+  forgetOrigin(@CurrentCaller() caller: Caller, @Param('stack') stack: string): Promise<Stack> {
+    return this.stacks.forgetOrigin(caller, stack);
   }
 
   @Put(':stack/readers/:reader')

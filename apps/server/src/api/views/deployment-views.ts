@@ -45,6 +45,7 @@ export class DeploymentViews {
       id: row.id,
       name: row.name,
       engine: EngineName.nullable().parse(row.engine),
+      configurationId: row.configurationId,
       components: componentsOf(row.id),
       latestRun: latestRuns.find(({ deployment }) => deployment === row.name) ?? null,
       awaitingApproval: awaiting.filter(({ deployment }) => deployment === row.name),

@@ -19,6 +19,7 @@ import {
   newId,
   pageArguments,
   toPage,
+  type Transaction,
 } from '../../platform/index.js';
 import { ADMIN } from './admin-token.js';
 import { daysFromNow, explainTakenName, newToken, refuseIfExpired, timesOf, unknownToken } from './stored-tokens.js';
@@ -62,6 +63,24 @@ export class ApiTokens {
       if ((await tx.apiToken.deleteMany({ where: { name } })).count === 0) throw unknownToken(name);
       await audit(tx, { actor, action: 'token.revoked', details: { name } });
     });
+  }
+
+  /** A token that is left with no stack is revoked, since an empty list stands for all. Says what it did. */
+  async withdrawStack(tx: Transaction, stack: string, actor: string): Promise<string[]> {
+    const rows = await tx.$queryRaw<
+      ApiTokenRow[]
+    >`SELECT * FROM "ApiToken" WHERE ${stack} = ANY(stacks) ORDER BY id FOR UPDATE`;
+    const notes: string[] = [];
+    for (const { id, name, stacks: before } of rows) {
+      const stacks = before.filter((each) => each !== stack);
+      const isLeft = stacks.length > 0;
+      await (isLeft
+        ? tx.apiToken.updateMany({ where: { id }, data: { stacks } })
+        : tx.apiToken.deleteMany({ where: { id } }));
+      await audit(tx, { actor, action: isLeft ? 'token.changed' : 'token.revoked', details: { name, stacks } });
+      notes.push(isLeft ? `the role of token "${name}" on it` : `token "${name}", which was for no other stack`);
+    }
+    return notes;
   }
 }
 

@@ -39,6 +39,12 @@ export class JwtSignIn {
     return { login };
   }
 
+  /** The names of the issuers with a rule that names this stack. */
+  issuersNaming(stack: string): string[] {
+    const { issuers } = this.settings.signIn;
+    return issuers.filter(({ rules }) => rules.some(({ stacks }) => stacks?.includes(stack))).map(({ name }) => name);
+  }
+
   async callerOf(token: string): Promise<Caller> {
     const issuer = this.#issuerOf(token);
     const payload = await this.#verify(token, issuer);

@@ -71,6 +71,14 @@ export class DeploymentStore {
     return tx.deployment.findMany({ where, select: CONFIGURATION_IDS, orderBy: { id: 'asc' } });
   }
 
+  /** The stacks that read this one, and that have a deployment which is applied in full or in part. */
+  async stacksReading(tx: Transaction, stack: string): Promise<string[]> {
+    const OR = [{ configurationId: { not: null } }, { attemptedConfigurationId: { not: null } }];
+    const where = { stack: { upstreams: { has: stack } }, OR };
+    const rows = await tx.deployment.findMany({ where, select: { stack: { select: { name: true } } } });
+    return [...new Set(rows.map((row) => row.stack.name))];
+  }
+
   /** Creates those that are missing, and gives the ids of all by name. */
   async ensure(tx: Transaction, stackId: string, names: string[]): Promise<Map<string, string>> {
     // Sorted, so that two requests that create the same deployments cannot deadlock.
@@ -87,7 +95,7 @@ export class DeploymentStore {
   async lockRow(tx: Transaction, id: string): Promise<DeploymentRow> {
     // The weaker of the two update locks, which still lets new runs refer to the row.
     const [row] = await tx.$queryRaw<DeploymentRow[]>`SELECT * FROM "Deployment" WHERE id = ${id} FOR NO KEY UPDATE`;
-    if (!row) throw new Error(`Deployment ${id} is gone`);
+    if (!row) throw new ProblemError('not_found', 'The deployment was deleted, with its runs.');
     return row;
   }
 

@@ -1,4 +1,6 @@
+export { AppliedConfigurations } from './applied-configurations.js';
 export { canonicalComponent } from './component-address.js';
+export { deleteDeployments } from './delete-deployments.js';
 export {
   type DeploymentName,
   DeploymentStore,

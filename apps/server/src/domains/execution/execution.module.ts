@@ -31,14 +31,19 @@ import { Pushing } from './phases/pushing.js';
 import { RunJobs } from './phases/run-jobs.js';
 import { Scheduler } from './phases/scheduler.js';
 import { Starting } from './phases/starting.js';
+import { SupersededSettings } from './phases/superseded-settings.js';
 import { UnappliedPlans } from './phases/unapplied-plans.js';
 import { EventStreams } from './runs/event-streams.js';
+import { Promotions } from './runs/promotions.js';
 import { Replacements } from './runs/replacements.js';
 import { Restores } from './runs/restores.js';
+import { Retries } from './runs/retries.js';
+import { Rollbacks } from './runs/rollbacks.js';
 import { RunCommands } from './runs/run-commands.js';
 import { RunRetention } from './runs/run-retention.js';
 import { RunStarter } from './runs/run-starter.js';
 import { RunViews } from './runs/run-views.js';
+import { Dependencies } from './store/dependencies.js';
 import { JobArtifacts } from './store/job-artifacts.js';
 import { JobOffers } from './store/job-offers.js';
 import { JobProgress } from './store/job-progress.js';
@@ -48,7 +53,7 @@ import { Rounds } from './store/rounds.js';
 import { RunEvents } from './store/run-events.js';
 import { RunStore } from './store/run-store.js';
 
-const STORES = [JobArtifacts, JobOffers, JobStore, MovedStates, Rounds, RunStore];
+const STORES = [Dependencies, JobArtifacts, JobOffers, JobStore, MovedStates, Rounds, RunStore];
 const MACHINE = [RunCreator, RunEffects, RunTransactions, RunWaker];
 const PHASES = [
   Admission,
@@ -63,11 +68,22 @@ const PHASES = [
   RunJobs,
   Scheduler,
   Starting,
+  SupersededSettings,
   UnappliedPlans,
 ];
-const BACKGROUND = [ApplyRisks, Claims, Reconciler, Replacements, Restores];
+const BACKGROUND = [ApplyRisks, Claims, Promotions, Reconciler, Replacements, Restores];
 
-const FOR_CLIENTS = [EventStreams, JobViews, RunCommands, RunEvents, RunRetention, RunStarter, RunViews];
+const FOR_CLIENTS = [
+  EventStreams,
+  JobViews,
+  Retries,
+  Rollbacks,
+  RunCommands,
+  RunEvents,
+  RunRetention,
+  RunStarter,
+  RunViews,
+];
 const FOR_WORKERS = [Dispatcher, EphemeralValues, JobEndings, JobInputs, JobLeases, JobProgress, JobUploads];
 
 /** Runs and their jobs. */

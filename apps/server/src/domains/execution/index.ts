@@ -9,6 +9,8 @@ export { JobViews } from './jobs/job-views.js';
 export type { RunOrder, RunTarget } from './machine/run-creator.js';
 export { driftStatuses } from './runs/drift-status.js';
 export { EventStreams } from './runs/event-streams.js';
+export { Retries } from './runs/retries.js';
+export { Rollbacks } from './runs/rollbacks.js';
 export { RunCommands } from './runs/run-commands.js';
 export { RunRetention } from './runs/run-retention.js';
 export { type RunRequest, RunStarter, chooseTargets, declaredIn } from './runs/run-starter.js';

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
@@ -32,6 +33,8 @@ export interface StoredConfiguration {
   archiveId: string;
   stackDirectory: string;
   packages: FrozenPackage[];
+  /** The same for two uploads whose files and remote sources are. */
+  contentKey: string;
   configuration: Configuration;
   warnings: Diagnostic[];
   author: string;
@@ -121,8 +124,20 @@ export class ConfigurationStore {
     const details = { configuration: id, sha256: archive.sha256, speculative, authorDeployments };
     await audit(tx, { actor: author, action: 'configuration.uploaded', stack: name, details });
     const packages = this.sealer.seal(PACKAGES, { id }, frozen);
+    const contentKey = contentKeyOf(archiveId, directory, frozen);
     return tx.configuration.create({
-      data: { id, stackId, archiveId, directory, packages, deployments, author, speculative, authorDeployments },
+      data: {
+        id,
+        stackId,
+        archiveId,
+        contentKey,
+        directory,
+        packages,
+        deployments,
+        author,
+        speculative,
+        authorDeployments,
+      },
     });
   }
 
@@ -130,7 +145,7 @@ export class ConfigurationStore {
     const row = await this.db.configuration.findUnique({ where: { id } });
     if (!row) throw new ProblemError('not_found', `There is no configuration ${id}.`);
     refuseIfRemoved(row);
-    const { stackId, archiveId, directory: stackDirectory, author, speculative } = row;
+    const { stackId, archiveId, directory: stackDirectory, contentKey, author, speculative } = row;
     const frozen = this.remoteSourcesOf(row);
 
     const { configuration, diagnostics, bytes } = await loadPacked({
@@ -148,6 +163,7 @@ export class ConfigurationStore {
         stackId,
         archiveId,
         stackDirectory,
+        contentKey,
         packages: packagesOf(frozen),
         configuration,
         warnings,
@@ -156,4 +172,14 @@ export class ConfigurationStore {
       bytes,
     };
   }
+}
+
+/** A stack stores identical archives once, so their ids stand for their content and give none of it away. */
+function contentKeyOf(archiveId: string, directory: string, frozen: readonly FrozenSource[]): string {
+  const sources = frozen.map((each) =>
+    JSON.stringify([each.source.address, each.source.version, each.archiveId, each.subdirectory]),
+  );
+  return createHash('sha256')
+    .update(JSON.stringify([archiveId, directory, sources.toSorted()]))
+    .digest('hex');
 }

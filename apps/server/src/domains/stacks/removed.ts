@@ -1,5 +1,6 @@
 import { ProblemError } from '#contracts';
 import type { Transaction } from '../../platform/index.js';
+import { lockArchives } from './archive-store.js';
 
 interface Removable {
   id: string;
@@ -20,4 +21,11 @@ export async function pinConfigurations(tx: Transaction, ids: readonly string[])
   const rows = await tx.$queryRaw<Removable[]>`
     SELECT id, "removedAt" FROM "Configuration" WHERE id = ANY(${ids}) FOR SHARE`;
   for (const row of rows) refuseIfRemoved(row);
+  if (rows.length < new Set(ids).size) throw new ProblemError('not_found', 'The stack was deleted just now.');
+}
+
+/** Keeps every upload and every start of a run out of the stack until the transaction ends. */
+export async function lockConfigurations(tx: Transaction, stackId: string): Promise<void> {
+  await lockArchives(tx, stackId);
+  await tx.$executeRaw`SELECT 1 FROM "Configuration" WHERE "stackId" = ${stackId} ORDER BY id FOR UPDATE`;
 }

@@ -5,6 +5,7 @@ import { ConfigurationRetention } from './configuration-retention.js';
 import { ConfigurationStore } from './configuration-store.js';
 import { ConfigurationsService } from './configurations.service.js';
 import { SourceManifests } from './source-manifests.js';
+import { StackDeletion } from './stack-deletion.js';
 import { StackLinks } from './stack-links.js';
 import { StacksService } from './stacks.service.js';
 
@@ -16,6 +17,7 @@ import { StacksService } from './stacks.service.js';
     ConfigurationsService,
     ConfigurationStore,
     SourceManifests,
+    StackDeletion,
     StackLinks,
     StacksService,
   ],
@@ -26,6 +28,7 @@ import { StacksService } from './stacks.service.js';
     ConfigurationsService,
     ConfigurationStore,
     SourceManifests,
+    StackDeletion,
     StackLinks,
     StacksService,
   ],

@@ -1,7 +1,18 @@
 import { Injectable } from '@nestjs/common';
-import { type CreateStack, type Page, type PageQuery, ProblemError, Stack, type UpdateStack } from '#contracts';
+import {
+  type CreateStack,
+  improvesOrigin,
+  lastingOrigin,
+  type Page,
+  type PageQuery,
+  ProblemError,
+  Stack,
+  type StackOrigin,
+  type UpdateStack,
+} from '#contracts';
 import {
   audit,
+  AuditLog,
   type Caller,
   changeReaders,
   Database,
@@ -19,7 +30,10 @@ const FAR_REACHING = ['project', 'pool', 'applyPool'] as const;
 
 @Injectable()
 export class StacksService {
-  constructor(private readonly db: Database) {}
+  constructor(
+    private readonly db: Database,
+    private readonly log: AuditLog,
+  ) {}
 
   async byName(name: string): Promise<StackRow> {
     const row = await this.db.stack.findUnique({ where: { name } });
@@ -53,11 +67,12 @@ export class StacksService {
     return toPage(await this.db.stack.findMany({ ...page, where }), query, present);
   }
 
-  async create({ actor }: Caller, { name, ...settings }: CreateStack): Promise<Stack> {
+  async create({ actor }: Caller, { name, reuseName, ...settings }: CreateStack): Promise<Stack> {
     try {
       return await this.db.$transaction(async (tx) => {
         const row = await tx.stack.create({ data: { id: newId('stack'), upstreams: [], name, ...settings } });
-        await audit(tx, { actor, action: 'stack.created', stack: name, details: settings });
+        if (!reuseName) await this.#refuseIfDeletedBefore(tx, name);
+        await audit(tx, { actor, action: 'stack.created', stack: name, details: { ...settings, reuseName } });
         return present(row);
       });
     } catch (error) {
@@ -84,8 +99,49 @@ export class StacksService {
       await audit(tx, { actor, action: `outputs.${change}`, stack: name, details: { reader } });
     });
   }
+
+  /** The first word counts: to move a stack, an admin has it forget where it came from. */
+  async recordOrigin({ actor }: Caller, name: string, seen: StackOrigin): Promise<Stack> {
+    const { id } = await this.byName(name);
+    await this.db.$transaction(async (tx) => {
+      if (!improvesOrigin(originOf(await this.lockRow(tx, id)), seen)) return;
+      const origin = lastingOrigin(seen);
+      await this.setOrigin(tx, id, origin);
+      await audit(tx, { actor, action: 'stack.changed', stack: name, details: { origin } });
+    });
+    return this.get(name);
+  }
+
+  async forgetOrigin({ actor }: Caller, name: string): Promise<Stack> {
+    const { id } = await this.byName(name);
+    await this.db.$transaction(async (tx) => {
+      await this.setOrigin(tx, id, { repositories: [], directory: '.' });
+      await audit(tx, { actor, action: 'stack.changed', stack: name, details: { origin: null } });
+    });
+    return this.get(name);
+  }
+
+  async setOrigin(tx: Transaction, id: string, { repositories, directory }: StackOrigin): Promise<void> {
+    await tx.stack.updateMany({ where: { id }, data: { repositories, directory } });
+  }
+
+  /** Sign-in rules and clouds' roles trust a stack by its name, and a deletion cannot reach them. */
+  async #refuseIfDeletedBefore(tx: Transaction, name: string): Promise<void> {
+    const deletion = await this.log.latest(tx, name, 'stack.deleted');
+    if (!deletion) return;
+    throw new ProblemError(
+      'name_was_used',
+      `A stack named "${name}" was deleted on ${deletion.at.toISOString().slice(0, 10)} by ${deletion.actor}. ` +
+        'A new one would get every sign-in rule and every role in a cloud that still names it. ' +
+        `Check those, and then: stackd stack set --stack ${name} --reuse-name`,
+    );
+  }
+}
+
+function originOf({ repositories, directory }: StackRow): StackOrigin | null {
+  return repositories.length > 0 ? { repositories, directory } : null;
 }
 
 function present(row: StackRow): Stack {
-  return Stack.parse({ ...row, createdAt: row.createdAt.toISOString() });
+  return Stack.parse({ ...row, origin: originOf(row), createdAt: row.createdAt.toISOString() });
 }

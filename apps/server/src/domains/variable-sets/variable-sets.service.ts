@@ -20,6 +20,8 @@ import {
   type Prisma,
   type ReaderChange,
   toPage,
+  type Transaction,
+  withoutStack,
 } from '../../platform/index.js';
 
 const WITH_KEYS = {
@@ -78,6 +80,19 @@ export class VariableSetsService {
       await tx.variableSet.updateMany({ where: { id }, data: { readers: changeReaders(readers, reader, change) } });
       await audit(tx, { actor, action: `varset.${change}`, details: { set: name, reader } });
     });
+  }
+
+  /** Revokes every grant to a stack or to its deployments, and says which. */
+  async withdrawStack(tx: Transaction, stack: string, actor: string): Promise<string[]> {
+    const sets = await tx.$queryRaw<Pick<Row, 'id' | 'name' | 'readers'>[]>`
+      SELECT id, name, readers FROM "VariableSet"
+      WHERE EXISTS (SELECT FROM unnest(readers) reader WHERE split_part(reader, '/', 1) = ${stack})
+      ORDER BY id FOR NO KEY UPDATE`;
+    for (const { id, name, readers } of sets) {
+      await tx.variableSet.updateMany({ where: { id }, data: { readers: withoutStack(readers, stack) } });
+      await audit(tx, { actor, action: 'varset.revoked', details: { set: name, reader: stack } });
+    }
+    return sets.map(({ name }) => `its grant of variable set "${name}"`);
   }
 
   async #readersShownTo(caller: Caller): Promise<string[]> {

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
 import {
   type ConnectGit,
   GitCommit,
@@ -12,7 +12,7 @@ import {
 } from '#contracts';
 import { AddressPolicy } from '#network';
 import { refuseAutoApprove } from '#runs';
-import { StacksService } from '../../domains/stacks/index.js';
+import { StackDeletion, StacksService } from '../../domains/stacks/index.js';
 import {
   audit,
   type Caller,
@@ -35,7 +35,7 @@ const PROBLEMS_SHOWN = 10;
 
 /** Which repository each stack follows. */
 @Injectable()
-export class Connections {
+export class Connections implements OnModuleInit {
   constructor(
     private readonly db: Database,
     private readonly sealer: Sealer,
@@ -44,7 +44,20 @@ export class Connections {
     private readonly outbox: Outbox,
     private readonly refs: TrackedRefs,
     private readonly addresses: AddressPolicy,
+    private readonly deletion: StackDeletion,
   ) {}
+
+  onModuleInit(): void {
+    this.deletion.observe(async (tx, { id: stackId }) => {
+      const row = await tx.gitConnection.findUnique({ where: { stackId } });
+      if (!row) return {};
+      await tx.gitConnection.deleteMany({ where: { stackId } });
+      return {
+        withdrawn: [`its connection to ${row.repository}`],
+        remaining: [`its access token at ${row.repository}, and the webhook there unless another stack shares it`],
+      };
+    });
+  }
 
   async get(stack: string): Promise<GitConnection> {
     const row = await this.#find(stack);
@@ -83,7 +96,12 @@ export class Connections {
     await this.db.$transaction(async (tx) => {
       await tx.gitConnection.deleteMany({ where: { stackId, id: { not: id } } });
       const create = { id, stackId, ...DEFAULTS, ...data };
-      await tx.gitConnection.upsert({ where: { id }, create, update: { ...data, pausedUntil: null } });
+      const { repository, directory } = await tx.gitConnection.upsert({
+        where: { id },
+        create,
+        update: { ...data, pausedUntil: null },
+      });
+      await this.stacks.setOrigin(tx, stackId, { repositories: [repository], directory });
       await this.#requestCheck(tx, id, BRANCH, before !== undefined && movesStack(before, details));
       await audit(tx, {
         actor,
@@ -103,6 +121,8 @@ export class Connections {
       await checkBranch(this.addresses.fetch, before, this.sealer.open(GIT_TOKEN, before), changes.branch);
     await this.db.$transaction(async (tx) => {
       await tx.gitConnection.updateMany({ where: { id }, data: changes });
+      const { directory = before.directory } = changes;
+      await this.stacks.setOrigin(tx, before.stackId, { repositories: [before.repository], directory });
       await this.#requestCheck(tx, id, BRANCH, movesStack(before, changes));
       await audit(tx, { actor, action: 'git.changed', stack, details: changes });
     });

@@ -101,7 +101,8 @@ export class Reporter implements OnModuleInit {
 
   async #commentOn(tracked: TrackedRef, commit: GitCommitRow): Promise<string> {
     const runs: ReportedRun[] = [];
-    for (const id of commit.runIds) runs.push(await this.#reportedRun(id));
+    // A deleted deployment has taken its runs along.
+    for (const { id } of await this.views.summaries(commit.runIds)) runs.push(await this.#reportedRun(id));
     const outcome = GitOutcome.parse(commit.outcome);
     const remark = outcome === 'started' ? 'This plan is never applied.' : WITHOUT_RUNS[outcome].description;
     const report = { stack: tracked.stack.name, runs, diagnostics: this.refs.diagnosticsOf(commit) };

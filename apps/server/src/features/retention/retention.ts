@@ -1,5 +1,5 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { DeploymentStore } from '../../domains/deployments/index.js';
+import { AppliedConfigurations, DeploymentStore } from '../../domains/deployments/index.js';
 import { RunRetention } from '../../domains/execution/index.js';
 import { ConfigurationRetention } from '../../domains/stacks/index.js';
 import { fromNow, Logger, Periodic, Settings, type Transaction } from '../../platform/index.js';
@@ -15,6 +15,7 @@ export class Retention implements OnApplicationBootstrap {
     private readonly runs: RunRetention,
     private readonly configurations: ConfigurationRetention,
     private readonly deployments: DeploymentStore,
+    private readonly applied: AppliedConfigurations,
     private readonly logger: Logger,
   ) {}
 
@@ -37,7 +38,11 @@ export class Retention implements OnApplicationBootstrap {
     const ofRuns = await this.runs.configurationsInUse(tx, stackId, cutoff);
     const deployments = await this.deployments.configurationsOf(tx, stackId);
     const ofDeployments = deployments.flatMap((each) => [each.configurationId, each.attemptedConfigurationId]);
-    return [...ofRuns, ...ofDeployments.filter((id) => id !== null)];
+    return [
+      ...ofRuns,
+      ...(await this.applied.neededForRollbacks(tx, stackId)),
+      ...ofDeployments.filter((id) => id !== null),
+    ];
   }
 }
 

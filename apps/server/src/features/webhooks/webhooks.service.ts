@@ -1,6 +1,7 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
 import type { z } from 'zod';
 import { type CreateWebhook, type Page, type PageQuery, ProblemError, Webhook, type WebhookDelivery } from '#contracts';
+import { StackDeletion } from '../../domains/stacks/index.js';
 import {
   audit,
   type Caller,
@@ -10,6 +11,7 @@ import {
   pageArguments,
   Sealer,
   toPage,
+  type Transaction,
   type WebhookRow,
 } from '../../platform/index.js';
 import { Deliveries, WEBHOOK_SECRET, WEBHOOK_URL } from './deliveries.js';
@@ -17,12 +19,17 @@ import { Deliveries, WEBHOOK_SECRET, WEBHOOK_URL } from './deliveries.js';
 export type NewWebhook = z.output<typeof CreateWebhook>;
 
 @Injectable()
-export class WebhooksService {
+export class WebhooksService implements OnModuleInit {
   constructor(
     private readonly db: Database,
     private readonly sealer: Sealer,
     private readonly deliveries: Deliveries,
+    private readonly deletion: StackDeletion,
   ) {}
+
+  onModuleInit(): void {
+    this.deletion.observe(async (tx, { name }, actor) => ({ withdrawn: await withdrawStack(tx, name, actor) }));
+  }
 
   async list(query: PageQuery): Promise<Page<Webhook>> {
     return toPage(await this.db.webhook.findMany(pageArguments(query)), query, present);
@@ -90,6 +97,25 @@ export class WebhooksService {
     if (!row) throw new ProblemError('not_found', `There is no webhook named "${name}".`);
     return row.id;
   }
+}
+
+/** A webhook that is left with no stack is deleted, since an empty list stands for all. */
+async function withdrawStack(tx: Transaction, stack: string, actor: string): Promise<string[]> {
+  const notes: string[] = [];
+  for (const { id, name, stacks: before } of await tx.webhook.findMany({ where: { stacks: { has: stack } } })) {
+    const stacks = before.filter((each) => each !== stack);
+    if (stacks.length > 0) await tx.webhook.updateMany({ where: { id }, data: { stacks } });
+    else await tx.webhook.deleteMany({ where: { id } });
+    await audit(tx, {
+      actor,
+      action: stacks.length > 0 ? 'webhook.changed' : 'webhook.deleted',
+      details: { name, stacks },
+    });
+    notes.push(
+      stacks.length > 0 ? `its place in webhook "${name}"` : `webhook "${name}", which was for no other stack`,
+    );
+  }
+  return notes;
 }
 
 function present({ stacks, createdAt, ...row }: WebhookRow): Webhook {

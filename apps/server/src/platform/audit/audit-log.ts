@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { AuditEvent, type AuditQuery, type Page } from '#contracts';
-import { Database } from '../database/database.js';
+import { Database, type Transaction } from '../database/database.js';
 import type { Prisma } from '../database/rows.js';
 import type { Caller, Reach } from '../http/caller.js';
 import { pageArguments, toPage } from '../http/paging.js';
@@ -19,10 +19,24 @@ export class AuditLog {
       action,
       stack,
       OR: caller.reachOf('admin')?.map(eventsWithin),
+      NOT: caller.may('admin') ? undefined : await this.#ofDeletedStacks(),
       at: { gte: since && new Date(since) },
     };
     const rows = await this.db.auditEvent.findMany({ ...page, where });
     return toPage(rows, query, (row) => AuditEvent.parse({ ...row, at: row.at.toISOString() }));
+  }
+
+  latest(tx: Transaction, stack: string, action: string): Promise<{ at: Date; actor: string } | null> {
+    return tx.auditEvent.findFirst({ where: { stack, action }, orderBy: { id: 'desc' } });
+  }
+
+  /** They are no business of whoever gets the name next. */
+  async #ofDeletedStacks(): Promise<Prisma.AuditEventWhereInput[]> {
+    const deletions = await this.db.auditEvent.findMany({
+      where: { action: 'stack.deleted' },
+      select: { id: true, stack: true },
+    });
+    return deletions.map(({ id, stack }) => ({ stack, id: { lte: id } }));
   }
 }
 

@@ -1,6 +1,7 @@
 // Each row type has a suffix, since the API's types have the same names.
 export type {
   ApiToken as ApiTokenRow,
+  AppliedConfiguration as AppliedConfigurationRow,
   ComponentInstance as ComponentInstanceRow,
   Configuration as ConfigurationRow,
   DataKey as DataKeyRow,

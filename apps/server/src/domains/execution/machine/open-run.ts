@@ -37,7 +37,10 @@ type Rows = RunRow & { stack: StackRow; deployment: DeploymentRow };
 
 /** What the run machine decides is not among these. */
 type Changes = Partial<
-  Pick<RunRow, 'baseRevision' | 'engineName' | 'engineVersion' | 'pinned' | 'pushed' | 'drifted' | 'wasAtRisk'>
+  Pick<
+    RunRow,
+    'baseRevision' | 'engineName' | 'engineVersion' | 'pinned' | 'pushed' | 'drifted' | 'wasAtRisk' | 'standsAside'
+  >
 >;
 
 interface Services {

@@ -33,6 +33,8 @@ export interface RunTarget {
   readonly replace?: string[];
   /** For a run of the kind `push`. */
   readonly push?: Push;
+  /** For a run of the kind `rollback`: the configuration that it leaves. */
+  readonly rollbackFrom?: string;
 }
 
 export interface RunOrder {
@@ -44,6 +46,7 @@ export interface RunOrder {
   readonly author?: string;
   /** A `RequestDigest`. Its repeat is given the runs that the first request made. */
   readonly request?: string;
+  readonly retryOf?: string;
 }
 
 /** The only way in for a run. Its callers, `RunStarter` and `Publishing`, wake the runs after their commit. */
@@ -64,7 +67,7 @@ export class RunCreator {
     const { id: stackId, name: stack } = await this.stacks.byId(tx, targets[0].source.stackId);
     await pinConfigurations(
       tx,
-      targets.map(({ source }) => source.id),
+      targets.flatMap(({ source, rollbackFrom }) => [source.id, rollbackFrom ?? source.id]),
     );
     const deploymentIds = await this.deployments.ensure(
       tx,
@@ -72,7 +75,7 @@ export class RunCreator {
       targets.map(({ name }) => name),
     );
     const batch = newId('rollout');
-    const runs = targets.map((target) => ({
+    const runs = inDeclaredOrder(targets).map((target) => ({
       deployment: target.name,
       row: { ...this.#rowFor(target, order, batch), stackId, deploymentId: deploymentIds.get(target.name) ?? '' },
     }));
@@ -90,7 +93,11 @@ export class RunCreator {
     return runs.map(({ row }) => row.id);
   }
 
-  #rowFor({ name, source, deleted, replace = [], push }: RunTarget, order: RunOrder, batch: string): NewRun {
+  #rowFor(
+    { name, source, deleted, replace = [], push, rollbackFrom }: RunTarget,
+    order: RunOrder,
+    batch: string,
+  ): NewRun {
     const { origin, author, request, autoApprove = false, changedOnly = false } = order;
     const id = newId('run');
     const kind = deleted ? retiringKind(order.kind) : order.kind;
@@ -109,6 +116,9 @@ export class RunCreator {
       destroy: destroys(kind, block),
       autoApprove: autoApprove && keepsAutoApprove(kind),
       speculative: isSpeculative(kind, source, name),
+      batch,
+      rollbackFrom: rollbackFrom ?? null,
+      retryOf: order.retryOf ?? null,
       rollout: group?.failureTolerance === undefined ? null : `${batch} ${group.name}`,
     };
   }
@@ -128,11 +138,22 @@ type NewRun = Pick<
   | 'destroy'
   | 'autoApprove'
   | 'speculative'
+  | 'batch'
+  | 'rollbackFrom'
+  | 'retryOf'
   | 'rollout'
 >;
 
+/** The runs' ids rise in this order, and a rollout goes by them. Deployments whose blocks were deleted come last. */
+function inDeclaredOrder(targets: readonly RunTarget[]): RunTarget[] {
+  const placeOf = ({ name, source, deleted }: RunTarget): number =>
+    deleted ? Number.MAX_SAFE_INTEGER : [...source.configuration.deployments.deployments.keys()].indexOf(name);
+  const placed = targets.map((target) => ({ target, place: placeOf(target) }));
+  return placed.toSorted((a, b) => a.place - b.place).map(({ target }) => target);
+}
+
 function detailsOf(
-  { id, kind, configurationId, replace, changedOnly, destroy, autoApprove }: NewRun,
+  { id, kind, configurationId, replace, changedOnly, destroy, autoApprove, rollbackFrom, retryOf }: NewRun,
   deployment: string,
 ): AuditEntry['details'] {
   const { operation, mode } = RUN_KINDS[kind];
@@ -146,6 +167,8 @@ function detailsOf(
     changedOnly: changedOnly || undefined,
     destroy,
     autoApprove,
+    rollbackFrom: rollbackFrom ?? undefined,
+    retryOf: retryOf ?? undefined,
   };
 }
 

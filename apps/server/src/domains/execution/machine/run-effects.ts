@@ -29,8 +29,9 @@ export class RunEffects {
       case 'releaseDeployment':
         return this.#releaseDeployment(run);
       case 'wakeNextInLine':
-        for (const { id } of await this.runs.firstInLine(tx, row.deploymentId, { gt: row.id })) run.runsToWake.add(id);
-        return;
+        return this.#wakeNextInLine(run);
+      case 'setStandsAside':
+        return run.change({ standsAside: effect.standsAside });
       case 'cleanUp':
         return this.#cleanUp(run);
       case 'abandonRound':
@@ -62,11 +63,21 @@ export class RunEffects {
     await this.deployments.setActiveRun(tx, row.deploymentId, activeRunId);
   }
 
+  /** In its deployment, and in its rollout. */
+  async #wakeNextInLine({ tx, row: { id, deploymentId, rollout }, runsToWake }: OpenRun): Promise<void> {
+    for (const next of await this.runs.firstInLine(tx, deploymentId, { gt: id })) runsToWake.add(next.id);
+    const [next] = rollout ? await this.runs.unfinished(tx, { rollout, id: { gt: id } }) : [];
+    if (next) runsToWake.add(next);
+  }
+
   /** Also wakes the runs that may have waited for this one, or that it has made stale. */
   async #releaseDeployment(run: OpenRun): Promise<void> {
-    const { id, deploymentId, rollout, deployment } = run.row;
+    const { id, stackId, deploymentId, rollout, deployment } = run.row;
     if (deployment.activeRunId === id) await this.#setActiveRun(run, null);
-    const where = { id: { not: id }, OR: [{ deploymentId }, ...(rollout ? [{ rollout }] : [])] };
+    const where = {
+      id: { not: id },
+      OR: [{ deploymentId }, { stackId, standsAside: true }, ...(rollout ? [{ rollout }] : [])],
+    };
     for (const other of await this.runs.unfinished(run.tx, where)) run.runsToWake.add(other);
   }
 

@@ -1,8 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { addressAfterMoves, canonicalAddress } from '#planner';
-import { type AdmissionFacts, type ApprovedPlan, fullAddress, mayBeInDoubt, type Rollout } from '#runs';
+import {
+  type AdmissionFacts,
+  type ApprovedPlan,
+  fullAddress,
+  mayBeInDoubt,
+  type Rollout,
+  type RolloutMember,
+} from '#runs';
 import { Holds } from '../../deployments/index.js';
 import type { OpenRun } from '../machine/open-run.js';
+import { Dependencies } from '../store/dependencies.js';
 import { JobStore } from '../store/job-store.js';
 import { Rounds } from '../store/rounds.js';
 import { RunStore } from '../store/run-store.js';
@@ -15,6 +23,7 @@ export class Admission {
     private readonly rounds: Rounds,
     private readonly holds: Holds,
     private readonly jobs: JobStore,
+    private readonly dependencies: Dependencies,
   ) {}
 
   async admit(run: OpenRun): Promise<void> {
@@ -24,8 +33,13 @@ export class Admission {
   }
 
   async factsFor(run: OpenRun): Promise<AdmissionFacts> {
-    const { tx, row } = run;
+    const { tx, row, source, traits } = run;
+    const dependant = { name: row.deployment.name, source, batch: row.batch };
+    const dependencies = traits.promotes ? await this.dependencies.of(tx, dependant) : [];
+    const mayBePassed = row.status === 'queued' && (dependencies.length > 0 || row.rollout !== null);
     return {
+      dependencies,
+      overtakenBy: mayBePassed ? await this.runs.overtaker(tx, row, source.contentKey) : undefined,
       hold: await this.holds.of(tx, row.deploymentId),
       rollout: await rolloutOf(run),
       earlier: row.status === 'queued' ? await this.runs.firstInLine(tx, row.deploymentId, { lt: row.id }) : [],
@@ -61,11 +75,9 @@ async function rolloutOf(run: OpenRun): Promise<Rollout | undefined> {
   const { id, rollout } = run.row;
   if (!rollout || !run.block.group) return undefined;
   const { name, failureTolerance = Infinity, eagerPlan } = run.block.group;
-  const groups = await run.tx.run.groupBy({
-    by: ['status', 'round'],
-    where: { rollout, id: { not: id } },
-    _count: true,
-  });
-  const others = groups.map(({ status, round, _count }) => ({ status, round, count: _count }));
+  const others = await run.tx.$queryRaw<RolloutMember[]>`
+    SELECT r.id, d.name AS deployment, r.status, r.round, d."lockedAt" IS NOT NULL OR count(h.id) > 0 AS "isBlocked"
+    FROM "Run" r JOIN "Deployment" d ON d.id = r."deploymentId" LEFT JOIN "Hold" h ON h."deploymentId" = d.id
+    WHERE r.rollout = ${rollout} AND r.id <> ${id} GROUP BY r.id, d.id ORDER BY r.id`;
   return { group: name, failureTolerance, eagerPlan, others };
 }

@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import type { NamedValue } from '#contracts';
 import { applyRound, type Step } from '#planner';
 import { isStopping, type RoundOutcome } from '#runs';
-import { DeploymentStore, InstanceRecords } from '../../deployments/index.js';
+import { AppliedConfigurations, DeploymentStore, InstanceRecords } from '../../deployments/index.js';
 import type { OpenRun } from '../machine/open-run.js';
 import { Rounds } from '../store/rounds.js';
 import { ChangeTracker } from './change-tracker.js';
@@ -22,6 +22,7 @@ export class Applying {
     private readonly plans: UnappliedPlans,
     private readonly publishing: Publishing,
     private readonly deployments: DeploymentStore,
+    private readonly applied: AppliedConfigurations,
     private readonly records: InstanceRecords,
     private readonly moving: Moving,
   ) {}
@@ -67,11 +68,14 @@ export class Applying {
     if (ending !== 'pending') await this.#endRound(run, ending, done);
   }
 
-  async #recordSuccess({ tx, row, traits }: OpenRun, outputs: readonly NamedValue[]): Promise<void> {
+  async #recordSuccess({ tx, row, source, traits }: OpenRun, outputs: readonly NamedValue[]): Promise<void> {
     const { deploymentId: id, deployment, destroy, configurationId } = row;
     if (!isDeepStrictEqual(this.deployments.outputsOf(deployment), outputs))
       await this.deployments.setOutputs(tx, id, outputs);
-    if (traits.appliesConfiguration) await this.deployments.recordSuccess(tx, id, destroy ? null : configurationId);
+    if (!traits.appliesConfiguration) return;
+    await this.deployments.recordSuccess(tx, id, destroy ? null : configurationId);
+    const application = { deploymentId: id, contentKey: source.contentKey, configurationId, runId: row.id };
+    if (!destroy) await this.applied.record(tx, application, { isRollback: row.kind === 'rollback' });
   }
 
   async #endRound(run: OpenRun, outcome: RoundOutcome, done: readonly Step[]): Promise<void> {

@@ -3,6 +3,7 @@ import type { PinnedValues } from '#compiler';
 import type { Diagnostic } from '#contracts';
 import type { Value } from '#hcl';
 import { isReadAsStable } from '#planner';
+import { shellWord } from '#printable';
 import {
   type DeploymentBlock,
   type DeploymentDeclarations,
@@ -113,11 +114,6 @@ function ungrantedSet({ header, variableSet }: StoreBlock, { title, reader }: La
 function ungrantedUpstream({ header, stack }: UpstreamInputBlock, { title, reader }: Lacking): Diagnostic {
   const detail = `${title} may not read the outputs of "${stack}". An admin of that stack can grant them: stackd stack grant ${stack} ${reader}`;
   return diagnosticAt(header, 'Upstream stack not granted', detail);
-}
-
-/** A name can be any text, and the command that quotes it gets pasted into a shell. */
-function shellWord(text: string): string {
-  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
 async function cycleThrough(

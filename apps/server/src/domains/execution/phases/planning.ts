@@ -18,6 +18,7 @@ import { Moving } from './moving.js';
 import { PublishedPreview } from './published-preview.js';
 import { Pushing } from './pushing.js';
 import { RunJobs } from './run-jobs.js';
+import { SupersededSettings } from './superseded-settings.js';
 
 /** From `planning` to a plan that is final, approved or waiting for a person. */
 @Injectable()
@@ -31,6 +32,7 @@ export class Planning {
     private readonly published: PublishedPreview,
     private readonly pushing: Pushing,
     private readonly moving: Moving,
+    private readonly superseded: SupersededSettings,
   ) {}
 
   async advance(run: OpenRun): Promise<void> {
@@ -47,6 +49,7 @@ export class Planning {
       settled: new Set(report.settled),
       storedOutputs: this.deployments.outputsOf(row.deployment),
       replace: replacementsByComponent(row.replace),
+      superseded: await this.superseded.of(run),
     };
     const round = await this.moving.prepare(run, asStored, jobs);
     if (!round) return;

@@ -5,7 +5,7 @@ import type { RoundOutcome } from '#runs';
 import { DeploymentStore } from '../../deployments/index.js';
 import { ConfigurationStore, StackLinks, StacksService, type StoredConfiguration } from '../../stacks/index.js';
 import type { OpenRun } from '../machine/open-run.js';
-import { RunCreator } from '../machine/run-creator.js';
+import { RunCreator, type RunTarget } from '../machine/run-creator.js';
 import type { Jobs } from '../store/job-store.js';
 import { PublishedPreview } from './published-preview.js';
 import { RunJobs } from './run-jobs.js';
@@ -66,7 +66,7 @@ export class Publishing {
     const { name, configurationId } = run.row.deployment;
     if (!configurationId)
       return run.send({ type: 'abandon', reason: 'The deployment has no applied configuration to run with.' });
-    const [id] = await this.#startRuns(run, configurationId, [name]);
+    const [id] = await this.#startRuns(run, [{ name, source: await this.configurations.load(configurationId) }]);
     await run.send({
       type: 'abandon',
       reason: `Another configuration was applied while this run waited. Run ${id} takes over.`,
@@ -76,21 +76,19 @@ export class Publishing {
   /** Each deployment is run with the configuration that it last applied. */
   async #startDownstream(run: OpenRun): Promise<void> {
     const rows = await this.deployments.downstreamOf(run.tx, run.row.stack.name);
-    // A first apply that is under way has read the old values too.
-    const deployments = rows.map(({ name, configurationId, attemptedConfigurationId, activeRunId }) => ({
-      name,
-      configurationId: configurationId ?? (activeRunId && attemptedConfigurationId),
-    }));
-    for (const configurationId of new Set(deployments.flatMap((each) => each.configurationId ?? []))) {
-      if (!upstreamsOf(await this.configurations.load(configurationId)).includes(run.row.stack.name)) continue;
-      const names = deployments.filter((each) => each.configurationId === configurationId).map(({ name }) => name);
-      await this.#startRuns(run, configurationId, names);
+    // Deployments with the same content start together, and so keep to their group's order and to `depends_on`.
+    const batches = new Map<string, RunTarget[]>();
+    for (const { name, configurationId, attemptedConfigurationId, activeRunId } of rows) {
+      // A first apply that is under way has read the old values too.
+      const id = configurationId ?? (activeRunId && attemptedConfigurationId);
+      const source = id && (await this.configurations.load(id));
+      if (source && upstreamsOf(source).includes(run.row.stack.name))
+        batches.set(source.contentKey, [...(batches.get(source.contentKey) ?? []), { name, source }]);
     }
+    for (const targets of batches.values()) await this.#startRuns(run, targets);
   }
 
-  async #startRuns({ tx, runsToWake }: OpenRun, configurationId: string, names: string[]): Promise<string[]> {
-    const source = await this.configurations.load(configurationId);
-    const targets = names.map((name) => ({ name, source }));
+  async #startRuns({ tx, runsToWake }: OpenRun, targets: RunTarget[]): Promise<string[]> {
     const ids = await this.creator.create(tx, targets, { kind: 'apply', origin: 'upstream' });
     for (const id of ids) runsToWake.add(id);
     return ids;

@@ -89,6 +89,7 @@ export class RunJobs {
         queue,
         priority,
         spec: sealed,
+        configurationId: spec.configurationId,
         baseVersionId: versions.get(storedAt(spec)),
       };
     });

@@ -34,6 +34,18 @@ export class RunRetention {
   /** The ids of the configurations of the runs that are kept whole. */
   async configurationsInUse(tx: Transaction, stackId: string, cutoff: Date): Promise<string[]> {
     const where = { stackId, OR: [UNFINISHED, { finishedAt: { gte: cutoff } }, { holds: { some: {} } }] };
-    return (await tx.run.groupBy({ by: ['configurationId'], where })).map(({ configurationId }) => configurationId);
+    const groups = await tx.run.groupBy({ by: ['configurationId', 'rollbackFrom'], where });
+    return groups.flatMap(({ configurationId, rollbackFrom }) => [configurationId, rollbackFrom ?? configurationId]);
+  }
+
+  /** For deployments that are being deleted. */
+  async deleteAll(tx: Transaction, deploymentIds: string[]): Promise<void> {
+    const run = { deploymentId: { in: deploymentIds } };
+    await tx.jobProgress.deleteMany({ where: { job: { run } } });
+    await tx.jobArtifact.deleteMany({ where: { job: { run } } });
+    await tx.job.deleteMany({ where: { run } });
+    await tx.round.deleteMany({ where: { run } });
+    await tx.runEvent.deleteMany({ where: { run } });
+    await tx.run.deleteMany({ where: run });
   }
 }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { z } from 'zod';
-import { ProblemError, type StartedRuns, type StartRuns } from '#contracts';
+import { ProblemError, type RunSummary, type StartedRuns, type StartRuns } from '#contracts';
 import {
   kindRequested,
   refuseAutoApprove,
@@ -16,10 +16,13 @@ import { deploymentFacts, DeploymentStore, Holds, newestConfiguration } from '..
 import { ConfigurationStore, StacksService, type StoredConfiguration } from '../../stacks/index.js';
 import { RunCreator, type RunOrder, type RunTarget } from '../machine/run-creator.js';
 import { RunWaker } from '../machine/run-waker.js';
+import { Promotions } from './promotions.js';
 import { Replacements } from './replacements.js';
 import { RunViews } from './run-views.js';
 
 export type RunRequest = z.output<typeof StartRuns>;
+
+export type RequestedOrder = Omit<RunOrder, 'origin' | 'author'>;
 
 type Start = (targets: readonly RunTarget[], order: RunOrder) => Promise<string[]>;
 
@@ -35,6 +38,7 @@ export class RunStarter {
     private readonly waker: RunWaker,
     private readonly views: RunViews,
     private readonly replacements: Replacements,
+    private readonly promotions: Promotions,
   ) {}
 
   /** Gives the runs' ids. */
@@ -60,35 +64,53 @@ export class RunStarter {
     const { operation, refreshOnly, replace, autoApprove } = request;
     const stack = await this.stacks.byName(stackName);
     const kind = kindRequested(request);
-    const { applies } = RUN_KINDS[kind];
     const role = roleToStart(kind);
     if (!caller.mayWithin(role, stack.name)) throw caller.refusal(role, `stack "${stack.name}"`, `To ${operation}`);
-    if (applies && autoApprove) refuseAutoApprove(stack);
     const source = await this.configurationFor(stack, request.configurationId, kind);
 
     // A deployment whose block was deleted can only be destroyed.
     const candidates = refreshOnly || replace.length > 0 ? declaredIn(source) : await this.targetsOf(source);
     const chosen = chooseTargets(candidates, request.deployments);
+    // Before a refusal can name any of their resources.
     caller.requireOnEach(
       role,
       stack.name,
       chosen.map(({ name }) => name),
       `To ${operation}`,
     );
-    if (applies) await this.#refuseIfLockedOrHeld(stack, chosen);
     const targets: RunTarget[] = [];
     for (const target of chosen)
       targets.push({ ...target, replace: replace.length > 0 ? await this.replacements.resolve(target, replace) : [] });
 
-    const ids = await this.start(targets, {
+    return this.startFor(caller, stack, targets, {
       kind,
-      origin: 'request',
       autoApprove,
       changedOnly: request.changedOnly,
-      author: caller.actor,
       request: digest,
     });
+  }
+
+  /** What a person's request must pass, be it a first attempt, a retry or a rollback. */
+  async startFor(
+    caller: Caller,
+    stack: StackRow,
+    targets: readonly RunTarget[],
+    order: RequestedOrder,
+  ): Promise<StartedRuns> {
+    const { operation, applies, promotes } = RUN_KINDS[order.kind];
+    const names = targets.map(({ name }) => name);
+    caller.requireOnEach(roleToStart(order.kind), stack.name, names, `To ${operation}`);
+    if (applies && order.autoApprove) refuseAutoApprove(stack);
+    if (applies) await this.#refuseIfLockedOrHeld(stack, targets);
+    if (promotes) await this.promotions.refuseIfPremature(stack, targets);
+    const ids = await this.start(targets, { ...order, origin: 'request', author: caller.actor });
     return { runs: await this.views.summaries(ids) };
+  }
+
+  async startOneFor(caller: Caller, stack: StackRow, target: RunTarget, order: RequestedOrder): Promise<RunSummary> {
+    const [run] = (await this.startFor(caller, stack, [target], order)).runs;
+    if (!run) throw new Error(`No run was started for deployment "${target.name}"`);
+    return run;
   }
 
   /** The deployments that the configuration declares, and those that it has deleted. */

@@ -142,6 +142,11 @@ export class RunViews {
     return (await this.db.run.count({ where: { ...which, OR: reach?.map(runsWithin) } })) > 0;
   }
 
+  /** Their ids, the oldest first. */
+  unfinishedOf(tx: Transaction, deploymentId: string): Promise<string[]> {
+    return this.runs.unfinished(tx, { deploymentId });
+  }
+
   async hasUnfinished(deploymentId: string, kind: RunKind): Promise<boolean> {
     return (await this.runs.unfinished(this.db, { deploymentId, kind })).length > 0;
   }

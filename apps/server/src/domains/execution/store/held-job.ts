@@ -17,7 +17,8 @@ export const HELD_JOB = Prisma.sql`
   j.id, j."runId", j.round, j.key, j.kind, j.component, j.status, j.queue, j.priority, j.attempt, j."workerId",
   j."credentialHash", j."leaseEndsAt", j."baseVersionId", j."createdAt", j."startedAt", j."finishedAt",
   j."planFetchedAt", j."engineStartedAt", j."engineEndedAt",
-  r."deploymentId", r."configurationId", r."engineName", r."engineVersion", r.stop, d.concurrency`;
+  r."deploymentId", coalesce(j."configurationId", r."configurationId") AS "configurationId",
+  r."engineName", r."engineVersion", r.stop, d.concurrency`;
 
 /** What `HELD_JOB` reads besides the job. */
 export const RUN_OF_JOB = Prisma.sql`"Run" r JOIN "Deployment" d ON d.id = r."deploymentId" WHERE r.id = j."runId"`;

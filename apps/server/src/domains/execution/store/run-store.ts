@@ -8,7 +8,7 @@ import {
   type UsedProvider,
 } from '#contracts';
 import type { Moves, RunEnvironment } from '#planner';
-import type { RunKind } from '#runs';
+import { ALL_RUN_KINDS, RUN_KINDS, type RunKind } from '#runs';
 import { type Prisma, type RunRow, sealedColumn, Sealer, type Transaction } from '../../../platform/index.js';
 import type { Push } from '../../deployments/index.js';
 
@@ -39,6 +39,8 @@ export const RUN_PUSHED = sealedColumn('Run', 'pushed').json<Push>();
 
 export const UNFINISHED = { finishedAt: null } as const;
 
+const APPLYING_KINDS = ALL_RUN_KINDS.filter((kind) => RUN_KINDS[kind].appliesConfiguration);
+
 /** The queries about runs that several parts of this domain make. */
 @Injectable()
 export class RunStore {
@@ -68,13 +70,24 @@ export class RunStore {
     return rows.map(({ id }) => id);
   }
 
-  /** Of the deployment's queued runs before or after one, the first of each kind. Speculative plans are not in line. */
+  /** A run that was started after this one, and has left the deployment with something else. */
+  async overtaker(
+    tx: Transaction,
+    { id, deploymentId, destroy }: Pick<RunRow, 'id' | 'deploymentId' | 'destroy'>,
+    contentKey: string,
+  ): Promise<string | undefined> {
+    const OR = [{ destroy: !destroy }, { configuration: { contentKey: { not: contentKey } } }];
+    const where = { deploymentId, id: { gt: id }, kind: { in: APPLYING_KINDS }, status: 'applied' as const, OR };
+    return (await tx.run.findFirst({ where, select: { id: true }, orderBy: { id: 'desc' } }))?.id;
+  }
+
+  /** Of the deployment's queued runs before or after one, the first of each kind. Not all of them are in line. */
   async firstInLine(
     tx: Transaction,
     deploymentId: string,
     id: { lt: string } | { gt: string },
   ): Promise<{ id: string; kind: RunKind }[]> {
-    const where = { deploymentId, id, status: 'queued', speculative: false } as const;
+    const where = { deploymentId, id, status: 'queued', speculative: false, standsAside: false } as const;
     const groups = await tx.run.groupBy({ by: ['kind'], where, _min: { id: true }, orderBy: { _min: { id: 'asc' } } });
     return groups.map(({ kind, _min }) => ({ id: _min.id ?? '', kind }));
   }

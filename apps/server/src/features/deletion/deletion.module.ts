@@ -1,0 +1,14 @@
+import { Module } from '@nestjs/common';
+import { AccessModule } from '../../domains/access/index.js';
+import { DeploymentsModule } from '../../domains/deployments/index.js';
+import { ExecutionModule } from '../../domains/execution/index.js';
+import { StacksModule } from '../../domains/stacks/index.js';
+import { VariableSetsModule } from '../../domains/variable-sets/index.js';
+import { Deletions } from './deletions.js';
+
+@Module({
+  imports: [AccessModule, DeploymentsModule, ExecutionModule, StacksModule, VariableSetsModule],
+  providers: [Deletions],
+  exports: [Deletions],
+})
+export class DeletionModule {}

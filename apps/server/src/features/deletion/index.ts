@@ -1,0 +1,2 @@
+export { DeletionModule } from './deletion.module.js';
+export { Deletions } from './deletions.js';
