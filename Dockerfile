@@ -6,8 +6,8 @@ COPY . .
 RUN npm run build && npm prune --omit=dev --ignore-scripts
 # The release that `stackd dev` would download, checked against the same SHA-256.
 RUN node --input-type=module --eval "\
-  import { provideOpenTofu } from './dist/apps/cli/src/daemon/dev/opentofu.js'; \
-  await provideOpenTofu('/opt/engines', console.log);" \
+  import { ensureOpenTofu } from './dist/apps/cli/src/daemon/dev/opentofu.js'; \
+  await ensureOpenTofu('/opt/engines', console.log);" \
   && install --mode=755 /opt/engines/opentofu-*/tofu /usr/local/bin/tofu
 
 FROM node:22-bookworm-slim
@@ -19,6 +19,7 @@ RUN apt-get update \
   && install --directory --owner=node --group=node --mode=700 /var/lib/stackd \
   && ln -s /opt/stackd/dist/apps/cli/src/main.js /usr/local/bin/stackd
 COPY --from=build /usr/local/bin/tofu /usr/local/bin/tofu
+COPY --from=openpolicyagent/opa:1.17.0-static /opa /usr/local/bin/opa
 COPY --from=build /opt/stackd/package.json /opt/stackd/package.json
 COPY --from=build /opt/stackd/node_modules /opt/stackd/node_modules
 COPY --from=build /opt/stackd/prisma/migrations /opt/stackd/prisma/migrations

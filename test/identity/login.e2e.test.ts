@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { person } from '../access/support.js';
+import { collect } from '../support/cli.js';
 import { startRelay } from '../support/relay.js';
 import { applied, approve, changesOf, createStack, errorsOf } from '../support/stacks.js';
 import { engines, tools } from '../support/tools.js';
@@ -138,6 +140,33 @@ describe('a login component on Vault', () => {
     } finally {
       relay.stop();
     }
+  });
+
+  it.each(engines)('keeps debug logs and plans as JSON that hold no credential, on $name', async ({ name }) => {
+    const { client } = stackd.server;
+    const stack = await createStack(client, { engine: name });
+    const request = { autoApprove: true, debug: true, planJson: true };
+    const run = applied(await stack.run(stackFiles(vault.url, `debug-${name}`), request));
+    const jobs = (await collect(client.jobs(run.id))).filter(({ component }) => component);
+    expect(jobs).toHaveLength(2);
+    const reader = await person(stackd.server, 'admin', stack);
+    for (const { id, kind } of jobs) {
+      const log = await client.debugLog(id);
+      expect(log).toMatch(/\] engine: Starting graph walk/);
+      expect(log).toMatch(/\] vault: .*PUT \/v1\/auth\/jwt\/login HTTP/);
+      expect(log).toContain(`GET /v1/secret/data/${kind} HTTP`);
+      // The identity token, the Vault token that it was traded for, and what that one read.
+      expect(log).not.toMatch(new RegExp(`eyJ|hvs\\.|${credentials[kind]}`));
+      expect(await reader.client.log(id)).not.toContain('DEBUG');
+      await expect(reader.client.debugLog(id)).rejects.toMatchObject({ code: 'forbidden' });
+    }
+    expect(await collect(client.access.audit({ stack: stack.name, action: 'debug-log.read' }))).toHaveLength(2);
+
+    const json = await client.planJson(run.id, { component: 'component.app' });
+    expect(json).not.toMatch(/login|module\.component|_stackd_|local\.|var\.ephemeral/);
+    expect(JSON.parse(json).configuration.provider_config.vault.expressions).toMatchObject({
+      address: { constant_value: vault.url },
+    });
   });
 
   it('leaves neither credential anywhere', async () => {

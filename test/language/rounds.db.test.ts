@@ -1,24 +1,9 @@
 import { beforeEach, describe, expect, it } from 'vitest';
-import { type Value } from '#hcl';
-import { echo, removed, stackOf } from './snippets.js';
+import { echo, keysOnceApplied, removed, stackOf } from './snippets.js';
 import { useInProcess } from '../support/in-process.js';
 import { applied, changesOf, errorsOf } from '../support/stacks.js';
 
 const here = useInProcess();
-
-/** A for_each has one key, which is unknown while the question reads a value that only an apply gives. */
-function keysOnceApplied(rootModule: string): Value {
-  const keys: Value = rootModule.includes('templatefile(')
-    ? { kind: 'unknown', type: 'dynamic' }
-    : { kind: 'tuple', items: [{ kind: 'string', value: 'key' }] };
-  return {
-    kind: 'object',
-    entries: [
-      ['keys', keys],
-      ['sensitive', { kind: 'bool', value: false }],
-    ],
-  };
-}
 
 it('stops after ten rounds, and the next run goes on from there', async () => {
   await here.startWorker({ answer: keysOnceApplied });

@@ -1,3 +1,5 @@
+import type { Value } from '#hcl';
+
 /** A module with one resource. `id` is unknown until it is applied, and `value` is known at once. */
 export const ECHO = `
 variable "value" { default = null }
@@ -38,4 +40,18 @@ export function moved(from: string, to: string, more = '') {
 
 export function requiring(...types: string[]) {
   return `required_providers {\n${types.map((type) => `  ${type} = { source = "hashicorp/${type}" }\n`).join('')}}\n`;
+}
+
+/** For a scripted worker. A for_each has one key, unknown while it reads a value that only an apply gives. */
+export function keysOnceApplied(rootModule: string): Value {
+  const keys: Value = rootModule.includes('templatefile(')
+    ? { kind: 'unknown', type: 'dynamic' }
+    : { kind: 'tuple', items: [{ kind: 'string', value: 'key' }] };
+  return {
+    kind: 'object',
+    entries: [
+      ['keys', keys],
+      ['sensitive', { kind: 'bool', value: false }],
+    ],
+  };
 }

@@ -7,8 +7,10 @@ import {
   type Assignment,
   type Claim,
   type EngineRelease,
+  type Inspection,
   type JobResult,
   MAX_CLAIM_WAIT_MS,
+  type PolicyResult,
   type ResourceChange,
   type Task,
   WORKER_HEARTBEAT_MS,
@@ -209,7 +211,19 @@ async function plan(task: Task & { kind: 'plan' }, state: string | undefined, ca
     diff: { kind: 'object', action, entries: [] },
   };
   const view = { resources: changed ? [change] : [], drift: [], outputs: [] };
-  return { outcome: 'planned', changed, outputs: outputsOf(task, after), inputs: NO_INPUTS, view };
+  const policies = task.inspection?.policies.map((policy) => judge(policy, after?.input ?? 'destroy'));
+  return { outcome: 'planned', changed, outputs: outputsOf(task, after), inputs: NO_INPUTS, view, policies };
+}
+
+/** In place of Rego: a policy denies the modules that hold a text which it quotes. */
+function judge({ name, digest, modules }: Inspection['policies'][number], planned: string): PolicyResult {
+  const quoted = modules.flatMap(({ text }) => [...text.matchAll(/"(.+?)"/g)].map(([, word]) => word!));
+  const found = quoted.filter((word) => planned.includes(word));
+  return {
+    name,
+    digest,
+    messages: found.map((word) => ({ level: 'deny', rule: 'main.deny', message: `No ${word}.` })),
+  };
 }
 
 async function apply(task: ComponentTask, state: string | undefined, planned: Resource, call: Call) {

@@ -6,6 +6,7 @@ const program = (name) => path.join(prefix, 'bin', name);
 export const tools = {
   terraform: program('terraform'),
   tofu: program('tofu'),
+  opa: program('opa'),
   vault: program('vault'),
   etcd: program('etcd'),
   kubeApiServer: program('kube-apiserver'),

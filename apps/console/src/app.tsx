@@ -3,6 +3,7 @@ import { Link, Redirect, Route, Switch } from 'wouter';
 import { AuditPage } from './pages/audit-page.js';
 import { ConfigurationPage } from './pages/configuration-page.js';
 import { DeploymentPage } from './pages/deployment-page.js';
+import { PoliciesPage, PolicyPage } from './pages/policies-page.js';
 import { RunPage } from './pages/run-page.js';
 import { RunsPage } from './pages/runs-page.js';
 import { StackPage } from './pages/stack-page.js';
@@ -31,6 +32,8 @@ export function App(): ReactNode {
           </Route>
           <Route path="/runs" component={RunsPage} />
           <Route path="/runs/:id/:tab?">{({ id, tab }) => <RunPage key={id} id={id} tab={tab} />}</Route>
+          <Route path="/policies" component={PoliciesPage} />
+          <Route path="/policies/:name">{({ name }) => <PolicyPage key={name} name={name} />}</Route>
           <Route path="/workers" component={WorkersPage} />
           <Route path="/audit" component={AuditPage} />
           <Route path={/^\/(sign-in)?$/}>

@@ -23,6 +23,10 @@ export function runPath(id: string): string {
   return `/runs/${encodeURIComponent(id)}`;
 }
 
+export function policyPath(name: string): string {
+  return `/policies/${encodeURIComponent(name)}`;
+}
+
 export function withQuery(path: string, query: Record<string, string>): string {
   return `${path}?${new URLSearchParams(query)}`;
 }

@@ -21,6 +21,8 @@ export const WorkerSettings = z.object({
   name: z.string().min(1).default(hostname),
   /** Paths of `terraform` and `tofu` programs. */
   engines: z.array(Path).min(1),
+  /** The program that evaluates policies: a path, or a name on PATH. It is looked for when a job needs it. */
+  opa: Path.default('opa'),
   /** Holds the provider store, and states that wait for the server. */
   dataDir: Path,
   /** Holds the jobs' directories. Jobs must see it at one path on the worker that plans and the one that applies. */

@@ -6,6 +6,7 @@ import { InstalledEngines } from './jobs/installed-engines.js';
 import { Isolation } from './jobs/isolation.js';
 import { JobExecutor } from './jobs/job-executor.js';
 import { JobRunner } from './jobs/job-runner.js';
+import { PlanInspector } from './jobs/plan-inspector.js';
 import { Preparer } from './jobs/preparer.js';
 import { ProviderServing } from './jobs/provider-serving.js';
 import { createLogger } from './logger.js';
@@ -29,6 +30,7 @@ import { Worker } from './worker.js';
     Disk,
     JobExecutor,
     JobRunner,
+    PlanInspector,
     Preparer,
     ProviderServing,
     SpareUploads,

@@ -2,7 +2,7 @@ import { type PlanMode, ROOT_MODULE } from '#contracts';
 import type { Value } from '#hcl';
 import { formatAddress, type Module, type ModuleOutput, type ModuleVariable, type ProviderSlot } from '#stacks';
 import { attempt, Blocked, mapAll } from './blocked.js';
-import { attributed, code } from './code.js';
+import { attributed, code, objectCode, render } from './code.js';
 import { addProviders } from './component-providers.js';
 import type { Facts } from './facts.js';
 import { liftImports } from './imports.js';
@@ -66,7 +66,9 @@ export function compileComponent(facts: Facts, request: ComponentRequest): Compi
   const record = code`output "${ROOT_MODULE.inputsOutput}" {\nsensitive = true\nvalue = ${writeRecord(recorded)}\n}`;
   program.addBlock(attributed(header, record, { echo: true }));
   const outputs = addOutputs(program, module);
-  return { ...program.finish(), outputs, reached: program.reached };
+  const variables = code`output "${ROOT_MODULE.variablesOutput}" {\nsensitive = true\nvalue = ${objectCode(recorded)}\n}\n`;
+  const variablesFile = { path: 'variables.tf', text: render(variables).text };
+  return { ...program.finish(), outputs, variablesFile, reached: program.reached };
 }
 
 /** The upstream outputs that one input of an instance reads. */

@@ -26,6 +26,8 @@ export interface Compiled {
   readonly secrets?: readonly string[];
   /** Also true for those that only the engine will know, and for ephemeral ones. */
   readonly holdsSecrets?: boolean;
+  /** A further file of the root module, for a plan that is wanted as JSON. */
+  readonly variablesFile?: RootModule['files'][number];
 }
 
 /** The user's code that a root module runs. */

@@ -9,6 +9,7 @@ export * from './git.js';
 export * from './keys.js';
 export * from './origin.js';
 export * from './plan.js';
+export * from './policy.js';
 export * from './problem.js';
 export * from './resources.js';
 export * from './root-module.js';

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { PolicyCheck } from './policy.js';
 
 /** A single value as a reader may see it. A number is its digits, since a double cannot hold every number. */
 export const ShownValue = z.discriminatedUnion('kind', [
@@ -181,5 +182,7 @@ export const RoundPlan = z.object({
   outputs: z.array(OutputChange),
   /** The values of `publish_output` blocks that change, for the stacks that read them. */
   published: z.array(OutputChange).optional(),
+  /** Left out if the stack had no policy. */
+  policy: PolicyCheck.optional(),
 });
 export type RoundPlan = z.infer<typeof RoundPlan>;

@@ -25,6 +25,7 @@ export const PROBLEM_STATUS = {
   cannot_retry: 409,
   still_in_use: 409,
   name_was_used: 409,
+  policy_denied: 409,
   configuration_removed: 410,
   too_large: 413,
   unsupported_media_type: 415,

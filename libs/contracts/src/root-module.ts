@@ -15,6 +15,8 @@ export const ROOT_MODULE = {
   ownOutputPrefix: '_stackd_',
   /** A sensitive output that records the component's non-ephemeral inputs. */
   inputsOutput: '_stackd_inputs',
+  /** The same inputs for a plan's JSON, since that record is unknown as a whole if any of them is. */
+  variablesOutput: '_stackd_variables',
   /** Outputs that start with this give the worker the sensitive values that the engine computed, to redact them. */
   secretOutputPrefix: '_stackd_secret_',
 } as const;

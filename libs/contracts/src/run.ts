@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { EngineRelease, PageQuery, Timestamp } from './common.js';
 import { Diagnostic } from './diagnostic.js';
 import { ChangeCounts, Move } from './plan.js';
+import { PolicyOverride } from './policy.js';
 
 export const StartRuns = z.strictObject({
   configurationId: z.string().max(100),
@@ -17,6 +18,10 @@ export const StartRuns = z.strictObject({
   replace: z.array(z.string().max(4000)).max(100).default([]),
   /** Does not plan the instances whose code and inputs are as at their last apply. */
   changedOnly: z.boolean().default(false),
+  /** Keeps each component's plan as JSON. This and `debug` take the permission to read secrets. */
+  planJson: z.boolean().default(false),
+  /** Keeps the logs of the engine and the providers. */
+  debug: z.boolean().default(false),
 });
 export type StartRuns = z.input<typeof StartRuns>;
 
@@ -134,6 +139,11 @@ export const RunSummary = z.object({
   retryOf: z.string().nullable(),
   /** Who started it. Null if a change upstream or the schedule of drift checks did. */
   author: z.string().nullable(),
+  /** A policy denied its latest plan, and nobody has overridden that. */
+  denied: z.boolean().default(false),
+  /** Whether it keeps its plans as JSON, and its debug logs. */
+  planJson: z.boolean().default(false),
+  debug: z.boolean().default(false),
   status: RunStatus,
   /** What the run waits for, or why it ended as it did. */
   reason: z.string().nullable(),
@@ -173,6 +183,7 @@ export type Approval = z.infer<typeof Approval>;
 
 export const Run = RunSummary.extend({
   approvals: z.array(Approval),
+  overrides: z.array(PolicyOverride).optional(),
   /** Whether any round's plan changes anything, outputs included. */
   changed: z.boolean(),
   components: z.array(ComponentProgress),

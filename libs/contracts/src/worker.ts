@@ -4,6 +4,7 @@ import { WorkerOperation } from './access.js';
 import { EngineRelease, Timestamp } from './common.js';
 import { Diagnostic } from './diagnostic.js';
 import { Deferral, PlanView } from './plan.js';
+import { PlanOrigin, PolicyContent, PolicyResult, PolicyVersion } from './policy.js';
 import { ResourceEvent, UsedProvider } from './run.js';
 import { NamedValue, ValueSchema } from './value.js';
 
@@ -22,6 +23,7 @@ import { NamedValue, ValueSchema } from './value.js';
  *   POST   /jobs/:id/state                 StateUpload → 204, or state_rejected. Still taken after the lease ended
  *   GET    /jobs/:id/plan                  → the bundle that the plan job stored. From here on the apply is never repeated
  *   PUT    /jobs/:id/plan                  a bundle (application/zip) → 204, or plan_holds_token
+ *   PUT    /jobs/:id/plan-json             PlanJsonUpload → 204
  *   POST   /jobs/:id/progress              Progress → 204. Still taken after the lease ended
  *   POST   /jobs/:id/result                JobResult → 204
  */
@@ -126,12 +128,25 @@ const ComponentTask = TaskBase.extend({
 const EvaluateTask = TaskBase.extend({ kind: z.literal('evaluate') });
 export type EvaluateTask = z.infer<typeof EvaluateTask>;
 
+/** What is to be done with a plan's JSON. */
+export const Inspection = z.object({
+  origin: PlanOrigin,
+  policies: z.array(PolicyVersion.extend(PolicyContent.shape)),
+  /** Whether the server wants a copy. */
+  upload: z.boolean(),
+});
+export type Inspection = z.infer<typeof Inspection>;
+
+export const PlanJsonUpload = z.object({ json: z.string() });
+export type PlanJsonUpload = z.infer<typeof PlanJsonUpload>;
+
 export const PlanTask = ComponentTask.extend({
   kind: z.literal('plan'),
   /** False if the plan will never be applied, so that neither its bundle nor its refreshed state is wanted. */
   save: z.boolean(),
   /** Resources to replace, by their addresses within the component's module. */
   replace: z.array(z.string()).readonly().optional(),
+  inspection: Inspection.optional(),
 });
 export type PlanTask = z.infer<typeof PlanTask>;
 
@@ -157,6 +172,8 @@ export const Assignment = z.object({
   /** The server's public JWK, for sealing what the worker has to keep on disk. */
   sealingKey: z.record(z.string(), z.string()),
   task: Task,
+  /** Whether to collect the logs of the engine and the providers. */
+  debug: z.boolean().optional(),
   /** The plain state that the job starts from, if there is one. */
   state: z.string().optional(),
 });
@@ -202,6 +219,8 @@ export const Progress = z.object({
   sequence: z.number().int().min(0),
   log: z.string(),
   resources: z.array(JournalEntry),
+  /** Only for those who may read secrets. */
+  debugLog: z.string().optional(),
 });
 export type Progress = z.infer<typeof Progress>;
 
@@ -226,6 +245,7 @@ export const JobResult = z.discriminatedUnion('outcome', [
     view: PlanView,
     /** What the plan leaves to a later round. It then has no outputs, and is `changed` only if a part can be applied. */
     deferral: Deferral.omit({ component: true }).optional(),
+    policies: z.array(PolicyResult).optional(),
   }),
   ResultBase.extend({ outcome: z.literal('applied'), outputs: z.array(NamedValue) }),
 ]);

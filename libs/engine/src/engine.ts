@@ -3,6 +3,7 @@ import { parse } from 'lossless-json';
 import type { Ephemeral, PlanMode } from '#contracts';
 import type { State } from '#tfstate';
 import { wrapAddress } from './addresses.js';
+import { readEngineLog } from './debug/engine-log.js';
 import { MAX_OUTPUT_BYTES, MAX_OUTPUT_MIB } from './limits.js';
 import { LineSplitter } from './lines.js';
 import { offerThroughPipe } from './named-pipe.js';
@@ -122,7 +123,10 @@ export class Engine implements Disposable {
 
   async #operate(command: string, args: string[], variables: Variables, allowDeferral = false): Promise<Exit> {
     const { context, providers, transcript } = this.options;
-    if (variables) transcript.redactor.learn(stringsInVariables(variables));
+    const strings = variables ? stringsInVariables(variables) : [];
+    transcript.redactor.learn(strings);
+    transcript.ephemeral.add(strings);
+    await using log = transcript.debugLog && (await readEngineLog(context, transcript.debugLog));
     using pipe = variables && (await offerThroughPipe(context.layout.pipe, variables));
 
     const flags = ['-json', '-input=false', '-lock=false', `-state=${context.inside.stateFile}`];
@@ -131,7 +135,7 @@ export class Engine implements Disposable {
       (line, cut) => this.#readLine(line, cut),
       (start) => (isStateDump(start) ? MAX_OUTPUT_BYTES : undefined),
     );
-    const running = this.#run([command, ...flags, ...args], (chunk) => stdout.write(chunk));
+    const running = this.#run([command, ...flags, ...args], (chunk) => stdout.write(chunk), log?.variables);
     providers?.startProcesses(allowDeferral);
     const exit = await running;
     stdout.end();
@@ -145,14 +149,14 @@ export class Engine implements Disposable {
     else this.dumpedState = parseStateDump(line);
   }
 
-  async #run(args: string[], onStdout: (chunk: Buffer) => void): Promise<Exit> {
+  async #run(args: string[], onStdout: (chunk: Buffer) => void, variables?: Record<string, string>): Promise<Exit> {
     const { path, context, providers, stop, transcript } = this.options;
     const stderr = new LineSplitter((line, cut) => transcript.stderr(line, cut));
     const exit = await runProcess({
       path,
       args,
       context,
-      variables: providers?.variables,
+      variables: { ...providers?.variables, ...variables },
       stop,
       onStdout,
       onStderr: (chunk) => stderr.write(chunk),

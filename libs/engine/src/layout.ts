@@ -10,6 +10,7 @@ export class EngineLayout {
   readonly temporary: string;
   readonly data: string;
   readonly pipe: string;
+  readonly logPipe: string;
   readonly planFile: string;
   readonly stateFile: string;
   /** Where the engine puts a state that it could not write to `stateFile`. */
@@ -23,6 +24,7 @@ export class EngineLayout {
     this.temporary = join(privateDirectory, 'tmp');
     this.data = join(privateDirectory, 'data');
     this.pipe = join(privateDirectory, 'ephemeral.tfvars.json');
+    this.logPipe = join(privateDirectory, 'log');
     this.planFile = join(privateDirectory, 'plan');
     this.stateFile = join(privateDirectory, 'state');
     this.erroredStateFile = join(root, 'errored.tfstate');

@@ -2,6 +2,8 @@ import { createHash } from 'node:crypto';
 import { isDeepStrictEqual, stripVTControlCharacters } from 'node:util';
 import { type Diagnostic, hasErrors, type JournalEntry, type ResourceEvent } from '#contracts';
 import { plainAddress, withPlainAddresses } from './addresses.js';
+import type { DebugLog } from './debug/debug-log.js';
+import { EphemeralStrings } from './ephemeral-strings.js';
 import {
   diagnosticOf,
   type EngineEvent,
@@ -38,6 +40,9 @@ const NOT_FOR_USERS = [
 /** Turns what an engine prints into a readable, redacted log of bounded size, resource events and diagnostics. */
 export class Transcript {
   readonly redactor = new Redactor();
+  readonly ephemeral = new EphemeralStrings();
+  /** Set for a run that asked for it. */
+  debugLog: DebugLog | undefined;
   /** Whether the job has a sensitive value, known or not. Its diagnostics and ids then say so. */
   holdsSecrets = false;
   readonly #log = new JobLog(this.redactor, (text) => this.sink.log(text));
@@ -51,6 +56,11 @@ export class Transcript {
   learn(secrets: readonly string[]): void {
     this.redactor.learn(secrets);
     this.holdsSecrets ||= secrets.length > 0;
+  }
+
+  /** Also takes out the results of ephemeral resources, which the log's redactor does not learn. */
+  redactAll(text: string): string {
+    return this.redactor.redact(this.ephemeral.redact(text));
   }
 
   /** Keeps free text until `finish`, by when the secrets of the plan or the new state are known. */

@@ -4,6 +4,8 @@ import { renderDiagnostics } from './diagnostics.js';
 import { codeBlock, codeSpan, link } from './markup.js';
 import { moveLines } from './moves.js';
 import { componentLines, countsText, deferredLines, outputLines, publishedLines } from './plan.js';
+import { policyLines, policySummary, withoutSensitiveMessages } from './policy.js';
+import { printable } from './printable.js';
 import { paragraphs } from './text.js';
 
 /** The most characters that a comment may have. */
@@ -43,6 +45,7 @@ export function renderMarkdown({ stack, runs, diagnostics = [], note }: Report, 
   const head = [`### Plan for stack ${codeSpan(stack)}`, note, overview(runs, limit / 2)].filter(Boolean).join(BREAK);
   const sections: Section[] = [
     (maxLength) => codeBlock('text', errors, maxLength),
+    ...runs.map(policySection),
     ...runs.map(planSection),
     (maxLength) => folded('Warnings', (inner) => codeBlock('text', warnings, inner), maxLength),
   ];
@@ -78,7 +81,18 @@ function changesText(plan: RoundPlan): string {
   const effects = otherEffects(plan).map((effect) => `**${effect}**`);
   const later = deferred.length > 0 && `${deferredText(plan)} deferred`;
   const omitted = omittedText(plan) && `did not look at ${omittedText(plan)}`;
-  return [text, ...effects, later, omitted].filter(Boolean).join('; ');
+  const policy = plan.policy && `policy: ${policySummary(plan.policy)}`;
+  return [text, ...effects, later, omitted, policy].filter(Boolean).join('; ');
+}
+
+function policySection({ run, plan, url }: ReportedRun): Section {
+  if (!plan?.policy?.findings.length) return () => '';
+  const lines = [
+    `Deployment ${printable(run.deployment)}`,
+    '',
+    ...policyLines(withoutSensitiveMessages(plan.policy, url)),
+  ];
+  return (maxLength) => codeBlock('text', lines, maxLength);
 }
 
 function planSection({ run, plan }: ReportedRun): Section {

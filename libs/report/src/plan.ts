@@ -3,6 +3,7 @@ import { deferredText, omittedText, otherEffects, entryRows } from '#diff';
 import { renderRows } from './diff.js';
 import { alteredFileLines, newFileLines, renderInvocation, renderProvisioner, unrecognizedLines } from './effects.js';
 import { moveLines } from './moves.js';
+import { policyLines } from './policy.js';
 import { printable, plural } from './printable.js';
 import { renderDrift, renderResource } from './resource.js';
 import { bold, cyan, dim, green, indent, paragraphs } from './text.js';
@@ -29,6 +30,7 @@ export function renderPlan(plan: RoundPlan, deployment: string, mode: RunMode = 
     outputLines('Changes to stack outputs:', plan.outputs),
     publishedLines(plan),
     [planSummary(plan, mode)],
+    policyLines(plan.policy),
   ]);
 }
 

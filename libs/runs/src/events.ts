@@ -27,7 +27,9 @@ export type LifecycleEvent =
   | { type: 'start' }
   | { type: 'abandon'; reason: string }
   | { type: 'stateChange' }
-  | { type: 'plan'; changed: boolean; rules?: RulesVerdict }
+  | { type: 'plan'; changed: boolean; rules?: RulesVerdict; deniedBy?: readonly string[] }
+  /** These policies have not seen the round's plan as they are now. */
+  | { type: 'policyChange'; policies: readonly string[] }
   | { type: 'push'; summary: string }
   | { type: 'admit'; facts: AdmissionFacts; approved?: ApprovedPlan }
   | { type: 'endRound'; outcome: RoundOutcome; deferred: readonly string[] }
@@ -36,6 +38,7 @@ export type LifecycleEvent =
   | { type: 'restore' }
   | { type: 'supersede'; reason: string }
   | (PersonsWord & { type: 'approve'; round?: number; wasApproved: boolean; hold?: Hold })
+  | { type: 'override'; actor: string; reason: string; round?: number }
   | (PersonsWord & { type: 'discard'; round?: number })
   | (PersonsWord & { type: 'cancel'; force: boolean });
 
@@ -53,11 +56,15 @@ export type Effect =
   | { type: 'cleanUp' }
   /** Sets the first round's jobs aside. */
   | { type: 'abandonRound' }
+  /** Sets any round's jobs aside, and keeps what the run has pinned, its moves among that. */
+  | { type: 'replanRound' }
   | { type: 'cancelQueuedApplies' }
   /** After a restore: what was approved has probably been created, and a running apply has probably begun. */
   | { type: 'assumeApplied' }
   | { type: 'recordApproval'; approver: string | null; comment?: string }
   | { type: 'withdrawApproval' }
+  | { type: 'recordDenial' }
+  | { type: 'recordOverride'; actor: string; reason: string }
   | { type: 'setWasAtRisk'; addresses: string[] }
   | { type: 'trustRestoredState' }
   | { type: 'note'; phase: string; diagnostic: Diagnostic }

@@ -28,6 +28,8 @@ export interface RunFacts extends RunState {
   readonly standsAside: boolean;
   /** Whether a state has changed since the current round read it. */
   readonly isStale: boolean;
+  /** Whether a policy denied the current round, and nobody has overridden that. */
+  readonly denied: boolean;
   /** What was at risk when a person ended a hold while this run waited. */
   readonly wasAtRisk: readonly string[];
   readonly configuration: ConfigurationFacts;

@@ -7,4 +7,5 @@ export type { AdmissionFacts, ApprovedPlan, Dependency, Rollout, RolloutMember, 
 export { causesOf, fullAddress, importBlocks, withoutSensitiveIds } from './holds.js';
 export { decideJob, hasReported, type JobState, publicStatus } from './job-machine.js';
 export * from './kinds.js';
+export { isSubjectToPolicy } from './policy.js';
 export { decide, isStopping, STALE } from './run-machine.js';

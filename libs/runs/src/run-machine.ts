@@ -12,6 +12,7 @@ import type { Decision, Effect, EventOf, EventType, LifecycleEvent, Obstacle } f
 import type { RunFacts } from './facts.js';
 import { IllegalTransition } from './illegal-transition.js';
 import { RUN_KINDS } from './kinds.js';
+import { describeDenial, describePolicyChange, refuseIfDenied, refuseOverride } from './policy.js';
 
 /** For each status, the events that may come, and the statuses that each may lead to. */
 export const RUN_TRANSITIONS: Record<RunStatus, Partial<Record<EventType, readonly RunStatus[]>>> = {
@@ -26,7 +27,8 @@ export const RUN_TRANSITIONS: Record<RunStatus, Partial<Record<EventType, readon
   },
   planning: {
     wait: ['planning'],
-    plan: ['planned', 'awaiting_approval', 'approved'],
+    plan: ['planned', 'awaiting_approval', 'approved', 'failed'],
+    policyChange: ['planning'],
     push: ['applied'],
     stateChange: ['queued', 'stale'],
     fail: ['failed'],
@@ -37,6 +39,8 @@ export const RUN_TRANSITIONS: Record<RunStatus, Partial<Record<EventType, readon
   awaiting_approval: {
     admit: ['awaiting_approval', 'stale', 'cancelled'],
     approve: ['approved', 'stale'],
+    override: ['awaiting_approval'],
+    policyChange: ['stale'],
     discard: ['discarded'],
     fail: ['failed'],
     cancel: ['cancelled'],
@@ -45,6 +49,7 @@ export const RUN_TRANSITIONS: Record<RunStatus, Partial<Record<EventType, readon
   },
   approved: {
     admit: ['approved', 'applying', 'awaiting_approval', 'stale', 'cancelled'],
+    policyChange: ['stale'],
     fail: ['failed'],
     cancel: ['cancelled'],
     supersede: ['approved', 'cancelled'],
@@ -114,12 +119,14 @@ function suitsRun({ kind, deployment }: RunFacts, { type }: LifecycleEvent): boo
 function refuseIfNotAllowed(run: RunFacts, event: LifecycleEvent): void {
   if (event.type === 'cancel' && isFinal(run.status))
     throw new ProblemError('run_finished', `Run ${run.id} has ended: it is ${run.status}.`);
-  if (event.type === 'discard') requireAwaiting(run, event.round);
+  if (event.type === 'discard' || event.type === 'override') requireAwaiting(run, event.round);
+  if (event.type === 'override') refuseOverride(run, event.actor);
   if (event.type !== 'approve') return;
-  if (run.status === 'stale') throw new ProblemError('plan_stale', STALE);
+  if (run.status === 'stale') throw new ProblemError('plan_stale', run.reason ?? STALE);
   if (event.wasApproved)
     throw new ProblemError('plan_stale', 'This plan was approved before, and is applied only once. Start a new run.');
   requireAwaiting(run, event.round);
+  refuseIfDenied(run);
   refuseIfAuthor(run, event.actor);
   refuseIfLocked(run.deployment);
   refuseIfHeld(run.deployment.name, event.hold);
@@ -145,7 +152,11 @@ function changeFor(run: RunFacts, event: LifecycleEvent): Change {
     case 'stateChange':
       return stateChange(run);
     case 'plan':
-      return planned(run, event);
+      return event.deniedBy?.length ? denied(run, event.deniedBy) : planned(run, event);
+    case 'policyChange':
+      return policyChange(run, event.policies);
+    case 'override':
+      return override(run, event);
     case 'push':
       return finish('applied', event.summary);
     case 'admit':
@@ -205,6 +216,32 @@ function planned(run: RunFacts, plan: EventOf<'plan'>): Change {
   // A review can take days, and must hold up no other run.
   const reason = whyOnlyAPerson(run) ?? rules?.reason ?? null;
   return { status: 'awaiting_approval', reason, effects: [{ type: 'releaseDeployment' }] };
+}
+
+/** Even a run that was approved in advance waits, for an override. One that only plans has nothing to wait for. */
+function denied({ kind, round }: RunFacts, policies: readonly string[]): Change {
+  const reason = describeDenial(policies);
+  const effects: Effect[] = [
+    { type: 'recordDenial' },
+    { type: 'audit', actor: null, action: 'run.denied', details: { round, policies: policies.join(', ') } },
+  ];
+  if (!RUN_KINDS[kind].applies) return finish('failed', reason, ...effects);
+  return { status: 'awaiting_approval', reason, effects: [...effects, { type: 'releaseDeployment' }] };
+}
+
+/** An override is no approval: whoever approved in advance, or wrote the rules, had not seen the denial. */
+function override({ round }: RunFacts, { actor, reason }: EventOf<'override'>): Change {
+  const effects: Effect[] = [
+    { type: 'recordOverride', actor, reason },
+    { type: 'audit', actor, action: 'run.overridden', details: { round, reason } },
+  ];
+  return { reason: null, effects };
+}
+
+/** A policy is evaluated as a plan is made. A round that nobody has seen yet is planned again. */
+function policyChange({ status }: RunFacts, policies: readonly string[]): Change {
+  if (status === 'planning') return { effects: [{ type: 'replanRound' }] };
+  return finish('stale', describePolicyChange(policies));
 }
 
 function approve({ round }: RunFacts, approver: string | null, comment?: string): Change {

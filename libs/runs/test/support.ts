@@ -25,6 +25,7 @@ export function runWith({ stack, deployment, configuration, ...rest }: Overrides
     reason: null,
     stop: null,
     isStale: false,
+    denied: false,
     wasAtRisk: [],
     ...rest,
     configuration: { id: 'config-1', author: 'uploader', speculative: false, ...configuration },

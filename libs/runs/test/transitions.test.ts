@@ -21,7 +21,14 @@ const EVENTS: Record<EventType, object[]> = {
   start: [{}],
   abandon: [{ reason: 'Outdated.' }],
   stateChange: [{}],
-  plan: [{ changed: false }, { changed: true }, { changed: true, rules: { approved: true } }],
+  plan: [
+    { changed: false },
+    { changed: true },
+    { changed: true, rules: { approved: true } },
+    { changed: true, deniedBy: ['tags'] },
+  ],
+  policyChange: [{ policies: ['tags'] }],
+  override: [{ actor: 'admin', reason: 'An emergency.' }],
   push: [{ summary: 'Stored.' }],
   admit: [CLEAR, { ...CLEAR, hold: HOLD }, { ...CLEAR, rollout: FAILED_ROLLOUT }].map((facts) => ({ facts, approved })),
   endRound: ['incomplete', 'deferred', 'outdated', 'unpublished', 'published'].map((outcome) => ({
@@ -43,6 +50,7 @@ const SITUATIONS = [
   { round: 10 },
   { isStale: true },
   { stop: 'interrupt' },
+  { denied: true },
   { deployment: { restored: true } },
 ] as const;
 
@@ -85,7 +93,8 @@ describe('every status, event and kind of run', () => {
       const isOfOtherKind =
         event.type === (run.kind === 'push' ? 'plan' : 'push') ||
         (event.type === 'restore' && !RUN_KINDS[run.kind].applies);
-      if (RUN_TRANSITIONS[run.status][event.type] && !isOfOtherKind) return error !== undefined;
+      const isRefused = event.type === (run.denied ? 'approve' : 'override');
+      if (RUN_TRANSITIONS[run.status][event.type] && !isOfOtherKind && !isRefused) return error !== undefined;
       return !(error instanceof ('actor' in event ? ProblemError : IllegalTransition));
     });
     expect(wrong).toEqual([]);

@@ -1,9 +1,10 @@
-import type { Diagnostic, StartRuns } from '#contracts';
-import { COMMENT_LIMITS, renderMarkdown, type ReportedRun } from '#report';
+import type { Diagnostic, StackdClient, StartRuns } from '#contracts';
+import { COMMENT_LIMITS, plural, printable, renderMarkdown, type ReportedRun } from '#report';
 import { CommandError, diagnosticsOf } from '../failure.js';
 import type { Follower } from '../follow/follower.js';
 import { exitStatusOf, problemsOf, reportOutcome } from '../follow/outcome.js';
 import { FollowSession } from '../follow/session.js';
+import { writePlanJson } from '../plan-json-files.js';
 import { chooseStack, stackFolder, stackName } from '../target.js';
 import { Terminal } from '../terminal/terminal.js';
 import { uploadFolder } from '../upload.js';
@@ -20,6 +21,8 @@ interface DeployOptions {
   replace?: string[];
   changedOnly?: boolean;
   markdown?: boolean;
+  planJson?: string;
+  debug?: boolean;
   detailedExitcode?: boolean;
 }
 
@@ -33,13 +36,13 @@ export function plan(terminal: Terminal, options: Omit<DeployOptions, 'autoAppro
   return options.markdown ? planAsMarkdown(terminal, options) : deploy(terminal, 'plan', options);
 }
 
-export function apply(terminal: Terminal, options: Omit<DeployOptions, 'markdown'>): Promise<void> {
+export function apply(terminal: Terminal, options: Omit<DeployOptions, 'markdown' | 'planJson'>): Promise<void> {
   return deploy(terminal, 'apply', options);
 }
 
 export function destroy(
   terminal: Terminal,
-  options: Omit<DeployOptions, 'markdown' | 'refreshOnly' | 'replace' | 'changedOnly'>,
+  options: Omit<DeployOptions, 'markdown' | 'planJson' | 'refreshOnly' | 'replace' | 'changedOnly'>,
 ): Promise<void> {
   return deploy(terminal, 'destroy', options);
 }
@@ -92,7 +95,28 @@ async function startAndFollow(terminal: Terminal, operation: Operation, options:
     refreshOnly,
     replace,
     changedOnly,
+    debug: options.debug,
+    planJson: options.planJson === undefined ? undefined : true,
   };
   const followers = await session.start(async () => (await client.startRuns(stack, request)).runs);
+  await handOverWhatWasKept(terminal, client, followers, options);
   return { session, followers, warnings: configuration.diagnostics };
+}
+
+async function handOverWhatWasKept(
+  terminal: Terminal,
+  client: StackdClient,
+  followers: readonly Follower[],
+  { planJson, debug }: DeployOptions,
+): Promise<void> {
+  let files = 0;
+  for (const { run, plan: latest } of followers) {
+    if (debug)
+      terminal.print([printable(`For the debug logs of ${run.deployment}: stackd run logs --debug ${run.id}`)]);
+    if (planJson !== undefined) files += await writePlanJson(client, planJson, run, latest);
+  }
+  if (planJson !== undefined)
+    terminal.print([
+      printable(`Wrote ${plural(files, 'plan')} to ${planJson}. Sensitive values are in the clear there.`),
+    ]);
 }

@@ -1,6 +1,7 @@
 import { type Job, type RunStatus, type RunSummary, type Verdict, isProblem } from '#contracts';
 import { bold, paragraphs, printable, printableLines, renderDiagnostics, renderPlan, table, time } from '#report';
 import { connect } from '../connect.js';
+import { CommandError } from '../failure.js';
 import { reportOutcome } from '../follow/outcome.js';
 import { FollowSession } from '../follow/session.js';
 import { renderHold } from '../render/hold.js';
@@ -78,14 +79,16 @@ export async function cancelRun(
 
 export async function printLogs(
   terminal: Terminal,
-  { id, component }: RunOptions & { component?: string },
+  { id, component, debug }: RunOptions & { component?: string; debug?: boolean },
 ): Promise<void> {
   const client = await connect(terminal);
+  if (debug && !(await client.run(id)).debug)
+    throw new CommandError(`Run ${id} has no debug logs`, 'Start a new run with --debug.');
   const isWanted = (job: Job): boolean => job.startedAt !== null && job.component === (component ?? job.component);
   const jobs = await collect(client.jobs(id), Infinity, isWanted);
   const logs = [];
   for (const job of jobs.toSorted((a, b) => a.createdAt.localeCompare(b.createdAt))) {
-    const log = (await client.log(job.id).catch(ignoreNotFound)) ?? '';
+    const log = (await (debug ? client.debugLog(job.id) : client.log(job.id)).catch(ignoreNotFound)) ?? '';
     if (terminal.json) logs.push({ ...job, log });
     else if (log) terminal.print([jobHeading(job), ...printableLines(log.trimEnd()), '']);
   }

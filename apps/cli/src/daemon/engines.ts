@@ -1,8 +1,7 @@
 import type { EngineRelease } from '#contracts';
-import { identifyEngine, type InstalledEngine } from '#engine';
+import { findProgram, identifyEngine, type InstalledEngine } from '#engine';
 import { messageWithCauses } from '../message-with-causes.js';
 import { SetupError } from './setup-error.js';
-import { findProgram } from './system/programs.js';
 
 export const NO_ENGINE = 'Put terraform or tofu (1.11 or later) on PATH, or name one with --engine (STACKD_ENGINE).';
 

@@ -61,6 +61,8 @@ function addDeployCommands(program: Command, define: Define): void {
     'json',
   );
   const configuration = new Option('--configuration <id>', 'use this earlier upload instead of the folder');
+  const planJson = new Option('--plan-json <dir>', "write each component's plan there, as show -json gives it");
+  const debug = new Option('--debug', 'keep the logs of the engine and the providers, for "stackd run logs --debug"');
   define(program, 'plan [dir]', 'Show what an apply would change')
     .flags((command) =>
       inDeployments(command)
@@ -69,7 +71,9 @@ function addDeployCommands(program: Command, define: Define): void {
         .addOption(replace)
         .addOption(refreshOnly)
         .addOption(changedOnly)
-        .addOption(markdown),
+        .addOption(markdown)
+        .addOption(planJson)
+        .addOption(debug),
     )
     .handler(load('plan'));
   define(program, 'apply [dir]', 'Plan, ask for approval, and apply')
@@ -80,12 +84,17 @@ function addDeployCommands(program: Command, define: Define): void {
         .addOption(autoApprove)
         .addOption(replace)
         .addOption(refreshOnly)
-        .addOption(changedOnly),
+        .addOption(changedOnly)
+        .addOption(debug),
     )
     .handler(load('apply'));
   define(program, 'destroy [dir]', 'Destroy everything in the deployments')
     .flags((command) =>
-      inDeployments(command).addOption(configuration).addOption(detailedExitcode).addOption(autoApprove),
+      inDeployments(command)
+        .addOption(configuration)
+        .addOption(detailedExitcode)
+        .addOption(autoApprove)
+        .addOption(debug),
     )
     .handler(load('destroy'));
   define(program, 'rollback', 'Go back to the configuration that was applied before the current one')

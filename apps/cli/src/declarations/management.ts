@@ -9,6 +9,7 @@ import {
   positiveInteger,
   repeated,
 } from './options.js';
+import { addPolicyCommands } from './policy.js';
 
 export function addManagementCommands(program: Command, define: Define): void {
   addRunCommands(program, define);
@@ -18,6 +19,7 @@ export function addManagementCommands(program: Command, define: Define): void {
   addDeploymentCommands(program, define);
   addDriftCommands(program, define);
   addVarsetCommands(program, define);
+  addPolicyCommands(program, define);
   define(program, 'workers', 'List the workers').handler(lazy(() => import('../commands/workers.js'))('listWorkers'));
 }
 
@@ -41,6 +43,9 @@ function addRunCommands(program: Command, define: Define): void {
   define(run, 'approve <id>', 'Approve the plan that waits')
     .flags((command) => command.addOption(round).addOption(comment))
     .handler(load('approveRun'));
+  define(run, 'override <id>', "Lift a policy's denial of the plan that waits")
+    .flags((command) => command.addOption(round).requiredOption('--reason <text>', 'why, for the audit log'))
+    .handler(lazy(() => import('../commands/policy.js'))('overridePolicy'));
   define(run, 'discard <id>', 'Discard the plan that waits')
     .flags((command) => command.addOption(round).addOption(comment))
     .handler(load('discardRun'));
@@ -53,7 +58,9 @@ function addRunCommands(program: Command, define: Define): void {
     .flags((command) => command.option('--auto-approve', 'approve every round in advance'))
     .handler(lazy(() => import('../commands/restart.js'))('retryRun'));
   define(run, 'logs <id>', "Print the engine's logs")
-    .flags((command) => command.addOption(componentOption()))
+    .flags((command) =>
+      command.addOption(componentOption()).option('--debug', 'the debug logs of a run that was started with --debug'),
+    )
     .handler(load('printLogs'));
 }
 

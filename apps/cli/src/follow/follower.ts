@@ -99,15 +99,14 @@ export class Follower {
     this.#run = run;
     if (!shown) screen.print(['', ...renderPlan(plan, run.deployment, run.mode), '']);
     if (run.status !== 'awaiting_approval' || run.rounds !== round || interrupted.aborted) return;
-    if (terminal.canAsk) {
+    if (terminal.canAsk && !run.denied) {
       const controller = new AbortController();
       const settled = this.#askForApproval(plan, controller.signal, shown !== undefined).catch(this.#context.stop);
       this.#prompt = { round, controller, settled };
     } else {
       this.leftWaiting = true;
       this.progress.status = run.status;
-      const advice = `There is no terminal to ask on. Approve it with "stackd run approve ${run.id}", or drop it with "stackd run discard ${run.id}".`;
-      this.problems.push(errorDiagnostic(`The plan for deployment "${run.deployment}" awaits approval`, advice));
+      this.problems.push(whyLeftWaiting(run));
     }
   }
 
@@ -140,4 +139,13 @@ export class Follower {
       screen.print([...decidedElsewhere, printable(error.message)]);
     }
   }
+}
+
+function whyLeftWaiting({ id, deployment, denied }: Run): Diagnostic {
+  if (denied) {
+    const ways = `Mend it and start a new run, and drop this one with "stackd run discard ${id}". Or ask an admin who is not its author for "stackd run override ${id} --reason TEXT".`;
+    return errorDiagnostic(`A policy denied the plan for deployment "${deployment}"`, ways);
+  }
+  const advice = `There is no terminal to ask on. Approve it with "stackd run approve ${id}", or drop it with "stackd run discard ${id}".`;
+  return errorDiagnostic(`The plan for deployment "${deployment}" awaits approval`, advice);
 }

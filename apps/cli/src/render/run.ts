@@ -47,6 +47,7 @@ export function renderRun(run: Run): string[] {
     ['Providers', run.providers.map(({ source, version }) => `${source} ${version}`).join(', ')],
     ['Started by', run.author],
     ['Created', time(run.createdAt)],
+    ...(run.overrides ?? []).map(({ round, actor, reason }) => [`Override ${round}`, `${actor}: ${reason}`]),
     ...run.approvals.map(({ round, approver, comment }) => [
       `Approval ${round}`,
       [approver, comment].filter(Boolean).join(': '),

@@ -39,8 +39,10 @@ export function statusText(status: RunStatus | ComponentStatus): string {
   return COLOURS[status](status.replace('_', ' '));
 }
 
-export function statusWithReason(run: { status: RunStatus; reason: string | null }): string {
-  return statusText(run.status) + (run.reason ? `: ${printable(run.reason)}` : '');
+export function statusWithReason(run: { status: RunStatus; reason: string | null; denied?: boolean }): string {
+  const status =
+    run.denied && run.status === 'awaiting_approval' ? red('awaiting an override') : statusText(run.status);
+  return status + (run.reason ? `: ${printable(run.reason)}` : '');
 }
 
 /** The reason for a component's status, or else its change counts. */

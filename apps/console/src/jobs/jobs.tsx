@@ -10,17 +10,20 @@ import { Empty, Loaded } from '../ui/states.js';
 import { Status } from '../ui/status.js';
 import { matches } from '../ui/text.js';
 import { Identities } from './identities.js';
+import { KeptFiles } from './kept-files.js';
 import { Log } from './log.js';
 import { jobTitle, Timeline } from './timeline.js';
 
 export function Jobs({ run }: { run: Run }): ReactNode {
   const query = useJobs(run);
   return (
-    <Loaded query={query}>{(jobs) => (jobs.length > 0 ? <JobBrowser jobs={jobs} /> : <NoJobs run={run} />)}</Loaded>
+    <Loaded query={query}>
+      {(jobs) => (jobs.length > 0 ? <JobBrowser run={run} jobs={jobs} /> : <NoJobs run={run} />)}
+    </Loaded>
   );
 }
 
-function JobBrowser({ jobs }: { jobs: Job[] }): ReactNode {
+function JobBrowser({ run, jobs }: { run: Run; jobs: Job[] }): ReactNode {
   const [selection] = useParameter('component');
   const [filter] = useParameter('filter');
   const [chosen, choose] = useParameter('job');
@@ -46,6 +49,7 @@ function JobBrowser({ jobs }: { jobs: Job[] }): ReactNode {
       {job && (
         <Section title={jobTitle(job)} tools={<Status status={job.status} />}>
           <Identities job={job} />
+          <KeptFiles key={job.id} run={run} job={job} />
           {/* Focus pins the job. Otherwise the default job changes as the run goes on, and replaces the log. */}
           <div onFocus={() => choose(job.id)}>
             <Log key={job.id} job={job} />

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { isFinal, type RoundPlan, type Run } from '#contracts';
 import { omittedText, otherEffects } from '#diff';
 import { usePlan } from '../api/queries.js';
+import { PolicyNotices } from '../policies/policy-notices.js';
 import { Notice } from '../ui/notice.js';
 import { Section } from '../ui/page.js';
 import { useParameter } from '../ui/parameters.js';
@@ -44,6 +45,9 @@ export function Plan({ run }: { run: Run }): ReactNode {
   return (
     <Section title={run.mode === 'drift' ? 'Findings' : 'Changes'} tools={tools}>
       <Approved run={run} round={round} />
+      {query.data?.policy && (
+        <PolicyNotices key={`policy ${round}`} run={run} round={round} check={query.data.policy} />
+      )}
       {effects.length > 0 && <p>Besides changes to resources: {effects.join(', ')}.</p>}
       {omitted && <p>This plan did not look at {omitted}.</p>}
       {round < run.rounds && run.status === 'awaiting_approval' && (

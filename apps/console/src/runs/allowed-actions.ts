@@ -27,9 +27,9 @@ export function useAllowedActions(run: Run): AllowedActions {
     refusal = `Approving takes the approve role on ${stack} / ${deployment}, which ${actor} does not have.`;
   else if (conflict) refusal = `Stack ${stack} requires an approver other than the author, and you ${conflict}.`;
   return {
-    mayApprove: isWaiting && !refusal && !lock && !hold,
+    mayApprove: isWaiting && !run.denied && !refusal && !lock && !hold,
     mayDiscard: isWaiting && isApprover,
     mayCancel: !isWaiting && !isFinal(status) && may(roleToCancel(run, actor), stack, deployment),
-    approvalRefusal: isWaiting ? refusal : undefined,
+    approvalRefusal: isWaiting && !run.denied ? refusal : undefined,
   };
 }

@@ -6,6 +6,7 @@ import { plural } from '#printable';
 import { api } from '../api/client.js';
 import { usePlan } from '../api/queries.js';
 import { changesByRisk } from '../plan/changes.js';
+import { OverrideButton } from '../policies/override-button.js';
 import { Confirmation } from '../ui/confirmation.js';
 import { Notice } from '../ui/notice.js';
 import { Counts, countsText } from '../ui/status.js';
@@ -36,6 +37,7 @@ export function RunActions({ run }: { run: Run }): ReactNode {
           Discard
         </button>
       )}
+      <OverrideButton run={run} />
       {mayApprove && plan && (
         <button className="button primary" onClick={() => setDialog({ kind: 'approve', plan })}>
           <Check aria-hidden /> {plan.round > 1 ? `Approve round ${plan.round}` : 'Approve'}

@@ -22,7 +22,7 @@ export function RunNotices({ run }: { run: Run }): ReactNode {
   const diagnostics = run.diagnostics.toSorted((a, b) => a.severity.localeCompare(b.severity));
   return (
     <>
-      {run.reason && <Notice tone={run.status === 'failed' ? 'danger' : 'info'}>{run.reason}</Notice>}
+      {run.reason && <Notice tone={run.status === 'failed' || run.denied ? 'danger' : 'info'}>{run.reason}</Notice>}
       {approvalRefusal && (
         <Notice tone="info">{approvalRefusal} Send this page's link to someone who can approve.</Notice>
       )}

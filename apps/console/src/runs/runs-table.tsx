@@ -92,7 +92,9 @@ export function RunBadges({ run }: { run: RunSummary }): ReactNode {
   const isChecked = run.mode === 'drift' && run.status === 'planned';
   return (
     <span className="row">
-      {!isChecked && <Status status={run.status} />}
+      {!isChecked && !(run.denied && run.status === 'awaiting_approval') && <Status status={run.status} />}
+      {run.denied && <Badge tone="danger">Denied</Badge>}
+      {run.debug && <Badge tone="neutral">Debug</Badge>}
       {isChecked && !run.drifted && <Badge tone="success">No drift</Badge>}
       {run.drifted && <Badge tone="warning">Drifted</Badge>}
       {run.rounds > 1 && <Badge tone="neutral">Round {run.rounds}</Badge>}

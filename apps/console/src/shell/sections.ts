@@ -1,4 +1,4 @@
-import { Layers, Play, ScrollText, Server, type LucideIcon } from 'lucide-react';
+import { Layers, Play, ScrollText, Server, Shield, type LucideIcon } from 'lucide-react';
 import { useViewer } from '../session/permissions.js';
 
 export interface NavSection {
@@ -15,6 +15,7 @@ export function useSections(): NavSection[] {
   return [
     { title: 'Stacks', path: '/stacks', icon: Layers, key: 's' },
     { title: 'Runs', path: '/runs', icon: Play, key: 'r' },
+    { title: 'Policies', path: '/policies', icon: Shield, key: 'p' },
     ...(may('read') ? [{ title: 'Workers', path: '/workers', icon: Server, key: 'w' }] : []),
     ...(mayAnywhere('admin') ? [{ title: 'Audit log', path: '/audit', icon: ScrollText, key: 'a' }] : []),
   ];

@@ -3,6 +3,7 @@ import { AccessModule } from '../domains/access/index.js';
 import { DeploymentsModule } from '../domains/deployments/index.js';
 import { ExecutionModule } from '../domains/execution/index.js';
 import { IdentityModule } from '../domains/identity/index.js';
+import { PoliciesModule } from '../domains/policies/index.js';
 import { StacksModule } from '../domains/stacks/index.js';
 import { VariableSetsModule } from '../domains/variable-sets/index.js';
 import { WorkersModule } from '../domains/workers/index.js';
@@ -26,6 +27,8 @@ import { JobsController } from './controllers/jobs.controller.js';
 import { KeysController } from './controllers/keys.controller.js';
 import { OperationsController } from './controllers/operations.controller.js';
 import { RestartsController } from './controllers/restarts.controller.js';
+import { PoliciesController } from './controllers/policies.controller.js';
+import { RunSecretsController } from './controllers/run-secrets.controller.js';
 import { RunsController } from './controllers/runs.controller.js';
 import { StacksController } from './controllers/stacks.controller.js';
 import { TokensController } from './controllers/tokens.controller.js';
@@ -42,6 +45,7 @@ const DOMAINS = [
   DeploymentsModule,
   ExecutionModule,
   IdentityModule,
+  PoliciesModule,
   StacksModule,
   VariableSetsModule,
   WorkersModule,
@@ -71,6 +75,8 @@ const FEATURES = [
     KeysController,
     OperationsController,
     RestartsController,
+    PoliciesController,
+    RunSecretsController,
     RunsController,
     StacksController,
     TokensController,

@@ -19,6 +19,7 @@ export {
   type HoldRow,
   type JobRow,
   type KeyHolderRow,
+  type PolicyRow,
   Prisma,
   type RunRow,
   type SigningKeyRow,

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { Assignment, UsedProvider } from '#contracts';
-import { Transcript } from '#engine';
+import { DebugLog, Transcript } from '#engine';
 import type { Disk } from '../disk/disk.js';
 import { ScratchSpace, type Shortage } from '../disk/scratch-space.js';
 import type { JobApi } from '../server/job-api.js';
@@ -29,6 +29,7 @@ export class ClaimedJob {
     this.transcript = new Transcript(this.#progress);
     this.transcript.holdsSecrets = assignment.task.holdsSecrets;
     this.transcript.learn(assignment.task.secrets);
+    if (assignment.debug) this.transcript.debugLog = new DebugLog();
   }
 
   /** Waits briefly for free space, and then watches what the job writes. Throws DiskFull. */
@@ -54,7 +55,9 @@ export class ClaimedJob {
 
   /** Sends the rest of the log, and the result if there is an outcome. */
   async report(outcome: Outcome | undefined): Promise<void> {
-    const diagnostics = this.transcript.finish();
+    const { transcript } = this;
+    const diagnostics = transcript.finish();
+    if (transcript.debugLog) this.#progress.debugLog(transcript.debugLog.text((text) => transcript.redactAll(text)));
     if (!outcome) return this.#progress.finish();
     const progress = await this.#progress.finishAndTakeLastLog();
     await this.api.result({ ...outcome, diagnostics, providers: this.#providers, progress });

@@ -2,10 +2,10 @@ import type { ApplyTask, PlanTask } from '#contracts';
 import { emptiedState, viewOfForgetting } from '#engine';
 import { writeState } from '#tfstate';
 import { storedState } from './component-state.js';
-import type { Job, Outcome } from './job.js';
+import type { Inspector, Job, Outcome } from './job.js';
 import { fetchSavedPlan, savePlan } from './saved-plan.js';
 
-export async function planForget(job: Job, task: PlanTask): Promise<Outcome> {
+export async function planForget(job: Job, task: PlanTask, inspector: Inspector): Promise<Outcome> {
   const stored = storedState(job);
   const changed = (stored?.resources ?? []).length + Object.keys(stored?.outputs ?? {}).length > 0;
   if (task.save && changed)
@@ -16,7 +16,8 @@ export async function planForget(job: Job, task: PlanTask): Promise<Outcome> {
       lateSecrets: [],
       served: [],
     });
-  return { outcome: 'planned', changed, outputs: [], view: viewOfForgetting(stored) };
+  const policies = await inspector.inspectForgetting(job, stored);
+  return { outcome: 'planned', changed, outputs: [], view: viewOfForgetting(stored), policies };
 }
 
 export async function applyForget(job: Job, task: ApplyTask): Promise<Outcome> {

@@ -9,7 +9,9 @@ import type { InstalledEngines } from './installed-engines.js';
 
 interface JobResources {
   providers: readonly ProvidedProvider[];
-  network: JobNetwork | undefined;
+  network: JobNetwork | 'none' | undefined;
+  /** A further program to show, by its path. */
+  program?: string;
   sockets?: SocketFolder;
   maxFileBytes?: number;
 }
@@ -40,7 +42,7 @@ export class Isolation implements Disposable {
   /** Only subfolders of the job's directory are writable, because the worker trusts the marker file at its top. */
   contextFor(
     { layout, seen, sources, own, scratch }: JobDirectory,
-    { providers, network, sockets, maxFileBytes }: JobResources,
+    { providers, network, program, sockets, maxFileBytes }: JobResources,
   ): ProcessContext {
     const prefix = this.sandbox?.prefix(
       [
@@ -49,6 +51,7 @@ export class Isolation implements Disposable {
         { kind: 'write', source: scratch, at: '/tmp' },
         { kind: 'write', source: scratch, at: '/dev/shm' },
         ...(sockets ? [{ kind: 'write', source: sockets.shared, at: sockets.shared } as const] : []),
+        ...(program ? [{ kind: 'read', source: program, at: program } as const] : []),
         ...providers.map(({ directory }) => ({ kind: 'read', source: directory, at: directory }) as const),
       ],
       seen.layout.root,

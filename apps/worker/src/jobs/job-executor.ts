@@ -14,6 +14,7 @@ import { applyForget, planForget } from './forget.js';
 import { Isolation } from './isolation.js';
 import type { Job, Outcome, Prepare, PreparedJob } from './job.js';
 import { plan } from './plan.js';
+import { PlanInspector } from './plan-inspector.js';
 import { Preparer } from './preparer.js';
 
 /** Runs a claimed job: acquires its directory, disk space and network, runs its task, and reports the result. */
@@ -26,6 +27,7 @@ export class JobExecutor {
     private readonly isolation: Isolation,
     private readonly preparer: Preparer,
     private readonly spool: StateSpool,
+    private readonly inspector: PlanInspector,
   ) {}
 
   async run(claimed: ClaimedJob): Promise<void> {
@@ -72,7 +74,9 @@ export class JobExecutor {
       case 'evaluate':
         return evaluate(prepare);
       case 'plan':
-        return task.mode === 'forget' ? planForget(job, task) : plan(job, task, task.mode, prepare);
+        return task.mode === 'forget'
+          ? planForget(job, task, this.inspector)
+          : plan(job, task, task.mode, prepare, this.inspector);
       case 'apply':
         return task.mode === 'forget' ? applyForget(job, task) : apply(job, task, prepare, this.spool);
     }

@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
-import type { Assignment, Ephemeral, JobResult, UsedProvider } from '#contracts';
+import type { Assignment, Ephemeral, JobResult, PolicyResult, UsedProvider } from '#contracts';
 import type { Engine, JobNetwork, Schemas, StopSignals, Transcript } from '#engine';
+import type { ProvidedProvider, ServedProvider } from '#providers';
 import type { State } from '#tfstate';
 import type { ScratchSpace } from '../disk/scratch-space.js';
 import type { JobDirectory } from '../job-directory/job-directory.js';
@@ -28,6 +29,8 @@ export interface Job {
 export interface PreparedJob extends Job, Disposable {
   readonly engine: Engine;
   readonly providers: UsedProvider[];
+  /** Its providers in the store, and those of them whose schemas are at hand. */
+  readonly packages: { provided: ProvidedProvider[]; described: ServedProvider[] };
   /** The addresses of the providers that the gateway serves. */
   readonly served: string[];
   /** The schemas of all its providers. */
@@ -37,6 +40,12 @@ export interface PreparedJob extends Job, Disposable {
 }
 
 export type Prepare = (options?: PrepareOptions) => Promise<PreparedJob>;
+
+/** Does what the task asks for with a plan's JSON. Gives undefined if it asks for nothing. */
+export interface Inspector {
+  inspectPlan(job: PreparedJob, planFile: Uint8Array): Promise<PolicyResult[] | undefined>;
+  inspectForgetting(job: Job, state: State | undefined): Promise<PolicyResult[] | undefined>;
+}
 
 export interface PrepareOptions {
   /** The state that the engine will be given. */

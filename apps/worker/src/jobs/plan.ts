@@ -7,7 +7,7 @@ import { changesSince, snapshotOf } from '../job-directory/file-changes.js';
 import { componentOutputs, installState, storedState } from './component-state.js';
 import { type Plannable, planDestroy, planOrDefer } from './deferral.js';
 import { planWithEngine } from './engine-plan.js';
-import type { Job, Outcome, Prepare } from './job.js';
+import type { Inspector, Job, Outcome, Prepare } from './job.js';
 import { NOTHING_TO_REVIEW, reviewPlan, viewOfFiles } from './review.js';
 import { checkSavedPlanSize, savePlan } from './saved-plan.js';
 
@@ -16,6 +16,7 @@ export async function plan(
   task: PlanTask,
   mode: Exclude<PlanMode, 'forget'>,
   prepare: Prepare,
+  inspector: Inspector,
 ): Promise<Outcome> {
   const stored = storedState(unprepared);
   using job = await prepare({ state: stored });
@@ -32,6 +33,7 @@ export async function plan(
   const refreshed = planned.refreshedState();
   const { changed, view, secrets, lateSecrets } =
     mode === 'refresh' || mode === 'adopt' ? NOTHING_TO_REVIEW : await reviewPlan(job, { ...found, stored });
+  const policies = await inspector.inspectPlan(job, planFile);
   job.releaseSlot();
   const inputs = knownInputs(planned);
   const outputs = deferral ? [] : componentOutputs(task, planned.outputs);
@@ -40,7 +42,7 @@ export async function plan(
     const unknown = outputs.filter(({ value }) => hasUnknown(value)).map(({ name }) => name);
     if (save && stored)
       await keepRefreshedState(job, task, { stored, refreshed: withOutputsOf(stored, unknown, refreshed) });
-    return { outcome: 'planned', ...reviewOfRefresh(view, unknown), outputs };
+    return { outcome: 'planned', ...reviewOfRefresh(view, unknown), outputs, policies };
   }
   if (snapshot && changed) {
     const files = changesSince(snapshot, job.directory);
@@ -53,11 +55,12 @@ export async function plan(
       inputs,
       outputs,
       deferral,
+      policies,
     };
   }
   if (mode === 'adopt') await storePushedState(job, stored, planned);
   else if (save && !deferral) await keepRefreshedState(job, task, { stored, refreshed, inputs });
-  return { outcome: 'planned', changed, view, inputs, outputs, deferral };
+  return { outcome: 'planned', changed, view, inputs, outputs, deferral, policies };
 }
 
 function knownInputs({ outputs }: PlanFile): Value | undefined {

@@ -53,11 +53,12 @@ export class Preparer {
     mkdirSync(job.directory.scratch);
 
     const providers = provided.map((provider) => UsedProvider.parse(provider));
-    const { context, gateway, served, schemas } = await this.serving.setUp(job, provided, options);
+    const { context, gateway, served, schemas, described } = await this.serving.setUp(job, provided, options);
     const { stop, transcript } = job;
     const engine = new Engine({ path, context, providers: gateway, stop, transcript });
     const dispose = (): void => engine[Symbol.dispose]();
-    return { ...job, engine, providers, served, schemas, uploadStamps, [Symbol.dispose]: dispose };
+    const packages = { provided, described };
+    return { ...job, engine, providers, packages, served, schemas, uploadStamps, [Symbol.dispose]: dispose };
   }
 
   /** Removes the packages and schemas that no job has used since then. */

@@ -17,6 +17,7 @@ export class ProgressReporter implements TranscriptSink {
   readonly #entries: string[] = [];
   readonly #events: JournalEntry[] = [];
   readonly #ending = new AbortController();
+  #debugLog: string | undefined;
   #sequence = 0;
   #journalIsComplete = true;
   #timer: NodeJS.Timeout | undefined;
@@ -30,6 +31,12 @@ export class ProgressReporter implements TranscriptSink {
   log(text: string): void {
     this.#entries.push(text);
     this.#sendSoon();
+  }
+
+  /** Goes with the next batch. */
+  debugLog(text: string): void {
+    this.#debugLog = text;
+    this.log('');
   }
 
   resource(event: JournalEntry): void {
@@ -91,7 +98,9 @@ export class ProgressReporter implements TranscriptSink {
     let length = 0;
     const last = this.#entries.findIndex((entry) => (length += entry.length) >= BATCH_LOG_LENGTH);
     const log = this.#entries.splice(0, last < 0 ? Infinity : last + 1).join('');
-    return { sequence: this.#sequence++, log, resources: this.#events.splice(0, BATCH_EVENTS) };
+    const debugLog = this.#debugLog;
+    this.#debugLog = undefined;
+    return { sequence: this.#sequence++, log, resources: this.#events.splice(0, BATCH_EVENTS), debugLog };
   }
 
   /** While the job runs, a batch is retried for as long as the server is unavailable. */

@@ -29,6 +29,8 @@ interface ProviderSetup {
   /** The addresses of the providers behind the gateway. The engine starts the others itself. */
   served: string[];
   schemas: Schemas;
+  /** Those whose schemas are at hand, served or not. */
+  described: ServedProvider[];
 }
 
 type DescribedProvider = ServedProvider & { isServed: boolean };
@@ -66,14 +68,16 @@ export class ProviderServing {
     const schemas = schemasOf(described);
     const resources = { providers, network: job.network, maxFileBytes: job.scratch.limit };
     if (served.length === 0)
-      return { context: this.isolation.contextFor(job.directory, resources), served: [], schemas };
+      return { context: this.isolation.contextFor(job.directory, resources), served: [], schemas, described };
 
     const sockets = new SocketFolder();
     job.scratch.include(sockets.path);
     const context = this.isolation.contextFor(job.directory, { ...resources, sockets });
     const log = (line: string): void => job.transcript.stderr(line, false);
-    const gateway = await Gateway.open(served, { context, sockets, log }, this.#validations.memo(job.assignment.runId));
-    return { context, gateway, served: served.map(({ provider }) => provider.address), schemas };
+    const { debugLog, ephemeral } = job.transcript;
+    const environment = { context, sockets, log, debugLog, onOpened: (strings: string[]) => ephemeral.add(strings) };
+    const gateway = await Gateway.open(served, environment, this.#validations.memo(job.assignment.runId));
+    return { context, gateway, served: served.map(({ provider }) => provider.address), schemas, described };
   }
 
   /** Includes providers that the engine starts itself, since a schema says what is sensitive or write-only. */

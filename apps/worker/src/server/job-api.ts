@@ -51,6 +51,10 @@ export class JobApi {
     await this.#call('PUT', 'plan', { zip, signal });
   }
 
+  async storePlanJson(json: string, signal: AbortSignal): Promise<void> {
+    await this.#call('PUT', 'plan-json', { json: { json }, signal });
+  }
+
   async progress(json: Progress): Promise<void> {
     await this.#call('POST', 'progress', { json });
   }

@@ -2,6 +2,7 @@ import { parse as parseLosslessly } from 'lossless-json';
 import { UploadedConfiguration } from '../configuration.js';
 import type { StackOrigin } from '../origin.js';
 import { RoundPlan } from '../plan.js';
+import type { PlanJsonQuery } from '../policy.js';
 import { StoredResource } from '../resources.js';
 import {
   Job,
@@ -38,6 +39,7 @@ import { Api } from './api.js';
 import { ConfigurationsClient } from './configurations-client.js';
 import { IntegrationsClient } from './integrations-client.js';
 import { KeysClient } from './keys-client.js';
+import { PoliciesClient } from './policies-client.js';
 import { runEvents } from './run-events.js';
 import type { ClientSettings } from './transport.js';
 
@@ -62,6 +64,7 @@ export class StackdClient {
   readonly configurations: ConfigurationsClient;
   readonly integrations: IntegrationsClient;
   readonly keys: KeysClient;
+  readonly policies: PoliciesClient;
   readonly #api: Api;
 
   constructor(settings: ClientSettings) {
@@ -71,6 +74,7 @@ export class StackdClient {
     this.configurations = new ConfigurationsClient(this.#api);
     this.integrations = new IntegrationsClient(this.#api);
     this.keys = new KeysClient(this.#api);
+    this.policies = new PoliciesClient(this.#api);
   }
 
   stacks(): AsyncIterable<Stack> {
@@ -152,6 +156,11 @@ export class StackdClient {
     return this.#api.json(RoundPlan, { path: ['runs', runId, 'plan'], query: { round } });
   }
 
+  /** The text of one component's plan, as `show -json` would give it for the bare module. */
+  planJson(runId: string, query: PlanJsonQuery): Promise<string> {
+    return this.#api.text({ path: ['runs', runId, 'plan-json'], query });
+  }
+
   events(runId: string): AsyncIterable<RunEvent> {
     return runEvents(this.#api, runId);
   }
@@ -178,6 +187,10 @@ export class StackdClient {
 
   log(jobId: string): Promise<string> {
     return this.#api.text({ path: ['jobs', jobId, 'log'] });
+  }
+
+  debugLog(jobId: string): Promise<string> {
+    return this.#api.text({ path: ['jobs', jobId, 'debug-log'] });
   }
 
   workers(): AsyncIterable<WorkerSummary> {

@@ -51,13 +51,14 @@ export class Sandbox {
 
   /**
    * The words to put before a command, so that it runs in `directory` and sees the system and `mounts`. Without a
-   * `network` it shares the worker's.
+   * `network` it shares the worker's, and with `none` it reaches nothing.
    */
-  prefix(mounts: readonly Mount[], directory: string, network: NetworkNamespace | undefined): string[] {
+  prefix(mounts: readonly Mount[], directory: string, network: NetworkNamespace | 'none' | undefined): string[] {
     // The network is entered as its root, but the job stays the worker's user.
     const user = ['--uid', String(process.getuid?.()), '--gid', String(process.getgid?.())];
     return [
-      ...(network ? [...network.enter, 'bwrap', ...user] : ['bwrap']),
+      ...(typeof network === 'object' ? [...network.enter, 'bwrap', ...user] : ['bwrap']),
+      ...(network === 'none' ? ['--unshare-net'] : []),
       ...ISOLATION,
       ...mountArguments([...this.host, ...mounts]),
       '--chdir',

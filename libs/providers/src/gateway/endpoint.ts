@@ -3,6 +3,7 @@ import { createServer, type Http2Session, type IncomingHttpHeaders, type ServerH
 import type { ProvidedProvider } from '../provider-store.js';
 import { allowingDeferral } from './deferral.js';
 import { answer, call, readMessage, refuse, SESSION_OPTIONS, STATUS, WINDOW_BYTES } from './grpc.js';
+import { reportingOpenedValues } from './opened-values.js';
 import { PLUGIN, PROTOCOLS } from './protocol.js';
 import { ProviderProcess, type ProviderEnvironment } from './provider-process.js';
 import { relay } from './relay.js';
@@ -77,7 +78,9 @@ export class Endpoint {
     if (path === calls.validate) return this.#validate(session, stream, path);
 
     const connected = await this.#processFor(session, path === calls.configure).connected;
-    relay(stream, headers, connected.session, this.allowsDeferral ? allowingDeferral(path) : undefined);
+    const { onOpened } = this.environment;
+    const deferring = this.allowsDeferral ? allowingDeferral(path) : undefined;
+    relay(stream, headers, connected.session, deferring ?? (onOpened && reportingOpenedValues(path, onOpened)));
   }
 
   async #validate(session: Http2Session, stream: ServerHttp2Stream, path: string): Promise<void> {

@@ -1,6 +1,13 @@
 import { type ClientHttp2Session, connect } from 'node:http2';
 import { createConnection } from 'node:net';
-import { type Exit, LineSplitter, runProcess, type ProcessContext } from '#engine';
+import {
+  type DebugLog,
+  type Exit,
+  LineSplitter,
+  PROVIDER_LOG_VARIABLES,
+  runProcess,
+  type ProcessContext,
+} from '#engine';
 import { ignore } from '#errors';
 import type { ProvidedProvider } from '../provider-store.js';
 import { SESSION_OPTIONS, startCall, WINDOW_BYTES } from './grpc.js';
@@ -20,6 +27,9 @@ export interface ProviderEnvironment {
   context: ProcessContext;
   sockets: SocketFolder;
   log(line: string): void;
+  debugLog?: DebugLog;
+  /** Is given the results of ephemeral resources. */
+  onOpened?: (strings: string[]) => void;
 }
 
 export interface Connected {
@@ -72,12 +82,14 @@ export class ProviderProcess {
   }
 
   #run(onLine: (line: string) => void): Promise<Exit> {
-    const { context, sockets } = this.environment;
+    const { context, sockets, debugLog } = this.environment;
+    const name = this.provider.source.replace(/.*\//, '');
+    const debugLines = debugLog && new LineSplitter((line) => debugLog.add(line, name));
     const stdout = new LineSplitter(onLine);
     const environment = {
       ...context.environment,
       ...HANDSHAKE_VARIABLES,
-      ...NO_SDK_LOG,
+      ...(debugLog ? PROVIDER_LOG_VARIABLES : NO_SDK_LOG),
       PLUGIN_UNIX_SOCKET_DIR: sockets.shared,
     };
     return runProcess({
@@ -87,7 +99,10 @@ export class ProviderProcess {
       // An interrupted engine stops its providers with a call.
       stop: { interrupt: new AbortController().signal, kill: this.#killing.signal },
       onStdout: (chunk) => stdout.write(chunk),
-      onStderr: (chunk) => this.#output.stderr.write(chunk),
+      onStderr: (chunk) => {
+        this.#output.stderr.write(chunk);
+        debugLines?.write(chunk);
+      },
     }).finally(() => this.#output.stderr.end());
   }
 

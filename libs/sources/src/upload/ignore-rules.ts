@@ -1,13 +1,20 @@
 import { existsSync, lstatSync, readFileSync } from 'node:fs';
 import path from 'node:path';
-import { ProblemError } from '#contracts';
+import { PLAN_JSON_SUFFIX, ProblemError } from '#contracts';
 import { isUtf8Text, notUtf8 } from '#hcl';
 
 /** No rule brings these back. */
 const NEVER_UPLOADED = new Set(['.git', '.terraform', '.stackd']);
 
-/** Local states, and the dangling links that Emacs uses as locks. */
-const DEFAULT_RULES = ['*.tfstate', '*.tfstate*.backup', '.*.tfstate.lock.info', 'terraform.tfstate.d/', '.#*'];
+/** Local states, plans as JSON, and the dangling links that Emacs uses as locks. */
+const DEFAULT_RULES = [
+  '*.tfstate',
+  '*.tfstate*.backup',
+  '.*.tfstate.lock.info',
+  'terraform.tfstate.d/',
+  `*${PLAN_JSON_SUFFIX}`,
+  '.#*',
+];
 
 const WILDCARDS: Record<string, string> = { '**/': '(?:.*/)?', '**': '.*', '*': '[^/]*', '?': '[^/]' };
 

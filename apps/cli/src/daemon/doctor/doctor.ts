@@ -7,7 +7,15 @@ import { DOCTOR } from '../settings/catalogue.js';
 import { readSettings } from '../settings/read.js';
 import type { Flags } from '../settings/setting.js';
 import type { CheckResult } from './check.js';
-import { checkDatabase, checkEngines, checkMirror, checkQueue, checkNetwork, checkSandbox } from './local-checks.js';
+import {
+  checkDatabase,
+  checkEngines,
+  checkMirror,
+  checkOpa,
+  checkQueue,
+  checkNetwork,
+  checkSandbox,
+} from './local-checks.js';
 import { checkServer } from './server-checks.js';
 
 const Token = z.string().regex(/^[!-~]+$/, 'must be printable ASCII without spaces');
@@ -16,6 +24,7 @@ const DoctorSettings = z
   .object({
     serverUrl: z.string().regex(/^https?:\/\/[^@]+$/, 'must be an http:// or https:// URL with no user name'),
     engines: z.array(z.string()),
+    opa: z.string(),
     sandbox: z.enum(['on', 'off']),
     sandboxNetwork: z.enum(['isolated', 'host']),
     sandboxPaths: z.array(z.string()),
@@ -42,6 +51,7 @@ export async function runDoctor(flags: Flags): Promise<void> {
     checkDatabase(settings.databaseUrl),
     checkQueue(settings.queueUrl),
     checkEngines(settings.engines, isWorker),
+    checkOpa(settings.opa),
     checkSandbox(settings, isWorker).then(async (sandbox) => [
       sandbox,
       await checkNetwork(settings, sandbox, isWorker),

@@ -1,5 +1,8 @@
+import { execFile } from 'node:child_process';
 import { readdir } from 'node:fs/promises';
 import path from 'node:path';
+import { promisify } from 'node:util';
+import { findProgram } from '#engine';
 import { JobQueue } from '#queue';
 import { PLATFORM } from '../dev/opentofu.js';
 import { findEngines, NO_ENGINE, titleOf } from '../engines.js';
@@ -46,6 +49,19 @@ export async function checkEngines(named: string[] | undefined, isWorker: boolea
     return engines.map(titleOf).join(', ');
   });
   return result.status === 'failed' && !named && !isWorker ? skipped('engines', result.detail) : result;
+}
+
+/** Only stacks with a policy need it, so its absence is a failure only if it was named. */
+export async function checkOpa(named: string | undefined): Promise<CheckResult> {
+  const program = findProgram(named ?? 'opa');
+  if (!program && !named) return skipped('opa', 'There is none on PATH. Workers need it for stacks with a policy');
+  return runCheck('opa', 'Put opa 1.0 or later on PATH, or name it with --opa (STACKD_OPA).', async () => {
+    if (!program) throw new Error(`There is no program "${named}"`);
+    const { stdout } = await promisify(execFile)(program, ['version'], { timeout: 10_000 });
+    const version = /^Version: ([1-9]\S*)/m.exec(stdout)?.[1];
+    if (!version) throw new Error(`${program} is not opa 1.0 or later`);
+    return `OPA ${version}`;
+  });
 }
 
 export async function checkMirror(mirror: string | undefined): Promise<CheckResult> {

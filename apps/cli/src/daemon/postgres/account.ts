@@ -1,6 +1,6 @@
 import { chown, readFile } from 'node:fs/promises';
+import { findProgram } from '#engine';
 import { SetupError } from '../setup-error.js';
-import { findProgram } from '../system/programs.js';
 
 const NOBODY = 65534;
 const CAP_DAC_READ_SEARCH = 1n << 2n;

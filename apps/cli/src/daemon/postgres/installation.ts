@@ -1,10 +1,10 @@
 import { readdir, realpath } from 'node:fs/promises';
 import path from 'node:path';
+import { findProgram, searchPath } from '#engine';
 import { messageWithCauses } from '../../message-with-causes.js';
 import { SetupError } from '../setup-error.js';
 import { findConda, installFromCondaForge, isInstalled } from '../system/conda.js';
 import { run } from '../system/processes.js';
-import { findProgram, searchPath } from '../system/programs.js';
 
 const OLDEST_MAJOR = 14;
 const INSTALLED_MAJOR = 18;

@@ -63,6 +63,11 @@ const engine: Setting = {
   kind: 'list',
   help: 'the path or name of terraform or tofu (default: those on PATH)',
 };
+const opa: Setting = {
+  name: 'opa',
+  kind: 'name',
+  help: 'the path or name of the program that evaluates policies (default: opa)',
+};
 const providerMirror: Setting = {
   name: 'provider-mirror',
   kind: 'folder',
@@ -88,6 +93,7 @@ const sandboxNetwork: Setting = {
 
 const WORKER_AND_DEV: Setting[] = [
   engine,
+  opa,
   providerMirror,
   { name: 'lock-file', kind: 'file', help: 'a dependency lock file that vouches for providers in every stack' },
   { name: 'provider-retention-days', kind: 'number', help: 'how long an unused provider is kept (default: 30)' },
@@ -160,6 +166,7 @@ export const DEV: Setting[] = [
 export const DOCTOR: Setting[] = [
   { ...serverUrl, help: 'the server to check (default: STACKD_URL, or a local stackd dev)' },
   engine,
+  opa,
   sandbox,
   sandboxPath,
   sandboxNetwork,

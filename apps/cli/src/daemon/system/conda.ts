@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
+import { findProgram } from '#engine';
 import { run, withoutOwnSettings } from './processes.js';
-import { findProgram } from './programs.js';
 
 export function findConda(): string | undefined {
   return ['micromamba', 'mamba', 'conda'].map(findProgram).find((found) => found !== undefined);

@@ -9,7 +9,18 @@ const BUILT = path.join(PACKAGE_ROOT, 'dist/console');
 const OPEN = { config: { access: { kind: 'open' } } } as const;
 
 /** Listed, so that a mistyped API route is still answered with a problem document. */
-const PAGES = ['/', '/stacks', '/stacks/*', '/runs', '/runs/*', '/workers', '/audit', '/sign-in'];
+const PAGES = [
+  '/',
+  '/stacks',
+  '/stacks/*',
+  '/runs',
+  '/runs/*',
+  '/policies',
+  '/policies/*',
+  '/workers',
+  '/audit',
+  '/sign-in',
+];
 
 /** The console's files hold no data: it gets that from the API, with the token of whoever signs in. */
 export async function serveConsole(fastify: FastifyInstance, signIn: JwtSignIn): Promise<void> {

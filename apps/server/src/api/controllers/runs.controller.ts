@@ -3,6 +3,7 @@ import { ApiHeader } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import {
   Cancellation,
+  OverridePolicy,
   type Page,
   pageOf,
   PageQuery,
@@ -102,6 +103,18 @@ export class RunsController {
     @Body({ schema: Verdict }) verdict: Verdict,
   ): Promise<RunSummary> {
     return this.commands.approve(caller, run, verdict);
+  }
+
+  @Post('runs/:run/override')
+  @Requires('admin')
+  @Idempotent()
+  @Returns(RunSummary)
+  override(
+    @CurrentCaller() caller: Caller,
+    @Param('run') run: string,
+    @Body({ schema: OverridePolicy }) override: OverridePolicy,
+  ): Promise<RunSummary> {
+    return this.commands.override(caller, run, override);
   }
 
   @Post('runs/:run/discard')

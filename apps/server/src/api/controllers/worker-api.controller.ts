@@ -1,6 +1,15 @@
 import { Body, Controller, Delete, Get, HttpCode, Param, Post, Put, Res, type StreamableFile } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { type Assignment, Claim, type Heartbeat, JobResult, Progress, Recovery, StateUpload } from '#contracts';
+import {
+  type Assignment,
+  Claim,
+  type Heartbeat,
+  JobResult,
+  PlanJsonUpload,
+  Progress,
+  Recovery,
+  StateUpload,
+} from '#contracts';
 import type { WorkerScope } from '../../domains/access/index.js';
 import {
   Dispatcher,
@@ -111,6 +120,13 @@ export class WorkerApiController {
   @HttpCode(204)
   storePlan(@CurrentJob() job: HeldJob, @BinaryBody('application/zip') bundle: Buffer): Promise<void> {
     return this.uploads.storePlan(job, bundle);
+  }
+
+  @Put('jobs/:id/plan-json')
+  @TakesJobCredential()
+  @HttpCode(204)
+  storePlanJson(@CurrentJob() job: HeldJob, @Body({ schema: PlanJsonUpload }) upload: PlanJsonUpload): Promise<void> {
+    return this.uploads.storePlanJson(job, upload);
   }
 
   @Post('jobs/:id/progress')

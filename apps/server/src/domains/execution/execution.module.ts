@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { AccessModule } from '../access/index.js';
 import { DeploymentsModule } from '../deployments/index.js';
 import { IdentityModule } from '../identity/index.js';
+import { PoliciesModule } from '../policies/index.js';
 import { StacksModule } from '../stacks/index.js';
 import { VariableSetsModule } from '../variable-sets/index.js';
 import { WorkersModule } from '../workers/index.js';
@@ -9,6 +10,7 @@ import { Claims } from './dispatch/claims.js';
 import { Dispatcher } from './dispatch/dispatcher.js';
 import { ApplyRisks } from './jobs/apply-risks.js';
 import { EphemeralValues } from './jobs/ephemeral-values.js';
+import { Inspections } from './jobs/inspections.js';
 import { JobEndings } from './jobs/job-endings.js';
 import { JobInputs } from './jobs/job-inputs.js';
 import { JobLeases } from './jobs/job-leases.js';
@@ -25,6 +27,7 @@ import { ChangeTracker } from './phases/change-tracker.js';
 import { Moving } from './phases/moving.js';
 import { OutsideValues } from './phases/outside-values.js';
 import { Planning } from './phases/planning.js';
+import { PolicyGate } from './phases/policy-gate.js';
 import { PublishedPreview } from './phases/published-preview.js';
 import { Publishing } from './phases/publishing.js';
 import { Pushing } from './phases/pushing.js';
@@ -41,6 +44,7 @@ import { Retries } from './runs/retries.js';
 import { Rollbacks } from './runs/rollbacks.js';
 import { RunCommands } from './runs/run-commands.js';
 import { RunRetention } from './runs/run-retention.js';
+import { RunSecrets } from './runs/run-secrets.js';
 import { RunStarter } from './runs/run-starter.js';
 import { RunViews } from './runs/run-views.js';
 import { Dependencies } from './store/dependencies.js';
@@ -62,6 +66,7 @@ const PHASES = [
   Moving,
   OutsideValues,
   Planning,
+  PolicyGate,
   PublishedPreview,
   Publishing,
   Pushing,
@@ -71,7 +76,7 @@ const PHASES = [
   SupersededSettings,
   UnappliedPlans,
 ];
-const BACKGROUND = [ApplyRisks, Claims, Promotions, Reconciler, Replacements, Restores];
+const BACKGROUND = [ApplyRisks, Claims, Inspections, Promotions, Reconciler, Replacements, Restores];
 
 const FOR_CLIENTS = [
   EventStreams,
@@ -81,6 +86,7 @@ const FOR_CLIENTS = [
   RunCommands,
   RunEvents,
   RunRetention,
+  RunSecrets,
   RunStarter,
   RunViews,
 ];
@@ -88,7 +94,15 @@ const FOR_WORKERS = [Dispatcher, EphemeralValues, JobEndings, JobInputs, JobLeas
 
 /** Runs and their jobs. */
 @Module({
-  imports: [AccessModule, DeploymentsModule, IdentityModule, StacksModule, VariableSetsModule, WorkersModule],
+  imports: [
+    AccessModule,
+    DeploymentsModule,
+    IdentityModule,
+    PoliciesModule,
+    StacksModule,
+    VariableSetsModule,
+    WorkersModule,
+  ],
   providers: [...FOR_CLIENTS, ...FOR_WORKERS, ...STORES, ...MACHINE, ...PHASES, ...BACKGROUND],
   exports: [...FOR_CLIENTS, ...FOR_WORKERS],
 })

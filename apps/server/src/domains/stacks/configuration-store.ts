@@ -48,6 +48,7 @@ export interface Upload {
   directory: string;
   archive: Spool;
   author: string;
+  commit?: string;
   speculative: boolean;
   authorDeployments?: string[];
 }
@@ -109,7 +110,7 @@ export class ConfigurationStore {
 
   async #insert(
     tx: Transaction,
-    { stack: { id: stackId, name }, directory, archive, author, speculative, authorDeployments }: Upload,
+    { stack: { id: stackId, name }, directory, archive, author, commit, speculative, authorDeployments }: Upload,
     sources: FetchedSources,
     deployments: string[],
   ): Promise<ConfigurationRow> {
@@ -135,6 +136,7 @@ export class ConfigurationStore {
         packages,
         deployments,
         author,
+        commit,
         speculative,
         authorDeployments,
       },

@@ -54,7 +54,9 @@ export class CommitRunner {
       packed = await packCommit(source, access, task.signal).then<SpooledCommit>(spooled);
       await using _archive = packed.archive;
       const isSame = packed.digest === lastDigest;
-      finding = isSame ? { outcome: 'untouched' } : { outcome: 'started', targets: await this.#admit(tracked, packed) };
+      finding = isSame
+        ? { outcome: 'untouched' }
+        : { outcome: 'started', targets: await this.#admit(tracked, head, packed) };
     } catch (error) {
       if (!(error instanceof ProblemError) || error.code === 'unavailable') throw error;
       const summary = "Cannot use the stack's files";
@@ -79,8 +81,12 @@ export class CommitRunner {
     });
   }
 
-  async #admit({ key, stack, connection }: TrackedRef, { archive, directory }: SpooledCommit): Promise<RunTarget[]> {
-    const origin = { author: authorOf(connection), speculative: key.pullRequest !== BRANCH };
+  async #admit(
+    { key, stack, connection }: TrackedRef,
+    { sha }: Head,
+    { archive, directory }: SpooledCommit,
+  ): Promise<RunTarget[]> {
+    const origin = { author: authorOf(connection), commit: sha, speculative: key.pullRequest !== BRANCH };
     const { id } = await this.configurations.admit(stack, { directory, archive, ...origin });
     const targets = await this.starter.targetsOf(await this.store.load(id));
     if (targets.length > 0) return targets;

@@ -1,9 +1,12 @@
-import { type GitOutcome, type Hold, isFinal, type RunStatus } from '#contracts';
+import { type GitOutcome, type Hold, isFinal, type RunStatus, type RunSummary } from '#contracts';
 import { plural, printable } from '#report';
 import { fullAddress } from '#runs';
 import type { CommitStatus } from './hosts/host.js';
 
 type StatusSummary = Pick<CommitStatus, 'state' | 'description'>;
+
+type Judged = Pick<RunSummary, 'status' | 'denied'>;
+type Standing = RunStatus | 'denied';
 
 /** GitHub's limit. */
 const MAX_DESCRIPTION = 140;
@@ -15,7 +18,8 @@ export const WITHOUT_RUNS: Record<Exclude<GitOutcome, 'started'>, StatusSummary>
 };
 
 /** The statuses that most need a person come first. */
-const WORDS: [RunStatus[], string][] = [
+const WORDS: [Standing[], string][] = [
+  [['denied'], 'denied by policy'],
   [['failed'], 'failed'],
   [['awaiting_approval'], 'awaiting approval'],
   [['queued', 'planning', 'approved', 'applying'], 'in progress'],
@@ -27,12 +31,16 @@ const WORDS: [RunStatus[], string][] = [
 ];
 
 /** It holds no name, so it always fits. */
-export function summaryOf(statuses: readonly RunStatus[]): StatusSummary {
+export function summaryOf(runs: readonly Judged[]): StatusSummary {
+  const statuses = runs.map(standingOf);
   const counts = WORDS.flatMap(([meant, word]) => {
     const count = statuses.filter((status) => meant.includes(status)).length;
     return count > 0 ? [`${count} ${word}`] : [];
   });
-  return { state: stateOf(statuses), description: `${plural(statuses.length, 'deployment')}: ${counts.join(', ')}.` };
+  return {
+    state: statuses.includes('denied') ? 'failure' : stateOf(runs.map(({ status }) => status)),
+    description: `${plural(statuses.length, 'deployment')}: ${counts.join(', ')}.`,
+  };
 }
 
 /** The page that the status links to has the whole list, and the import blocks. */
@@ -46,8 +54,12 @@ export function withHold({ state, description }: StatusSummary, hold: Hold): Sta
   return { state, description: whole.length > MAX_DESCRIPTION ? `${whole.slice(0, MAX_DESCRIPTION - 1)}…` : whole };
 }
 
-export function mostUrgent<Run extends { status: RunStatus }>(runs: readonly Run[]): Run | undefined {
-  return WORDS.flatMap(([meant]) => runs.filter(({ status }) => meant.includes(status)))[0];
+export function mostUrgent<Run extends Judged>(runs: readonly Run[]): Run | undefined {
+  return WORDS.flatMap(([meant]) => runs.filter((run) => meant.includes(standingOf(run))))[0];
+}
+
+function standingOf({ status, denied }: Judged): Standing {
+  return denied && (status === 'awaiting_approval' || status === 'failed') ? 'denied' : status;
 }
 
 function stateOf(statuses: readonly RunStatus[]): CommitStatus['state'] {

@@ -64,7 +64,7 @@ export class Reporter implements OnModuleInit {
   async #setStatus({ key, stack, repository, task }: TrackedRef, commit: GitCommitRow): Promise<void> {
     const outcome = GitOutcome.parse(commit.outcome);
     const runs = await this.views.summaries(commit.runIds);
-    const ofRuns = outcome === 'started' ? summaryOf(runs.map(({ status }) => status)) : WITHOUT_RUNS[outcome];
+    const ofRuns = outcome === 'started' ? summaryOf(runs) : WITHOUT_RUNS[outcome];
     const held = await this.views.firstHeld(commit.runIds);
     const summary = held ? withHold(ofRuns, held.hold) : ofRuns;
     const urgent = held ?? mostUrgent(runs);
@@ -115,6 +115,6 @@ export class Reporter implements OnModuleInit {
     const url = this.publicUrl.ofRun(id);
     // Every edit counts against the host's limits, so the steps on the way to a plan are not told.
     if (!isFinal(run.status)) return { url, run: { ...run, status: 'planning', reason: null, diagnostics: [] } };
-    return { url, run, plan: run.status === 'planned' ? await this.views.findPlan(id) : undefined };
+    return { url, run, plan: run.status === 'planned' || run.denied ? await this.views.findPlan(id) : undefined };
   }
 }

@@ -49,7 +49,8 @@ function eventOf({ status, mode, drifted }: RunSummary): WebhookEvent | undefine
   return drifted ? 'drifted' : undefined;
 }
 
-function newsOf(type: WebhookEvent, { status, operation }: RunSummary): string {
+function newsOf(type: WebhookEvent, { status, operation, denied }: RunSummary): string {
+  if (denied && type !== 'finished') return 'has a plan that a policy denied';
   if (type === 'approval-needed') return 'has a plan that waits for approval';
   if (type === 'drifted') return 'has drifted';
   return `ended its ${operation} run as ${status}`;

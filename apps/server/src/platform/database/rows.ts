@@ -12,6 +12,7 @@ export type {
   Job as JobRow,
   KeyHolder as KeyHolderRow,
   OutboxTask as OutboxTaskRow,
+  Policy as PolicyRow,
   Run as RunRow,
   SigningKey as SigningKeyRow,
   Stack as StackRow,

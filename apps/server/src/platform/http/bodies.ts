@@ -10,7 +10,7 @@ const MIB = 2 ** 20;
 /** The first pattern that matches a route's path gives its limit. */
 const LIMITS: [RegExp, number][] = [
   // A state of 100 MB grows when it is quoted in JSON, and again when it is sealed.
-  [/^\/worker\/v1\/(.+\/)?(state|plan|progress|result|recoveries)$/, 256 * MIB],
+  [/^\/worker\/v1\/(.+\/)?(state|plan|plan-json|progress|result|recoveries)$/, 256 * MIB],
   [/^\/v1\/stacks\/:\w+\/configurations$/, ARCHIVE_LIMITS.packedBytes],
   [/^\/v1\/stacks\/:\w+\/deployments\/:\w+\/state$/, 128 * MIB],
   [/^\/v1\/git\/hooks\//, 5 * MIB],

@@ -11,6 +11,7 @@ import { JobArtifacts } from '../store/job-artifacts.js';
 import { JobStore } from '../store/job-store.js';
 import { MovedStates } from '../store/moved-states.js';
 import { RunStore } from '../store/run-store.js';
+import { Inspections } from './inspections.js';
 
 /** What a job's holder may read: its own task, sources, state and plan, and nothing else. */
 @Injectable()
@@ -26,6 +27,7 @@ export class JobInputs {
     private readonly recoveryKey: RecoveryKey,
     private readonly runs: RunStore,
     private readonly movedStates: MovedStates,
+    private readonly inspections: Inspections,
   ) {}
 
   async assignment(job: HeldJob): Promise<Assignment> {
@@ -36,7 +38,8 @@ export class JobInputs {
       timeLimitSeconds: timeLimitOf(job, this.settings),
       leaseSeconds: this.settings.leaseSeconds,
       sealingKey: this.recoveryKey.publicJwk,
-      task: await this.#task(job),
+      task: await this.inspections.addTo(await this.#task(job), job),
+      debug: job.debug,
       state: await this.#state(job),
     };
   }

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { ProblemError, type Recovery, StateUpload } from '#contracts';
+import { type PlanJsonUpload, ProblemError, type Recovery, StateUpload } from '#contracts';
 import type { JobSpec } from '#planner';
 import { Database, Logger, type Transaction } from '../../../platform/index.js';
 import { type CheckedState, DeploymentStore, InstanceRecords, StateStore } from '../../deployments/index.js';
@@ -38,6 +38,13 @@ export class JobUploads {
       );
     }
     await this.#whileRunning(job, (tx) => this.artifacts.writePlan(tx, job.id, bundle));
+  }
+
+  async storePlanJson(job: HeldJob, { json }: PlanJsonUpload): Promise<void> {
+    if (job.kind !== 'plan' || !job.planJson)
+      throw new ProblemError('forbidden', 'Nobody asked for this plan as JSON.');
+    const { text } = this.guard.scrub(json);
+    await this.#whileRunning(job, (tx) => this.artifacts.writePlanJson(tx, job.id, text));
   }
 
   async storeState(job: HeldJob, upload: StateUpload): Promise<void> {

@@ -39,7 +39,16 @@ type Rows = RunRow & { stack: StackRow; deployment: DeploymentRow };
 type Changes = Partial<
   Pick<
     RunRow,
-    'baseRevision' | 'engineName' | 'engineVersion' | 'pinned' | 'pushed' | 'drifted' | 'wasAtRisk' | 'standsAside'
+    | 'baseRevision'
+    | 'engineName'
+    | 'engineVersion'
+    | 'pinned'
+    | 'pushed'
+    | 'drifted'
+    | 'wasAtRisk'
+    | 'standsAside'
+    | 'hasPolicy'
+    | 'denied'
   >
 >;
 

@@ -42,6 +42,8 @@ export interface RunOrder {
   readonly origin: RunOrigin;
   readonly autoApprove?: boolean;
   readonly changedOnly?: boolean;
+  readonly planJson?: boolean;
+  readonly debug?: boolean;
   /** None if a change upstream or the schedule is the cause. */
   readonly author?: string;
   /** A `RequestDigest`. Its repeat is given the runs that the first request made. */
@@ -110,6 +112,8 @@ export class RunCreator {
       author: author ?? null,
       request: request ?? null,
       configurationId: source.id,
+      planJson: order.planJson ?? false,
+      debug: order.debug ?? false,
       replace,
       changedOnly: changedOnly && !destroys(kind, block),
       pushed: push ? this.sealer.seal(RUN_PUSHED, { id }, push) : null,
@@ -141,6 +145,8 @@ type NewRun = Pick<
   | 'batch'
   | 'rollbackFrom'
   | 'retryOf'
+  | 'planJson'
+  | 'debug'
   | 'rollout'
 >;
 
@@ -153,7 +159,19 @@ function inDeclaredOrder(targets: readonly RunTarget[]): RunTarget[] {
 }
 
 function detailsOf(
-  { id, kind, configurationId, replace, changedOnly, destroy, autoApprove, rollbackFrom, retryOf }: NewRun,
+  {
+    id,
+    kind,
+    configurationId,
+    replace,
+    changedOnly,
+    destroy,
+    autoApprove,
+    rollbackFrom,
+    retryOf,
+    planJson,
+    debug,
+  }: NewRun,
   deployment: string,
 ): AuditEntry['details'] {
   const { operation, mode } = RUN_KINDS[kind];
@@ -169,6 +187,8 @@ function detailsOf(
     autoApprove,
     rollbackFrom: rollbackFrom ?? undefined,
     retryOf: retryOf ?? undefined,
+    planJson: planJson || undefined,
+    debug: debug || undefined,
   };
 }
 

@@ -35,7 +35,10 @@ export class RunEffects {
       case 'cleanUp':
         return this.#cleanUp(run);
       case 'abandonRound':
-        return this.#abandonRound(run);
+        await this.#setJobsAside(run);
+        return this.movedStates.clear(tx, row.id);
+      case 'replanRound':
+        return this.#setJobsAside(run);
       case 'cancelQueuedApplies':
         return this.jobs.cancel(tx, row.id, ['apply']);
       case 'assumeApplied':
@@ -44,6 +47,11 @@ export class RunEffects {
         return this.rounds.setApproval(tx, row.id, row.round, effect);
       case 'withdrawApproval':
         return this.rounds.setApproval(tx, row.id, row.round, null);
+      case 'recordDenial':
+        return run.change({ denied: true });
+      case 'recordOverride':
+        run.change({ denied: false });
+        return this.rounds.setOverride(tx, row.id, row.round, effect);
       case 'setWasAtRisk':
         return run.change({ wasAtRisk: effect.addresses });
       case 'trustRestoredState':
@@ -89,17 +97,16 @@ export class RunEffects {
     );
     await this.jobs.cancel(tx, row.id);
     // A plan that can no longer be applied is only a liability.
-    await tx.jobArtifact.deleteMany({ where: { job: { runId: row.id } } });
+    await tx.jobArtifact.deleteMany({ where: { job: { runId: row.id }, kind: { not: 'json' } } });
     await this.movedStates.clear(tx, row.id);
     if (row.pushed) run.change({ pushed: null });
   }
 
   /** The jobs stay on record, in round 0, under keys that the next attempt does not use. */
-  async #abandonRound(run: OpenRun): Promise<void> {
+  async #setJobsAside(run: OpenRun): Promise<void> {
     const { tx, row } = run;
     await this.jobs.cancel(tx, row.id);
     await tx.$executeRaw`UPDATE "Job" SET round = 0, key = id WHERE "runId" = ${row.id} AND round = ${row.round}`;
-    await this.movedStates.clear(tx, row.id);
     run.show([]);
   }
 

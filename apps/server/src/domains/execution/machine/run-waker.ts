@@ -49,6 +49,10 @@ export class RunWaker implements BeforeApplicationShutdown {
     for (const id of await this.runs.unfinished(this.db, { status: { not: 'awaiting_approval' } })) this.wake(id);
   }
 
+  async wakeAwaitingApproval(): Promise<void> {
+    for (const id of await this.runs.unfinished(this.db, { status: 'awaiting_approval' })) this.wake(id);
+  }
+
   async wakeRunsOf(deploymentId: string): Promise<void> {
     for (const id of await this.runs.unfinished(this.db, { deploymentId })) this.wake(id);
   }

@@ -14,6 +14,7 @@ import { Dependencies } from '../store/dependencies.js';
 import { JobStore } from '../store/job-store.js';
 import { Rounds } from '../store/rounds.js';
 import { RunStore } from '../store/run-store.js';
+import { PolicyGate } from './policy-gate.js';
 
 /** Gathers the facts by which the run machine lets a waiting run go on. */
 @Injectable()
@@ -24,9 +25,11 @@ export class Admission {
     private readonly holds: Holds,
     private readonly jobs: JobStore,
     private readonly dependencies: Dependencies,
+    private readonly policies: PolicyGate,
   ) {}
 
   async admit(run: OpenRun): Promise<void> {
+    if (await this.policies.endIfUnseen(run)) return;
     const isInDoubt = run.status === 'approved' && mayBeInDoubt(run.facts);
     const approved = isInDoubt ? await this.#approvedPlan(run) : undefined;
     await run.send({ type: 'admit', facts: await this.factsFor(run), approved });

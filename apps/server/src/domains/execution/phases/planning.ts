@@ -15,6 +15,7 @@ import type { Jobs } from '../store/job-store.js';
 import { Rounds } from '../store/rounds.js';
 import { ChangeTracker } from './change-tracker.js';
 import { Moving } from './moving.js';
+import { PolicyGate } from './policy-gate.js';
 import { PublishedPreview } from './published-preview.js';
 import { Pushing } from './pushing.js';
 import { RunJobs } from './run-jobs.js';
@@ -33,6 +34,7 @@ export class Planning {
     private readonly pushing: Pushing,
     private readonly moving: Moving,
     private readonly superseded: SupersededSettings,
+    private readonly policies: PolicyGate,
   ) {}
 
   async advance(run: OpenRun): Promise<void> {
@@ -41,6 +43,7 @@ export class Planning {
 
     const jobs = await this.jobs.load(run);
     const stored = await this.records.present(tx, row.deploymentId);
+    if (jobs.size === 0) await this.policies.prepare(run);
     const asStored = {
       number: row.round,
       jobs,
@@ -79,11 +82,13 @@ export class Planning {
     const preview = await this.published.of(run, planned.outputs, jobs);
     if (preview.kind === 'pending') return this.jobs.dispatch(run, preview.requests, jobs);
     run.note('publish', preview.warnings);
+    const policy = await this.policies.verdictOn(run, jobs);
+    if (!policy) return;
     const changed = planned.plan.changed || preview.changes.length > 0;
-    const plan = { ...planned.plan, published: preview.changes, changed };
+    const plan = { ...planned.plan, published: preview.changes, changed, policy: policy.check };
 
     const warnings = [...run.source.warnings, ...Object.values(report.diagnostics).flat()];
-    const asksRules = needsApproval(facts, plan) && rulesMayApprove(facts);
+    const asksRules = policy.deniedBy.length === 0 && needsApproval(facts, plan) && rulesMayApprove(facts);
     const verdict = asksRules ? checkApproval(run.setting, plan, warnings, jobs) : undefined;
     if (verdict?.kind === 'pending') return this.jobs.dispatch(run, verdict.requests, jobs);
     if (verdict && verdict.kind !== 'approved') {
@@ -96,7 +101,7 @@ export class Planning {
       run.change({ drifted: true });
     run.events.push({ type: 'plan', round: row.round });
     const rules = verdict && { approved: verdict.kind === 'approved', reason: verdict.reason };
-    await run.send({ type: 'plan', changed, rules });
+    await run.send({ type: 'plan', changed, rules, deniedBy: policy.deniedBy });
   }
 
   async #repetition({ tx, row }: OpenRun, plan: RoundPlan): Promise<Diagnostic | undefined> {

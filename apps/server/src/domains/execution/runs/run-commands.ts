@@ -1,11 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { type Cancellation, ProblemError, type RunSummary, type Verdict } from '#contracts';
+import { type Cancellation, type OverridePolicy, ProblemError, type RunSummary, type Verdict } from '#contracts';
 import { type LifecycleEvent, roleToCancel, STALE } from '#runs';
 import { type Caller, Database, type DeploymentRow, type Transaction } from '../../../platform/index.js';
 import { DeploymentStore, Holds } from '../../deployments/index.js';
 import type { OpenRun } from '../machine/open-run.js';
 import { RunTransactions } from '../machine/run-transactions.js';
 import { RunWaker } from '../machine/run-waker.js';
+import { PolicyGate } from '../phases/policy-gate.js';
 import { Rounds } from '../store/rounds.js';
 import { RunStore, UNFINISHED } from '../store/run-store.js';
 import { summarise } from './run-views.js';
@@ -21,15 +22,22 @@ export class RunCommands {
     private readonly waker: RunWaker,
     private readonly deployments: DeploymentStore,
     private readonly holds: Holds,
+    private readonly policies: PolicyGate,
   ) {}
 
   async approve({ actor }: Caller, id: string, { round, comment }: Verdict): Promise<RunSummary> {
-    const summary = await this.#send(id, async ({ tx, row }) => {
+    const summary = await this.#send(id, async (run) => {
+      const { tx, row } = run;
+      await this.policies.endIfUnseen(run);
       const wasApproved = (await this.rounds.approvals(tx, id)).some((each) => each.round === (round ?? row.round));
       return { type: 'approve', actor, round, comment, wasApproved, hold: await this.holds.of(tx, row.deploymentId) };
     });
     if (summary.status === 'stale') throw new ProblemError('plan_stale', STALE);
     return summary;
+  }
+
+  override({ actor }: Caller, id: string, { round, reason }: OverridePolicy): Promise<RunSummary> {
+    return this.#send(id, () => ({ type: 'override', actor, round, reason }));
   }
 
   discard({ actor }: Caller, id: string, { round, comment }: Verdict): Promise<RunSummary> {

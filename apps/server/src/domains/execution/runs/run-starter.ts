@@ -72,12 +72,11 @@ export class RunStarter {
     const candidates = refreshOnly || replace.length > 0 ? declaredIn(source) : await this.targetsOf(source);
     const chosen = chooseTargets(candidates, request.deployments);
     // Before a refusal can name any of their resources.
-    caller.requireOnEach(
-      role,
-      stack.name,
-      chosen.map(({ name }) => name),
-      `To ${operation}`,
-    );
+    const names = chosen.map(({ name }) => name);
+    caller.requireOnEach(role, stack.name, names, `To ${operation}`);
+    const { planJson, debug } = request;
+    if (planJson || debug)
+      caller.requireOnEach('read-secrets', stack.name, names, debug ? 'A debug log' : "A plan's JSON");
     const targets: RunTarget[] = [];
     for (const target of chosen)
       targets.push({ ...target, replace: replace.length > 0 ? await this.replacements.resolve(target, replace) : [] });
@@ -86,6 +85,8 @@ export class RunStarter {
       kind,
       autoApprove,
       changedOnly: request.changedOnly,
+      planJson,
+      debug,
       request: digest,
     });
   }

@@ -94,6 +94,7 @@ export class RunViews {
     return {
       ...summarise(row),
       approvals: await this.rounds.approvals(this.db, id),
+      overrides: plans.some(({ policy }) => policy) ? await this.rounds.overrides(this.db, id) : [],
       changed: plans.some(({ changed }) => changed),
       components,
       changes: changesIn(plans, await this.#partialApplies(id, plans)),

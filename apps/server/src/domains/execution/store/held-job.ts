@@ -9,6 +9,9 @@ export interface HeldJob extends Omit<JobRow, 'spec' | 'result' | 'identities'> 
   readonly engineName: string;
   readonly engineVersion: string;
   readonly stop: RunRow['stop'];
+  readonly hasPolicy: boolean;
+  readonly planJson: boolean;
+  readonly debug: boolean;
   /** Its deployment's limit. */
   readonly concurrency: number | null;
 }
@@ -18,7 +21,7 @@ export const HELD_JOB = Prisma.sql`
   j."credentialHash", j."leaseEndsAt", j."baseVersionId", j."createdAt", j."startedAt", j."finishedAt",
   j."planFetchedAt", j."engineStartedAt", j."engineEndedAt",
   r."deploymentId", coalesce(j."configurationId", r."configurationId") AS "configurationId",
-  r."engineName", r."engineVersion", r.stop, d.concurrency`;
+  r."engineName", r."engineVersion", r.stop, r."hasPolicy", r."planJson", r.debug, d.concurrency`;
 
 /** What `HELD_JOB` reads besides the job. */
 export const RUN_OF_JOB = Prisma.sql`"Run" r JOIN "Deployment" d ON d.id = r."deploymentId" WHERE r.id = j."runId"`;

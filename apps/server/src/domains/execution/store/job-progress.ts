@@ -19,9 +19,9 @@ export class JobProgress {
     private readonly events: RunEvents,
   ) {}
 
-  async append(job: HeldJob, { sequence, log, resources }: Progress): Promise<void> {
+  async append(job: HeldJob, { sequence, log, resources, debugLog }: Progress): Promise<void> {
     const key = { jobId: job.id, attempt: job.attempt, sequence };
-    const piece = this.guard.scrubJson<Piece>({ log, resources });
+    const piece = this.guard.scrubJson<Piece>({ log, resources, debugLog });
     const insert = (tx: Transaction): Promise<{ count: number }> =>
       tx.jobProgress.createMany({
         data: { ...key, content: this.sealer.seal(CONTENT, key, piece) },
@@ -45,6 +45,10 @@ export class JobProgress {
 
   async log(jobId: string): Promise<string> {
     return (await this.#pieces(this.db, jobId)).map(({ log }) => log).join('');
+  }
+
+  async debugLog(jobId: string): Promise<string> {
+    return (await this.#pieces(this.db, jobId)).map(({ debugLog = '' }) => debugLog).join('');
   }
 
   async journal(tx: Transaction, jobId: string): Promise<JournalEntry[]> {

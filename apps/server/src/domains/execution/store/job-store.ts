@@ -14,6 +14,11 @@ export interface StoredJob extends JobRecord {
 
 export type Jobs = ReadonlyMap<string, StoredJob>;
 
+/** Whether a job's plan is one that policies and scanners get. The others only read outputs, or upgrade a state. */
+export function isInspected(spec: JobSpec): spec is Extract<JobSpec, { kind: 'plan' }> {
+  return spec.kind === 'plan' && spec.mode !== 'refresh' && spec.mode !== 'adopt';
+}
+
 /** As JSON text, whose length the cache goes by. */
 const COLUMNS = { spec: sealedColumn('Job', 'spec').text(), result: sealedColumn('Job', 'result').text() };
 

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Approval, NamedValue, RoundPlan } from '#contracts';
+import type { Approval, NamedValue, PolicyOverride, RoundPlan } from '#contracts';
 import type { Schedule } from '#planner';
 import { now, sealedColumn, Sealer, type Transaction } from '../../../platform/index.js';
 
@@ -57,6 +57,27 @@ export class Rounds {
       comment: approval?.comment ?? null,
     };
     await tx.round.updateMany({ where: { runId, number }, data });
+  }
+
+  async setOverride(
+    tx: Transaction,
+    runId: string,
+    number: number,
+    by: { actor: string; reason: string },
+  ): Promise<void> {
+    const data = { overriddenAt: now(), overriddenBy: by.actor, overrideReason: by.reason };
+    await tx.round.updateMany({ where: { runId, number }, data });
+  }
+
+  async overrides(tx: Transaction, runId: string): Promise<PolicyOverride[]> {
+    const rows = await tx.round.findMany({
+      where: { runId },
+      omit: { plan: true, schedule: true },
+      orderBy: { number: 'asc' },
+    });
+    return rows.flatMap(({ number: round, overriddenBy: actor, overrideReason: reason, overriddenAt }) =>
+      actor && reason && overriddenAt ? [{ round, actor, reason, overriddenAt: overriddenAt.toISOString() }] : [],
+    );
   }
 
   async approvals(tx: Transaction, runId: string): Promise<Approval[]> {

@@ -3,6 +3,7 @@ import type { ApplyMoment, PinnedValues } from '#compiler';
 import {
   type ComponentProgress,
   type Diagnostic,
+  type PolicyVersion,
   ProblemError,
   type ResourceAtRisk,
   type UsedProvider,
@@ -23,6 +24,8 @@ export interface RunReport {
   atRisk: ResourceAtRisk[];
   /** The run's reason, if approval checks computed it from something that may hold a secret. */
   sensitiveReason?: string;
+  /** The policies that have seen the latest round's plan. */
+  policies?: readonly PolicyVersion[];
 }
 
 export const RUN_REPORT = sealedColumn('Run', 'report').json<RunReport>();
