@@ -38,9 +38,12 @@ export class Retries {
       replace: row.replace,
       rollbackFrom: row.rollbackFrom ?? undefined,
     };
+    const mayReadSecrets = caller.may('read-secrets', row.stack.name, row.deployment.name);
     const order: Complete<RequestedOrder> = {
       kind: row.kind,
       changedOnly: row.changedOnly,
+      planJson: row.planJson && mayReadSecrets,
+      debug: row.debug && mayReadSecrets,
       autoApprove,
       request,
       retryOf: id,
