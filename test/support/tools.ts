@@ -10,6 +10,7 @@ export const tools = {
   vault: program('vault'),
   etcd: program('etcd'),
   kubeApiServer: program('kube-apiserver'),
+  helm: program('helm'),
   kubectl: program('kubectl'),
   openssl: program('openssl'),
   valkey: program('valkey-server'),
