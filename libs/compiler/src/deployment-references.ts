@@ -47,7 +47,7 @@ export function bindDeploymentTarget(
       return bindLiterals(program, bindings, target, outputs);
     }
     case 'deployment':
-      return bindLiterals(program, bindings, target, facts.deploymentAttributes?.(name) ?? []);
+      return bindLiterals(program, bindings, target, facts.deploymentAttributes?.(name, target.rest[0]?.name) ?? []);
     case 'context':
       return facts.context && bindings.set([], kind, writeValue(facts.context));
     default:

@@ -71,5 +71,5 @@ export interface Facts {
   /** The value of `context`, in an approval check. */
   readonly context?: Value;
   /** The attributes of `deployment.NAME`, in an approval check or a published output. */
-  deploymentAttributes?(name: string): readonly NamedValue[];
+  deploymentAttributes?(name: string, attribute?: string): readonly NamedValue[];
 }

@@ -147,8 +147,11 @@ export const Deferral = z.object({
 });
 export type Deferral = z.infer<typeof Deferral>;
 
-/** An instance that was not planned. `unchanged`: its code and inputs are as at its last apply. */
-export const Omission = z.object({ component: z.string(), reason: z.enum(['unchanged']) });
+/**
+ * An instance that was not planned. `unchanged`: its code and inputs are as at its last apply. `excluded`: the
+ * run's selection leaves it out, and it may be a block whose instances are not known.
+ */
+export const Omission = z.object({ component: z.string(), reason: z.enum(['unchanged', 'excluded']) });
 export type Omission = z.infer<typeof Omission>;
 
 /** A component instance or, with `address`, a resource instance within its module. */

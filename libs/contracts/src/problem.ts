@@ -31,6 +31,7 @@ export const PROBLEM_STATUS = {
   unsupported_media_type: 415,
   invalid_configuration: 422,
   unknown_deployment: 422,
+  unknown_component: 422,
   unknown_resource: 422,
   invalid_state: 422,
   plan_holds_token: 422,

@@ -18,6 +18,10 @@ export const StartRuns = z.strictObject({
   replace: z.array(z.string().max(4000)).max(100).default([]),
   /** Does not plan the instances whose code and inputs are as at their last apply. */
   changedOnly: z.boolean().default(false),
+  /** Works only on these blocks, instances or embedded stacks, such as `component.app["eu"]`. */
+  include: z.array(z.string().max(4000)).max(500).default([]),
+  /** Leaves these out. */
+  exclude: z.array(z.string().max(4000)).max(500).default([]),
   /** Keeps each component's plan as JSON. This and `debug` take the permission to read secrets. */
   planJson: z.boolean().default(false),
   /** Keeps the logs of the engine and the providers. */
@@ -128,6 +132,9 @@ export const RunSummary = z.object({
   mode: RunMode,
   replace: z.array(z.string()),
   changedOnly: z.boolean(),
+  /** With either of these the run is partial, and does not count as applying its configuration. */
+  include: z.array(z.string()),
+  exclude: z.array(z.string()),
   /** A drift check or a refresh-only run found resources changed outside stackd. Its plan lists them as `drift`. */
   drifted: z.boolean(),
   /** Also set for `destroy = true`, and for a deployment whose block was deleted. */
@@ -158,6 +165,12 @@ export type RunSummary = z.infer<typeof RunSummary>;
 /** Whether it has ended short of its goal, and can be started again. A push's state is gone when its run ends. */
 export function isRetryable({ status, mode }: Pick<RunSummary, 'status' | 'mode'>): boolean {
   return isFinal(status) && status !== 'planned' && status !== 'applied' && mode !== 'push';
+}
+
+export type RunSelection = Pick<RunSummary, 'include' | 'exclude'>;
+
+export function isPartial({ include, exclude }: RunSelection): boolean {
+  return include.length + exclude.length > 0;
 }
 
 export const RunQuery = PageQuery.extend({

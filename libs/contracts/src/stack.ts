@@ -99,6 +99,8 @@ export const Deployment = z.object({
   latestRun: RunSummary.nullable(),
   /** Oldest first. */
   awaitingApproval: z.array(RunSummary),
+  /** The last partial run that began to apply, until a whole configuration is applied again. */
+  partialRunId: z.string().nullable(),
   lock: DeploymentLock.nullable(),
   hold: Hold.nullable(),
   drift: DriftStatus.nullable(),

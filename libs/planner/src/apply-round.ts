@@ -18,6 +18,7 @@ import { hasUnknown, sameValue, type Value } from '#hcl';
 import { Findings } from './findings.js';
 import { chainLengths } from './graph.js';
 import { JobBoard, resultOf } from './job-board.js';
+import { withKept } from './kept-outputs.js';
 import { isUnfinished, jobKey, type JobRecord, type RoundJobs, type Schedule, type Step } from './model.js';
 import { withNullTypes } from './null-types.js';
 import type { Decision } from './plan-round.js';
@@ -76,7 +77,7 @@ class ApplyingPass {
       components: [...components.values()],
       diagnostics: this.#findings.diagnostics,
       done: steps.filter(({ component }) => !unfinished.has(component)),
-      outcome: outputs ? { kind: 'applied', outputs } : { kind },
+      outcome: outputs ? { kind: 'applied', outputs: withKept(outputs, this.schedule.keptOutputs) } : { kind },
     };
   }
 

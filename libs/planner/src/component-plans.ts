@@ -86,7 +86,7 @@ export class ComponentPlans {
 
   #awaitDependencies(instance: Instance): Iterable<string> {
     const dependencies = this.dependencies(instance);
-    mapAll(dependencies.values(), (dependency) => this.#upstream(dependency));
+    mapAll(dependencies.values(), (dependency) => this.#upstream(dependency) ?? this.omissions.requireApplied(dependency));
     return dependencies.keys();
   }
 

@@ -206,9 +206,10 @@ class Finder {
 
     const named = { path: literal, isPrefix: isPrefix || computed.length > 0 };
     const folder = anchor ?? start;
-    if (folder === undefined) return void this.reach.relative.push(named);
-    this.reach.paths.push(within(folder, named));
-    return computed.length > 0 ? undefined : within(folder, named);
+    const path = folder === undefined ? undefined : within(folder, named);
+    if (path) this.reach.paths.push(path);
+    else this.reach.relative.push(named);
+    return computed.length > 0 ? undefined : path;
   }
 }
 

@@ -3,6 +3,7 @@ import type { Deferral, EngineName, JobResult, JobStatus, NamedValue, PlanMode }
 import type { Type, Value } from '#hcl';
 import type { Manifest } from '#sources';
 import type { Configuration, DeploymentBlock, ProviderSlot } from '#stacks';
+import type { Selection } from './selection.js';
 
 /** What is fixed for a whole run. */
 export interface RunSetting {
@@ -36,6 +37,8 @@ export interface DeploymentState {
   readonly replace?: ReadonlyMap<string, readonly string[]>;
   /** Set for a refresh or drift run. Other runs refresh only to read outputs. */
   readonly purpose?: 'refresh-only' | 'drift';
+  /** Set for a partial run. */
+  readonly selection?: Selection;
   /** Without it, plans get no fingerprints. */
   readonly tracking?: ChangeTracking;
 }
@@ -149,6 +152,8 @@ export interface Schedule {
   readonly decisive: readonly UpstreamUse[];
   /** The stack's outputs, if the round settled them when it was planned. */
   readonly outputs?: readonly NamedValue[];
+  /** Those that a partial run leaves as they are. */
+  readonly keptOutputs?: readonly NamedValue[];
 }
 
 export function jobKey(purpose: 'plan' | 'refresh' | 'apply', component: string): string {

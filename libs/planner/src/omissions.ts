@@ -22,6 +22,9 @@ export interface Omitted extends Pick<Omission, 'reason'> {
   readonly uses?: readonly UpstreamUse[];
 }
 
+/** The types of data sources whose credentials need not be marked as sensitive. */
+const MAY_GIVE_CREDENTIALS = /^(external|http)$|auth|client_config|credential|password|secret|token/;
+
 /** Which instances a round does not plan, and what stands in for their plans. */
 export class Omissions {
   readonly #fingerprints?: Fingerprints;
@@ -79,21 +82,42 @@ export class Omissions {
     return outputs;
   }
 
-  /**
-   * The outputs that a job gets from an instance which is left out: all, or the one with this name. Whatever could be a
-   * credential of the apply identity, or could have expired, is read again.
-   */
+  /** Blocks if the selection leaves the instance out, and no apply has given its outputs, or the one with this name. */
+  requireApplied(instance: Instance, name?: string): void {
+    if (this.state.selection?.has(instance.address) !== false) return;
+    const component = formatAddress(instance.address);
+    const outputs = this.state.stored.get(component)?.outputs;
+    if (outputs && (name === undefined || outputs.some((output) => output.name === name))) return;
+    const lack = outputs ? `was last applied without the output "${name}"` : 'has not been applied';
+    const detail = `${component} is left out of this run, but ${lack}. Take it into the run, or leave out what needs it.`;
+    throw Blocked.at(instance.block.header, 'A component that is left out is needed', detail);
+  }
+
+  /** The outputs that a job gets from an instance which is left out: all, or the one with this name. */
   outputsForJob(instance: Instance, name: string | undefined): readonly NamedValue[] {
+    this.requireApplied(instance, name);
     return this.storedOutputs(instance)
       .filter((output) => output.name === (name ?? output.name))
-      .flatMap((output) => {
-        if (!output.sensitive && originsOf(this.#stored, instance, output.name).dataSources.size === 0) return [output];
-        return this.plans.refreshedOutputs(instance).filter((fresh) => fresh.name === output.name);
-      });
+      .flatMap((output) =>
+        this.#mustBeReadAgain(instance, output)
+          ? this.plans.refreshedOutputs(instance).filter((fresh) => fresh.name === output.name)
+          : [output],
+      );
+  }
+
+  /**
+   * No plan may hold a credential of the apply identity. An unchanged instance reads as it would in a full plan, so any
+   * doubt is enough. An excluded one may be broken or edited, so it is read only for what could be such a credential.
+   */
+  #mustBeReadAgain(instance: Instance, { name, sensitive }: NamedValue): boolean {
+    const { dataSources, unmarked } = originsOf(this.#stored, instance, name);
+    if (this.of(instance)?.reason === 'unchanged') return sensitive || dataSources.size > 0;
+    return [...dataSources].some((type) => sensitive || unmarked || MAY_GIVE_CREDENTIALS.test(type));
   }
 
   #decide(instance: Instance, component: string): Omitted | undefined {
-    const { tracking, settled, replace } = this.state;
+    const { tracking, settled, replace, selection } = this.state;
+    if (selection?.has(instance.address) === false) return { reason: 'excluded' };
     if (settled.has(component) || replace?.has(component) || this.board.has(jobKey('plan', component)))
       return undefined;
     // Its fingerprint is of the state from before the move.

@@ -1,12 +1,13 @@
 import { attempt, Blocked, type Instance, rootScope } from '#compiler';
 import type { ComponentProgress, Deferral, Diagnostic, NamedValue, Omission, RoundPlan } from '#contracts';
-import { formatAddress, parseAddress } from '#stacks';
+import { type Address, formatAddress, parseAddress } from '#stacks';
 import { claimOf } from './claims.js';
 import { ComponentPlans, PLANNED_TOPIC, type PlanResult } from './component-plans.js';
 import { Findings } from './findings.js';
 import { chainLengths, dependenciesFirst } from './graph.js';
-import { expand } from './instances.js';
+import { expand, type Expansion } from './instances.js';
 import { JobBoard } from './job-board.js';
+import { keptOutputs, withKept } from './kept-outputs.js';
 import {
   type DeploymentState,
   isUnfinished,
@@ -20,6 +21,7 @@ import { type Moves, withMoves } from './moves.js';
 import { deferredRemovals, orderSteps, type PlannedStep } from './ordering.js';
 import { requireReplaceable, requireReplaced } from './replacements.js';
 import { describeRound, outputChanges } from './round-plan.js';
+import { covers, leftOutDependants, type Selection, stranding } from './selection.js';
 import { checkVariables, plannedStackOutputs } from './stack-outputs.js';
 import { ownJobs, type Superseded, SupersededPlans } from './superseded.js';
 import { noProgress } from './progress.js';
@@ -67,6 +69,10 @@ class PlanningPass {
   /** The components whose plans left resources to a later round. */
   readonly #deferrals = new Map<string, Deferral>();
   readonly #omitted: Omission[] = [];
+  /** The stored instances that a partial run leaves out. */
+  readonly #excluded = new Map<string, Address>();
+  #dependantsOf: ((component: string) => string[]) | undefined;
+  #keptOutputs: readonly NamedValue[] | undefined;
   #chainLengthOf: ((component: string) => number) | undefined;
 
   constructor(
@@ -80,14 +86,17 @@ class PlanningPass {
   }
 
   decide(): PlanningDecision {
+    const { destroy, configuration } = this.run;
+    const { selection } = this.round;
+    const expansion = destroy ? undefined : expand(this.#plans.planned, rootScope(configuration.root), selection);
+    if (selection) this.#findings.try(undefined, () => this.#exclude(selection, expansion));
+    if (this.#findings.failed)
+      return { requests: [], components: [], diagnostics: this.#findings.diagnostics, outcome: { kind: 'failed' } };
+
     if (this.round.moves) this.#findings.try(undefined, () => requireReplaceable(this.round));
-    const live = this.run.destroy ? new Set<string>() : this.#planLive();
+    const live = expansion ? this.#planLive(expansion) : new Set<string>();
     for (const component of this.round.stored.keys()) this.#planStored(component, live.has(component));
-    const outputs = this.run.destroy
-      ? []
-      : this.#findings.try(undefined, () =>
-          plannedStackOutputs(this.#plans.planned, this.round, this.#board, this.#plans.omissions),
-        );
+    const outputs = this.#findings.try(undefined, () => this.#stackOutputs());
 
     const requests = [...this.#board.requests(this.#chainLengthOf), ...(this.#superseded?.requests() ?? [])];
     const pending = requests.length > 0 || [...this.round.jobs.values()].some(isUnfinished);
@@ -108,9 +117,42 @@ class PlanningPass {
     return { ...progress, dependsOn: [...dependencies] };
   }
 
-  #planLive(): Set<string> {
+  #exclude(selection: Selection, expansion: Expansion | undefined): void {
+    const { stored, settled } = this.round;
+    const { instances = [], blocked = [], leftOut = { blocks: [], instances: [] } } = expansion ?? {};
+    const parse = (component: string): Address => parseAddress(component) ?? [];
+    selection.requireMatches(
+      [...instances.map(({ address }) => address), ...leftOut.instances, ...[...stored.keys(), ...settled].map(parse)],
+      [...leftOut.blocks, ...[...blocked].map(([block]) => parse(block))],
+    );
+
+    for (const [component, { dependencies }] of stored) {
+      const address = parse(component);
+      if (selection.has(address)) continue;
+      this.#excluded.set(component, address);
+      this.#steps.push({ component, action: 'leave', dependencies, removed: false });
+    }
+    const applied = [...this.#excluded.values()];
+    const unapplied = [...leftOut.blocks, ...leftOut.instances].filter(
+      (address) => !this.#excluded.has(formatAddress(address)) && !applied.some((each) => covers(address, each)),
+    );
+    for (const address of [...applied, ...unapplied])
+      this.#omitted.push({ component: formatAddress(address), reason: 'excluded' });
+    this.#dependantsOf = leftOutDependants(stored, (component) => this.#excluded.has(component));
+  }
+
+  #stackOutputs(): readonly NamedValue[] {
+    const { planned, current, omissions } = this.#plans;
+    const { destroy } = this.run;
+    const { selection, storedOutputs } = this.round;
+    const kept = selection && keptOutputs(destroy ? current : planned, selection, omissions, destroy);
+    this.#keptOutputs = kept && storedOutputs.filter(({ name }) => kept.has(name));
+    const computed = destroy ? [] : plannedStackOutputs(planned, this.round, this.#board, omissions, kept);
+    return withKept(computed, this.#keptOutputs);
+  }
+
+  #planLive({ scopes, instances, blocked }: Expansion): Set<string> {
     const { planned } = this.#plans;
-    const { scopes, instances, blocked } = expand(planned, rootScope(this.run.configuration.root));
     for (const scope of scopes) this.#findings.try(undefined, () => checkVariables(planned, scope));
 
     const byAddress = new Map(instances.map((instance) => [formatAddress(instance.address), instance]));
@@ -157,12 +199,17 @@ class PlanningPass {
   }
 
   #planStored(component: string, isLive: boolean): void {
+    if (this.#excluded.has(component)) return;
     const { destroy, configuration } = this.run;
     const scope = rootScope(configuration.root);
     const address = parseAddress(component) ?? [];
     const facts = destroy ? this.#plans.current : this.#plans.planned;
     const claim = attempt(() => claimOf(facts, address, scope, destroy ? 'destroy' : 'live'));
-    if (claim instanceof Blocked) {
+    const isDestroyed = !(claim instanceof Blocked) && claim.action === 'destroy';
+    const stranded = (isDestroyed && this.#dependantsOf?.(component)) || [];
+    if (stranded.length > 0) {
+      this.#findings.blocked(component, stranding(component, stranded));
+    } else if (claim instanceof Blocked) {
       // A live instance goes ahead although a removed block's keys are not known yet.
       if (!isLive || claim.obstacle.kind !== 'deferred') this.#findings.blocked(component, claim);
     } else if (claim.action === 'live') {
@@ -227,7 +274,7 @@ class PlanningPass {
     const decisive = [...jobs.values()].flatMap(({ spec }) =>
       spec.kind === 'evaluate' && spec.questions[0]?.startsWith(PLANNED_TOPIC) ? spec.compiled.uses : [],
     );
-    const schedule = { steps, deferred, decisive };
+    const schedule = { steps, deferred, decisive, keptOutputs: this.#keptOutputs };
     return {
       kind: 'planned',
       schedule,

@@ -16,8 +16,8 @@ export type PublishingDecision = Omit<
   'components'
 >;
 
-/** By deployment. */
-type StackOutputs = ReadonlyMap<string, readonly NamedValue[]>;
+/** By deployment. One that was applied in part may lack some. */
+export type StackOutputs = ReadonlyMap<string, { readonly outputs: readonly NamedValue[]; readonly partial?: boolean }>;
 
 export type PublishingPreview =
   | { readonly kind: 'pending'; readonly requests: readonly JobRequest[] }
@@ -37,7 +37,7 @@ export function previewPublishing(
   published: readonly NamedValue[],
   jobs: RoundJobs,
 ): PublishingPreview {
-  const allKnown = [...deployments.values()].flat().every(isKnown);
+  const allKnown = [...deployments.values()].every(({ outputs }) => outputs.every(isKnown));
   const { requests, diagnostics, outcome } = (allKnown ? publishOutputs : evaluate)(run, deployments, jobs);
   if (outcome.kind === 'pending') return { kind: 'pending', requests };
   // The error may be temporary: a block may read an output that another deployment is about to get.
@@ -59,13 +59,14 @@ export function publishedChanges(before: readonly NamedValue[], after: readonly 
     });
 }
 
-/** A block that reads a deployment without outputs is left out. */
+/** A block that reads a deployment without outputs, or an output that a partial run did not give, is left out. */
 function evaluate(run: RunSetting, deployments: StackOutputs, jobs: RoundJobs): PublishingDecision {
   const board = new JobBoard(jobs);
   const facts = deploymentFacts(run, board, 'publish', {
-    deploymentAttributes: (name) => {
-      const outputs = deployments.get(name);
-      if (!outputs?.length) throw new Blocked({ kind: 'deferred', reason: `${name} has no outputs` });
+    deploymentAttributes: (name, attribute) => {
+      const { outputs = [], partial } = deployments.get(name) ?? {};
+      const given = partial ? outputs.filter((output) => output.name === (attribute ?? output.name)) : outputs;
+      if (given.length === 0) throw new Blocked({ kind: 'deferred', reason: `${name} has no outputs` });
       return outputs;
     },
   });

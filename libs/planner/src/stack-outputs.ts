@@ -14,9 +14,10 @@ export function plannedStackOutputs(
   { stored, settled }: DeploymentState,
   board: JobBoard,
   omissions?: Omissions,
+  kept?: ReadonlySet<string>,
 ): NamedValue[] {
   const scope = rootScope(planned.configuration.root);
-  const outputs = [...scope.declarations.outputs.values()].filter(({ ephemeral }) => !ephemeral);
+  const outputs = [...scope.declarations.outputs.values()].filter(({ name, ephemeral }) => !ephemeral && !kept?.has(name));
   if (outputs.length === 0) return [];
 
   const facts: Facts = {

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import type { NamedValue } from '#contracts';
-import { previewPublishing, publishedChanges, publishOutputs } from '#planner';
+import { previewPublishing, publishedChanges, publishOutputs, type StackOutputs } from '#planner';
 import {
   block,
   deployment,
@@ -24,8 +24,8 @@ const run = runOf(
     block('publish_output "prod_url"', 'value = deployment.prod.url'),
 );
 
-const onlyDev = (url: unknown) => new Map([['dev', named({ url })]]);
-const publishing = (outputs: Map<string, NamedValue[]>) => new Round((jobs) => publishOutputs(run, outputs, jobs));
+const onlyDev = (url: unknown) => new Map([['dev', { outputs: named({ url }) }]]);
+const publishing = (outputs: StackOutputs) => new Round((jobs) => publishOutputs(run, outputs, jobs));
 const answer = (url: unknown) => evaluated(outputsAnswer({ dev_url: url }));
 
 it('publishes nothing, with no job, while no deployment has outputs', () => {
@@ -46,7 +46,7 @@ it('leaves out a block that reads a deployment without outputs', () => {
 it('evaluates again if another run changed the outputs meanwhile', () => {
   const outputs = onlyDev('old');
   const round = publishing(outputs);
-  outputs.set('dev', named({ url: 'new' }));
+  outputs.set('dev', { outputs: named({ url: 'new' }) });
   expect(round.finish('evaluate', answer('old')).decision.outcome.kind).toBe('pending');
   expect(fileText(round.spec('evaluate').compiled, 'main.tf')).toContain('"new"');
 });

@@ -16,7 +16,7 @@ export async function supplyDigest(mirror: string | undefined, operatorLockFile:
 }
 
 async function namesUnder(folder: string, depth: number): Promise<unknown[]> {
-  const names = (await readdir(folder).catch(() => [])).sort();
+  const names = (await readdir(folder).catch((): string[] => [])).sort();
   if (depth === 1) return names;
   return Promise.all(names.map(async (name) => [name, await namesUnder(path.join(folder, name), depth - 1)]));
 }

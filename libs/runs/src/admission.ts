@@ -17,6 +17,10 @@ export function obstacleToPlanning(run: RunFacts, facts: AdmissionFacts): Obstac
     otherActiveRun(run) ??
     earlierRun(run, facts);
   if (waiting) return waiting;
+  if (run.origin === 'upstream' && run.deployment.partialRunId) {
+    const reason = `This run would undo run ${run.deployment.partialRunId}, which applied only a part. To take up the change upstream, apply the whole deployment.`;
+    return { type: 'abandon', reason };
+  }
   if (run.configuration.id !== run.deployment.configurationId) {
     if (run.kind === 'drift')
       return { type: 'abandon', reason: 'Another configuration was applied while this check waited.' };

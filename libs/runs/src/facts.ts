@@ -52,6 +52,8 @@ export interface DeploymentFacts {
   readonly activeRunId: string | null;
   /** The last that was applied. */
   readonly configurationId: string | null;
+  /** A partial run that has applied since. */
+  readonly partialRunId?: string | null;
   /** The database was restored, and no person has approved a creation here since. */
   readonly restored: boolean;
 }

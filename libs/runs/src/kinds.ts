@@ -1,4 +1,4 @@
-import { ProblemError, type RunMode, type StartRuns } from '#contracts';
+import { isPartial, ProblemError, type RunMode, type StartRuns } from '#contracts';
 
 export interface RunTraits {
   /** The API's `operation` and `mode`. */
@@ -87,9 +87,11 @@ interface Request {
   refreshOnly: boolean;
   replace: readonly string[];
   changedOnly?: boolean;
+  include?: string[];
+  exclude?: string[];
 }
 
-export function kindRequested({ operation, refreshOnly, replace, changedOnly }: Request): RunKind {
+export function kindRequested({ operation, refreshOnly, replace, changedOnly, include = [], exclude = [] }: Request): RunKind {
   const asked = Object.entries({
     destroy: operation === 'destroy',
     'only refresh': refreshOnly,
@@ -100,6 +102,8 @@ export function kindRequested({ operation, refreshOnly, replace, changedOnly }: 
   if (changedOnly && (refreshOnly || operation === 'destroy'))
     throw new ProblemError('invalid_request', `One run cannot both ${first} and plan only what changed.`);
   if (!refreshOnly) return operation;
+  if (isPartial({ include, exclude }))
+    throw new ProblemError('invalid_request', 'One run cannot both only refresh and leave components out.');
   return operation === 'plan' ? 'plan_refresh' : 'refresh';
 }
 

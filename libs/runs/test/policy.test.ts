@@ -86,6 +86,7 @@ describe('a queued run', () => {
     [{ kind: 'plan', deployment: { activeRunId: 'run-1' } }, {}, /which is changing this deployment/],
     [{ kind: 'drift', deployment: { configurationId: 'config-2' } }, {}, /abandon Another configuration/],
     [{ origin: 'upstream', deployment: { configurationId: null } }, {}, /outdated/],
+    [{ origin: 'upstream', deployment: { partialRunId: 'run-1' } }, {}, /abandon This run would undo run run-1/],
     [{}, rollout('planning'), /wait Waiting for its turn/],
     [{}, rollout('planning', true), undefined],
     [{}, rollout('failed', true), /abandon The rollout of group "all" stopped/],

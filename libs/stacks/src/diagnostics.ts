@@ -48,12 +48,12 @@ export class Report {
 }
 
 /** A sentence to append to a message, or nothing if no candidate is near enough to be the name meant. */
-export function didYouMean(name: string, candidates: Iterable<string>): string {
+export function didYouMean(name: string, candidates: Iterable<string>, show = quoted): string {
   const names = [...candidates];
   if (names.length === 0) return '';
   const nearest = closest(name, names);
   const tolerance = Math.min(3, Math.ceil(name.length / 2));
-  return distance(name, nearest) <= tolerance ? ` Did you mean "${nearest}"?` : '';
+  return distance(name, nearest) <= tolerance ? ` Did you mean ${show(nearest)}?` : '';
 }
 
 const conjunction = new Intl.ListFormat('en-GB');

@@ -1,6 +1,6 @@
 export * from './address.js';
 export { expressionsFor, namesReached } from './deployments/reach.js';
-export { diagnosticAt, filenameIn } from './diagnostics.js';
+export { diagnosticAt, didYouMean, filenameIn } from './diagnostics.js';
 export { ENGINE_TITLES, forEngine } from './engines.js';
 export { withExcerpt } from './excerpt.js';
 export { loadConfiguration, type LoadedConfiguration } from './load-configuration.js';

@@ -20,6 +20,8 @@ interface DeployOptions {
   refreshOnly?: boolean;
   replace?: string[];
   changedOnly?: boolean;
+  component?: string[];
+  exclude?: string[];
   markdown?: boolean;
   planJson?: string;
   debug?: boolean;
@@ -95,6 +97,8 @@ async function startAndFollow(terminal: Terminal, operation: Operation, options:
     refreshOnly,
     replace,
     changedOnly,
+    include: options.component,
+    exclude: options.exclude,
     debug: options.debug,
     planJson: options.planJson === undefined ? undefined : true,
   };

@@ -56,10 +56,11 @@ export async function deleteDeployment(
   ]);
 }
 
-function deploymentRow({ name, components, latestRun, awaitingApproval, drift, lock, hold }: Deployment): string[] {
+function deploymentRow({ name, components, latestRun, awaitingApproval, drift, lock, hold, partialRunId }: Deployment): string[] {
   const notes = [
     ...(hold ? [`on hold since ${time(hold.since)}: see stackd run show ${hold.runId}`] : []),
     ...(lock ? [`locked by ${lock.lockedBy} since ${time(lock.lockedAt)}: ${lock.reason}`] : []),
+    ...(partialRunId ? [`applied in part by ${partialRunId}`] : []),
     ...awaitingApproval.map(({ id }) => `${id} awaits approval`),
   ];
   return [

@@ -1,6 +1,6 @@
 import { type Command, Option } from '@commander-js/extra-typings';
 import { type Define, lazy } from './define.js';
-import { inDeployment, inDeployments, repeated } from './options.js';
+import { inComponents, inDeployment, repeated } from './options.js';
 
 const ENGINES = ['terraform', 'opentofu'] as const;
 
@@ -65,7 +65,7 @@ function addDeployCommands(program: Command, define: Define): void {
   const debug = new Option('--debug', 'keep the logs of the engine and the providers, for "stackd run logs --debug"');
   define(program, 'plan [dir]', 'Show what an apply would change')
     .flags((command) =>
-      inDeployments(command)
+      inComponents(command)
         .addOption(configuration)
         .addOption(detailedExitcode)
         .addOption(replace)
@@ -78,7 +78,7 @@ function addDeployCommands(program: Command, define: Define): void {
     .handler(load('plan'));
   define(program, 'apply [dir]', 'Plan, ask for approval, and apply')
     .flags((command) =>
-      inDeployments(command)
+      inComponents(command)
         .addOption(configuration)
         .addOption(detailedExitcode)
         .addOption(autoApprove)
@@ -88,9 +88,9 @@ function addDeployCommands(program: Command, define: Define): void {
         .addOption(debug),
     )
     .handler(load('apply'));
-  define(program, 'destroy [dir]', 'Destroy everything in the deployments')
+  define(program, 'destroy [dir]', 'Destroy the deployments, or some of their components')
     .flags((command) =>
-      inDeployments(command)
+      inComponents(command)
         .addOption(configuration)
         .addOption(detailedExitcode)
         .addOption(autoApprove)

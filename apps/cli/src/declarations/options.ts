@@ -17,6 +17,12 @@ export const inDeployments = sharedFlags((command) =>
   inStack(command).option('--deployment <name>', 'only this deployment; may be repeated (default: all)', repeated),
 );
 
+export const inComponents = sharedFlags((command) =>
+  inDeployments(command)
+    .option('--component <address>', 'only this block, instance or embedded stack; may be repeated', repeated)
+    .option('--exclude <address>', 'not this block, instance or embedded stack; may be repeated', repeated),
+);
+
 export function componentOption(): Option<'--component <address>'> {
   return new Option('--component <address>', 'a component instance, such as \'component.app["eu"]\'');
 }

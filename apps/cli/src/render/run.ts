@@ -1,9 +1,9 @@
-import { countMoved, type Run, type RunSummary } from '#contracts';
+import { countMoved, isPartial, type Run, type RunSummary } from '#contracts';
 import { aligned, bold, dim, green, indent, paragraphs, printable, time, yellow } from '#report';
 import { componentNote, statusText, statusWithReason } from './status.js';
 
 export function outcomeLine(run: Run): string {
-  return `${bold(printable(run.deployment))}: ${outcomeText(run)} ${dim(`(${printable(run.id)})`)}`;
+  return `${bold(printable(run.deployment))}: ${outcomeText(run)}${isPartial(run) ? yellow(', partial') : ''} ${dim(`(${printable(run.id)})`)}`;
 }
 
 function outcomeText(run: Run): string {
@@ -23,7 +23,11 @@ function outcomeText(run: Run): string {
   return `${statusText(run.status)}, ${imported}${counts}${moved}`;
 }
 
-export function operationOf({ operation, mode, destroy, replace, changedOnly, rollbackFrom }: RunSummary): string {
+export function operationOf(run: RunSummary): string {
+  return (isPartial(run) ? 'partial ' : '') + kindOf(run);
+}
+
+function kindOf({ operation, mode, destroy, replace, changedOnly, rollbackFrom }: RunSummary): string {
   if (rollbackFrom) return 'rollback';
   if (mode === 'push') return 'state push';
   if (mode === 'drift') return 'drift check';
@@ -42,6 +46,8 @@ export function renderRun(run: Run): string[] {
     ['Configuration', run.configurationId],
     ['Rolls back', run.rollbackFrom],
     ['Retries', run.retryOf],
+    ['Only', run.include.join(', ')],
+    ['Excludes', run.exclude.join(', ')],
     ['Replaces', run.replace.join(', ')],
     ['Engine', run.engine && `${run.engine.name} ${run.engine.version}`],
     ['Providers', run.providers.map(({ source, version }) => `${source} ${version}`).join(', ')],

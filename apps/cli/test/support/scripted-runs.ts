@@ -40,6 +40,8 @@ class ScriptedRun {
       drifted: false,
       replace: [],
       changedOnly: false,
+include: [],
+exclude: [],
       rollbackFrom: null,
       retryOf: null,
       approvals: [],

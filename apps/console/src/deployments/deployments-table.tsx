@@ -16,12 +16,13 @@ import { Drift } from './drift.js';
 export function DeploymentsTable({ stack }: { stack: string }): ReactNode {
   const query = useQuery({ queryKey: ['deployments', stack], queryFn: () => all(api.deployments(stack)) });
   const columns = {
-    Deployment: ({ name, lock, hold }: Deployment) => (
+    Deployment: ({ name, lock, hold, partialRunId }: Deployment) => (
       <span className="row">
         <Link className="strong" href={deploymentPath({ stack, deployment: name })}>
           {name}
         </Link>
         {lock && <Locked />}
+        {partialRunId && <Badge tone="warning">Applied in part</Badge>}
         {hold && (
           <Badge tone="danger">
             <CirclePause aria-hidden /> On hold

@@ -69,6 +69,18 @@ function Names({ heading, children }: { heading: string; children: string[] }): 
   );
 }
 
+export function PartialNotice({ runId }: { runId: string }): ReactNode {
+  return (
+    <Notice tone="warning">
+      <strong>Applied in part</strong>
+      <p>
+        <Link href={runPath(runId)}>A partial run</Link> left components out. Until a whole configuration is applied,
+        changes upstream are not taken up.
+      </p>
+    </Notice>
+  );
+}
+
 export function LockNotice({ lock }: { lock: DeploymentLock }): ReactNode {
   return (
     <Notice tone="warning" icon={Lock}>

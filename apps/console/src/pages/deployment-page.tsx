@@ -5,7 +5,7 @@ import { Components } from '../deployments/components.js';
 import { DeploymentActions } from '../deployments/deployment-actions.js';
 import { contentsText } from '../deployments/deployments-table.js';
 import { Drift } from '../deployments/drift.js';
-import { HoldNotice, LockNotice } from '../deployments/notices.js';
+import { HoldNotice, LockNotice, PartialNotice } from '../deployments/notices.js';
 import { Outputs } from '../deployments/outputs.js';
 import { Resources } from '../deployments/resources.js';
 import { StateHistory } from '../deployments/state-history.js';
@@ -31,10 +31,11 @@ export function DeploymentPage({ name, tab }: { name: DeploymentName; tab: strin
       actions={data && <DeploymentActions name={name} deployment={data} />}
     >
       <Loaded query={query}>
-        {({ lock, hold, awaitingApproval, components, latestRun }) => (
+        {({ lock, hold, partialRunId, awaitingApproval, components, latestRun }) => (
           <>
             {hold && <HoldNotice name={name} hold={hold} />}
             {lock && <LockNotice lock={lock} />}
+            {partialRunId && <PartialNotice runId={partialRunId} />}
             {awaitingApproval[0] && (
               <Notice tone="info">
                 A run waits for approval. <Link href={runPath(awaitingApproval[0].id)}>Review its plan</Link>

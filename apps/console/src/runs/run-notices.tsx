@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
-import { isFinal, type Diagnostic, type Run } from '#contracts';
+import { isFinal, isPartial, type Diagnostic, type Run } from '#contracts';
 import { printableLines } from '#printable';
 import { useDeployment } from '../api/queries.js';
 import { HoldNotice, LockNotice } from '../deployments/notices.js';
@@ -23,6 +23,13 @@ export function RunNotices({ run }: { run: Run }): ReactNode {
   return (
     <>
       {run.reason && <Notice tone={run.status === 'failed' || run.denied ? 'danger' : 'info'}>{run.reason}</Notice>}
+      {isPartial(run) && (
+        <Notice tone="warning">
+          <strong>This run covers only a part of the deployment</strong>
+          {run.include.length > 0 && <p>Only <Code>{run.include.join(', ')}</Code></p>}
+          {run.exclude.length > 0 && <p>Without <Code>{run.exclude.join(', ')}</Code></p>}
+        </Notice>
+      )}
       {approvalRefusal && (
         <Notice tone="info">{approvalRefusal} Send this page's link to someone who can approve.</Notice>
       )}

@@ -1,6 +1,10 @@
-import type { RunSummary } from '#contracts';
+import { isPartial, type RunSummary } from '#contracts';
 
-export function runTitle({ operation, mode, destroy, rollbackFrom }: RunSummary): string {
+export function runTitle(run: RunSummary): string {
+  return isPartial(run) ? `Partial ${kindOf(run).toLowerCase()}` : kindOf(run);
+}
+
+function kindOf({ operation, mode, destroy, rollbackFrom }: RunSummary): string {
   if (rollbackFrom) return 'Rollback';
   if (mode === 'drift') return 'Drift check';
   if (mode === 'push') return 'State push';

@@ -39,7 +39,9 @@ export async function readManifest(packed: Packed): Promise<Manifest> {
       left -= chunk.length;
       if (left === 0) files.push({ path: entry.path, digest: hash.digest('base64'), callsOut: interpolates && calls });
     };
-    return left > 0 ? take : void take(Buffer.alloc(0));
+    if (left > 0) return take;
+    take(Buffer.alloc(0));
+    return undefined;
   });
   return { files, hasLinks };
 }

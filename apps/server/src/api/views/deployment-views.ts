@@ -49,6 +49,7 @@ export class DeploymentViews {
       components: componentsOf(row.id),
       latestRun: latestRuns.find(({ deployment }) => deployment === row.name) ?? null,
       awaitingApproval: awaiting.filter(({ deployment }) => deployment === row.name),
+      partialRunId: row.partialRunId,
       lock: lockOf(row),
       hold: holdOf(row.id) ?? null,
       drift: drift.get(row.id) ?? null,

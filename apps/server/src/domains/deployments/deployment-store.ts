@@ -130,9 +130,14 @@ export class DeploymentStore {
     return update(tx, id, { configurationId: null, revision: { increment: 1 } });
   }
 
+  /** The last applied configuration stays, also for a destroy, although the state no longer matches it. */
+  recordPartial(tx: Transaction, id: string, partialRunId: string): Promise<void> {
+    return update(tx, id, { partialRunId });
+  }
+
   /** With null after a destroy. */
   recordSuccess(tx: Transaction, id: string, configurationId: string | null): Promise<void> {
-    return update(tx, id, { configurationId, attemptedConfigurationId: null });
+    return update(tx, id, { configurationId, attemptedConfigurationId: null, partialRunId: null });
   }
 
   async markAllRestored(): Promise<void> {
@@ -159,8 +164,8 @@ export function lockOf({ lockReason: reason, lockedBy, lockedAt }: DeploymentRow
 }
 
 export function deploymentFacts(row: DeploymentRow): RunFacts['deployment'] {
-  const { name, activeRunId, configurationId, restored } = row;
-  return { name, activeRunId, configurationId, restored, lock: lockOf(row) };
+  const { name, activeRunId, configurationId, partialRunId, restored } = row;
+  return { name, activeRunId, configurationId, partialRunId, restored, lock: lockOf(row) };
 }
 
 /** The one that knows every component of the state: an apply that failed halfway may have added some. */

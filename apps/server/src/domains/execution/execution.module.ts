@@ -47,6 +47,7 @@ import { RunRetention } from './runs/run-retention.js';
 import { RunSecrets } from './runs/run-secrets.js';
 import { RunStarter } from './runs/run-starter.js';
 import { RunViews } from './runs/run-views.js';
+import { Selections } from './runs/selections.js';
 import { Dependencies } from './store/dependencies.js';
 import { JobArtifacts } from './store/job-artifacts.js';
 import { JobOffers } from './store/job-offers.js';
@@ -76,7 +77,7 @@ const PHASES = [
   SupersededSettings,
   UnappliedPlans,
 ];
-const BACKGROUND = [ApplyRisks, Claims, Inspections, Promotions, Reconciler, Replacements, Restores];
+const BACKGROUND = [ApplyRisks, Claims, Inspections, Promotions, Reconciler, Replacements, Restores, Selections];
 
 const FOR_CLIENTS = [
   EventStreams,

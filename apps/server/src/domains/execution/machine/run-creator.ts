@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import type { RunSelection } from '#contracts';
 import {
   destroys,
   isSpeculative,
@@ -42,6 +43,8 @@ export interface RunOrder {
   readonly origin: RunOrigin;
   readonly autoApprove?: boolean;
   readonly changedOnly?: boolean;
+  /** For a partial run. */
+  readonly selection?: RunSelection;
   readonly planJson?: boolean;
   readonly debug?: boolean;
   /** None if a change upstream or the schedule is the cause. */
@@ -116,6 +119,8 @@ export class RunCreator {
       debug: order.debug ?? false,
       replace,
       changedOnly: changedOnly && !destroys(kind, block),
+      include: order.selection?.include ?? [],
+      exclude: order.selection?.exclude ?? [],
       pushed: push ? this.sealer.seal(RUN_PUSHED, { id }, push) : null,
       destroy: destroys(kind, block),
       autoApprove: autoApprove && keepsAutoApprove(kind),
@@ -138,6 +143,8 @@ type NewRun = Pick<
   | 'configurationId'
   | 'replace'
   | 'changedOnly'
+  | 'include'
+  | 'exclude'
   | 'pushed'
   | 'destroy'
   | 'autoApprove'
@@ -165,6 +172,8 @@ function detailsOf(
     configurationId,
     replace,
     changedOnly,
+    include,
+    exclude,
     destroy,
     autoApprove,
     rollbackFrom,
@@ -183,6 +192,8 @@ function detailsOf(
     mode: mode === 'normal' ? undefined : mode,
     replace: replace.length > 0 ? replace : undefined,
     changedOnly: changedOnly || undefined,
+    include: include.length > 0 ? include : undefined,
+    exclude: exclude.length > 0 ? exclude : undefined,
     destroy,
     autoApprove,
     rollbackFrom: rollbackFrom ?? undefined,

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import type { NamedValue } from '#contracts';
+import { isPartial, type NamedValue } from '#contracts';
 import { applyRound, type Step } from '#planner';
 import { isStopping, type RoundOutcome } from '#runs';
 import { AppliedConfigurations, DeploymentStore, InstanceRecords } from '../../deployments/index.js';
@@ -33,9 +33,10 @@ export class Applying {
     await this.deployments.recordAttempt(tx, row.deploymentId, {
       engine: row.engineName,
       configurationId,
-      destroy: row.destroy,
+      destroy: row.destroy && !isPartial(row),
     });
-    if (traits.appliesConfiguration && !row.destroy) await this.publishing.subscribe(run);
+    if (isPartial(row)) await this.deployments.recordPartial(tx, row.deploymentId, row.id);
+    else if (traits.appliesConfiguration && !row.destroy) await this.publishing.subscribe(run);
     await this.moving.commit(run);
     const schedule = await this.rounds.schedule(tx, row.id, row.round);
     await this.changes.applying(run, schedule);
@@ -72,7 +73,7 @@ export class Applying {
     const { deploymentId: id, deployment, destroy, configurationId } = row;
     if (!isDeepStrictEqual(this.deployments.outputsOf(deployment), outputs))
       await this.deployments.setOutputs(tx, id, outputs);
-    if (!traits.appliesConfiguration) return;
+    if (!traits.appliesConfiguration || isPartial(row)) return;
     await this.deployments.recordSuccess(tx, id, destroy ? null : configurationId);
     const application = { deploymentId: id, contentKey: source.contentKey, configurationId, runId: row.id };
     if (!destroy) await this.applied.record(tx, application, { isRollback: row.kind === 'rollback' });

@@ -7,6 +7,7 @@ import {
   repeatedRound,
   replacementsByComponent,
   type Schedule,
+  Selection,
 } from '#planner';
 import { needsApproval, rulesMayApprove } from '#runs';
 import { DeploymentStore, InstanceRecords } from '../../deployments/index.js';
@@ -48,6 +49,7 @@ export class Planning {
       number: row.round,
       jobs,
       stored,
+      selection: Selection.of(row),
       tracking: await this.changes.tracking(run, stored),
       settled: new Set(report.settled),
       storedOutputs: this.deployments.outputsOf(row.deployment),

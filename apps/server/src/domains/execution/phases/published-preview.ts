@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import type { NamedValue } from '#contracts';
-import { previewPublishing, publishedChanges, type PublishingPreview, publishingShare } from '#planner';
+import { isPartial, type NamedValue } from '#contracts';
+import { previewPublishing, publishedChanges, type PublishingPreview, publishingShare, type StackOutputs } from '#planner';
 import { DeploymentStore } from '../../deployments/index.js';
 import { StackLinks } from '../../stacks/index.js';
 import type { OpenRun } from '../machine/open-run.js';
@@ -20,23 +20,29 @@ export class PublishedPreview {
 
   /** `outputs` are the deployment's as planned, and are missing for a round that ends without publishing. */
   async of(
-    { tx, row, source, setting, traits }: OpenRun,
+    run: OpenRun,
     outputs: readonly NamedValue[] | undefined,
     jobs: Jobs,
   ): Promise<PublishingPreview & { before: readonly NamedValue[] }> {
+    const { row, source, setting, traits } = run;
     const current = this.links.published(row.stack);
     const before = current.outputs;
     const blocks = setting.configuration.deployments.publishOutputs;
     if (!outputs || !traits.publishes || blocks.size + before.length === 0) return { ...NO_CHANGES, before };
 
-    const rows = await this.deployments.ofStack(tx, row.stackId);
-    const deployments = new Map(
-      rows.map((each) => [each.name, each.id === row.deploymentId ? outputs : this.deployments.outputsOf(each)]),
-    );
+    const deployments = new Map(await this.storedOutputs(run)).set(row.deployment.name, { outputs, partial: isPartial(row) });
     const share = publishingShare(setting, current, source.authorDeployments);
     const preview = previewPublishing(share.setting, deployments, share.own, jobs);
     if (preview.kind === 'pending') return { ...preview, before };
     return { ...preview, warnings: [...preview.warnings, ...share.warnings], before };
+  }
+
+  /** Of all the stack's deployments. */
+  async storedOutputs({ tx, row }: OpenRun): Promise<StackOutputs> {
+    const rows = await this.deployments.ofStack(tx, row.stackId);
+    return new Map(
+      rows.map((each) => [each.name, { outputs: this.deployments.outputsOf(each), partial: each.partialRunId !== null }]),
+    );
   }
 
   /** Whether publishing `next` would overwrite what another run published since this one planned, with no plan showing it. */

@@ -44,8 +44,7 @@ export class Publishing {
 
     // Without this lock, of two deployments that end together, one could publish last without the other's outputs.
     const stack = await this.stacks.lockRow(tx, row.stackId);
-    const deployments = await this.deployments.ofStack(tx, stack.id);
-    const outputs = new Map(deployments.map((each) => [each.name, this.deployments.outputsOf(each)]));
+    const outputs = await this.preview.storedOutputs(run);
     const current = this.links.published(stack);
     const share = publishingShare(run.setting, current, source.authorDeployments);
     const { requests, diagnostics, outcome } = publishOutputs(share.setting, outputs, jobs);

@@ -12,7 +12,7 @@ export async function driftStatuses(tx: Transaction, deploymentIds: string[]): P
     return new Map(groups.map(({ deploymentId, _max }) => [deploymentId, _max.id ?? '']));
   };
   const checkIds = await newest({ kind: 'drift', status: { in: ['planned', 'failed'] } });
-  const appliedIds = await newest({ kind: { not: 'push' }, status: 'applied' });
+  const appliedIds = await newest({ kind: { not: 'push' }, status: 'applied', include: { isEmpty: true }, exclude: { isEmpty: true } });
   const checks = await tx.run.findMany({
     where: { id: { in: [...checkIds.values()] } },
     select: { id: true, deploymentId: true, status: true, drifted: true, createdAt: true, finishedAt: true },

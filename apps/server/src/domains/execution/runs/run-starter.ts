@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { z } from 'zod';
-import { ProblemError, type RunSummary, type StartedRuns, type StartRuns } from '#contracts';
+import { isPartial, ProblemError, type RunSummary, type StartedRuns, type StartRuns } from '#contracts';
 import {
   kindRequested,
   refuseAutoApprove,
@@ -19,6 +19,7 @@ import { RunWaker } from '../machine/run-waker.js';
 import { Promotions } from './promotions.js';
 import { Replacements } from './replacements.js';
 import { RunViews } from './run-views.js';
+import { Selections } from './selections.js';
 
 export type RunRequest = z.output<typeof StartRuns>;
 
@@ -39,6 +40,7 @@ export class RunStarter {
     private readonly views: RunViews,
     private readonly replacements: Replacements,
     private readonly promotions: Promotions,
+    private readonly selections: Selections,
   ) {}
 
   /** Gives the runs' ids. */
@@ -69,7 +71,8 @@ export class RunStarter {
     const source = await this.configurationFor(stack, request.configurationId, kind);
 
     // A deployment whose block was deleted can only be destroyed.
-    const candidates = refreshOnly || replace.length > 0 ? declaredIn(source) : await this.targetsOf(source);
+    const retiresNothing = refreshOnly || replace.length > 0 || (isPartial(request) && operation !== 'destroy');
+    const candidates = retiresNothing ? declaredIn(source) : await this.targetsOf(source);
     const chosen = chooseTargets(candidates, request.deployments);
     // Before a refusal can name any of their resources.
     const names = chosen.map(({ name }) => name);
@@ -85,6 +88,7 @@ export class RunStarter {
       kind,
       autoApprove,
       changedOnly: request.changedOnly,
+      selection: await this.selections.resolve(targets, request),
       planJson,
       debug,
       request: digest,

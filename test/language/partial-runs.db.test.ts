@@ -100,3 +100,39 @@ it('plans the readers of a variable that was set, for plans or for applies', asy
   await set('token', true);
   expect(await stack.planned()).toBe('b');
 });
+
+it('shows a partial run as such, and its deployment until a whole configuration is applied', async () => {
+  const stack = await appliedStack();
+  const { name, client, deployment } = stack;
+  const cli = async (...args: string[]) => (await here.server.cli([...args, '--stack', name])).stdout;
+  const { configurationId } = (await client.deployment(deployment)).latestRun!;
+  const edited = await writeStackFiles({ ...FILES, 'echo/main.tf': `${ECHO}# edited\n` });
+
+  const applying = await cli('apply', edited, '--auto-approve', '--component', 'component.b', '--changed-only');
+  expect(applying).toContain('1 to change, 0 to destroy. Did not look at 2 excluded components.');
+  expect(applying).toContain('0 destroyed, partial');
+  const { latestRun, partialRunId } = await client.deployment(deployment);
+  expect(latestRun).toMatchObject({ id: partialRunId, include: ['component.b'], exclude: [] });
+  expect(await cli('deployment', 'list')).toMatch(/partial apply.*applied in part by/);
+  const events = await collect(client.access.audit({ stack: name, action: 'run.started' }));
+  expect(events.map(({ details }) => details.include)).toContainEqual(['component.b']);
+
+  await cli('destroy', edited, '--auto-approve', '--exclude', 'component.a', '--exclude', 'component.b');
+  expect((await client.deployment(deployment)).components).toHaveLength(2);
+  const [check] = (await client.checkDrift(name)).runs;
+  expect(await settled(client, check!)).toMatchObject({ status: 'planned', configurationId });
+
+  applied(await stack.apply(FILES));
+  expect((await client.deployment(deployment)).partialRunId).toBeNull();
+});
+
+it('starts no run for a selection that makes no sense', async () => {
+const stack = await appliedStack();
+const refusals: [Partial<StartRuns>, string][] = [
+  [{ include: ['component.bb'] }, 'There is no component.bb. Did you mean component.b?'],
+  [{ include: ['component.a'], exclude: ['component.a'] }, 'both asked for and excluded'],
+  [{ exclude: ['component.a'], refreshOnly: true }, 'cannot both only refresh and leave components out'],
+  [{ exclude: ['component.a'], replace: ['component.a.terraform_data.this'] }, 'its component is left out'],
+];
+for (const [request, message] of refusals) await expect(stack.run(FILES, request)).rejects.toThrow(message);
+});

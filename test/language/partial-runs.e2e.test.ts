@@ -1,7 +1,8 @@
 import { expect, it } from 'vitest';
 import type { Run } from '#contracts';
-import { applied, approve, changesOf, useDaemon } from '../support/stacks.js';
-import { requiring, variable } from './snippets.js';
+import { collect } from '../support/cli.js';
+import { applied, approve, changesOf, errorsOf, settled, useDaemon } from '../support/stacks.js';
+import { ECHO, echo, output, requiring, stackOf, variable } from './snippets.js';
 
 /** With the default, each kind of edit is made once. */
 const STEPS = Number(process.env.STACKD_TEST_EDIT_STEPS ?? 7);
@@ -44,7 +45,7 @@ function filesOf(versions: Versions) {
     '.terraform.lock.hcl': `provider "registry.terraform.io/hashicorp/null" {\nversion = "3.3.0"\n${hashes}\n}\n`,
     'main.tfcomponent.hcl': [
       `${requiring('null')}provider "null" "this" {}\n`,
-      ...[variable('input'), variable('stable'), ephemeral('secret'), ephemeral('constant')],
+      variable('input') + variable('stable') + ephemeral('secret') + ephemeral('constant'),
       component('base', 'value = var.stable'),
       component('reader', 'value = component.base.out, secret = var.secret'),
       component('computed', 'value = "computed", constant = var.constant'),
@@ -63,7 +64,7 @@ function filesOf(versions: Versions) {
           constant = "${at('ephemeral constant')}"
         }
       }`,
-    'base/main.tf': holding(`"${at('module')}"`, `output "out" { value = "${at('upstream output')}" }`),
+    'base/main.tf': holding(`"${at('module')}"`, `output "out" {\nvalue = "${at('upstream output')}"\nsensitive = true\n}`),
     'reader/main.tf': holding('file("${path.module}/../shared/x.txt")', checked('secret')),
     'computed/main.tf': holding(
       'file("${path.module}/../shared/${var.value}.txt")',
@@ -161,3 +162,46 @@ it(
     expect(omitted).toBeGreaterThanOrEqual(STEPS / 2);
   },
 );
+
+it('fixes one component beside a broken one, and destroys a part', async () => {
+  const [stack, downstream] = await Promise.all([daemon.stack(), daemon.stack()]);
+  const { client } = stack;
+  const files = (version: string, network = ECHO) =>
+    stackOf(
+      echo('network', `"network-${version}"`).replace('./echo', './network') +
+        echo('app', `"\${component.network.value} app-${version}"`) +
+        output('network', 'component.network.value') +
+        output('app', 'component.app.value'),
+      {
+        'network/main.tf': network,
+        'main.tfdeploy.hcl': 'deployment "test" {}\npublish_output "app" { value = deployment.test.app }',
+      },
+    );
+  applied(await stack.apply(files('1')));
+  await daemon.dev.cli(['stack', 'grant', stack.name, downstream.name]);
+  const reader = stackOf('', {
+    'main.tfdeploy.hcl': `
+      upstream_input "source" {
+        type   = "stack"
+        source = "example.com/default/default/${stack.name}"
+      }
+      deployment "test" {}`,
+  });
+  applied(await downstream.apply({ ...reader, 'main.tfcomponent.hcl': echo('a') + echo('b') }));
+  const partialReader = { ...reader, 'main.tfcomponent.hcl': echo('a', '"fixed"') + echo('b') };
+  applied(await downstream.run(partialReader, { include: ['component.a'], autoApprove: true }));
+
+  const broken = files('2', `${ECHO}locals { broken = tonumber("x") }`);
+  expect((await stack.plan(broken)).status).toBe('failed');
+  const fix = applied(await stack.run(broken, { exclude: ['component.network'], autoApprove: true }));
+  expect(changesOf(fix)).toEqual(['component.app terraform_data.this update']);
+  expect(await stack.outputs()).toEqual({ app: 'network-1 app-2', network: 'network-1' });
+  const [triggered] = await collect(client.runs(downstream.name));
+  expect(await settled(client, triggered!)).toMatchObject({ status: 'cancelled', reason: expect.stringContaining('would undo') });
+
+  const destroy = (component: string) => stack.run(broken, { operation: 'destroy', include: [component], autoApprove: true });
+  expect(errorsOf(await destroy('component.network'))).toMatchObject([{ summary: 'A dependant would be stranded' }]);
+  const destroyed = applied(await destroy('component.app'));
+  expect((await client.plan(destroyed.id, 1)).published).toMatchObject([{ name: 'app', diff: { action: 'delete' } }]);
+  expect(await stack.outputs()).toEqual({ network: 'network-1' });
+});
