@@ -127,12 +127,38 @@ it('shows a partial run as such, and its deployment until a whole configuration 
 });
 
 it('starts no run for a selection that makes no sense', async () => {
-const stack = await appliedStack();
-const refusals: [Partial<StartRuns>, string][] = [
-  [{ include: ['component.bb'] }, 'There is no component.bb. Did you mean component.b?'],
-  [{ include: ['component.a'], exclude: ['component.a'] }, 'both asked for and excluded'],
-  [{ exclude: ['component.a'], refreshOnly: true }, 'cannot both only refresh and leave components out'],
-  [{ exclude: ['component.a'], replace: ['component.a.terraform_data.this'] }, 'its component is left out'],
-];
-for (const [request, message] of refusals) await expect(stack.run(FILES, request)).rejects.toThrow(message);
+  const stack = await appliedStack();
+  const refusals: [Partial<StartRuns>, string][] = [
+    [{ include: ['component.bb'] }, 'There is no component.bb. Did you mean component.b?'],
+    [{ include: ['component.a'], exclude: ['component.a'] }, 'both asked for and excluded'],
+    [{ exclude: ['component.a'], refreshOnly: true }, 'cannot both only refresh and leave components out'],
+    [{ exclude: ['component.a'], replace: ['component.a.terraform_data.this'] }, 'its component is left out'],
+  ];
+  for (const [request, message] of refusals) await expect(stack.run(FILES, request)).rejects.toThrow(message);
+});
+
+it('repeats a selection in a retry, and counts a partial apply for neither depends_on nor a rollback', async () => {
+  let failing = false;
+  await here.startWorker({ before: () => failing && 'fail' });
+  const stack = await here.stack();
+  const { client } = stack;
+  const files = (version: number) => ({
+    ...FILES,
+    'echo/main.tf': `${ECHO}# ${version}\n`,
+    'main.tfdeploy.hcl': 'deployment "test" {}\ndeployment "prod" { depends_on = [deployment.test] }',
+  });
+  const inTest = { deployments: ['test'], autoApprove: true };
+  const whole = applied(await stack.run(files(1), inTest));
+  const part = { include: ['component.c'], changedOnly: true };
+
+  failing = true;
+  const failure = await stack.run(files(2), { ...inTest, ...part });
+  failing = false;
+  const retry = applied(await settled(client, await client.retry(failure.id, { autoApprove: true })));
+  expect(retry).toMatchObject({ ...part, changes: [{ component: 'component.c' }] });
+
+  for (const request of [{ deployments: ['prod'] }, part])
+    await expect(stack.start(files(2), request)).rejects.toThrow(/"prod" depends on/);
+  const rollback = await client.rollBack({ stack: stack.name, deployment: 'test' }, { autoApprove: true });
+  expect(applied(await settled(client, rollback)).configurationId).toBe(whole.configurationId);
 });

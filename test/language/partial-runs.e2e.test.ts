@@ -64,7 +64,10 @@ function filesOf(versions: Versions) {
           constant = "${at('ephemeral constant')}"
         }
       }`,
-    'base/main.tf': holding(`"${at('module')}"`, `output "out" {\nvalue = "${at('upstream output')}"\nsensitive = true\n}`),
+    'base/main.tf': holding(
+      `"${at('module')}"`,
+      `output "out" {\nvalue = "${at('upstream output')}"\nsensitive = true\n}`,
+    ),
     'reader/main.tf': holding('file("${path.module}/../shared/x.txt")', checked('secret')),
     'computed/main.tf': holding(
       'file("${path.module}/../shared/${var.value}.txt")',
@@ -197,9 +200,13 @@ it('fixes one component beside a broken one, and destroys a part', async () => {
   expect(changesOf(fix)).toEqual(['component.app terraform_data.this update']);
   expect(await stack.outputs()).toEqual({ app: 'network-1 app-2', network: 'network-1' });
   const [triggered] = await collect(client.runs(downstream.name));
-  expect(await settled(client, triggered!)).toMatchObject({ status: 'cancelled', reason: expect.stringContaining('would undo') });
+  expect(await settled(client, triggered!)).toMatchObject({
+    status: 'cancelled',
+    reason: expect.stringContaining('would undo'),
+  });
 
-  const destroy = (component: string) => stack.run(broken, { operation: 'destroy', include: [component], autoApprove: true });
+  const destroy = (component: string) =>
+    stack.run(broken, { operation: 'destroy', include: [component], autoApprove: true });
   expect(errorsOf(await destroy('component.network'))).toMatchObject([{ summary: 'A dependant would be stranded' }]);
   const destroyed = applied(await destroy('component.app'));
   expect((await client.plan(destroyed.id, 1)).published).toMatchObject([{ name: 'app', diff: { action: 'delete' } }]);

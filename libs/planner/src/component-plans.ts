@@ -86,7 +86,10 @@ export class ComponentPlans {
 
   #awaitDependencies(instance: Instance): Iterable<string> {
     const dependencies = this.dependencies(instance);
-    mapAll(dependencies.values(), (dependency) => this.#upstream(dependency) ?? this.omissions.requireApplied(dependency));
+    mapAll(
+      dependencies.values(),
+      (dependency) => this.#upstream(dependency) ?? this.omissions.requireApplied(dependency),
+    );
     return dependencies.keys();
   }
 

@@ -9,7 +9,13 @@ export { type Moves, renamesIn, storedAfter } from './moves.js';
 export { planMoves } from './plan-moves.js';
 export { planRound, type RoundInput } from './plan-round.js';
 export { repeatedRound } from './progress.js';
-export { previewPublishing, publishedChanges, publishOutputs, type PublishingPreview, type StackOutputs } from './publishing.js';
+export {
+  previewPublishing,
+  publishedChanges,
+  publishOutputs,
+  type PublishingPreview,
+  type StackOutputs,
+} from './publishing.js';
 export { type Published, type PublishedSource, publishingShare } from './publishing-share.js';
 export { pushRound } from './push-round.js';
 export { refreshRound } from './refresh-round.js';

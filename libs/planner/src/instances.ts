@@ -51,7 +51,8 @@ export function expand(
     }
     for (const key of keys) {
       if (block.kind === 'stack') expand(facts, childScope(scope, block, key), selection, into);
-      else if (selection?.has(childAddress(scope, block, key)) === false) into.leftOut.instances.push(childAddress(scope, block, key));
+      else if (selection?.has(childAddress(scope, block, key)) === false)
+        into.leftOut.instances.push(childAddress(scope, block, key));
       else into.instances.push(instanceOf(scope, block, key));
     }
   }

@@ -14,7 +14,10 @@ export interface PlannedStep extends Omit<Step, 'after'> {
 export function orderSteps(planned: readonly PlannedStep[], stored: ReadonlyMap<string, StoredInstance>): Step[] {
   const steps = new Map(planned.map((step) => [step.component, step]));
   const after = new Map(
-    planned.map(({ component, dependencies }) => [component, new Set(dependencies.filter((each) => steps.get(each)?.removed === false))]),
+    planned.map(({ component, dependencies }) => [
+      component,
+      new Set(dependencies.filter((each) => steps.get(each)?.removed === false)),
+    ]),
   );
   const edges = (component: string): Iterable<string> => after.get(component) ?? [];
 

@@ -68,7 +68,9 @@ function trace(module: Module, output: string): ModuleOrigins {
 
   const expressions = new Set(argumentsOf('output', output, 'value'));
   for (const expression of expressions) {
-    origins.unmarked ||= [...walk(expression)].some((node) => node.kind === 'call' && node.name.endsWith('nonsensitive'));
+    origins.unmarked ||= [...walk(expression)].some(
+      (node) => node.kind === 'call' && node.name.endsWith('nonsensitive'),
+    );
     for (const { root, steps } of referencesIn(expression)) {
       const [name = '', ...rest] = steps.map((step) => step.name);
       if (root.name === 'data') origins.dataSources.add(name);

@@ -21,7 +21,7 @@ import { type Moves, withMoves } from './moves.js';
 import { deferredRemovals, orderSteps, type PlannedStep } from './ordering.js';
 import { requireReplaceable, requireReplaced } from './replacements.js';
 import { describeRound, outputChanges } from './round-plan.js';
-import { covers, leftOutDependants, type Selection, stranding } from './selection.js';
+import { covers, leftOutDependants, movedUnplanned, type Selection, stranding } from './selection.js';
 import { checkVariables, plannedStackOutputs } from './stack-outputs.js';
 import { ownJobs, type Superseded, SupersededPlans } from './superseded.js';
 import { noProgress } from './progress.js';
@@ -126,9 +126,10 @@ class PlanningPass {
       [...leftOut.blocks, ...[...blocked].map(([block]) => parse(block))],
     );
 
-    for (const [component, { dependencies }] of stored) {
+    for (const [component, { dependencies, moving }] of stored) {
       const address = parse(component);
       if (selection.has(address)) continue;
+      if (moving) throw movedUnplanned(component);
       this.#excluded.set(component, address);
       this.#steps.push({ component, action: 'leave', dependencies, removed: false });
     }

@@ -25,7 +25,11 @@ export function resolveSelected(texts: readonly string[], root: StackDeclaration
   return [...new Set(resolved)];
 }
 
-function addBlocks({ components, stacks, removed }: StackDeclarations, outer: Address, into: Map<string, boolean>): void {
+function addBlocks(
+  { components, stacks, removed }: StackDeclarations,
+  outer: Address,
+  into: Map<string, boolean>,
+): void {
   const declared = [...components.values(), ...stacks.values()].map((call) => ({ from: [call], call }));
   for (const { from, call } of [...declared, ...removed]) {
     const address = [...outer, ...from.map(({ kind, name }) => ({ kind, name }))];

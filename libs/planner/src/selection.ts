@@ -74,6 +74,15 @@ export function stranding(component: string, dependants: readonly string[]): Blo
   });
 }
 
+/** Only its plan shows that a move is sound. */
+export function movedUnplanned(component: string): Blocked {
+  const detail = `A moved block changes the state of ${component}, which this run leaves out. Take it into the run, or add that block later.`;
+  return new Blocked({
+    kind: 'failed',
+    diagnostics: [{ severity: 'error', summary: 'A move needs a component that is left out', detail, component }],
+  });
+}
+
 export function withoutKeys(address: Address): Address {
   return address.map(({ kind, name }) => ({ kind, name }));
 }

@@ -17,7 +17,9 @@ export function plannedStackOutputs(
   kept?: ReadonlySet<string>,
 ): NamedValue[] {
   const scope = rootScope(planned.configuration.root);
-  const outputs = [...scope.declarations.outputs.values()].filter(({ name, ephemeral }) => !ephemeral && !kept?.has(name));
+  const outputs = [...scope.declarations.outputs.values()].filter(
+    ({ name, ephemeral }) => !ephemeral && !kept?.has(name),
+  );
   if (outputs.length === 0) return [];
 
   const facts: Facts = {

@@ -104,12 +104,20 @@ describe('a partial apply', () => {
     expect(decision.diagnostics[0]!.detail).toContain(lack);
   });
 
+  it('fails if a move changes what it leaves out', () => {
+    const { decision } = partial(CHAIN, 'a', { stored: stored({ a: {}, b: { moving: { from: 'component.old' } } }) });
+    expect(decision).toMatchObject(failure('A move needs a component that is left out'));
+  });
+
   describe('reads an output of what it leaves out again only if it could be a credential', () => {
     function round(value: string, sensitive: boolean) {
       const files = {
         'a/main.tf': `data "terraform_token" "x" {}\ndata "terraform_zone" "x" {}\noutput "value" { value = ${value} }`,
       };
-      const run = { ...runOf(''), ...loadStack(block('component "a"', 'source = "./a"') + reading('b', 'a'), deployment(), files) };
+      const run = {
+        ...runOf(''),
+        ...loadStack(block('component "a"', 'source = "./a"') + reading('b', 'a'), deployment(), files),
+      };
       return partial(run, 'b', { stored: stored({ a: { outputs: named({ value: 'stored' }, sensitive) } }) });
     }
 

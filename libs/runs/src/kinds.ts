@@ -91,7 +91,14 @@ interface Request {
   exclude?: string[];
 }
 
-export function kindRequested({ operation, refreshOnly, replace, changedOnly, include = [], exclude = [] }: Request): RunKind {
+export function kindRequested({
+  operation,
+  refreshOnly,
+  replace,
+  changedOnly,
+  include = [],
+  exclude = [],
+}: Request): RunKind {
   const asked = Object.entries({
     destroy: operation === 'destroy',
     'only refresh': refreshOnly,

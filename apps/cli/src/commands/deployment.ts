@@ -56,7 +56,16 @@ export async function deleteDeployment(
   ]);
 }
 
-function deploymentRow({ name, components, latestRun, awaitingApproval, drift, lock, hold, partialRunId }: Deployment): string[] {
+function deploymentRow({
+  name,
+  components,
+  latestRun,
+  awaitingApproval,
+  drift,
+  lock,
+  hold,
+  partialRunId,
+}: Deployment): string[] {
   const notes = [
     ...(hold ? [`on hold since ${time(hold.since)}: see stackd run show ${hold.runId}`] : []),
     ...(lock ? [`locked by ${lock.lockedBy} since ${time(lock.lockedAt)}: ${lock.reason}`] : []),

@@ -26,8 +26,16 @@ export function RunNotices({ run }: { run: Run }): ReactNode {
       {isPartial(run) && (
         <Notice tone="warning">
           <strong>This run covers only a part of the deployment</strong>
-          {run.include.length > 0 && <p>Only <Code>{run.include.join(', ')}</Code></p>}
-          {run.exclude.length > 0 && <p>Without <Code>{run.exclude.join(', ')}</Code></p>}
+          {run.include.length > 0 && (
+            <p>
+              Only <Code>{run.include.join(', ')}</Code>
+            </p>
+          )}
+          {run.exclude.length > 0 && (
+            <p>
+              Without <Code>{run.exclude.join(', ')}</Code>
+            </p>
+          )}
         </Notice>
       )}
       {approvalRefusal && (

@@ -1,6 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { isPartial, type NamedValue } from '#contracts';
-import { previewPublishing, publishedChanges, type PublishingPreview, publishingShare, type StackOutputs } from '#planner';
+import {
+  previewPublishing,
+  publishedChanges,
+  type PublishingPreview,
+  publishingShare,
+  type StackOutputs,
+} from '#planner';
 import { DeploymentStore } from '../../deployments/index.js';
 import { StackLinks } from '../../stacks/index.js';
 import type { OpenRun } from '../machine/open-run.js';
@@ -30,7 +36,10 @@ export class PublishedPreview {
     const blocks = setting.configuration.deployments.publishOutputs;
     if (!outputs || !traits.publishes || blocks.size + before.length === 0) return { ...NO_CHANGES, before };
 
-    const deployments = new Map(await this.storedOutputs(run)).set(row.deployment.name, { outputs, partial: isPartial(row) });
+    const deployments = new Map(await this.storedOutputs(run)).set(row.deployment.name, {
+      outputs,
+      partial: isPartial(row),
+    });
     const share = publishingShare(setting, current, source.authorDeployments);
     const preview = previewPublishing(share.setting, deployments, share.own, jobs);
     if (preview.kind === 'pending') return { ...preview, before };
@@ -41,7 +50,10 @@ export class PublishedPreview {
   async storedOutputs({ tx, row }: OpenRun): Promise<StackOutputs> {
     const rows = await this.deployments.ofStack(tx, row.stackId);
     return new Map(
-      rows.map((each) => [each.name, { outputs: this.deployments.outputsOf(each), partial: each.partialRunId !== null }]),
+      rows.map((each) => [
+        each.name,
+        { outputs: this.deployments.outputsOf(each), partial: each.partialRunId !== null },
+      ]),
     );
   }
 

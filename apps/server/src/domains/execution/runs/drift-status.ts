@@ -1,5 +1,6 @@
 import type { DriftStatus } from '#contracts';
 import type { Prisma, Transaction } from '../../../platform/index.js';
+import { NOT_PARTIAL } from '../store/run-store.js';
 
 /** By deployment. It is read off the runs, so there is no second record that could disagree with them. */
 export async function driftStatuses(tx: Transaction, deploymentIds: string[]): Promise<Map<string, DriftStatus>> {
@@ -12,7 +13,7 @@ export async function driftStatuses(tx: Transaction, deploymentIds: string[]): P
     return new Map(groups.map(({ deploymentId, _max }) => [deploymentId, _max.id ?? '']));
   };
   const checkIds = await newest({ kind: 'drift', status: { in: ['planned', 'failed'] } });
-  const appliedIds = await newest({ kind: { not: 'push' }, status: 'applied', include: { isEmpty: true }, exclude: { isEmpty: true } });
+  const appliedIds = await newest({ kind: { not: 'push' }, status: 'applied', ...NOT_PARTIAL });
   const checks = await tx.run.findMany({
     where: { id: { in: [...checkIds.values()] } },
     select: { id: true, deploymentId: true, status: true, drifted: true, createdAt: true, finishedAt: true },

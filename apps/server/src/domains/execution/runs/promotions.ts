@@ -17,9 +17,14 @@ export class Promotions {
     private readonly dependencies: Dependencies,
   ) {}
 
-  async refuseIfPremature(stack: StackRow, targets: readonly RunTarget[]): Promise<void> {
+  async refuseIfPremature(
+    stack: StackRow,
+    targets: readonly RunTarget[],
+    { partial }: { partial: boolean },
+  ): Promise<void> {
     const declared = targets.filter(({ deleted }) => !deleted);
-    const together = new Set(declared.map(({ name }) => name));
+    // A partial run applies no configuration, so no other can wait for it.
+    const together = new Set(partial ? [] : declared.map(({ name }) => name));
     for (const { name, source } of declared) {
       const promotion = { stack, deployment: { name }, configuration: source };
       if (!speaksFor(source, name))

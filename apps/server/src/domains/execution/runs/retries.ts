@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { isRetryable, ProblemError, type Restart, type RunSummary } from '#contracts';
+import { isPartial, isRetryable, ProblemError, type Restart, type RunSummary } from '#contracts';
 import { shellWord } from '#printable';
 import { RUN_KINDS } from '#runs';
 import { type Caller, Database } from '../../../platform/index.js';
@@ -42,6 +42,7 @@ export class Retries {
     const order: Complete<RequestedOrder> = {
       kind: row.kind,
       changedOnly: row.changedOnly,
+      selection: isPartial(row) ? { include: row.include, exclude: row.exclude } : undefined,
       planJson: row.planJson && mayReadSecrets,
       debug: row.debug && mayReadSecrets,
       autoApprove,
@@ -61,8 +62,13 @@ function refuseUnlessRetryable(run: RunSummary): void {
   throw new ProblemError('cannot_retry', `Run ${run.id} ${why}`);
 }
 
-function overtaken({ id, stack, deployment, configurationId, operation }: RunSummary, later: string): ProblemError {
-  const command = `stackd ${operation} --stack ${shellWord(stack)} --configuration ${configurationId} --deployment ${shellWord(deployment)}`;
+function overtaken(run: RunSummary, later: string): ProblemError {
+  const { id, stack, deployment, configurationId, operation, include, exclude } = run;
+  const selection = [
+    ...include.map((address) => ` --component ${shellWord(address)}`),
+    ...exclude.map((address) => ` --exclude ${shellWord(address)}`),
+  ];
+  const command = `stackd ${operation} --stack ${shellWord(stack)} --configuration ${configurationId} --deployment ${shellWord(deployment)}${selection.join('')}`;
   return new ProblemError(
     'cannot_retry',
     `Run ${later} has been applied since run ${id}, and a retry would undo it. If that is what you want: ${command}`,

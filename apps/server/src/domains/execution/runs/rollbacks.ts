@@ -64,7 +64,7 @@ export class Rollbacks {
   }
 
   async #choose(
-    { id: deploymentId, configurationId }: DeploymentRow,
+    { id: deploymentId, configurationId, partialRunId }: DeploymentRow,
     newest: string,
     last: AppliedConfigurationRow,
     previous: AppliedConfigurationRow | undefined,
@@ -78,7 +78,10 @@ export class Rollbacks {
     if (unfinished?.rollbackFrom)
       return { from: unfinished.rollbackFrom, to: [last, previous].find((each) => each?.configurationId === newest) };
     // After an apply or a destroy that got part of the way, the last whole one is the one before.
-    const isWhole = configurationId !== null && (await this.configurations.load(newest)).contentKey === last.contentKey;
+    const isWhole =
+      configurationId !== null &&
+      partialRunId === null &&
+      (await this.configurations.load(newest)).contentKey === last.contentKey;
     return { from: newest, to: isWhole ? previous : last };
   }
 }

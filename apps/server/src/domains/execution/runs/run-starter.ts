@@ -107,7 +107,7 @@ export class RunStarter {
     caller.requireOnEach(roleToStart(order.kind), stack.name, names, `To ${operation}`);
     if (applies && order.autoApprove) refuseAutoApprove(stack);
     if (applies) await this.#refuseIfLockedOrHeld(stack, targets);
-    if (promotes) await this.promotions.refuseIfPremature(stack, targets);
+    if (promotes) await this.promotions.refuseIfPremature(stack, targets, { partial: order.selection !== undefined });
     const ids = await this.start(targets, { ...order, origin: 'request', author: caller.actor });
     return { runs: await this.views.summaries(ids) };
   }

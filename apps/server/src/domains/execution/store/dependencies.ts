@@ -3,7 +3,7 @@ import type { Dependency } from '#runs';
 import type { Transaction } from '../../../platform/index.js';
 import { AppliedConfigurations } from '../../deployments/index.js';
 import type { StoredConfiguration } from '../../stacks/index.js';
-import { UNFINISHED } from './run-store.js';
+import { NOT_PARTIAL, UNFINISHED } from './run-store.js';
 
 interface Dependant {
   readonly name: string;
@@ -41,6 +41,7 @@ async function runOf(tx: Transaction, { name, source, batch }: Dependant): Promi
     where: {
       deployment: { stackId, name },
       kind: 'apply',
+      ...NOT_PARTIAL,
       configuration: { contentKey },
       OR: [UNFINISHED, ...(batch ? [{ batch }] : [])],
     },

@@ -41,6 +41,7 @@ export const RUN_PINNED = sealedColumn('Run', 'pinned').json<RunPins>();
 export const RUN_PUSHED = sealedColumn('Run', 'pushed').json<Push>();
 
 export const UNFINISHED = { finishedAt: null } as const;
+export const NOT_PARTIAL = { include: { isEmpty: true }, exclude: { isEmpty: true } } as const;
 
 const APPLYING_KINDS = ALL_RUN_KINDS.filter((kind) => RUN_KINDS[kind].appliesConfiguration);
 
