@@ -61,7 +61,7 @@ it.each([
 });
 
 it('leaves names and addresses as they are, without the generated root and without traces', () => {
-  const message = 'Calling DescribeVpcEndpointServiceConfigurations for aws_s3_bucket_public_access_block.logs';
+  const message = 'Calling DescribeVpcEndpointServiceConfigurations for aws_vpc_endpoint.logs in subnet-0a1b2c3d4e5f6a7b8';
   const lines = [record(message.replace('aws_', 'module.component.aws_')), record('Step', { '@level': 'trace' })];
   expect(logOf(lines)).toBe(`[DEBUG] engine: ${message}\n`);
 });

@@ -23,6 +23,8 @@ export function withoutCredentials(text: string): string {
 
 /** Names change between capitals, small letters and digits only where a word starts. */
 function looksRandom(part: string): boolean {
+  // As in the id of a subnet. Longer hex is gone already.
+  if (/^[\da-f]*$/.test(part)) return false;
   const runs = part.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? [];
   return part.length >= 10 && part.length / runs.length < 3.5;
 }
