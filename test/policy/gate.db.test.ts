@@ -51,7 +51,8 @@ describe('a denial', () => {
     expect(await operations()).toEqual(['plan']);
 
     const admin = await person(here.server, 'admin', stack);
-    await admin.client.policies.override(run.id, { reason: 'An outage.' });
+    const { stdout } = await here.server.cli(['run', 'override', run.id, '--reason', 'An outage.'], admin);
+    expect(stdout).toContain(`stackd run approve ${run.id}`);
     await here.tick();
     const overridden = await stack.client.run(run.id);
     expect(overridden).toMatchObject({ ...DENIED, denied: false, overrides: [{ round: 1, actor: admin.actor }] });
@@ -84,7 +85,8 @@ describe('a denial', () => {
     await forbid(stack, word);
     const changed = { ...files, 'echo/more.tf': '# A change' };
     // Twice, since a denied plan must leave nothing that lets the next one skip it.
-    for (const _attempt of [1, 2]) await expectStopped(stack, await stack.run(changed, { autoApprove: true, ...request }));
+    for (const _attempt of [1, 2])
+      await expectStopped(stack, await stack.run(changed, { autoApprove: true, ...request }));
   });
 
   it('stops a push to git that is approved in advance, and fails a pull request with its messages', async () => {

@@ -26,6 +26,11 @@ it('keeps only the first lines of a dump of HTTP traffic, whoever started the pr
   expect(logOf(wrapped)).toBe(KEPT_OF_DUMP);
 });
 
+it("knows a provider's line that an engine relays under the provider's own module", () => {
+  const fields = { '@module': 'aws.aws-base', timestamp: '', tf_provider_addr: 'registry.terraform.io/hashicorp/aws' };
+  expect(logOf([record('Read {"value": "hush"}', fields)])).toBe('[DEBUG] aws: Read (left out)\n');
+});
+
 it('keeps the fields that say what was called, and the body only of a refusal', () => {
   const answer = (status: number, body: string) =>
     record('HTTP Response Received', {
@@ -61,7 +66,8 @@ it.each([
 });
 
 it('leaves names and addresses as they are, without the generated root and without traces', () => {
-  const message = 'Calling DescribeVpcEndpointServiceConfigurations for aws_vpc_endpoint.logs in subnet-0a1b2c3d4e5f6a7b8';
+  const message =
+    'Calling DescribeVpcEndpointServiceConfigurations for aws_vpc_endpoint.logs in subnet-0a1b2c3d4e5f6a7b8';
   const lines = [record(message.replace('aws_', 'module.component.aws_')), record('Step', { '@level': 'trace' })];
   expect(logOf(lines)).toBe(`[DEBUG] engine: ${message}\n`);
 });

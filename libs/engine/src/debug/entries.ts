@@ -28,13 +28,23 @@ const RESPONSE_BODIES = ['http.response.body', 'tf_http_res_body'];
 export function debugEntryOf(line: string, provider?: string): string | undefined {
   const record = recordIn(line);
   if (!record) return provider === undefined ? undefined : plainEntry(line, provider);
-  const [module, message] = [textOf(record['@module']), textOf(record['@message'])];
-  const source = provider ?? /^provider\.(?:terraform-provider-)?([^_]+)/.exec(module)?.[1];
-  // An engine wraps each line of a provider that it started. Only a structured one brings its own time.
-  if (provider === undefined && module.startsWith('provider.terraform-provider-') && !('timestamp' in record))
-    return plainEntry(message, source ?? '', textOf(record['@timestamp']));
+  const message = textOf(record['@message']);
+  const source = provider ?? relayedFrom(record);
+  if (provider === undefined && source !== undefined && !('timestamp' in record))
+    return plainEntry(message, source, textOf(record['@timestamp']));
   const text = source === undefined ? message : withoutDocuments(message);
   return entry(textOf(record['@timestamp']), textOf(record['@level']), source, [text, ...fieldsOf(record)].join(' '));
+}
+
+/**
+ * An engine wraps each line of a provider that it started. A structured line brings its own `timestamp`, and may bring
+ * its own `@module` too.
+ */
+function relayedFrom(record: LogRecord): string | undefined {
+  const module = textOf(record['@module']);
+  const named = /^provider\.(?:terraform-provider-)?([^_]+)/.exec(module)?.[1];
+  if (!('timestamp' in record)) return module === 'provider.stdio' ? undefined : named;
+  return named ?? (textOf(record['tf_provider_addr']).replace(/.*\//, '') || module || 'provider');
 }
 
 function plainEntry(line: string, provider: string, time = ''): string | undefined {
