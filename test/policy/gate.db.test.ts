@@ -75,12 +75,14 @@ describe('a denial', () => {
 
   it.each<[string, Partial<StartRuns>, string]>([
     ['a destroy', { operation: 'destroy' }, 'destroy'],
+    ['--component', { include: ['component.a'] }, 'A change'],
+    ['--exclude', { exclude: ['component.b'] }, 'A change'],
     ['--changed-only', { changedOnly: true }, 'A change'],
     ['a refresh', { refreshOnly: true }, 'terraform_data'],
   ])('stops %s', async (_, request, word) => {
     await here.startWorker();
     const stack = await here.stack();
-    const files = stackOf(echo('a'));
+    const files = stackOf(echo('a') + echo('b'));
     applied(await stack.apply(files));
     await forbid(stack, word);
     const changed = { ...files, 'echo/more.tf': '# A change' };

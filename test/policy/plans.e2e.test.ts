@@ -128,6 +128,21 @@ it('shows policies a component that is forgotten, and known inputs beside unknow
   ]);
 });
 
+it('shows policies the part of a component that a round applies, and the rest in the next round', async () => {
+  const stack = await daemon.stack();
+  await enforce(
+    stack,
+    'deny contains change.address if { some change in input.resource_changes; change.name == "late" }',
+  );
+  const module = `
+    resource "terraform_data" "first" {}
+    resource "terraform_data" "late" { count = terraform_data.first.id == "" ? 0 : 1 }`;
+  const run = await stack.apply(stackOf('component "app" { source = "./app" }', { 'app/main.tf': module }));
+  expect(run).toMatchObject({ rounds: 2, denied: true });
+  expect((await stack.client.plan(run.id, 2)).policy!.findings).toMatchObject([{ message: 'terraform_data.late[0]' }]);
+  expect((await stack.state('component.app')).resources).toMatchObject([{ name: 'first' }]);
+});
+
 it('gives policies the true value of what equals an ephemeral one, and nobody else', async () => {
   const stack = await daemon.stack();
   await enforce(
