@@ -42,7 +42,9 @@ export class PolicyGate implements OnModuleInit {
       return { deniedBy: [] };
     }
     const plans = resultsByComponent(jobs);
-    const unseen = policies.filter((policy) => plans.some(({ results }) => !results.some(isVersion(policy))));
+    // Planning again would not mend that.
+    if (run.row.hasPolicy && plans.some(({ results }) => !results)) throw new Error('A worker ignored the policies');
+    const unseen = policies.filter((policy) => plans.some(({ results }) => !results?.some(isVersion(policy))));
     if (unseen.length > 0) {
       await run.send({ type: 'policyChange', policies: namesOf(unseen) });
       run.runsToWake.add(run.row.id);
@@ -51,7 +53,7 @@ export class PolicyGate implements OnModuleInit {
 
     const findings = policies.flatMap((policy) =>
       plans.flatMap(({ component, results }) =>
-        (results.find(isVersion(policy))?.messages ?? []).map((each) => ({ ...each, policy: policy.name, component })),
+        (results?.find(isVersion(policy))?.messages ?? []).map((each) => ({ ...each, policy: policy.name, component })),
       ),
     );
     run.report.policies = policies;
@@ -77,11 +79,11 @@ export class PolicyGate implements OnModuleInit {
 }
 
 /** A component that is deferred as a whole has no plan, and nothing of it is applied. */
-function resultsByComponent(jobs: Jobs): { component: string; results: PolicyResult[] }[] {
+function resultsByComponent(jobs: Jobs): { component: string; results?: PolicyResult[] }[] {
   return [...jobs.values()]
     .flatMap(({ spec, result }) =>
       isInspected(spec) && result?.outcome === 'planned' && (result.changed || !result.deferral)
-        ? [{ component: spec.component, results: result.policies ?? [] }]
+        ? [{ component: spec.component, results: result.policies }]
         : [],
     )
     .toSorted((a, b) => (a.component < b.component ? -1 : 1));
