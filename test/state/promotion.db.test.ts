@@ -108,7 +108,10 @@ describe('depends_on', () => {
     const { status, reason } = await ended(prod!);
     expect(status).toBe('cancelled');
     failing.now = false;
-    for (const line of reason!.split('\n')) expect((await follow(line, '--auto-approve')).status).toBe(0);
+    for (const [, command] of reason!.matchAll(/"(stackd .*?)"/g)) await follow(`: ${command}`, '--auto-approve');
+    expect((await client.deployment({ stack: stack.name, deployment: 'prod' })).configurationId).toBe(
+      prod!.configurationId,
+    );
   });
 
   it('gives prod nothing that staging has rolled back, and nothing older than what passed it in line', async () => {
@@ -142,10 +145,13 @@ describe('a rollback', () => {
     const ids: string[] = [];
     for (const version of [1, 2, 3, 3]) ids.push(applied(await stack.apply(release(version))).configurationId);
     const { stdout, stderr } = await cli('rollback');
+    const duplicate = await client.rollBack({ stack: stack.name, deployment: 'test' });
+    await settled(client, duplicate);
     expect(stdout).toContain(`Rolling test back from ${ids[3]} to ${ids[1]}.`);
     expect(stderr).toContain('awaits approval');
-    const [proposed] = await collect(client.runs(stack.name));
+    const [, proposed] = await collect(client.runs(stack.name));
     applied(await approve(client, await client.run(proposed!.id)));
+    await ended(duplicate);
     expect(await collect(client.access.audit({ stack: stack.name, action: 'run.started' }))).toContainEqual(
       expect.objectContaining({ details: expect.objectContaining({ configuration: ids[1], rollbackFrom: ids[3] }) }),
     );

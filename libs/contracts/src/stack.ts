@@ -62,7 +62,7 @@ export const DeletedStack = z.object({
   name: z.string(),
   /** What else named it, and was changed or deleted with it. */
   withdrawn: z.array(z.string()),
-  /** What may still name it, and is beyond the server's reach. */
+  /** What may still name it, and is left to people. */
   remaining: z.array(z.string()),
 });
 export type DeletedStack = z.infer<typeof DeletedStack>;

@@ -14,7 +14,10 @@ interface Promotion {
 /** A run waits only for another run, so it never waits for ever. It waits before it plans, so its plan is fresh. */
 export function unmetDependency(run: RunFacts, dependencies: readonly Dependency[] = []): Obstacle | undefined {
   const hopeless = dependencies.find(isHopeless);
-  if (hopeless) return { type: 'abandon', reason: `${whyUnmet(run, hopeless)}\nThen: stackd run retry ${run.id}` };
+  if (hopeless) {
+    const { cause, command } = whyUnmet(run, hopeless);
+    return { type: 'abandon', reason: `${cause} Run "${command}", and then "stackd run retry ${run.id}".` };
+  }
   const awaited = dependencies.find(isAwaited);
   if (!awaited) return undefined;
   const reason =
@@ -26,7 +29,9 @@ export function unmetDependency(run: RunFacts, dependencies: readonly Dependency
 /** Whoever asks is told at once. */
 export function refuseIfUnmet(promotion: Promotion, dependencies: readonly Dependency[]): void {
   const hopeless = dependencies.find(isHopeless);
-  if (hopeless) throw new ProblemError('dependency_not_applied', whyUnmet(promotion, hopeless));
+  if (!hopeless) return;
+  const { cause, command } = whyUnmet(promotion, hopeless);
+  throw new ProblemError('dependency_not_applied', `${cause} To apply it there first: ${command}`);
 }
 
 /** Only an approver of a deployment can take a name out of its `depends_on`. */
@@ -56,12 +61,12 @@ function isHopeless(dependency: Dependency): boolean {
 function whyUnmet(
   { stack, deployment, configuration }: Promotion,
   { deployment: other, standing, run }: Dependency,
-): string {
+): { cause: string; command: string } {
   const start = `Deployment "${deployment.name}" depends on "${other}"`;
   if (run && run.status !== 'applied')
-    return `${start}, whose run ended as ${run.status}. To start that again: stackd run retry ${run.id}`;
-  const cause =
+    return { cause: `${start}, whose run ended as ${run.status}.`, command: `stackd run retry ${run.id}` };
+  const state =
     standing === 'rolled-back' ? 'has rolled this configuration back' : 'has not applied all of this configuration';
   const command = `stackd apply --stack ${shellWord(stack.name)} --configuration ${configuration.id} --deployment ${shellWord(other)}`;
-  return `${start}, which ${cause}. To apply it there first: ${command}`;
+  return { cause: `${start}, which ${state}.`, command };
 }

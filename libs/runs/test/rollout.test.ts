@@ -62,7 +62,7 @@ it.each<[Dependency['standing'], RunStatus | undefined, isSibling: boolean, RegE
   ['applied', 'failed', true, /^abandon .* ended as failed/],
   ['applied', 'discarded', true, undefined],
   ['missing', 'applying', false, /^wait/],
-  ['missing', 'stale', true, /^abandon .* retry run-4\nThen: stackd run retry run-5/],
+  ['missing', 'stale', true, /^abandon .* retry run-4", and then "stackd run retry run-5/],
   ['missing', 'applied', true, /^abandon .* not applied all of this/],
   ['rolled-back', undefined, false, /^abandon .* rolled this configuration back/],
 ])(

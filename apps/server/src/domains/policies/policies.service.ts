@@ -54,6 +54,12 @@ export class PoliciesService {
     return toPage(rows, query, (row) => summarise(row, readable));
   }
 
+  /** The names of those that are set for this stack by its name. */
+  async naming(tx: Transaction, stack: string): Promise<string[]> {
+    const rows = await tx.policy.findMany({ where: { stacks: { has: stack } }, select: { name: true } });
+    return rows.map(({ name }) => name);
+  }
+
   async get(caller: Caller, name: string): Promise<Policy> {
     const readable = readableBy(caller);
     const row = await this.db.policy.findFirst({ where: { name, stacks: readable && { hasSome: readable } } });

@@ -13,6 +13,7 @@ import {
   newestConfiguration,
 } from '../../domains/deployments/index.js';
 import { RunRetention, RunViews } from '../../domains/execution/index.js';
+import { PoliciesService } from '../../domains/policies/index.js';
 import { lockConfigurations, StackDeletion, StacksService } from '../../domains/stacks/index.js';
 import { VariableSetsService } from '../../domains/variable-sets/index.js';
 import {
@@ -38,6 +39,7 @@ export class Deletions implements OnModuleInit {
     private readonly retention: RunRetention,
     private readonly tokens: ApiTokens,
     private readonly signIn: JwtSignIn,
+    private readonly policies: PoliciesService,
     private readonly sets: VariableSetsService,
   ) {}
 
@@ -48,6 +50,8 @@ export class Deletions implements OnModuleInit {
         ...(await this.sets.withdrawStack(tx, name, actor)),
       ],
       remaining: [
+        // A policy only restricts, and an admin of one stack may not change it.
+        ...(await this.policies.naming(tx, name)).map((policy) => `its place in policy "${policy}"`),
         ...this.signIn
           .issuersNaming(name)
           .map((issuer) => `the rules of issuer "${issuer}" in the server's sign-in file`),

@@ -64,7 +64,7 @@ export class Rollbacks {
   }
 
   async #choose(
-    { id: deploymentId, configurationId, partialRunId }: DeploymentRow,
+    { id: deploymentId, attemptedConfigurationId, configurationId, partialRunId }: DeploymentRow,
     newest: string,
     last: AppliedConfigurationRow,
     previous: AppliedConfigurationRow | undefined,
@@ -75,7 +75,7 @@ export class Rollbacks {
       select: { rollbackFrom: true },
       orderBy: { id: 'desc' },
     });
-    if (unfinished?.rollbackFrom)
+    if (attemptedConfigurationId && unfinished?.rollbackFrom)
       return { from: unfinished.rollbackFrom, to: [last, previous].find((each) => each?.configurationId === newest) };
     // After an apply or a destroy that got part of the way, the last whole one is the one before.
     const isWhole =
