@@ -3,6 +3,7 @@ import { referencesIn } from '#hcl';
 import { diagnosticAt } from './diagnostics.js';
 import { withExcerpt } from './excerpt.js';
 import type { Configuration, DeploymentBlock, DeploymentDeclarations } from './model.js';
+import { providerRequirementsOf } from './provider-requirements.js';
 import { targetOf } from './target.js';
 
 interface StackNames {
@@ -14,9 +15,12 @@ interface StackNames {
 }
 
 const GOOGLE_CLOUD_LIMIT = 127;
+const GOOGLE_PROVIDER = /\/google(-beta)?$/;
 
-/** Warns of subjects that Google Cloud would refuse. Other relying parties take them, so it is no error. */
-export function checkSubjects({ deployments, texts }: Configuration, names: StackNames): Diagnostic[] {
+/** Warns of subjects that Google Cloud would refuse. The token may be for another party, so it is no error. */
+export function checkSubjects(configuration: Configuration, names: StackNames): Diagnostic[] {
+  const { deployments, texts } = configuration;
+  if (!providerRequirementsOf(configuration).some(({ source }) => GOOGLE_PROVIDER.test(source))) return [];
   return [...deployments.deployments.values()].flatMap((deployment) => {
     const subject = subjectOf({ ...names, deployment: deployment.name, operation: 'apply' });
     const bytes = Buffer.byteLength(subject);

@@ -110,9 +110,12 @@ describe('deployment files', () => {
 describe('subjects', () => {
   const names = { organization: 'acme', project: 'core', stack: 'shop' };
   const room = 127 - subjectOf({ ...names, deployment: '', operation: 'apply' }).length;
-  const warnings = (name: string, inputs = '{ token = local.token }') =>
+  const warnings = (name: string, inputs = '{ token = local.token }', provider = 'google') =>
     checkSubjects(
-      loaded(`locals { token = identity_token.aws.jwt }\n${deployment(inputs, name)}`).configuration,
+      load({
+        'main.tfcomponent.hcl': `required_providers { ${provider} = { source = "hashicorp/${provider}" } }\n${components}`,
+        'main.tfdeploy.hcl': `${shared}locals { token = identity_token.aws.jwt }\n${deployment(inputs, name)}`,
+      }).configuration,
       names,
     );
 
@@ -127,6 +130,10 @@ describe('subjects', () => {
     expect(warnings(`${'a'.repeat(room - 1)}é`)).toMatchObject([
       { severity: 'warning', detail: expect.stringContaining('128 bytes'), excerpt: { lines: [expect.any(String)] } },
     ]);
+  });
+
+  it('is silent for a stack without a Google provider', () => {
+    expect(warnings('a'.repeat(200), undefined, 'aws')).toEqual([]);
   });
 
   it('is silent for a deployment that uses no token', () => {
