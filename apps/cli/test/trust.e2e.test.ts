@@ -74,7 +74,11 @@ describe('stackd trust', () => {
   it('enables the APIs of Google Cloud before it uses them', async () => {
     const { stdout } = await trust(['gcp']);
     expect(stdout).toMatch(/"google_project_service".*"iam", "iamcredentials", "sts"/s);
-    expect(stdout.match(/depends_on += \[google_project_service.stackd\]/g)).toHaveLength(3);
+    expect(stdout.match(/(?<=depends_on += \[google_)\w+/g)).toEqual([
+      'project_service',
+      'iam_workload_identity_pool',
+      'iam_workload_identity_pool',
+    ]);
   });
 
   it('binds a group of the deployment on Kubernetes, or the user of one component', async () => {

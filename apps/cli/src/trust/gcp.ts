@@ -51,7 +51,7 @@ output "provider_audience" {
 # For each ${operation}. It has no rights until you grant it a role.
 resource "google_service_account" "${name}" {
   account_id = "${name}"
-  depends_on = [google_project_service.stackd]
+  depends_on = [google_iam_workload_identity_pool.stackd]
 }
 
 resource "google_service_account_iam_member" "${name}" {
