@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import type { Run } from '#contracts';
 import { collect } from '../support/cli.js';
-import { applied, approve, changesOf, errorsOf, type TestStack, useDaemon } from '../support/stacks.js';
+import { applied, approve, changesOf, errorsOf, settled, type TestStack, useDaemon } from '../support/stacks.js';
 import { engines } from '../support/tools.js';
 import { echo, output, stackOf } from './snippets.js';
 
@@ -139,14 +139,52 @@ describe.each(engines)('on $name', ({ name: engine }) => {
     expect(JSON.stringify(run)).not.toMatch(/target/i);
   });
 
-  it.concurrent('destroys a component whose later rounds were discarded', async () => {
+  it.concurrent('refreshes and destroys a component whose later rounds were discarded', async () => {
     const stack = await daemon.stack({ engine });
     const chain = data('member', COUNT, 'input = 1') + data('last', 'count = terraform_data.member[0].output');
     const files = withModule(`${SIZE}${chain}output "n" { value = length(terraform_data.last) }`);
     const second = await approve(stack.client, await stack.run(files));
     await stack.client.discard(second.id, {});
+    const state = await stack.state('component.a');
+    const refresh = applied(await stack.run(files, { refreshOnly: true, autoApprove: true }));
+    expect(refresh.diagnostics).toMatchObject([{ severity: 'warning', summary: 'Only the resources were refreshed' }]);
+    expect(await stack.state('component.a')).toEqual(state);
     expect(changesOf(applied(await stack.destroy(files)))).toEqual(['component.a terraform_data.size delete']);
   });
+});
+
+it.concurrent('finds drift in a component that is partly applied, and keeps its outputs', async () => {
+  const stack = await daemon.stack();
+  const file = 'resource "local_file" "this" {\n filename = "only-in-its-job"\n content = "a"\n}\n';
+  const withFile = (module: string) =>
+    stackOf(
+      `required_providers { local = { source = "hashicorp/local" } }
+      provider "local" "this" {}
+      component "a" {
+        source    = "./a"
+        providers = { local = provider.local.this }
+      }
+      ${echo('b', 'component.a.n')}`,
+      { 'a/main.tf': file + module },
+    );
+  applied(await stack.apply(withFile('output "n" { value = "before" }')));
+  const chain = data('member', COUNT, 'input = 1') + data('last', 'count = terraform_data.member[0].output');
+  const files = withFile(`${SIZE}${chain}output "n" { value = length(terraform_data.last) }`);
+  await stack.client.discard((await approve(stack.client, await stack.run(files))).id, {});
+
+  // A check reads with the configuration that was last applied whole, and a refresh with the one that it is given.
+  const check = await settled(stack.client, (await stack.client.checkDrift(stack.name)).runs[0]!);
+  const refresh = await stack.run(files, { refreshOnly: true });
+  expect([check.diagnostics, refresh.diagnostics]).toMatchObject([
+    [],
+    [{ summary: 'Only the resources were refreshed' }],
+  ]);
+  for (const { id } of [check, refresh]) {
+    const { components } = await stack.client.plan(id);
+    expect(components[0]).toMatchObject({ drift: [{ address: 'local_file.this', actions: ['delete'] }], outputs: [] });
+  }
+  applied(await approve(stack.client, refresh));
+  expect((await stack.state('component.a')).outputs.n.value).toBe('before');
 });
 
 it.concurrent('stops when a round would repeat the one before it', async () => {

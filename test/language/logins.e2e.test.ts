@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { applied, changesOf, errorsOf, useDaemon } from '../support/stacks.js';
+import { push } from '../state/support.js';
+import { applied, changesOf, errorsOf, settled, useDaemon } from '../support/stacks.js';
 import { engines } from '../support/tools.js';
 
 const RANDOM = 'required_providers { random = { source = "hashicorp/random" } }\n';
@@ -69,7 +70,7 @@ const FILES = {
 const daemon = useDaemon();
 
 describe.each(engines)('login components on $name', ({ name }) => {
-  it('waits for their inputs, opens one with another, and keeps them out of a refreshed state', async () => {
+  it('waits for their inputs, opens one with another, and keeps them out of a refreshed or pushed state', async () => {
     const stack = await daemon.stack({ engine: name });
     const run = applied(await stack.apply(FILES));
     expect(run.rounds).toBe(2);
@@ -87,5 +88,13 @@ describe.each(engines)('login components on $name', ({ name }) => {
     expect(changesOf(applied(await stack.apply(FILES)))).toEqual([]);
     const state = await stack.state('component.app');
     expect(JSON.stringify(state)).not.toMatch(/login|random/);
+
+    const check = await settled(stack.client, (await stack.client.checkDrift(stack.name)).runs[0]!);
+    expect(check).toMatchObject({ status: 'planned', drifted: false, diagnostics: [] });
+
+    const pushed = JSON.stringify({ ...state, serial: state.serial + 1 });
+    expect(applied(await push(stack, FILES, { component: 'component.app', state: pushed })).diagnostics).toEqual([]);
+    const resources = [{ instances: [{ attributes: state.resources[0].instances[0].attributes }] }];
+    expect(await stack.state('component.app')).toMatchObject({ serial: state.serial + 1, resources });
   });
 });

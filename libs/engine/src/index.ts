@@ -4,6 +4,7 @@ export { PROVIDER_LOG_VARIABLES } from './debug/engine-log.js';
 export { isDeferral, isRefusedMove, mayNeedGateway, PROVIDER_DEFERRAL } from './deferral/errors.js';
 export { keepOutputs } from './deferral/kept-outputs.js';
 export { PartialPlan } from './deferral/partial-plan.js';
+export { targetsOfState } from './deferral/targets.js';
 export { Engine, EngineFailure, type PlanOptions, type ProviderHost } from './engine.js';
 export { inheritedEnvironment } from './environment.js';
 export { findProgram, searchPath } from './find-program.js';

@@ -7,7 +7,9 @@ import type { PreparedJob } from './job.js';
 type Deferred = Omit<Deferral, 'component'>;
 
 /** All of a component, a part of it, or none. */
-export type Plannable = { found: EnginePlan; deferral?: Deferred } | { found?: undefined; deferral: Deferred };
+export type Plannable = { lacksOutputs?: boolean } & (
+  { found: EnginePlan; deferral?: Deferred } | { found?: undefined; deferral: Deferred }
+);
 
 const REASONS = {
   partial: 'only a part of it can be planned yet',
@@ -62,16 +64,16 @@ export async function planDestroy(job: PreparedJob): Promise<EnginePlan> {
 }
 
 /** Throws if the plan has any but the expected errors, which are not reported. */
-async function attempt(
+export async function attempt(
   job: PreparedJob,
-  mode: 'normal' | 'destroy',
+  mode: 'normal' | 'destroy' | 'refresh-only',
   options: PlanOptions,
   isExpected: (error: Diagnostic) => boolean,
 ): Promise<{ found: EnginePlan } | { failure: PlanFailure; errors: readonly Diagnostic[] }> {
   const { transcript } = job;
   using diverted = transcript.divert(isExpected);
   try {
-    return { found: await planWithEngine(job, mode, { ...options, allowDeferral: true }) };
+    return { found: await planWithEngine(job, mode, { ...options, allowDeferral: mode !== 'refresh-only' }) };
   } catch (failure) {
     if (mode === 'normal' && job.served.length === 0 && transcript.diagnostics.some(mayNeedGateway))
       transcript.add(NEEDS_GATEWAY);

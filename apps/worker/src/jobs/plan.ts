@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type PlanMode, type PlanTask, type PlanView, ROOT_MODULE } from '#contracts';
+import { type NamedValue, type PlanMode, type PlanTask, type PlanView, ROOT_MODULE } from '#contracts';
 import { type PlanFile, sameRecords, unwrapState } from '#engine';
 import { hasUnknown, sameValue, type Value } from '#hcl';
 import { type State, writeState } from '#tfstate';
@@ -7,7 +7,8 @@ import { changesSince, snapshotOf } from '../job-directory/file-changes.js';
 import { componentOutputs, installState, storedState } from './component-state.js';
 import { type Plannable, planDestroy, planOrDefer } from './deferral.js';
 import { planWithEngine } from './engine-plan.js';
-import type { Inspector, Job, Outcome, Prepare } from './job.js';
+import type { Inspector, Job, Outcome, Prepare, PreparedJob } from './job.js';
+import { planRefresh } from './partial-refresh.js';
 import { NOTHING_TO_REVIEW, reviewPlan, viewOfFiles } from './review.js';
 import { checkSavedPlanSize, savePlan } from './saved-plan.js';
 
@@ -24,10 +25,7 @@ export async function plan(
   const save = task.save && mode !== 'refresh';
   const snapshot = mode === 'normal' || mode === 'destroy' ? snapshotOf(job.directory) : undefined;
 
-  const { found, deferral }: Plannable =
-    mode === 'normal'
-      ? await planOrDefer(job, task, stored)
-      : { found: await (mode === 'destroy' ? planDestroy(job) : planWithEngine(job, mode)) };
+  const { found, deferral, lacksOutputs } = await planInMode(job, task, mode, stored);
   if (!found) return { outcome: 'planned', changed: false, view: NOTHING_TO_REVIEW.view, outputs: [], deferral };
   const { planFile, planned } = found;
   const refreshed = planned.refreshedState();
@@ -36,7 +34,7 @@ export async function plan(
   const policies = await inspector.inspectPlan(job, planFile);
   job.releaseSlot();
   const inputs = knownInputs(planned);
-  const outputs = deferral ? [] : componentOutputs(task, planned.outputs);
+  const outputs = deferral ? [] : componentOutputs(task, lacksOutputs ? unknownOutputs(task) : planned.outputs);
 
   if (mode === 'refresh-only') {
     const unknown = outputs.filter(({ value }) => hasUnknown(value)).map(({ name }) => name);
@@ -63,6 +61,21 @@ export async function plan(
   return { outcome: 'planned', changed, view, inputs, outputs, deferral, policies };
 }
 
+async function planInMode(
+  job: PreparedJob,
+  task: PlanTask,
+  mode: Exclude<PlanMode, 'forget'>,
+  stored: State | undefined,
+): Promise<Plannable> {
+  if (mode === 'normal') return planOrDefer(job, task, stored);
+  if (mode === 'refresh-only') return planRefresh(job, stored);
+  return { found: await (mode === 'destroy' ? planDestroy(job) : planWithEngine(job, mode)) };
+}
+
+function unknownOutputs({ outputs }: PlanTask): NamedValue[] {
+  return outputs.map(({ name, sensitive }) => ({ name, sensitive, value: { kind: 'unknown', type: 'dynamic' } }));
+}
+
 function knownInputs({ outputs }: PlanFile): Value | undefined {
   const inputs = outputs.find(({ name }) => name === ROOT_MODULE.inputsOutput)?.value;
   return inputs && !hasUnknown(inputs) ? inputs : undefined;
@@ -84,14 +97,15 @@ async function keepRefreshedState(
 }
 
 /** No apply follows a refresh, so an output that it cannot compute stays as it is, and is no change. */
-function reviewOfRefresh(found: PlanView, unknownOutputs: string[]): { changed: boolean; view: PlanView } {
-  const view = { ...found, outputs: found.outputs.filter(({ name }) => !unknownOutputs.includes(name)) };
+function reviewOfRefresh(found: PlanView, unknown: string[]): { changed: boolean; view: PlanView } {
+  const view = { ...found, outputs: found.outputs.filter(({ name }) => !unknown.includes(name)) };
   return { changed: view.drift.length + view.resources.length + view.outputs.length > 0, view };
 }
 
 function withOutputsOf(stored: State, names: string[], refreshed: State): State {
   const kept = Object.entries(stored.outputs ?? {}).filter(([name]) => names.includes(name));
-  return { ...refreshed, outputs: { ...refreshed.outputs, ...Object.fromEntries(kept) } };
+  const fresh = Object.entries(refreshed.outputs ?? {}).filter(([name]) => !names.includes(name));
+  return { ...refreshed, outputs: Object.fromEntries([...fresh, ...kept]) };
 }
 
 /**

@@ -1,3 +1,6 @@
+import type { State } from '#tfstate';
+import { objectsWithDeposed } from '../forget.js';
+
 /** Bubblewrap takes 9,000 arguments, and macOS 1 MiB of them. */
 const MAX_TARGETS = 4000;
 const MAX_BYTES = 512 * 1024;
@@ -45,4 +48,12 @@ export function targetsFor(instances: readonly WantedInstance[]): string[] {
     for (const target of added) targets.add(target);
   }
   return [...targets];
+}
+
+/** Every resource of a plain state, or none if they do not all fit on a command line. */
+export function targetsOfState(state: State | undefined): string[] {
+  const addresses = objectsWithDeposed(state).map(({ address }) => address);
+  const targets = targetsFor(addresses.map((address) => ({ address, changes: false, isSingledOut: false })));
+  const named = new Set(targets);
+  return addresses.every((address) => named.has(address.replace(LAST_KEY, ''))) ? targets : [];
 }
