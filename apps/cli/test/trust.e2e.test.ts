@@ -12,7 +12,14 @@ async function trust(
   { issuer = 'https://stackd.example', componentInSubject = false, apply = 3600 } = {},
 ) {
   const stack = { id: 'stack-1', name: 'shop', project: 'retail', engine: null, pool: 'default', applyPool: null };
-  const settings = { componentInSubject, separateApprover: false, driftInterval: null, readers: [] };
+  const settings = {
+    componentInSubject,
+    separateApprover: false,
+    changedOnly: false,
+    driftInterval: null,
+    readers: [],
+    origin: null,
+  };
   const { url } = await scriptedApi({
     'GET /v1/issuer': () => ({ url: issuer, organization: 'acme', timeLimitSeconds: { plan: 900, apply } }),
     'GET /v1/stacks/shop': () => ({ ...stack, ...settings, createdAt: new Date().toISOString() }),

@@ -3,7 +3,7 @@ export { DebugLog } from './debug/debug-log.js';
 export { PROVIDER_LOG_VARIABLES } from './debug/engine-log.js';
 export { isDeferral, isRefusedMove, mayNeedGateway, PROVIDER_DEFERRAL } from './deferral/errors.js';
 export { keepOutputs } from './deferral/kept-outputs.js';
-export { PartialPlan } from './deferral/partial-plan.js';
+export { lacksResources, PartialPlan } from './deferral/partial-plan.js';
 export { targetsOfState } from './deferral/targets.js';
 export { Engine, EngineFailure, type PlanOptions, type ProviderHost } from './engine.js';
 export { inheritedEnvironment } from './environment.js';

@@ -1,5 +1,5 @@
 import type { Diagnostic } from '#contracts';
-import { isDeferral, isRefusedMove, targetsOfState } from '#engine';
+import { isDeferral, isRefusedMove, lacksResources, targetsOfState } from '#engine';
 import type { State } from '#tfstate';
 import { attempt, type Plannable } from './deferral.js';
 import type { PreparedJob } from './job.js';
@@ -19,15 +19,16 @@ export async function planRefresh(job: PreparedJob, stored: State | undefined): 
   const whole = await attempt(job, 'refresh-only', {}, mayLackResource);
   if ('found' in whole) return whole;
 
+  const { written } = whole.failure;
   const targets = targetsOfState(stored);
-  if (targets.length > 0) {
+  if (written && lacksResources(written.planned) && targets.length > 0) {
     job.transcript.note('\nThe module cannot be evaluated whole. Refreshing the resources that it has.\n');
     const isExpected = (error: Diagnostic): boolean => mayLackResource(error) || isRefusedMove(error);
     const part = await attempt(job, 'refresh-only', { targets }, isExpected);
     if ('found' in part) {
       job.transcript.add(ONLY_RESOURCES);
       // Only the first plan computed the sensitive outputs.
-      const secrets = [...(whole.failure.written?.secrets ?? []), ...part.found.secrets];
+      const secrets = [...written.secrets, ...part.found.secrets];
       return { found: { ...part.found, secrets }, lacksOutputs: true };
     }
   }

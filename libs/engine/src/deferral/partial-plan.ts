@@ -145,6 +145,12 @@ export class PartialPlan {
   }
 }
 
+/** Whether the module has a `resource` block of which the state has no object. */
+export function lacksResources(plan: PlanFile): boolean {
+  const stored = new Set(objectsWithDeposed(plan.upgradedState()).map(({ address }) => nodeOf(address)));
+  return [...new ReferenceGraph(plan.archive).resources].some((node) => !stored.has(node));
+}
+
 function changesIn({ archive }: PlanFile): Change[] {
   return archive.plan.resources
     .filter(({ address }) => readInstanceAddress(address).mode === 'managed')
