@@ -1,5 +1,4 @@
 export * from './address.js';
-export { expressionsFor, namesReached } from './deployments/reach.js';
 export { diagnosticAt, didYouMean, filenameIn } from './diagnostics.js';
 export { ENGINE_TITLES, forEngine } from './engines.js';
 export { withExcerpt } from './excerpt.js';
@@ -27,4 +26,5 @@ export type * from './source-tree.js';
 export { callNamed, modulesUnder, stacksUnder } from './stack-tree.js';
 export { checkSubjects } from './subject.js';
 export * from './target.js';
+export { expressionsFor, namesReached } from './validation/deployment-reach.js';
 export { mayHoldProvider } from './validation/types.js';

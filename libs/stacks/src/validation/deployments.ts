@@ -1,7 +1,7 @@
-import { checkOrder } from '../deployments/order.js';
 import type { Report } from '../diagnostics.js';
 import { Constants, primitiveText } from '../loading/constants.js';
 import type { Declarations, DeploymentBlock, DeploymentDeclarations } from '../model.js';
+import { checkOrder } from './deployment-order.js';
 import { checkDeploymentReferences } from './deployment-references.js';
 import { checkGivenInputs, checkRequiredInputs } from './inputs.js';
 import { inDependencyOrder, localItems, type LocalItem } from './items.js';

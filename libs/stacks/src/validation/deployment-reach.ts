@@ -1,7 +1,7 @@
 import type { Expression } from '#hcl';
 import type { DeploymentBlock, DeploymentDeclarations } from '../model.js';
 import type { TargetKind } from '../target.js';
-import { targetsIn } from '../validation/items.js';
+import { targetsIn } from './items.js';
 
 /** The names of one kind that these expressions of the deployment files refer to, themselves or through locals. */
 export function namesReached(
