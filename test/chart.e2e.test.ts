@@ -82,7 +82,9 @@ it.each([
 
 it("deploys the quick start with its containers' commands, variables and probes, as plain processes", async () => {
   const [postgres, valkey, port] = await Promise.all([startPostgres(), startValkey(), freePort()]);
-  onTestFinished(async () => void (await Promise.all([postgres.stop(), valkey.stop()])));
+  onTestFinished(async () => {
+    await Promise.all([postgres.stop(), valkey.stop()]);
+  });
   const url = `http://127.0.0.1:${port}`;
   const secret: Record<string, string> = {
     'database-url': postgres.url,
@@ -111,7 +113,9 @@ it("deploys the quick start with its containers' commands, variables and probes,
       return startProcess(program!, args, { env });
     };
     const pod = start(['stackd', ...container.args]);
-    onTestFinished(async () => void (await pod.kill()));
+    onTestFinished(async () => {
+      await pod.kill();
+    });
     const { exec, httpGet } = container.readinessProbe;
     await pod.until(async () =>
       exec ? (await start(exec.command).exited) === 0 : (await fetch(url + httpGet.path).catch(() => {}))?.ok === true,
