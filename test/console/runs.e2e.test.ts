@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { Page } from 'playwright-core';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { echo, requiring, stackOf } from '../language/snippets.js';
+import { echo, moved, requiring, stackOf } from '../language/snippets.js';
 import { collect } from '../support/cli.js';
 import { applied, useDaemon } from '../support/stacks.js';
 import { startVault } from '../support/vault.js';
@@ -194,6 +194,19 @@ describe('a run in the console', () => {
     await shows(page.getByRole('alert'), 'Planning altered 1 file of the configuration', 'app/run.sh changed');
     await shows(main(page), 'app/app.zip written', /published to other stacks\s+\+\s+key =\s+sensitive/);
     await inspect(page, 'effects');
+  });
+
+  it('lists its moves, and its deployment can then be renamed', async () => {
+    const stack = await daemon.stack();
+    applied(await stack.apply(simple()));
+    const run = applied(await stack.apply(stackOf(echo('web') + moved('component.only', 'component.web'))));
+    const page = await visit(`/runs/${run.id}`);
+    await shows(main(page), '1 to move', 'component.only to component.web, with 1 resource');
+    await inspect(page, 'moves');
+
+    await page.goto(`${daemon.dev.url}/stacks/${stack.name}/deployments/test`);
+    await confirm(page, 'Rename', 'Rename', 'live');
+    await shows(main(page), 'live', 'formerly test');
   });
 
   it('shows where a failed plan went wrong', async () => {

@@ -1,4 +1,5 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { RunWaker } from '../../apps/server/src/domains/execution/machine/run-waker.js';
 import { ECHO, echo, moved, removed, stackOf } from '../language/snippets.js';
 import { collect } from '../support/cli.js';
 import { gate } from '../support/cloud.js';
@@ -159,6 +160,25 @@ describe('moves', () => {
     ]);
   });
 
+  it('are undone by a rollback, and made again by the next apply', async () => {
+    await here.startWorker();
+    const stack = await appliedStack();
+    const ids = await idsOf(stack);
+    applied(await stack.apply(AFTER));
+    const rollback = await settled(
+      stack.client,
+      await stack.client.rollBack(deploymentOf(stack), { autoApprove: true }),
+    );
+    expect(rollback).toMatchObject({
+      status: 'applied',
+      changes: [],
+      moves: [{ to: { component: 'component.a' } }, { to: { component: 'component.b' } }],
+    });
+    expect(await idsOf(stack)).toEqual(ids);
+    expect(await stack.apply(AFTER)).toMatchObject({ status: 'applied', changes: [] });
+    expect(await idsOf(stack)).toEqual({ x: ids.a, y: ids.b, user: ids.user });
+  });
+
   it('keep a run of only what changed from skipping an instance that they touch', async () => {
     await here.startWorker();
     const stack = await here.stack();
@@ -217,7 +237,7 @@ describe('a crash', () => {
       if (await isApplied()) break;
       expect(await rows(), `write ${write}`).toEqual(before);
       await db.$executeRaw`UPDATE crash SET write = write + 1`;
-      await here.tick();
+      here.server.app.get(RunWaker).wake(run.id);
     }
     expect(write).toBeGreaterThan(15);
     expect(output()).toContain('Could not move a run on');
@@ -235,6 +255,7 @@ describe('after a lost apply', () => {
     const worker = await here.startWorker({
       async before({ task, call }) {
         if (!isLosing || task.kind !== 'apply') return;
+        await call('GET plan');
         await call('POST engine');
         started.open();
         await gate().opened;

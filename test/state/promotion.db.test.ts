@@ -131,15 +131,6 @@ describe('depends_on', () => {
 });
 
 describe('a rollback', () => {
-  it('is refused across a move, which it would undo by destroying', async () => {
-    const { stack, rollBack } = await setUp();
-    applied(await stack.apply(release(1)));
-    applied(
-      await stack.apply(release(1, undefined, `${echo('web')}moved {\nfrom = component.app\nto = component.web\n}`)),
-    );
-    await expect(rollBack()).rejects.toThrow('has moved component.app to component.web');
-  });
-
   it('goes further back each time, past repeats, and outlasts retention', async () => {
     const { stack, client, cli, rollBack } = await setUp();
     const ids: string[] = [];

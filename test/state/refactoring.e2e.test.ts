@@ -132,6 +132,11 @@ it('renames a component and then splits it, in three deployments on both engines
     status: 'planned',
     changed: false,
   });
+  const rollback = await client.rollBack({ stack: stack.name, deployment: 'staging' }, { autoApprove: true });
+  expect(applied(await settled(client, rollback))).toMatchObject({
+    changes: [],
+    moves: [{ resources: 1 }, { resources: 1 }],
+  });
   expect(writes).toEqual([]);
 });
 

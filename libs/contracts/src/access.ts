@@ -5,7 +5,7 @@ import { Name, Timestamp } from './common.js';
 export const Role = z.enum(['read', 'plan', 'approve', 'admin']);
 export type Role = z.infer<typeof Role>;
 
-const DEPLOYMENT_NAME = /^[^:*\p{Cc}]{1,200}$/u;
+export const DEPLOYMENT_NAME = /^[^:*\p{Cc}]{1,200}$/u;
 
 const GrantResponse = z.strictObject({
   role: Role,

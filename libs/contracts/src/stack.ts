@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { DEPLOYMENT_NAME } from './access.js';
 import { EngineName, Name, PageQuery, Timestamp } from './common.js';
 import { StackOrigin } from './origin.js';
 import { Hold, RunSummary } from './run.js';
@@ -76,6 +77,21 @@ export type LockDeployment = z.infer<typeof LockDeployment>;
 export const ResumeDeployment = z.strictObject({ reason: Reason });
 export type ResumeDeployment = z.infer<typeof ResumeDeployment>;
 
+export const RenameDeployment = z.strictObject({
+  name: z.string().regex(DEPLOYMENT_NAME, 'must be 1 to 200 characters, without ":", "*" or control characters'),
+  /** Goes ahead although roles for the new name come to cover the deployment. It takes an admin of all stacks. */
+  force: z.boolean().optional(),
+});
+export type RenameDeployment = z.infer<typeof RenameDeployment>;
+
+export const RenamedDeployment = z.object({
+  name: z.string(),
+  from: z.string(),
+  /** The API tokens and sign-in rules that covered it by its old name, and no longer do. */
+  losing: z.array(z.string()),
+});
+export type RenamedDeployment = z.infer<typeof RenamedDeployment>;
+
 export const DeploymentLock = z.object({ reason: z.string(), lockedBy: z.string(), lockedAt: Timestamp });
 export type DeploymentLock = z.infer<typeof DeploymentLock>;
 
@@ -94,6 +110,8 @@ export const Deployment = z.object({
   engine: EngineName.nullable(),
   /** The last that it applied in full, unless it was destroyed since. */
   configurationId: z.string().nullable(),
+  /** The oldest first. Left out if it was never renamed. */
+  formerNames: z.array(z.string()).optional(),
   components: z.array(z.object({ address: z.string(), resources: z.number().int(), serial: z.number().int() })),
   /** Excluding drift checks. */
   latestRun: RunSummary.nullable(),

@@ -5,7 +5,7 @@ export { appliedFingerprints, disprovedFingerprints } from './fingerprints.js';
 export * from './model.js';
 export { addressAfterMoves } from './move-checks.js';
 export { hasMovedBlocks } from './move-router.js';
-export { type Moves, renamesIn, storedAfter } from './moves.js';
+export { addressBefore, type Moves, renamesIn, storedAfter } from './moves.js';
 export { planMoves } from './plan-moves.js';
 export { planRound, type RoundInput } from './plan-round.js';
 export { repeatedRound } from './progress.js';

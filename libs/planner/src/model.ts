@@ -66,9 +66,8 @@ export interface RunEnvironment {
   readonly variables: readonly { readonly store: string; readonly key: string; readonly revision: string }[];
 }
 
-/** Until its move is made, an instance's state is stored under its old address, or kept with the run if it changes. */
-export type PendingMove =
-  { readonly from: string; readonly rewritten?: never } | { readonly from?: never; readonly rewritten: true };
+/** Until the moves are made, the state of an instance that gains or loses resources is kept with the run. */
+export type PendingMove = 'renamed' | 'rewritten';
 
 export interface DeclaredOutput {
   readonly name: string;

@@ -4,7 +4,7 @@ import { formatPath, parsePath, type Path } from '#stacks';
 import type { PlanResult } from './component-plans.js';
 import { JobBoard } from './job-board.js';
 import type { RoundJobs, RunSetting } from './model.js';
-import { hasMovedBlocks, type Hop, MoveRouter } from './move-router.js';
+import { type BlockHop, hasMovedBlocks, MoveRouter } from './move-router.js';
 import type { Moves, PlannedMove } from './moves.js';
 import { canonicalAddress } from './resource-address.js';
 
@@ -23,13 +23,13 @@ export class MoveChecks {
   /** The plan of a declared instance. */
   live(address: Path, makePlan: () => PlanResult): PlanResult {
     const router = this.#router;
-    if (!router) return makePlan();
-    refuseDeclared(address, router.next(address));
+    if (!router && this.#ofResources.length === 0) return makePlan();
+    refuseDeclared(address, router?.next(address));
 
     const plan = makePlan();
     const component = formatPath(address);
     const creations = plan.view.resources.filter(({ actions }) => actions.includes('create'));
-    if (router.splits(address)) {
+    if (router?.splits(address)) {
       const pathOf = (change: ResourceChange): Path => parsePath(`${component}.${change.address}`) ?? [];
       for (const created of creations) refuseDeclared(pathOf(created), router.next(pathOf(created)));
       for (const deleted of plan.view.resources.filter((change) => isDeletion(change) && change.movedFrom))
@@ -39,14 +39,18 @@ export class MoveChecks {
     const left = this.#ofResources.filter(({ leaves }) => leaves === component);
     if (arrived.length + left.length === 0) return plan;
 
-    const diagnostics = [recreated(left, creations), vanished(arrived, plan), ...destroyed(arrived, plan)].flat();
+    const diagnostics = [
+      recreated(left.filter(isByBlock), creations),
+      vanished(arrived, plan),
+      destroyed(arrived.filter(isByBlock), plan),
+    ].flat();
     if (diagnostics.length > 0) throw new Blocked({ kind: 'failed', diagnostics });
     return plan;
   }
 
   /** An error if a move is why nothing claims this instance. */
   unclaimed(component: string): Blocked | undefined {
-    const move = this.#list.find(({ to }) => to.component === component);
+    const move = this.#list.find((each) => isByBlock(each) && each.to.component === component);
     if (!move) return undefined;
     const detail = `${formatPlace(move.from)} moves to ${component}, which this deployment does not declare. Correct "to", or add that instance.`;
     return new Blocked({ kind: 'failed', diagnostics: [errorAt(move, 'Target of a move is not declared', detail)] });
@@ -66,14 +70,14 @@ export function addressAfterMoves(run: RunSetting, jobs: RoundJobs, address: str
 
 const STILL_DECLARED = 'Source of a move is still declared';
 
-function refuseDeclared(path: Path, hop: Hop | undefined): void {
+function refuseDeclared(path: Path, hop: BlockHop | undefined): void {
   if (!hop) return;
   const detail = `${formatPath(path)} moves to ${formatPath(hop.to)}, but this deployment still declares it, so it would exist twice. Take it out of its block, or out of this one.`;
   throw Blocked.at(hop.block.header, STILL_DECLARED, detail);
 }
 
 /** A module's own `moved` blocks come after the stack's, so a deployment that has missed one misses the move as well. */
-function refuseLateArrival(stored: string, hop: Hop | undefined): void {
+function refuseLateArrival(stored: string, hop: BlockHop | undefined): void {
   if (!hop) return;
   const detail = `This deployment still has the resource as ${stored}, which only a moved block of the module takes to "from", so it would be destroyed. Add a moved block from that address to ${formatPath(hop.to)}.`;
   throw Blocked.at(hop.block.header, 'Source of a move has an earlier address', detail);
@@ -111,6 +115,10 @@ function destroyed(arrived: readonly PlannedMove[], { view }: PlanResult): Diagn
     const detail = `${formatPlace(move.from)} moves to ${formatPlace(move.to)}, which that module does not declare, so it would be destroyed. Correct "to". To destroy it, delete this block.`;
     return errorAt(move, 'Target of a move is not declared', detail);
   });
+}
+
+function isByBlock({ range }: PlannedMove): boolean {
+  return range !== undefined;
 }
 
 function isDeletion({ actions }: ResourceChange): boolean {

@@ -18,7 +18,7 @@ export function dependenciesAfter(
   const renamed = (component: string): string => renames.get(component) ?? component;
   const before = new Map(
     [...stored].flatMap(([component, { dependencies }]) =>
-      replaced.has(component) ? [] : [[renamed(component), dependencies] as const],
+      replaced.has(component) && !renames.has(component) ? [] : [[renamed(component), dependencies] as const],
     ),
   );
   const graph = new Map([...before].map(([component, each]) => [component, new Set(each.map(renamed))]));

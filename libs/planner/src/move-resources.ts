@@ -1,16 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Blocked, mapAll } from '#compiler';
-import { rangeOf } from '#hcl';
-import {
-  callNamed,
-  formatPath,
-  type MovedBlock,
-  parsePath,
-  type Path,
-  type ProviderSlot,
-  slotOfResource,
-  splitPath,
-} from '#stacks';
+import { callNamed, formatPath, parsePath, type Path, type ProviderSlot, slotOfResource, splitPath } from '#stacks';
 import {
   blockAddress,
   instanceAddress,
@@ -23,13 +13,12 @@ import {
   withSlot,
 } from '#tfstate';
 import type { RunSetting } from './model.js';
-import { declarationsAt, type MoveRouter } from './move-router.js';
-import type { PlannedMove } from './moves.js';
+import { declarationsAt, rangeOfHop, type Router } from './move-router.js';
+import { occupiedTarget, type PlannedMove } from './moves.js';
 
 /** A resource instance that does not stay in the state of its component, or not under its address. */
 export interface Departure {
   readonly move: PlannedMove & { readonly leaves: string };
-  readonly block: MovedBlock;
   /** As the state spells it. */
   readonly address: string;
   readonly to: Path;
@@ -49,7 +38,7 @@ interface Placed {
 
 /** `source` is a stored instance, with its address before and after the moves. */
 export function departuresFrom(
-  router: MoveRouter,
+  router: Router,
   source: { readonly from: string; readonly to: string },
   text: string | null | undefined,
 ): Departure[] {
@@ -67,8 +56,8 @@ export function departuresFrom(
     const target = splitPath(last?.to ?? path);
     const to = { component: formatPath(target.address), address: formatPath(target.inModule) };
     if (last && (to.component !== source.to || to.address !== from.address)) {
-      const move = { from, to, resources, range: rangeOf(last.block.header), leaves: source.to };
-      return [{ move, address, block: last.block, to: last.to }];
+      const move = { from, to, resources, range: rangeOfHop(last), leaves: source.to };
+      return [{ move, address, to: last.to }];
     }
     for (const at of [path, ...hops.map((hop) => hop.to)]) refuseMissingKey(router, at);
     return [];
@@ -76,8 +65,8 @@ export function departuresFrom(
 }
 
 /** The resource would stay where its block is gone, and be destroyed. */
-function refuseMissingKey(router: MoveRouter, path: Path): void {
-  const block = router.blockWithoutKeyOf(path);
+function refuseMissingKey(router: Router, path: Path): void {
+  const block = router.blockWithoutKeyOf?.(path);
   if (!block) return;
   const detail = `${formatPath(path)} has a key that "from" leaves out, and that has no place in "to". Write the key in "from", or use for_each.`;
   throw Blocked.at(block.from.span, 'Missing key in a moved block', detail);
@@ -163,7 +152,7 @@ function refuseCollisions(placed: readonly Placed[]): void {
     const cause =
       each.departure && other.departure ? 'another resource moves there too' : 'the state has a resource there';
     const detail = `${from.component}.${from.address} cannot move to ${address}, since ${cause}. Choose another address, or destroy or forget one of the two first.`;
-    throw Blocked.at(departure.block.header, 'Target of a move is occupied', detail);
+    throw occupiedTarget(departure.move.range, detail);
   }
 }
 

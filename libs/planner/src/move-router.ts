@@ -1,4 +1,6 @@
 import { Blocked, childScope, type Facts, rootScope, type Scope } from '#compiler';
+import type { Diagnostic } from '#contracts';
+import { rangeOf } from '#hcl';
 import {
   callNamed,
   formatPath,
@@ -14,8 +16,20 @@ import type { RunSetting } from './model.js';
 import { MoveRule } from './move-rules.js';
 
 export interface Hop {
-  readonly block: MovedBlock;
+  /** None where a move is undone. */
+  readonly block?: MovedBlock;
   readonly to: Path;
+}
+
+export type BlockHop = Required<Hop>;
+
+export interface Router {
+  /** Every move of a resource or an instance, in order. An instance stays behind where its resources join another's. */
+  follow(start: Path): Hop[];
+  /** Whether the resources of an instance at this address may go another way than the instance. */
+  splits(address: Path): boolean;
+  /** A block that would move this resource, if it did not leave out one of its keys. */
+  blockWithoutKeyOf?(path: Path): MovedBlock | undefined;
 }
 
 /** A rule, and how many steps lead to its stack. */
@@ -26,6 +40,10 @@ interface PlacedRule {
 
 const MAX_NESTING = 64;
 
+export function rangeOfHop(hop: Hop | undefined): Diagnostic['range'] {
+  return hop?.block && rangeOf(hop.block.header);
+}
+
 export function hasMovedBlocks({ configuration }: RunSetting): boolean {
   return [...stacksUnder(configuration.root)].some(({ moved }) => moved.length > 0);
 }
@@ -34,7 +52,7 @@ export function hasMovedBlocks({ configuration }: RunSetting): boolean {
  * Follows an address through the `moved` blocks. Each address goes its own way, by the most specific block that names
  * it, so the blocks need no order, and a deployment that has missed several of them still arrives.
  */
-export class MoveRouter {
+export class MoveRouter implements Router {
   /** By the address of a stack instance. */
   readonly #rules = new Map<string, PlacedRule[]>();
 
@@ -44,7 +62,7 @@ export class MoveRouter {
   ) {}
 
   /** The one move that applies to this path, if any does. */
-  next(path: Path): Hop | undefined {
+  next(path: Path): BlockHop | undefined {
     const matches = this.#rulesAround(path).flatMap(({ rule, depth }) => {
       const to = rule.apply(path.slice(depth));
       const rank = { steps: depth + rule.block.from.path.length, keys: depth + rule.writtenKeys };
@@ -60,7 +78,6 @@ export class MoveRouter {
     throw Blocked.at(rival.block.header, 'Ambiguous move', detail);
   }
 
-  /** Every move of a resource or an instance, in order. An instance stays behind where its resources join another's. */
   follow(start: Path): Hop[] {
     const hops: Hop[] = [];
     const seen = new Set([formatPath(start)]);
@@ -78,12 +95,10 @@ export class MoveRouter {
     return hops;
   }
 
-  /** Whether the resources of an instance at this address may go another way than the instance. */
   splits(address: Path): boolean {
     return this.#rulesAround(address).some(({ rule, depth }) => rule.splits(address.slice(depth)));
   }
 
-  /** A block that would move this resource, if it did not leave out one of its keys. */
   blockWithoutKeyOf(path: Path): MovedBlock | undefined {
     return this.#rulesAround(path).find(({ rule, depth }) => rule.lacksKeyOf(path.slice(depth)))?.rule.block;
   }

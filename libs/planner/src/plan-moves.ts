@@ -1,18 +1,20 @@
 import { attempt, Blocked, mapAll } from '#compiler';
-import type { Diagnostic } from '#contracts';
-import { rangeOf } from '#hcl';
+import type { Diagnostic, Move } from '#contracts';
 import { formatPath, parsePath, type Path } from '#stacks';
 import { countResources, providersIn, writeState } from '#tfstate';
 import { JobBoard } from './job-board.js';
 import type { JobRequest, RoundJobs, RunSetting, StoredInstance } from './model.js';
 import { dependenciesAfter } from './move-dependencies.js';
 import { departuresFrom, rewriteStates } from './move-resources.js';
-import { type Hop, MoveRouter } from './move-router.js';
-import type { Moves, PlannedMove } from './moves.js';
+import { type Hop, MoveRouter, rangeOfHop, type Router } from './move-router.js';
+import { UndoingRouter } from './move-undoing.js';
+import { type Moves, occupiedTarget, type PlannedMove } from './moves.js';
 
 export interface MovesInput {
   readonly stored: ReadonlyMap<string, StoredInstance>;
   readonly jobs: RoundJobs;
+  /** If the deployment has applied this configuration before: the moves of each run since, which are to be undone. */
+  readonly madeSince?: readonly (readonly Move[])[];
   /** The states that were asked for so far, by the address that they are stored at. Null where there is none. */
   readonly states: ReadonlyMap<string, string | null>;
 }
@@ -37,7 +39,8 @@ interface Route {
 /** Works out what the `moved` blocks have left to do in a deployment, and what its states are afterwards. */
 export function planMoves(run: RunSetting, input: MovesInput): MovesDecision {
   const board = new JobBoard(input.jobs);
-  const decision = attempt(() => decide(run, new MoveRouter(run, board), input));
+  const router = input.madeSince?.length ? new UndoingRouter(input.madeSince) : new MoveRouter(run, board);
+  const decision = attempt(() => decide(run, router, input));
   if (!(decision instanceof Blocked)) return decision;
 
   const { obstacle } = decision;
@@ -47,7 +50,7 @@ export function planMoves(run: RunSetting, input: MovesInput): MovesDecision {
   return { kind: 'failed', diagnostics: [{ severity: 'error', summary: 'Move is not known yet', detail }] };
 }
 
-function decide(run: RunSetting, router: MoveRouter, { stored, states }: MovesInput): MovesDecision {
+function decide(run: RunSetting, router: Router, { stored, states }: MovesInput): MovesDecision {
   const routes = routesByTarget(router, stored);
   const sources = [...routes.values()].filter(
     ({ path, hops, resources }) => resources > 0 && [path, ...hops.map(({ to }) => to)].some((at) => router.splits(at)),
@@ -57,11 +60,13 @@ function decide(run: RunSetting, router: MoveRouter, { stored, states }: MovesIn
   if (unreadSources.length > 0) return { kind: 'needs-states', components: unreadSources };
 
   const departures = mapAll(sources, (source) => departuresFrom(router, source, states.get(source.from))).flat();
-  const storedAt = (component: string): string => routes.get(component)?.from ?? component;
-  const unreadTargets = unread(departures.map(({ move }) => storedAt(move.to.component)));
+  // An address that no instance will have may still have the empty state of one that was destroyed.
+  const storedAt = (component: string): string | undefined =>
+    routes.get(component)?.from ?? (stored.has(component) ? undefined : component);
+  const unreadTargets = unread(departures.flatMap(({ move }) => storedAt(move.to.component) ?? []));
   if (unreadTargets.length > 0) return { kind: 'needs-states', components: unreadTargets };
 
-  const { rewritten, edges } = rewriteStates(run, departures, (component) => states.get(storedAt(component)));
+  const { rewritten, edges } = rewriteStates(run, departures, (component) => states.get(storedAt(component) ?? ''));
   const gone = new Map<string, number>();
   for (const { move } of departures) gone.set(move.leaves, (gone.get(move.leaves) ?? 0) + move.resources);
   const renames = [...routes.values()].flatMap((route) => renameOf(route, gone.get(route.to) ?? 0));
@@ -82,7 +87,7 @@ function decide(run: RunSetting, router: MoveRouter, { stored, states }: MovesIn
 }
 
 /** An instance without resources gives way to one that has some, and is left for the plan to drop. */
-function routesByTarget(router: MoveRouter, stored: MovesInput['stored']): Map<string, Route> {
+function routesByTarget(router: Router, stored: MovesInput['stored']): Map<string, Route> {
   const all = mapAll(stored, ([from, { resources }]): Route => {
     const path = parsePath(from) ?? [];
     const hops = router.follow(path);
@@ -100,7 +105,7 @@ function routesByTarget(router: MoveRouter, stored: MovesInput['stored']): Map<s
 function renameOf({ from, to, hops, resources }: Route, gone: number): PlannedMove[] {
   const last = hops.at(-1);
   if (!last) return [];
-  const range = rangeOf(last.block.header);
+  const range = rangeOfHop(last);
   return [{ from: { component: from }, to: { component: to }, resources: resources - gone, range }];
 }
 
@@ -108,9 +113,5 @@ function occupied(a: Route, b: Route): Blocked {
   const [moving, other] = a.hops.length > 0 ? [a, b] : [b, a];
   const cause = other.hops.length > 0 ? `${other.from} moves there too` : 'that has resources already';
   const detail = `${moving.from} cannot move to ${moving.to}, since ${cause}. Choose another address, or take one of the two away with a removed block first. To merge them, move their resources or child modules.`;
-  const range = moving.hops.map(({ block }) => rangeOf(block.header)).at(-1);
-  return new Blocked({
-    kind: 'failed',
-    diagnostics: [{ severity: 'error', summary: 'Target of a move is occupied', detail, range }],
-  });
+  return occupiedTarget(rangeOfHop(moving.hops.at(-1)), detail);
 }

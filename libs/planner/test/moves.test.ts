@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { formatPlace, type ResourceChange } from '#contracts';
+import { formatPlace, type Move, type ResourceChange } from '#contracts';
 import { valueToJson } from '#hcl';
-import { planMoves, type RunSetting, storedAfter, type StoredInstance } from '#planner';
+import { addressBefore, planMoves, type RunSetting, storedAfter, type StoredInstance } from '#planner';
 import { approvalContext } from '../src/approval-context.js';
 import {
   AWS,
@@ -58,7 +58,13 @@ function stateOf(component: string, entries: string[], provider: string) {
   return JSON.stringify({ version: 4, lineage: component, serial: 5, outputs: {}, resources });
 }
 
-function moving(components: string, contents: Contents, dependencies: Contents = {}, deployments?: string) {
+function moving(
+  components: string,
+  contents: Contents,
+  dependencies: Contents = {},
+  deployments?: string,
+  madeSince?: Move[][],
+) {
   const run: RunSetting = { ...runOf(''), ...loadStack(components, deployments, FILES) };
   const stored = new Map<string, StoredInstance>(
     Object.entries(contents).map(([component, { length: resources }]) => [
@@ -70,7 +76,7 @@ function moving(components: string, contents: Contents, dependencies: Contents =
   const states = new Map<string, string | null>();
   const round = new Round((jobs) => {
     for (;;) {
-      const decision = planMoves(run, { stored, jobs, states });
+      const decision = planMoves(run, { stored, jobs, states, madeSince });
       if (decision.kind !== 'needs-states') return decision;
       for (const each of decision.components)
         states.set(each, contents[each] ? stateOf(each, contents[each], provider) : null);
@@ -83,6 +89,7 @@ function moving(components: string, contents: Contents, dependencies: Contents =
   return {
     run,
     round,
+    storedAt: (component: string) => addressBefore(result().moves)(component),
     read: () => [...states.keys()],
     after: () => storedAfter(result().moves, stored),
     listed: () =>
@@ -338,6 +345,45 @@ describe('a resource', () => {
     ],
   ])('is refused: %s', (summary, blocks, contents) => {
     expect(moving(echo('b') + blocks, contents).round.decision).toMatchObject(refused(summary));
+  });
+});
+
+describe('going back to a configuration', () => {
+  const place = (text: string) => ({ component: `component.${text[0]}`, address: text.slice(2) || undefined });
+  const undoing = (contents: Contents, ...runs: string[][]) =>
+    moving(
+      echo('a'),
+      contents,
+      {},
+      undefined,
+      runs.map((moves) =>
+        moves.map((each) => ({ from: place(each.split(' ')[0]!), to: place(each.split(' ')[1]!), resources: 1 })),
+      ),
+    );
+
+  it('undoes a rename and a later split, and leaves what was added since', () => {
+    const contents = { 'component.w': ['aws_x.stays', 'aws_x.new'], 'component.s': ['aws_x.in', 'aws_x.added'] };
+    const moves = undoing(contents, ['a w'], ['w.aws_x.out s.aws_x.in']);
+    expect(moves.listed()).toEqual(['w a', 's.aws_x.in a.aws_x.out']);
+    expect(moves.after().get('component.a')).toMatchObject({ resources: 3 });
+    expect(moves.after().get('component.s')).toMatchObject({ resources: 1 });
+  });
+
+  it('does nothing for moves that are undone already', () => {
+    expect(undoing(having('component.a'), ['a w'], ['w a']).listed()).toEqual([]);
+  });
+
+  it('lets an instance take the address that another leaves', () => {
+    const moves = undoing({ 'component.a': ['aws_x.a', 'aws_x.b'], 'component.b': ['aws_x.a'] }, ['a b'], ['c a']);
+    expect(Object.fromEntries(moves.after())).toMatchObject({
+      'component.a': { resources: 1 },
+      'component.c': { resources: 2 },
+    });
+    expect(['a', 'b', 'c'].map((name) => moves.storedAt(`component.${name}`))).toEqual([
+      'component.b',
+      null,
+      'component.a',
+    ]);
   });
 });
 

@@ -105,7 +105,7 @@ describe('a partial apply', () => {
   });
 
   it('fails if a move changes what it leaves out', () => {
-    const { decision } = partial(CHAIN, 'a', { stored: stored({ a: {}, b: { moving: { from: 'component.old' } } }) });
+    const { decision } = partial(CHAIN, 'a', { stored: stored({ a: {}, b: { moving: 'renamed' } }) });
     expect(decision).toMatchObject(failure('A move needs a component that is left out'));
   });
 

@@ -74,7 +74,8 @@ export function rulesMayApprove({ kind, stack, configuration, deployment }: RunF
 export function whyOnlyAPerson(run: RunFacts): string | undefined {
   const { kind, configuration, deployment } = run;
   const { approvers } = RUN_KINDS[kind];
-  if (approvers.length === 0) return 'Its deployment block was deleted, so only a person can approve this destroy.';
+  if (approvers.length === 0)
+    return 'Its deployment block was deleted, so only a person can approve this destroy. If the block was renamed, discard this run, and use "stackd deployment rename".';
   if (!approvers.includes('rules') || speaksFor(configuration, deployment.name)) return undefined;
   const consequence = isOutsidersDestroy(run) ? 'only a person can approve its destroy = true' : 'no rule in it counts';
   return `${configuration.author} uploaded this configuration and may not approve this deployment, so ${consequence}.`;

@@ -1,5 +1,5 @@
 import type { Deployment } from '#contracts';
-import { printable, table, time } from '#report';
+import { printable, quoted, table, time } from '#report';
 import { connect } from '../connect.js';
 import { operationOf } from '../render/run.js';
 import { driftText } from '../render/status.js';
@@ -42,6 +42,23 @@ export async function resumeDeployment(
   const { hold } = await client.deployment(target);
   const deployment = await client.resume(target, { reason: options.reason });
   terminal.report(deployment, [printable(`Deployment ${deployment.name} is ${hold ? 'no longer' : 'not'} on hold.`)]);
+}
+
+export async function renameDeployment(
+  terminal: Terminal,
+  options: DeploymentOptions & { name: string; force?: boolean },
+): Promise<void> {
+  const client = await connect(terminal);
+  const target = await chooseDeployment(client, options);
+  const renamed = await client.renameDeployment(target, { name: options.name, force: options.force });
+  const { name, from, losing } = renamed;
+  const lines = [
+    `Renamed deployment ${from} to ${name}. Left to do:`,
+    `  Rename its block to deployment ${quoted(name)}, and the references to it.`,
+    `  Its identity tokens now have "deployment:${name}" in their subject. Let trust policies admit that in place of "deployment:${from}": see "stackd trust".`,
+    ...losing.map((holder) => `  Replace ${holder}, whose role is for the old name.`),
+  ];
+  terminal.report(renamed, lines.map(printable));
 }
 
 export async function deleteDeployment(

@@ -144,7 +144,9 @@ function addStackCommands(program: Command, define: Define): void {
 }
 
 function addDeploymentCommands(program: Command, define: Define): void {
-  const deployment = program.command('deployment').description('List, lock, unlock, resume and delete deployments');
+  const deployment = program
+    .command('deployment')
+    .description('List, lock, unlock, resume, rename and delete deployments');
   const load = lazy(() => import('../commands/deployment.js'));
   define(deployment, 'list', "List a stack's deployments, with their drift, locks and holds")
     .flags(inStack)
@@ -156,6 +158,9 @@ function addDeploymentCommands(program: Command, define: Define): void {
   define(deployment, 'resume', 'End a hold, once what was at risk is imported or deleted')
     .flags((command) => inDeployment(command).requiredOption('--reason <text>', 'what became of it, for the audit log'))
     .handler(load('resumeDeployment'));
+  define(deployment, 'rename <name>', 'Give a deployment a new name, with its states, runs and settings')
+    .flags((command) => inDeployment(command).option('--force', 'even if roles for the new name then cover it'))
+    .handler(load('renameDeployment'));
   define(deployment, 'delete', 'Delete a deployment that has no resources, with its runs and states')
     .flags((command) => inStack(command).requiredOption('--deployment <name>', 'the deployment'))
     .handler(load('deleteDeployment'));

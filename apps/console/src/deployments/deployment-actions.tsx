@@ -7,6 +7,7 @@ import { runPath, stackPath, type DeploymentName } from '../paths.js';
 import { useViewer } from '../session/permissions.js';
 import { ActionButton } from '../ui/action-button.js';
 import { Confirmation } from '../ui/confirmation.js';
+import { RenameButton } from './rename-button.js';
 import { RollbackButton } from './rollback-button.js';
 
 export function DeploymentActions({ name, deployment }: { name: DeploymentName; deployment: Deployment }): ReactNode {
@@ -38,6 +39,7 @@ export function DeploymentActions({ name, deployment }: { name: DeploymentName; 
           {lock ? <LockOpen aria-hidden /> : <Lock aria-hidden />} {lock ? 'Unlock' : 'Lock'}
         </button>
       )}
+      {may('admin', name.stack) && <RenameButton name={name} />}
       {may('admin', name.stack, name.deployment) && components.every(({ resources }) => resources === 0) && (
         <ActionButton icon={Trash2} title={`Delete ${name.deployment}`} verb="Delete" isDangerous act={remove}>
           <p>Its runs, logs and every version of its states are deleted for good. The audit log stays.</p>

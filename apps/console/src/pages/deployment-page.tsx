@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import type { Deployment } from '#contracts';
 import { useDeployment } from '../api/queries.js';
 import { Components } from '../deployments/components.js';
 import { DeploymentActions } from '../deployments/deployment-actions.js';
@@ -27,7 +28,7 @@ export function DeploymentPage({ name, tab }: { name: DeploymentName; tab: strin
         { title: name.stack, path: stackPath(name.stack) },
       ]}
       badges={data?.drift && <Drift drift={data.drift} />}
-      summary={data && contentsText(data) + (data.engine ? `, on ${engineTitle({ name: data.engine })}` : '')}
+      summary={data && summaryOf(data)}
       actions={data && <DeploymentActions name={name} deployment={data} />}
     >
       <Loaded query={query}>
@@ -72,4 +73,10 @@ export function DeploymentPage({ name, tab }: { name: DeploymentName; tab: strin
       </Loaded>
     </Page>
   );
+}
+
+function summaryOf(deployment: Deployment): string {
+  const { engine, formerNames } = deployment;
+  const parts = [engine && `on ${engineTitle({ name: engine })}`, formerNames && `formerly ${formerNames.join(', ')}`];
+  return [contentsText(deployment), ...parts].filter(Boolean).join(', ');
 }

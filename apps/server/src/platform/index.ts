@@ -65,7 +65,14 @@ export { Outbox } from './outbox/outbox.js';
 export { type OutboxTask, Postponed } from './outbox/task.js';
 export { Loop, Periodic } from './periodic.js';
 export { type Platform, PlatformModule } from './platform.module.js';
-export { type ReaderChange, type ReadAccess, changeReaders, readAccess, withoutStack } from './readers.js';
+export {
+  type ReaderChange,
+  type ReadAccess,
+  changeReaders,
+  readAccess,
+  withoutStack,
+  withReaderRenamed,
+} from './readers.js';
 export { Readiness } from './readiness.js';
 export { activateDataKey, activeDataKey, loadDataKeys, renewDataKeys } from './sealing/data-keys.js';
 export { MasterKeys } from './sealing/master-keys.js';

@@ -29,3 +29,7 @@ export function changeReaders(readers: readonly string[], reader: string, change
 export function withoutStack(readers: readonly string[], stack: string): string[] {
   return readers.filter((reader) => parseReader(reader).stack !== stack);
 }
+
+export function withReaderRenamed(readers: readonly string[], from: string, to: string): string[] {
+  return changeReaders(changeReaders(readers, from, 'revoked'), to, 'granted');
+}

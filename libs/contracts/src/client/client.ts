@@ -23,6 +23,8 @@ import {
   DeletedStack,
   Deployment,
   Outputs,
+  RenamedDeployment,
+  type RenameDeployment,
   type ResumeDeployment,
   Stack,
   StateVersion,
@@ -229,6 +231,10 @@ export class StackdClient {
 
   unlock(name: DeploymentName): Promise<Deployment> {
     return this.#api.json(Deployment, { method: 'DELETE', path: inDeployment(name, 'lock') });
+  }
+
+  renameDeployment(name: DeploymentName, json: RenameDeployment): Promise<RenamedDeployment> {
+    return this.#api.json(RenamedDeployment, { method: 'POST', path: inDeployment(name, 'rename'), json });
   }
 
   /** Ends the deployment's hold. */

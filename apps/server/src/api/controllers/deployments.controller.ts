@@ -9,6 +9,8 @@ import {
   PageQuery,
   PushState,
   ResourceQuery,
+  RenamedDeployment,
+  RenameDeployment,
   ResumeDeployment,
   RunSummary,
   StateQuery,
@@ -18,6 +20,7 @@ import {
 } from '#contracts';
 import {
   DeploymentControls,
+  DeploymentRenames,
   Pushes,
   type PushRequest,
   ResourceList,
@@ -33,6 +36,7 @@ export class DeploymentsController {
     private readonly views: DeploymentViews,
     private readonly controls: DeploymentControls,
     private readonly pushes: Pushes,
+    private readonly renames: DeploymentRenames,
     private readonly resourceList: ResourceList,
   ) {}
 
@@ -91,6 +95,19 @@ export class DeploymentsController {
   ): Promise<Deployment> {
     await this.controls.resume(caller, { stack, deployment }, reason);
     return this.views.get({ stack, deployment });
+  }
+
+  @Post(':deployment/rename')
+  @Requires('admin')
+  @Idempotent()
+  @Returns(RenamedDeployment)
+  rename(
+    @CurrentCaller() caller: Caller,
+    @Param('stack') stack: string,
+    @Param('deployment') deployment: string,
+    @Body({ schema: RenameDeployment }) request: RenameDeployment,
+  ): Promise<RenamedDeployment> {
+    return this.renames.rename(caller, { stack, deployment }, request);
   }
 
   @Get(':deployment/outputs')

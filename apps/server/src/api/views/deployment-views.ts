@@ -3,6 +3,7 @@ import { type Deployment, EngineName, type Page, type PageQuery } from '#contrac
 import {
   type DeploymentName,
   DeploymentStore,
+  formerNamesOf,
   Holds,
   InstanceRecords,
   lockOf,
@@ -44,6 +45,7 @@ export class DeploymentViews {
     return (row) => ({
       id: row.id,
       name: row.name,
+      formerNames: formerNamesOf(row).length > 0 ? formerNamesOf(row).map(({ name }) => name) : undefined,
       engine: EngineName.nullable().parse(row.engine),
       configurationId: row.configurationId,
       components: componentsOf(row.id),

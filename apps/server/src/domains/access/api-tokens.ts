@@ -17,6 +17,7 @@ import {
   Database,
   hashToken,
   newId,
+  now,
   pageArguments,
   toPage,
   type Transaction,
@@ -25,6 +26,12 @@ import { ADMIN } from './admin-token.js';
 import { daysFromNow, explainTakenName, newToken, refuseIfExpired, timesOf, unknownToken } from './stored-tokens.js';
 
 export type TokenOrder = z.output<typeof CreateApiToken>;
+
+export interface GrantHolder {
+  /** For messages. */
+  title: string;
+  grant: Grant;
+}
 
 @Injectable()
 export class ApiTokens {
@@ -63,6 +70,13 @@ export class ApiTokens {
       if ((await tx.apiToken.deleteMany({ where: { name } })).count === 0) throw unknownToken(name);
       await audit(tx, { actor, action: 'token.revoked', details: { name } });
     });
+  }
+
+  /** Those that have not expired. */
+  async holders(tx: Transaction): Promise<GrantHolder[]> {
+    const where = { OR: [{ expiresAt: null }, { expiresAt: { gt: now() } }] };
+    const rows = await tx.apiToken.findMany({ where, orderBy: { name: 'asc' } });
+    return rows.map((row) => ({ title: `token "${row.name}"`, grant: grantOf(row) }));
   }
 
   /** A token that is left with no stack is revoked, since an empty list stands for all. Says what it did. */

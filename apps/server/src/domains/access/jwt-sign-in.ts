@@ -3,6 +3,7 @@ import { createRemoteJWKSet, decodeJwt, errors, type JWTPayload, jwtVerify, type
 import { LRUCache } from 'lru-cache';
 import { ProblemError, type SignInMethods } from '#contracts';
 import { Caller, Logger, Settings, type SignInIssuer } from '../../platform/index.js';
+import type { GrantHolder } from './api-tokens.js';
 import { grantsFor } from './claim-rules.js';
 import { discoverEndpoint } from './discovery.js';
 
@@ -37,6 +38,12 @@ export class JwtSignIn {
       given ? [{ issuer, clientId: audience, scopes: given.scopes }] : [],
     );
     return { login };
+  }
+
+  holders(): GrantHolder[] {
+    return this.settings.signIn.issuers.flatMap(({ name, rules }) =>
+      rules.map((grant, index) => ({ title: `sign-in rule ${index + 1} of issuer "${name}"`, grant })),
+    );
   }
 
   /** The names of the issuers with a rule that names this stack. */

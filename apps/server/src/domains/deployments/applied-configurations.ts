@@ -10,9 +10,7 @@ export class AppliedConfigurations {
   /** A rollback also withdraws all that was applied after its target, so that a second one goes further back. */
   async record(tx: Transaction, application: Application, { isRollback }: { isRollback: boolean }): Promise<void> {
     const { deploymentId, contentKey, runId } = application;
-    const earlier = await tx.appliedConfiguration.findUnique({
-      where: { deploymentId_contentKey: { deploymentId, contentKey } },
-    });
+    const earlier = await this.find(tx, deploymentId, contentKey);
     if (earlier?.runId === runId) return;
     if (earlier && isRollback) {
       const where = { deploymentId, sequence: { gt: earlier.sequence } };
@@ -20,6 +18,10 @@ export class AppliedConfigurations {
     }
     if (earlier) await tx.appliedConfiguration.deleteMany({ where: { sequence: earlier.sequence } });
     await tx.appliedConfiguration.createMany({ data: application });
+  }
+
+  find(tx: Transaction, deploymentId: string, contentKey: string): Promise<AppliedConfigurationRow | null> {
+    return tx.appliedConfiguration.findUnique({ where: { deploymentId_contentKey: { deploymentId, contentKey } } });
   }
 
   /** The newest that was not rolled back, and the one before it. */

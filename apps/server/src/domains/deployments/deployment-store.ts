@@ -14,6 +14,7 @@ import {
   type Transaction,
 } from '../../platform/index.js';
 import { StacksService } from '../stacks/index.js';
+import { DeploymentNames, formerNamesOf } from './deployment-names.js';
 
 const OUTPUTS = sealedColumn('Deployment', 'outputs').json<readonly NamedValue[]>();
 
@@ -53,6 +54,12 @@ export class DeploymentStore {
   page(stackId: string, query: PageQuery, names: string[] | undefined): Promise<DeploymentRow[]> {
     const page = pageArguments(query);
     return this.db.deployment.findMany({ ...page, where: { ...page.where, stackId, name: { in: names } } });
+  }
+
+  async names(tx: Transaction, stackId: string): Promise<DeploymentNames> {
+    return new DeploymentNames(
+      await tx.deployment.findMany({ where: { stackId }, select: { name: true, formerNames: true } }),
+    );
   }
 
   /** Those that still have a component, other than the named ones. */
@@ -99,6 +106,13 @@ export class DeploymentStore {
     return row;
   }
 
+  rename(tx: Transaction, row: DeploymentRow, name: string): Promise<void> {
+    return update(tx, row.id, {
+      name,
+      formerNames: [...formerNamesOf(row), { name: row.name, until: newId('rename') }],
+    });
+  }
+
   /** Sets or lifts a person's lock. */
   setLock(tx: Transaction, id: string, lock: { reason: string; actor: string } | null): Promise<void> {
     return update(tx, id, { lockReason: lock?.reason ?? null, lockedBy: lock?.actor ?? null, lockedAt: lock && now() });
@@ -127,7 +141,7 @@ export class DeploymentStore {
    * neither a drift check nor a change upstream may use it.
    */
   recordMoves(tx: Transaction, id: string): Promise<void> {
-    return update(tx, id, { configurationId: null, revision: { increment: 1 } });
+    return update(tx, id, { movedAt: now(), configurationId: null, revision: { increment: 1 } });
   }
 
   /** The last applied configuration stays, also for a destroy, although the state no longer matches it. */

@@ -1,6 +1,7 @@
 export { AppliedConfigurations } from './applied-configurations.js';
 export { canonicalComponent } from './component-address.js';
 export { deleteDeployments } from './delete-deployments.js';
+export { blockOf, DeploymentNames, formerNamesOf } from './deployment-names.js';
 export {
   type DeploymentName,
   DeploymentStore,

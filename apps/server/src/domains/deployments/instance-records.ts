@@ -3,14 +3,7 @@ import type { Deployment, NamedValue } from '#contracts';
 import type { Value } from '#hcl';
 import type { StoredInstance } from '#planner';
 import type { ProviderSlot } from '#stacks';
-import {
-  type ComponentInstanceRow,
-  newId,
-  Prisma,
-  sealedColumn,
-  Sealer,
-  type Transaction,
-} from '../../platform/index.js';
+import { type ComponentInstanceRow, newId, sealedColumn, Sealer, type Transaction } from '../../platform/index.js';
 
 export type InstanceRecord = StoredInstance & { readonly row: ComponentInstanceRow };
 
@@ -117,17 +110,19 @@ export class InstanceRecords {
   /** Takes new addresses by old ones. What was at a new address has no resources, and its history joins the newcomer's. */
   async rename(tx: Transaction, deploymentId: string, renames: ReadonlyMap<string, string>): Promise<void> {
     const [sources, targets] = [[...renames.keys()], [...renames.values()]];
-    const pairs = Prisma.sql`unnest(${sources}::text[], ${targets}::text[]) AS pair (source, target)`;
+    // No address starts with a dot. One instance may take the address that another leaves, so all step aside first.
+    await tx.$executeRaw`
+      UPDATE "ComponentInstance" SET address = '.' || pair.target, "firstAddress" = coalesce("firstAddress", address)
+      FROM unnest(${sources}::text[], ${targets}::text[]) AS pair (source, target)
+      WHERE "deploymentId" = ${deploymentId} AND address = pair.source`;
     await tx.$executeRaw`
       UPDATE "StateVersion" v SET "instanceId" = moving.id
-      FROM ${pairs}
-        JOIN "ComponentInstance" moving ON moving."deploymentId" = ${deploymentId} AND moving.address = pair.source
-        JOIN "ComponentInstance" former ON former."deploymentId" = ${deploymentId} AND former.address = pair.target
-      WHERE v."instanceId" = former.id`;
+      FROM "ComponentInstance" former JOIN "ComponentInstance" moving
+        ON moving."deploymentId" = former."deploymentId" AND moving.address = '.' || former.address
+      WHERE former."deploymentId" = ${deploymentId} AND v."instanceId" = former.id`;
     await tx.componentInstance.deleteMany({ where: { deploymentId, address: { in: targets }, resources: 0 } });
     await tx.$executeRaw`
-      UPDATE "ComponentInstance" SET address = pair.target, "firstAddress" = coalesce("firstAddress", address)
-      FROM ${pairs} WHERE "deploymentId" = ${deploymentId} AND address = pair.source`;
+      UPDATE "ComponentInstance" SET address = substr(address, 2) WHERE "deploymentId" = ${deploymentId} AND address LIKE '.%'`;
   }
 
   /** An instance whose state still has resources is never let go. */

@@ -14,7 +14,7 @@ export { Rollbacks } from './runs/rollbacks.js';
 export { RunCommands } from './runs/run-commands.js';
 export { RunRetention } from './runs/run-retention.js';
 export { RunSecrets } from './runs/run-secrets.js';
-export { type RunRequest, RunStarter, chooseTargets, declaredIn } from './runs/run-starter.js';
+export { type RunRequest, RunStarter, chooseTargets } from './runs/run-starter.js';
 export { RunViews } from './runs/run-views.js';
 export { type HeldJob, unreported } from './store/held-job.js';
 export { JobProgress } from './store/job-progress.js';

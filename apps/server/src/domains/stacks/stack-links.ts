@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import type { NamedValue } from '#contracts';
 import type { Published, PublishedSource } from '#planner';
-import { sealedColumn, Sealer, type StackRow, type Transaction } from '../../platform/index.js';
+import { sealedColumn, Sealer, type StackRow, type Transaction, withReaderRenamed } from '../../platform/index.js';
 
 const PUBLISHED = sealedColumn('Stack', 'publishedOutputs').json<readonly NamedValue[]>();
 
@@ -18,6 +18,22 @@ export class StackLinks {
   async setUpstreams(tx: Transaction, stack: StackRow, upstreams: string[]): Promise<void> {
     if (!isDeepStrictEqual(upstreams, stack.upstreams))
       await tx.stack.updateMany({ where: { id: stack.id }, data: { upstreams } });
+  }
+
+  /** The deployment keeps what it may read, and what was published from it. */
+  async renameDeployment(tx: Transaction, old: { stack: string; deployment: string }, name: string): Promise<void> {
+    const [from, to] = [`${old.stack}/${old.deployment}`, `${old.stack}/${name}`];
+    const rows = await tx.$queryRaw<StackRow[]>`
+      SELECT * FROM "Stack" WHERE name = ${old.stack} OR ${from} = ANY(readers) ORDER BY id FOR NO KEY UPDATE`;
+    for (const row of rows) {
+      const readers = row.readers.includes(from) ? withReaderRenamed(row.readers, from, to) : undefined;
+      const sources = (row.publishedFrom as PublishedSource[]).map((source) => ({
+        ...source,
+        deployments: source.deployments.map((each) => (each === old.deployment ? name : each)),
+      }));
+      const publishedFrom = row.name === old.stack ? sources : undefined;
+      await tx.stack.updateMany({ where: { id: row.id }, data: { readers, publishedFrom } });
+    }
   }
 
   published(stack: StackRow): Published {

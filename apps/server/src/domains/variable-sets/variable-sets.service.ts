@@ -22,6 +22,7 @@ import {
   toPage,
   type Transaction,
   withoutStack,
+  withReaderRenamed,
 } from '../../platform/index.js';
 
 const WITH_KEYS = {
@@ -93,6 +94,13 @@ export class VariableSetsService {
       await audit(tx, { actor, action: 'varset.revoked', details: { set: name, reader: stack } });
     }
     return sets.map(({ name }) => `its grant of variable set "${name}"`);
+  }
+
+  async renameReader(tx: Transaction, from: string, to: string): Promise<void> {
+    const sets = await tx.$queryRaw<Pick<Row, 'id' | 'readers'>[]>`
+      SELECT id, readers FROM "VariableSet" WHERE ${from} = ANY(readers) ORDER BY id FOR NO KEY UPDATE`;
+    for (const { id, readers } of sets)
+      await tx.variableSet.updateMany({ where: { id }, data: { readers: withReaderRenamed(readers, from, to) } });
   }
 
   async #readersShownTo(caller: Caller): Promise<string[]> {

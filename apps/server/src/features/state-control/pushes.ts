@@ -11,7 +11,7 @@ import {
   newestConfiguration,
   StateStore,
 } from '../../domains/deployments/index.js';
-import { chooseTargets, declaredIn, RunStarter, RunViews } from '../../domains/execution/index.js';
+import { chooseTargets, RunStarter, RunViews } from '../../domains/execution/index.js';
 import { ConfigurationStore, StacksService } from '../../domains/stacks/index.js';
 import { type Caller, Database, type StackRow } from '../../platform/index.js';
 import { adoptableState } from './pushed-state.js';
@@ -40,7 +40,7 @@ export class Pushes {
       (await this.#newestUpload(stack, name.deployment));
     const source = await this.starter.configurationFor(stack, configurationId, 'push');
     const { module, force } = request;
-    const declared = chooseTargets(declaredIn(source), [name.deployment]);
+    const declared = chooseTargets(await this.starter.declaredIn(source), [name.deployment]);
     const component = canonicalComponent(request.component);
     const push = { component, state: adoptableState(request.state, module), module, force };
 

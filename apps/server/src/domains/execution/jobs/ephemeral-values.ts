@@ -5,9 +5,9 @@ import { type EphemeralSource, writtenInput } from '#compiler';
 import { Ephemeral, ProblemError } from '#contracts';
 import { constantValue, valueToJson } from '#hcl';
 import { jobKey } from '#planner';
-import type { Configuration } from '#stacks';
+import type { Configuration, DeploymentBlock } from '#stacks';
 import { audit, type AuditEntry, Database, Settings, type StackRow, SYSTEM } from '../../../platform/index.js';
-import { DeploymentStore } from '../../deployments/index.js';
+import { blockOf, DeploymentStore } from '../../deployments/index.js';
 import { type Claims, TokenIssuer } from '../../identity/index.js';
 import { ConfigurationStore } from '../../stacks/index.js';
 import { Variables } from '../../variable-sets/index.js';
@@ -19,6 +19,7 @@ interface Delivery {
   readonly stack: StackRow;
   readonly deployment: string;
   readonly configuration: Configuration;
+  readonly block: DeploymentBlock | undefined;
   readonly identities: { name: string; claims: Claims }[];
 }
 
@@ -40,9 +41,17 @@ export class EphemeralValues {
   /** As a .tfvars.json. */
   async deliver(job: HeldJob): Promise<Ephemeral<string>> {
     const { compiled } = await this.jobs.spec(this.db, job.id);
-    const { configuration } = await this.configurations.load(job.configurationId);
-    const { stack, name } = await this.deployments.byId(this.db, job.deploymentId);
-    const delivery: Delivery = { job, stack, deployment: name, configuration, identities: [] };
+    const source = await this.configurations.load(job.configurationId);
+    const row = await this.deployments.byId(this.db, job.deploymentId);
+    const [{ stack, name }, { configuration }] = [row, source];
+    const delivery: Delivery = {
+      job,
+      stack,
+      deployment: name,
+      configuration,
+      block: blockOf(row, source),
+      identities: [],
+    };
 
     const values: Record<string, unknown> = {};
     for (const { variable, source } of compiled.ephemeral) values[variable] = await this.#valueOf(source, delivery);
@@ -119,8 +128,7 @@ export class EphemeralValues {
   }
 }
 
-function constantInput(name: string, { configuration, deployment: deploymentName }: Delivery): unknown {
-  const deployment = configuration.deployments.deployments.get(deploymentName);
+function constantInput(name: string, { configuration, block: deployment }: Delivery): unknown {
   const expression = deployment && writtenInput({ configuration, deployment }, name);
   const value = expression && constantValue(expression);
   if (!value) throw new Error(`Input "${name}" is no longer a constant`);

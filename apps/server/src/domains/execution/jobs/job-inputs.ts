@@ -55,7 +55,8 @@ export class JobInputs {
   async #state({ id, runId, baseVersionId }: HeldJob): Promise<string | undefined> {
     const spec = await this.jobs.spec(this.db, id);
     if (spec.kind === 'plan' && spec.mode === 'adopt') return (await this.runs.pushOf(this.db, runId)).state;
-    if (spec.kind === 'plan' && spec.moving?.rewritten) return this.movedStates.read(this.db, runId, spec.component);
+    if (spec.kind === 'plan' && spec.moving === 'rewritten')
+      return this.movedStates.read(this.db, runId, spec.component);
     return baseVersionId ? this.states.read(this.db, baseVersionId) : undefined;
   }
 

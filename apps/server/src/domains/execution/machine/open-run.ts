@@ -28,7 +28,7 @@ import {
   type StackRow,
   type Transaction,
 } from '../../../platform/index.js';
-import { deploymentFacts } from '../../deployments/index.js';
+import { blockOf, deploymentFacts } from '../../deployments/index.js';
 import type { StoredConfiguration } from '../../stacks/index.js';
 import type { Offer } from '../store/job-offers.js';
 import { RUN_PINNED, RUN_REPORT, type RunPins, type RunReport } from '../store/run-store.js';
@@ -49,6 +49,7 @@ type Changes = Partial<
     | 'standsAside'
     | 'hasPolicy'
     | 'denied'
+    | 'movedAt'
   >
 >;
 
@@ -93,7 +94,7 @@ export class OpenRun {
   }
 
   get block(): DeploymentBlock {
-    const block = this.source.configuration.deployments.deployments.get(this.row.deployment.name);
+    const block = blockOf(this.row.deployment, this.source);
     if (!block) throw new Error(`Configuration ${this.source.id} has no deployment "${this.row.deployment.name}"`);
     return block;
   }
@@ -116,7 +117,7 @@ export class OpenRun {
     return this.#pins().environment;
   }
 
-  /** Undefined until they are worked out, and for a configuration without `moved` blocks. */
+  /** Undefined until they are worked out, and where there can be none. */
   get moves(): Moves | undefined {
     return this.#pins().moves;
   }

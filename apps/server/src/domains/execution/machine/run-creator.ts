@@ -22,7 +22,7 @@ import {
   SYSTEM,
   type Transaction,
 } from '../../../platform/index.js';
-import { DeploymentStore, type Push } from '../../deployments/index.js';
+import { type DeploymentNames, DeploymentStore, type Push } from '../../deployments/index.js';
 import { pinConfigurations, StacksService, type StoredConfiguration } from '../../stacks/index.js';
 import { RUN_PUSHED } from '../store/run-store.js';
 
@@ -74,15 +74,22 @@ export class RunCreator {
       tx,
       targets.flatMap(({ source, rollbackFrom }) => [source.id, rollbackFrom ?? source.id]),
     );
+    // A rename waits for the pins, but may have come between the choice of the targets and them.
+    const names = await this.deployments.names(tx, stackId);
+    for (const { name, source } of targets) names.refuseIfOutdated(source, [name]);
     const deploymentIds = await this.deployments.ensure(
       tx,
       stackId,
       targets.map(({ name }) => name),
     );
     const batch = newId('rollout');
-    const runs = inDeclaredOrder(targets).map((target) => ({
+    const runs = inDeclaredOrder(targets, names).map((target) => ({
       deployment: target.name,
-      row: { ...this.#rowFor(target, order, batch), stackId, deploymentId: deploymentIds.get(target.name) ?? '' },
+      row: {
+        ...this.#rowFor(target, order, batch, names),
+        stackId,
+        deploymentId: deploymentIds.get(target.name) ?? '',
+      },
     }));
     await tx.run.createMany({ data: runs.map(({ row }) => row) });
     const actor = order.author ?? SYSTEM;
@@ -102,11 +109,12 @@ export class RunCreator {
     { name, source, deleted, replace = [], push, rollbackFrom }: RunTarget,
     order: RunOrder,
     batch: string,
+    names: DeploymentNames,
   ): NewRun {
     const { origin, author, request, autoApprove = false, changedOnly = false } = order;
     const id = newId('run');
     const kind = deleted ? retiringKind(order.kind) : order.kind;
-    const block = source.configuration.deployments.deployments.get(name);
+    const block = names.block(source, name);
     const group = RUN_KINDS[kind].rollsOut ? block?.group : undefined;
     return {
       id,
@@ -158,9 +166,11 @@ type NewRun = Pick<
 >;
 
 /** The runs' ids rise in this order, and a rollout goes by them. Deployments whose blocks were deleted come last. */
-function inDeclaredOrder(targets: readonly RunTarget[]): RunTarget[] {
+function inDeclaredOrder(targets: readonly RunTarget[], names: DeploymentNames): RunTarget[] {
   const placeOf = ({ name, source, deleted }: RunTarget): number =>
-    deleted ? Number.MAX_SAFE_INTEGER : [...source.configuration.deployments.deployments.keys()].indexOf(name);
+    deleted
+      ? Number.MAX_SAFE_INTEGER
+      : [...source.configuration.deployments.deployments.keys()].indexOf(names.block(source, name)?.name ?? name);
   const placed = targets.map((target) => ({ target, place: placeOf(target) }));
   return placed.toSorted((a, b) => a.place - b.place).map(({ target }) => target);
 }

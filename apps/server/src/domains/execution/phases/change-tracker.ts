@@ -11,10 +11,9 @@ import {
   type Schedule,
   type Step,
 } from '#planner';
-import type { Configuration } from '#stacks';
-import { Settings } from '../../../platform/index.js';
-import { FingerprintStore, type InstanceRecord } from '../../deployments/index.js';
-import { ConfigurationStore, SourceManifests } from '../../stacks/index.js';
+import { type DeploymentRow, Settings } from '../../../platform/index.js';
+import { blockOf, FingerprintStore, type InstanceRecord } from '../../deployments/index.js';
+import { ConfigurationStore, SourceManifests, type StoredConfiguration } from '../../stacks/index.js';
 import { Variables } from '../../variable-sets/index.js';
 import { WorkersService } from '../../workers/index.js';
 import type { OpenRun } from '../machine/open-run.js';
@@ -102,11 +101,13 @@ export class ChangeTracker {
 
   /** No digest of these is kept, so they are compared where they stand: in the two uploads. */
   async #hasSameEphemeralConstants({ source, row }: OpenRun, earlierId: string): Promise<boolean> {
-    const constants = ephemeralConstants(source.configuration, row.deployment.name);
+    const constants = ephemeralConstants(source, row.deployment);
     if (constants.size === 0) return true;
     try {
-      const { configuration } = await this.configurations.load(earlierId);
-      return isDeepStrictEqual(constants, ephemeralConstants(configuration, row.deployment.name));
+      return isDeepStrictEqual(
+        constants,
+        ephemeralConstants(await this.configurations.load(earlierId), row.deployment),
+      );
     } catch (error) {
       if (isProblem(error, 'configuration_removed', 'not_found')) return false;
       throw error;
@@ -114,8 +115,9 @@ export class ChangeTracker {
   }
 }
 
-function ephemeralConstants(configuration: Configuration, deploymentName: string): Map<string, Value> {
-  const deployment = configuration.deployments.deployments.get(deploymentName);
+function ephemeralConstants(source: StoredConfiguration, row: DeploymentRow): Map<string, Value> {
+  const { configuration } = source;
+  const deployment = blockOf(row, source);
   return new Map(
     [...configuration.root.variables.values()].flatMap(({ name, ephemeral }) => {
       const expression = ephemeral && deployment && writtenInput({ configuration, deployment }, name);

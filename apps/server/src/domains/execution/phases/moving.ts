@@ -2,19 +2,25 @@ import { Injectable } from '@nestjs/common';
 import { type Diagnostic, formatPlace } from '#contracts';
 import { hasMovedBlocks, type Moves, planMoves, renamesIn, type RoundInput, storedAfter } from '#planner';
 import { someOf } from '#printable';
-import { audit, SYSTEM } from '../../../platform/index.js';
-import { DeploymentStore, InstanceRecords, StateStore } from '../../deployments/index.js';
+import { audit, now, SYSTEM } from '../../../platform/index.js';
+import { AppliedConfigurations, DeploymentStore, InstanceRecords, StateStore } from '../../deployments/index.js';
 import type { OpenRun } from '../machine/open-run.js';
 import type { Jobs } from '../store/job-store.js';
 import { MovedStates } from '../store/moved-states.js';
+import { RunStore } from '../store/run-store.js';
 import { RunJobs } from './run-jobs.js';
 
-/** A run's `moved` blocks: worked out before its first plan, and carried out as its first apply begins. */
+/**
+ * A run's moves: worked out before its first plan, and made as its first apply begins. They are those of its `moved`
+ * blocks or, if it goes back to an earlier configuration, the reverse of those made since.
+ */
 @Injectable()
 export class Moving {
   constructor(
     private readonly jobs: RunJobs,
     private readonly staged: MovedStates,
+    private readonly runs: RunStore,
+    private readonly applied: AppliedConfigurations,
     private readonly deployments: DeploymentStore,
     private readonly records: InstanceRecords,
     private readonly states: StateStore,
@@ -22,7 +28,7 @@ export class Moving {
 
   /** The round as it is once the moves are made. Undefined if the run waits for a job, or has failed. */
   async prepare(run: OpenRun, round: RoundInput, jobs: Jobs): Promise<RoundInput | undefined> {
-    if (run.traits.mode !== 'normal' || !hasMovedBlocks(run.setting)) return round;
+    if (run.traits.mode !== 'normal' || !(run.row.deployment.movedAt || hasMovedBlocks(run.setting))) return round;
     const moves = run.moves ?? (await this.#plan(run, round, jobs));
     return moves && { ...round, moves, stored: round.number === 1 ? storedAfter(moves, round.stored) : round.stored };
   }
@@ -42,6 +48,7 @@ export class Moving {
     for (const { component, dependencies } of moves.dependencies)
       await this.records.update(tx, await this.records.findOrCreate(tx, deploymentId, component), { dependencies });
     await this.deployments.recordMoves(tx, deploymentId);
+    run.change({ movedAt: now() });
     await this.staged.clear(tx, row.id);
 
     const listed = moves.list.map(({ from, to }) => ({ from: formatPlace(from), to: formatPlace(to) }));
@@ -50,16 +57,19 @@ export class Moving {
   }
 
   async #plan(run: OpenRun, { stored }: RoundInput, jobs: Jobs): Promise<Moves | undefined> {
-    const { tx, row, setting } = run;
+    const { tx, row, source, setting } = run;
+    const before = await this.applied.find(tx, row.deploymentId, source.contentKey);
+    const madeSince = before ? await this.runs.movesSince(tx, before) : [];
     const states = new Map<string, string | null>();
-    let decision = planMoves(setting, { stored, jobs, states });
+    const input = { stored, jobs, states, madeSince };
+    let decision = planMoves(setting, input);
     while (decision.kind === 'needs-states') {
       const versions = await this.records.versionIds(tx, row.deploymentId, [...decision.components]);
       for (const component of decision.components) {
         const id = versions.get(component);
         states.set(component, id ? await this.states.read(tx, id) : null);
       }
-      decision = planMoves(setting, { stored, jobs, states });
+      decision = planMoves(setting, input);
     }
 
     if (decision.kind === 'pending') {

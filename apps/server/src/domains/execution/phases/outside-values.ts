@@ -29,13 +29,13 @@ export class OutsideValues {
 
   async read(
     tx: Transaction,
-    stack: StackRow,
+    { stack, deployment: { name: currentName } }: { stack: StackRow; deployment: { name: string } },
     declarations: DeploymentDeclarations,
     deployment: DeploymentBlock,
   ): Promise<{ pinned: Omit<PinnedValues, 'planTime'>; diagnostics: Diagnostic[] }> {
     const upstreams: PinnedValues['upstreams'][number][] = [];
     const diagnostics: Diagnostic[] = [];
-    const reader = { stack: stack.name, deployment: deployment.name };
+    const reader = { stack: stack.name, deployment: currentName };
     // The deployments share their files, so a block may well name what is granted to another of them alone.
     const reads = (kind: 'store' | 'upstream_input', name: string): boolean =>
       namesReached(declarations, expressionsFor(declarations, deployment), kind).has(name);

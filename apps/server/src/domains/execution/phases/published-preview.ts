@@ -7,7 +7,7 @@ import {
   publishingShare,
   type StackOutputs,
 } from '#planner';
-import { DeploymentStore } from '../../deployments/index.js';
+import { DeploymentNames, DeploymentStore } from '../../deployments/index.js';
 import { StackLinks } from '../../stacks/index.js';
 import type { OpenRun } from '../machine/open-run.js';
 import type { Jobs } from '../store/job-store.js';
@@ -36,7 +36,7 @@ export class PublishedPreview {
     const blocks = setting.configuration.deployments.publishOutputs;
     if (!outputs || !traits.publishes || blocks.size + before.length === 0) return { ...NO_CHANGES, before };
 
-    const deployments = new Map(await this.storedOutputs(run)).set(row.deployment.name, {
+    const deployments = new Map(await this.storedOutputs(run)).set(run.block.name, {
       outputs,
       partial: isPartial(row),
     });
@@ -47,11 +47,11 @@ export class PublishedPreview {
   }
 
   /** Of all the stack's deployments. */
-  async storedOutputs({ tx, row }: OpenRun): Promise<StackOutputs> {
-    const rows = await this.deployments.ofStack(tx, row.stackId);
+  async storedOutputs({ tx, row, source }: OpenRun): Promise<StackOutputs> {
+    const rows = new DeploymentNames(await this.deployments.ofStack(tx, row.stackId)).byBlock(source);
     return new Map(
-      rows.map((each) => [
-        each.name,
+      [...rows].map(([name, each]) => [
+        name,
         { outputs: this.deployments.outputsOf(each), partial: each.partialRunId !== null },
       ]),
     );

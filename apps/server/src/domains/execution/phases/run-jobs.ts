@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { EngineRelease, type JobKind } from '#contracts';
-import type { JobRequest, JobSpec } from '#planner';
+import { addressBefore, type JobRequest } from '#planner';
 import { queueName } from '#queue';
 import { ENGINE_TITLES } from '#stacks';
 import { newId } from '../../../platform/index.js';
@@ -67,7 +67,10 @@ export class RunJobs {
 
   async #create(run: OpenRun, requests: readonly JobRequest[]): Promise<void> {
     const { tx, row } = run;
-    const components = requests.flatMap(({ spec }) => storedAt(spec) ?? []);
+    const storedAt = addressBefore(row.status === 'planning' && row.round === 1 ? run.moves : undefined);
+    const components = requests.flatMap(({ spec }) =>
+      spec.kind === 'evaluate' ? [] : (storedAt(spec.component) ?? []),
+    );
     const versions = await this.records.versionIds(tx, row.deploymentId, components);
 
     const data = requests.map(({ key, spec, priority }) => {
@@ -90,18 +93,12 @@ export class RunJobs {
         priority,
         spec: sealed,
         configurationId: spec.configurationId,
-        baseVersionId: versions.get(storedAt(spec)),
+        baseVersionId: versions.get(component && storedAt(component)),
       };
     });
     await tx.job.createMany({ data });
     run.newJobs.push(...data.map(({ id, queue }) => ({ id, queue })));
   }
-}
-
-/** The address of the state that a job starts from. */
-function storedAt(spec: JobSpec): string | null {
-  if (spec.kind === 'evaluate') return null;
-  return (spec.kind === 'plan' && spec.moving?.from) || spec.component;
 }
 
 export function poolFor({ row: { stack } }: OpenRun, kind: JobKind): string {

@@ -34,7 +34,7 @@ export class Starting {
     const choice = chooseEngine(await this.#availableEngines(run), preferences);
     if (choice.kind === 'none')
       return run.send({ type: 'wait', reason: describeWait(run) + (await this.jobs.sandboxAdvice(run)) });
-    const { pinned, diagnostics } = await this.outside.read(tx, row.stack, source.configuration.deployments, run.block);
+    const { pinned, diagnostics } = await this.outside.read(tx, row, source.configuration.deployments, run.block);
     // An upload is stored if either engine can run it.
     const engineErrors = choice.kind === 'chosen' ? source.configuration.engines[choice.engine.name].errors : [];
     run.note('start', [...choice.diagnostics, ...engineErrors, ...diagnostics]);

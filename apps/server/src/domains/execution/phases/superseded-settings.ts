@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Superseded } from '#planner';
 import { forEngine } from '#stacks';
+import { blockOf } from '../../deployments/index.js';
 import { ConfigurationStore } from '../../stacks/index.js';
 import type { OpenRun } from '../machine/open-run.js';
 import { OutsideValues } from './outside-values.js';
@@ -17,10 +18,10 @@ export class SupersededSettings {
     const { tx, row } = run;
     if (!row.rollbackFrom) return undefined;
     const { id, configuration } = await this.configurations.load(row.rollbackFrom);
-    const deployment = configuration.deployments.deployments.get(row.deployment.name);
+    const deployment = blockOf(row.deployment, { id, configuration });
     if (!deployment) return undefined;
     // What can no longer be read is an error only where a component to destroy needs it.
-    const { pinned } = await this.outside.read(tx, row.stack, configuration.deployments, deployment);
+    const { pinned } = await this.outside.read(tx, row, configuration.deployments, deployment);
     const {
       engine,
       applies,

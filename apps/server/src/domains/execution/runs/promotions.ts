@@ -27,8 +27,14 @@ export class Promotions {
     const together = new Set(partial ? [] : declared.map(({ name }) => name));
     for (const { name, source } of declared) {
       const promotion = { stack, deployment: { name }, configuration: source };
-      if (!speaksFor(source, name))
-        refuseIfDropped(promotion, { before: await this.#lastDependsOn(stack, name), after: dependsOn(source, name) });
+      if (!speaksFor(source, name)) {
+        const before = await this.#lastApplied(stack, name);
+        const names = await this.deployments.names(this.db, stack.id);
+        refuseIfDropped(promotion, {
+          before: before ? names.dependsOn(before, name) : [],
+          after: names.dependsOn(source, name),
+        });
+      }
       const dependencies = await this.dependencies.of(this.db, { name, source });
       refuseIfUnmet(
         promotion,
@@ -37,13 +43,9 @@ export class Promotions {
     }
   }
 
-  async #lastDependsOn(stack: StackRow, name: string): Promise<readonly string[]> {
+  async #lastApplied(stack: StackRow, name: string): Promise<StoredConfiguration | undefined> {
     const [deployment] = await this.deployments.ofStack(this.db, stack.id, [name]);
     const [last] = deployment ? await this.applied.lastTwo(this.db, deployment.id) : [];
-    return last ? dependsOn(await this.configurations.load(last.configurationId), name) : [];
+    return last && this.configurations.load(last.configurationId);
   }
-}
-
-function dependsOn({ configuration }: StoredConfiguration, name: string): readonly string[] {
-  return configuration.deployments.deployments.get(name)?.dependsOn ?? [];
 }

@@ -1,8 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { ProblemError, type Restart, type RollbackTarget, type RunSummary } from '#contracts';
-import { textOf } from '#hcl';
 import { shellWord } from '#printable';
-import { stacksUnder } from '#stacks';
 import { type AppliedConfigurationRow, type Caller, Database, type DeploymentRow } from '../../../platform/index.js';
 import {
   AppliedConfigurations,
@@ -48,19 +46,7 @@ export class Rollbacks {
 
     const { from, to } = await this.#choose(row, newest, last, previous);
     if (!to) throw refusal(name, `has applied nothing before ${last.configurationId} that was not rolled back.`);
-    const kept = await this.#movesIn(to.configurationId);
-    const move = (await this.#movesIn(from)).find((each) => !kept.includes(each));
-    if (move) {
-      const wayOut = `Get its files with "stackd configuration download ${to.configurationId}", add the reverse moved block, and apply them.`;
-      throw refusal(name, `has moved ${move}, which ${to.configurationId} would destroy and create again. ${wayOut}`);
-    }
     return { from, configurationId: to.configurationId, appliedAt: to.appliedAt.toISOString() };
-  }
-
-  async #movesIn(configurationId: string): Promise<string[]> {
-    const { root } = (await this.configurations.load(configurationId)).configuration;
-    const blocks = [...stacksUnder(root)].flatMap(({ moved }) => moved);
-    return blocks.map(({ from, to }) => `${textOf(from.span)} to ${textOf(to.span)}`);
   }
 
   async #choose(

@@ -72,7 +72,7 @@ export class RunStarter {
 
     // A deployment whose block was deleted can only be destroyed.
     const retiresNothing = refreshOnly || replace.length > 0 || (isPartial(request) && operation !== 'destroy');
-    const candidates = retiresNothing ? declaredIn(source) : await this.targetsOf(source);
+    const candidates = retiresNothing ? await this.declaredIn(source) : await this.targetsOf(source);
     const chosen = chooseTargets(candidates, request.deployments);
     // Before a refusal can name any of their resources.
     const names = chosen.map(({ name }) => name);
@@ -120,7 +120,14 @@ export class RunStarter {
 
   /** The deployments that the configuration declares, and those that it has deleted. */
   async targetsOf(source: StoredConfiguration): Promise<RunTarget[]> {
-    return [...declaredIn(source), ...(await this.#deletedFrom(source))];
+    const declared = await this.declaredIn(source);
+    return [...declared, ...(await this.#deletedFrom(source, declared))];
+  }
+
+  async declaredIn(source: StoredConfiguration): Promise<RunTarget[]> {
+    const names = await this.deployments.names(this.db, source.stackId);
+    names.refuseIfOutdated(source);
+    return names.declaredIn(source).map((name) => ({ name, source }));
   }
 
   async configurationFor(stack: StackRow, id: string, kind: RunKind): Promise<StoredConfiguration> {
@@ -148,8 +155,11 @@ export class RunStarter {
     }
   }
 
-  async #deletedFrom({ stackId, configuration }: StoredConfiguration): Promise<RunTarget[]> {
-    const rows = await this.deployments.inUseExcept(stackId, [...configuration.deployments.deployments.keys()]);
+  async #deletedFrom({ stackId }: StoredConfiguration, declared: readonly RunTarget[]): Promise<RunTarget[]> {
+    const rows = await this.deployments.inUseExcept(
+      stackId,
+      declared.map(({ name }) => name),
+    );
     const targets: RunTarget[] = [];
     for (const row of rows) {
       const id = newestConfiguration(row);
@@ -157,10 +167,6 @@ export class RunStarter {
     }
     return targets;
   }
-}
-
-export function declaredIn(source: StoredConfiguration): RunTarget[] {
-  return [...source.configuration.deployments.deployments.keys()].map((name) => ({ name, source }));
 }
 
 export function chooseTargets(all: RunTarget[], names: readonly string[] | undefined): RunTarget[] {

@@ -10,7 +10,14 @@ import {
 } from '#contracts';
 import type { Moves, RunEnvironment } from '#planner';
 import { ALL_RUN_KINDS, RUN_KINDS, type RunKind } from '#runs';
-import { type Prisma, type RunRow, sealedColumn, Sealer, type Transaction } from '../../../platform/index.js';
+import {
+  type AppliedConfigurationRow,
+  type Prisma,
+  type RunRow,
+  sealedColumn,
+  Sealer,
+  type Transaction,
+} from '../../../platform/index.js';
 import type { Push } from '../../deployments/index.js';
 
 /** What a run has to tell so far. */
@@ -62,6 +69,19 @@ export class RunStore {
     const push = this.sealer.open(RUN_PUSHED, row);
     if (!push) throw new ProblemError('run_finished', `Run ${id} has ended, and its pushed state is gone.`);
     return push;
+  }
+
+  /** What each later run has moved, in order, since a configuration was applied. */
+  async movesSince(
+    tx: Transaction,
+    { deploymentId, runId, appliedAt }: AppliedConfigurationRow,
+  ): Promise<Moves['list'][]> {
+    const rows = await tx.run.findMany({
+      where: { deploymentId, id: { not: runId }, movedAt: { gt: appliedAt } },
+      select: { id: true, pinned: true },
+      orderBy: { movedAt: 'asc' },
+    });
+    return rows.map((row) => this.sealer.open(RUN_PINNED, row)?.moves?.list ?? []);
   }
 
   /** Their ids, the oldest first. */
