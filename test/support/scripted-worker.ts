@@ -116,7 +116,7 @@ export async function startScriptedWorker(
       const { status, ...answer } = await asking.catch(() => ({ status: 503 }));
       if (status === 200) {
         const job = take(answer, claim.credential).catch(unlessRefused);
-        jobs.push(job.catch((error) => void worker.errors.push(error)).finally(capacity.occupy()));
+        jobs.push(job.catch((error) => void worker.errors.push(error)).finally(capacity.occupy().release));
       } else if (status !== 204) {
         if (status !== 503) worker.errors.push(answer);
         await sleep(100);

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { availableParallelism, hostname } from 'node:os';
+import { hostname } from 'node:os';
 import { z } from 'zod';
 import { Name } from '#contracts';
 import { NetworkRules } from '#network';
@@ -49,7 +49,8 @@ export const WorkerSettings = z.object({
   providerRetentionDays: z.coerce.number().int().min(1).max(36_500).default(30),
   /** What one job may keep on disk. */
   scratchMegabytes: z.coerce.number().int().min(1).default(10_240),
-  concurrency: z.coerce.number().int().min(1).default(availableParallelism),
+  /** A fixed number of jobs at a time. Without it, jobs are admitted by load. */
+  concurrency: z.coerce.number().int().min(1).optional(),
   /** Further environment variables that engines may see. */
   passEnv: z.array(PassedVariable).default([]),
   logLevel: z.enum(['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent']).default('info'),

@@ -1,4 +1,7 @@
 import { type DynamicModule, Module } from '@nestjs/common';
+import type { Logger } from 'pino';
+import { LoadCapacity } from './admission/load-capacity.js';
+import { readingsOf } from './admission/readings.js';
 import { Capacity, FixedCapacity } from './claiming/capacity.js';
 import { ClaimLoop } from './claiming/claim-loop.js';
 import { Disk } from './disk/disk.js';
@@ -21,7 +24,7 @@ import { Worker } from './worker.js';
 @Module({
   providers: [
     { provide: LOGGER, inject: [SETTINGS], useFactory: createLogger },
-    { provide: Capacity, inject: [SETTINGS], useFactory: capacityFor },
+    { provide: Capacity, inject: [SETTINGS, Disk, LOGGER], useFactory: capacityFor },
     { provide: InstalledEngines, inject: [SETTINGS], useFactory: InstalledEngines.identify },
     { provide: Isolation, inject: [SETTINGS, InstalledEngines, LOGGER], useFactory: Isolation.open },
     // Isolation is injected only for the order: a worker that fails its checks must not leave a presence pipe open.
@@ -45,6 +48,6 @@ export class WorkerModule {
   }
 }
 
-function capacityFor({ concurrency }: WorkerSettings): Capacity {
-  return new FixedCapacity(concurrency);
+function capacityFor({ concurrency }: WorkerSettings, disk: Disk, logger: Logger): Capacity {
+  return concurrency ? new FixedCapacity(concurrency) : new LoadCapacity(readingsOf(disk), logger);
 }

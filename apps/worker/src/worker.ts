@@ -65,7 +65,7 @@ export class Worker implements OnApplicationBootstrap, OnModuleDestroy {
       repeat(CLEAN_UP_MS, (ended) => this.#cleanUp(ended)),
       repeat(PRUNE_MS, () => this.#prune()),
     ];
-    const { concurrency } = this.settings;
+    const { concurrency = 'by load' } = this.settings;
     this.claims.start(this.#registration);
     this.logger.info({ pool, engines, concurrency }, 'Worker started');
   }

@@ -12,6 +12,10 @@ export interface ProcessContext {
   sandbox?: readonly string[];
   /** The size to which the programs may grow any one file. */
   maxFileBytes?: number;
+  /** Holds the id of each program for as long as it runs. */
+  running?: Set<number>;
+  /** If memory runs out, the kernel ends these programs before any others. */
+  isExpendable?: boolean;
 }
 
 export function processContextOf(

@@ -35,6 +35,9 @@ export interface Exit {
 // dies, and the watchdog then kills the group.
 const WITH_WATCHDOG = '(read _ && { kill -s INT $$; read _; }; kill -s KILL 0) <&3 >/dev/null 2>&1 & exec "$@" 3<&-';
 
+/** Only Linux has this file. */
+const FIRST_TO_BE_KILLED = '{ echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null; ';
+
 /** A shell reports a fatal signal as this plus its number. */
 const SIGNALLED = 128;
 
@@ -47,8 +50,9 @@ export async function runProcess(command: Command): Promise<Exit> {
   interrupt.throwIfAborted();
   kill.throwIfAborted();
 
-  const { sandbox, layout, environment, maxFileBytes } = command.context;
-  const script = `${fileLimitOf(maxFileBytes)}${exportsOf(command.variables)}${WITH_WATCHDOG}`;
+  const { sandbox, layout, environment, maxFileBytes, running, isExpendable } = command.context;
+  const limits = `${fileLimitOf(maxFileBytes)}${isExpendable ? FIRST_TO_BE_KILLED : ''}`;
+  const script = `${limits}${exportsOf(command.variables)}${WITH_WATCHDOG}`;
   const [program, ...args] = [...(sandbox ?? []), '/bin/sh', '-c', script, 'job', command.path];
   const child = spawn(program, [...args, ...command.args], {
     // A relative entry of PATH must not find bubblewrap among the job's files.
@@ -63,6 +67,7 @@ export async function runProcess(command: Command): Promise<Exit> {
   const sendKill = (): void => killGroup(child.pid);
   interrupt.addEventListener('abort', sendInterrupt);
   kill.addEventListener('abort', sendKill);
+  if (child.pid) running?.add(child.pid);
   try {
     await once(child, 'exit');
     sendKill();
@@ -70,6 +75,7 @@ export async function runProcess(command: Command): Promise<Exit> {
     const signal = child.signalCode ?? (sandbox ? signalIn(child.exitCode) : null);
     return { code: signal ? null : child.exitCode, signal };
   } finally {
+    if (child.pid) running?.delete(child.pid);
     interrupt.removeEventListener('abort', sendInterrupt);
     kill.removeEventListener('abort', sendKill);
     for (const stream of child.stdio) stream?.destroy();

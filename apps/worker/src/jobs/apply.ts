@@ -23,7 +23,7 @@ export async function apply(unprepared: Job, task: ApplyTask, prepare: Prepare, 
   const checkpoints = await Checkpoints.start(job, spool, await installState(job, task, stored));
   try {
     await job.engine.apply(await ephemeralValues(job));
-    job.releaseSlot();
+    job.slot.finish();
   } finally {
     await checkpoints.finish(job.engine.dumpedState);
   }

@@ -1,7 +1,9 @@
 import type { Logger } from 'pino';
 import type { Assignment, UsedProvider } from '#contracts';
 import { DebugLog, Transcript } from '#engine';
+import type { MemoryRequest, Slot } from '../claiming/capacity.js';
 import type { Disk } from '../disk/disk.js';
+import { inMegabytes } from '../disk/measure.js';
 import { ScratchSpace, type Shortage } from '../disk/scratch-space.js';
 import type { JobApi } from '../server/job-api.js';
 import { JobControl } from './control.js';
@@ -21,7 +23,7 @@ export class ClaimedJob {
     readonly assignment: Assignment,
     readonly api: JobApi,
     readonly logger: Logger,
-    readonly releaseSlot: () => void,
+    readonly slot: Slot,
     interruptGraceSeconds: number,
   ) {
     this.control = new JobControl(api, assignment, interruptGraceSeconds, logger);
@@ -37,6 +39,19 @@ export class ClaimedJob {
     const free = await disk.require(disk.neededForJob, this.control.signals.interrupt);
     this.#scratch = new ScratchSpace(disk, free, limitBytes, (shortage) => this.#stopFor(shortage));
     return this.#scratch;
+  }
+
+  async reserveMemory(providers: MemoryRequest['providers']): Promise<void> {
+    const signal = this.control.signals.interrupt;
+    const onWait = (bytes: number): void =>
+      this.transcript.note(`Waiting for other jobs to end, until the worker has ${inMegabytes(bytes)} of memory to spare.`);
+    const stop = (): void => {
+      this.logger.warn('Stopping the job, since the worker is almost out of memory');
+      this.control.kill('noMemory');
+    };
+    await this.slot.reserveMemory({ providers, signal, onWait, stop }).catch((error: unknown) => {
+      throw signal.aborted ? signal.reason : error;
+    });
   }
 
   recordProviders(providers: UsedProvider[]): void {

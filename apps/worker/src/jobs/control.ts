@@ -11,6 +11,7 @@ const STOP_REASONS = {
   timeLimit: 'The job reached its time limit. Raise the limit, or split the component.',
   leaseLost: 'The worker lost its lease on the job, because the server did not hear from it in time.',
   noSpace: 'It was short of disk space.',
+  noMemory: 'The worker was almost out of memory, so the job gave way to others.',
   shutdown: 'The worker was shut down before the job finished. Start a new run.',
 };
 

@@ -15,6 +15,8 @@ const NO_SPACE = /no space left on device|disk quota exceeded/i;
 const FILE_LIMIT =
   /write \S+: file too large|[:\]] File too large|[Ff]ile size limit exceeded|exit status 153|EFBIG|SIGXFSZ/;
 
+const RETRYABLE_STOPS: JobStopped['why'][] = ['shutdown', 'leaseLost', 'noMemory'];
+
 const FULL_DISK: Diagnostic = {
   severity: 'error',
   summary: "The worker's disk is full",
@@ -33,7 +35,7 @@ export function diagnosticsOfFailure(error: unknown, task: Task, stopped: JobSto
 /** Such a job reports no result, so its lease runs out and the server gives it to another worker. */
 export function isRetryable(error: unknown, task: Task, stopped: JobStopped | undefined): boolean {
   if (task.kind === 'apply') return false;
-  return stopped ? stopped.why === 'shutdown' || stopped.why === 'leaseLost' : error instanceof ServerUnavailable;
+  return stopped ? RETRYABLE_STOPS.includes(stopped.why) : error instanceof ServerUnavailable;
 }
 
 function errorDiagnostic(summary: string, detail: string): Diagnostic {

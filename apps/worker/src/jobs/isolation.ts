@@ -7,13 +7,12 @@ import type { JobDirectory } from '../job-directory/job-directory.js';
 import type { WorkerSettings } from '../settings.js';
 import type { InstalledEngines } from './installed-engines.js';
 
-interface JobResources {
+interface JobResources extends Pick<ProcessContext, 'maxFileBytes' | 'running' | 'isExpendable'> {
   providers: readonly ProvidedProvider[];
   network: JobNetwork | 'none' | undefined;
   /** A further program to show, by its path. */
   program?: string;
   sockets?: SocketFolder;
-  maxFileBytes?: number;
 }
 
 /** The sandbox, networks and environment that confine the programs of all jobs. */
@@ -42,7 +41,7 @@ export class Isolation implements Disposable {
   /** Only subfolders of the job's directory are writable, because the worker trusts the marker file at its top. */
   contextFor(
     { layout, seen, sources, own, scratch }: JobDirectory,
-    { providers, network, program, sockets, maxFileBytes }: JobResources,
+    { providers, network, program, sockets, ...rest }: JobResources,
   ): ProcessContext {
     const prefix = this.sandbox?.prefix(
       [
@@ -57,7 +56,7 @@ export class Isolation implements Disposable {
       seen.layout.root,
       network,
     );
-    return processContextOf({ layout, inside: seen.layout, sandbox: prefix, maxFileBytes }, this.passEnv);
+    return processContextOf({ layout, inside: seen.layout, sandbox: prefix, ...rest }, this.passEnv);
   }
 
   [Symbol.dispose](): void {

@@ -39,7 +39,7 @@ export class JobExecutor {
   }
 
   async #execute(claimed: ClaimedJob): Promise<Outcome> {
-    const { assignment, api, transcript, logger, releaseSlot } = claimed;
+    const { assignment, api, transcript, logger, slot } = claimed;
     const { directoryName, sources } = assignment.task;
     const { scratchMegabytes, sandboxWorkDir } = this.settings;
     const stop = claimed.control.signals;
@@ -52,7 +52,8 @@ export class JobExecutor {
     const seenAt = sandboxWorkDir && join(sandboxWorkDir, directoryName);
     const directory = new JobDirectory(folder.path, sources.stackDirectory, seenAt);
     using network = await this.isolation.leaseNetwork(assignment.runId);
-    const job: Job = { assignment, api, directory, scratch, network, transcript, logger, stop, signal, releaseSlot };
+    const reserveMemory: Job['reserveMemory'] = (providers) => claimed.reserveMemory(providers);
+    const job: Job = { assignment, api, directory, scratch, network, transcript, logger, stop, signal, slot, reserveMemory };
 
     let prepared: PreparedJob | undefined;
     const prepare: Prepare = async (options = {}) => {

@@ -1,5 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { Logger } from 'pino';
+import type { Slot } from '../claiming/capacity.js';
 import type { Granted } from '../server/worker-api.js';
 import type { WorkerSettings } from '../settings.js';
 import { LOGGER, SETTINGS } from '../tokens.js';
@@ -18,10 +19,10 @@ export class JobRunner {
     private readonly executor: JobExecutor,
   ) {}
 
-  start({ assignment, api }: Granted, releaseSlot: () => void): void {
+  start({ assignment, api }: Granted, slot: Slot): void {
     const { jobId, runId, task } = assignment;
     const logger = this.logger.child({ jobId, runId, kind: task.kind });
-    const job = new ClaimedJob(assignment, api, logger, releaseSlot, this.settings.interruptGraceSeconds);
+    const job = new ClaimedJob(assignment, api, logger, slot, this.settings.interruptGraceSeconds);
     if (this.#isShuttingDown) job.control.interrupt('shutdown');
     this.#running.set(job, this.#run(job));
   }
@@ -41,6 +42,6 @@ export class JobRunner {
       .run(job)
       .catch((err: unknown) => job.logger.error({ err }, "Could not report the job's result"));
     this.#running.delete(job);
-    job.releaseSlot();
+    job.slot.release();
   }
 }

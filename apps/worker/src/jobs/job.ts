@@ -3,6 +3,7 @@ import type { Assignment, Ephemeral, JobResult, PolicyResult, UsedProvider } fro
 import type { Engine, JobNetwork, Schemas, StopSignals, Transcript } from '#engine';
 import type { ProvidedProvider, ServedProvider } from '#providers';
 import type { State } from '#tfstate';
+import type { MemoryRequest, Slot } from '../claiming/capacity.js';
 import type { ScratchSpace } from '../disk/scratch-space.js';
 import type { JobDirectory } from '../job-directory/job-directory.js';
 import type { UploadStamps } from '../job-directory/upload-stamps.js';
@@ -21,8 +22,9 @@ export interface Job {
   /** Aborted when the job is to stop. */
   readonly signal: AbortSignal;
   readonly stop: StopSignals;
-  /** Call it after the last engine command: the next job then starts while this one stores its results. */
-  readonly releaseSlot: () => void;
+  readonly slot: Slot;
+  /** Waits until the worker has the memory for a job with these providers. */
+  readonly reserveMemory: (providers: MemoryRequest['providers']) => Promise<void>;
 }
 
 /** A job whose directory has its sources, root module and providers. Disposing of it disposes of the engine. */

@@ -32,7 +32,7 @@ export async function plan(
   const { changed, view, secrets, lateSecrets } =
     mode === 'refresh' || mode === 'adopt' ? NOTHING_TO_REVIEW : await reviewPlan(job, { ...found, stored });
   const policies = await inspector.inspectPlan(job, planFile);
-  job.releaseSlot();
+  job.slot.finish();
   const inputs = knownInputs(planned);
   const outputs = deferral ? [] : componentOutputs(task, lacksOutputs ? unknownOutputs(task) : planned.outputs);
 

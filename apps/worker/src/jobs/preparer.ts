@@ -47,6 +47,7 @@ export class Preparer {
       lockFile: task.lockFile,
       exact: task.kind === 'apply' ? task.providers : undefined,
     });
+    await job.reserveMemory(provided);
     const uploadStamps = await this.#layOutSources(job, withPinsOverruled(job, provided));
     const { root, data } = job.directory.layout;
     linkProviders(provided, { rootDirectory: root, dataDirectory: data });

@@ -66,7 +66,13 @@ export class ProviderServing {
     const described = await this.#describe(job, providers, options);
     const served = described.filter(({ isServed }) => isServed);
     const schemas = schemasOf(described);
-    const resources = { providers, network: job.network, maxFileBytes: job.scratch.limit };
+    const resources = {
+      providers,
+      network: job.network,
+      maxFileBytes: job.scratch.limit,
+      running: job.slot.processes,
+      isExpendable: job.assignment.task.kind !== 'apply',
+    };
     if (served.length === 0)
       return { context: this.isolation.contextFor(job.directory, resources), served: [], schemas, described };
 
