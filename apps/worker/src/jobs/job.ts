@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { Assignment, Ephemeral, JobResult, PolicyResult, UsedProvider } from '#contracts';
-import type { Engine, JobNetwork, Schemas, StopSignals, Transcript } from '#engine';
+import type { Engine, JobNetwork, ProcessContext, Schemas, StopSignals, Transcript } from '#engine';
 import type { ProvidedProvider, ServedProvider } from '#providers';
 import type { State } from '#tfstate';
 import type { MemoryRequest, Slot } from '../claiming/capacity.js';
@@ -60,6 +60,11 @@ type WithoutCommonFields<Result> = Result extends unknown ? Omit<Result, 'diagno
 
 /** A result, without the fields that `ClaimedJob` adds. */
 export type Outcome = WithoutCommonFields<JobResult>;
+
+/** For the context of each of a job's programs, so that its memory counts for the job. */
+export function accountingOf({ slot, assignment }: Job): Pick<ProcessContext, 'running' | 'isExpendable'> {
+  return { running: slot.processes, isExpendable: assignment.task.kind !== 'apply' };
+}
 
 /** Ask just before the engine starts: the lifetime of a token counts from here. */
 export async function ephemeralValues({ assignment, api, signal }: Job): Promise<Ephemeral<string> | undefined> {

@@ -19,7 +19,7 @@ import { JobDirectory } from '../job-directory/job-directory.js';
 import type { WorkerSettings } from '../settings.js';
 import { SETTINGS } from '../tokens.js';
 import { Isolation } from './isolation.js';
-import type { Job, PrepareOptions } from './job.js';
+import { accountingOf, type Job, type PrepareOptions } from './job.js';
 
 const RUNS_IN_MEMORY = 64;
 
@@ -66,12 +66,10 @@ export class ProviderServing {
     const described = await this.#describe(job, providers, options);
     const served = described.filter(({ isServed }) => isServed);
     const schemas = schemasOf(described);
-    const resources = {
-      providers,
+    const resources = { providers,
       network: job.network,
       maxFileBytes: job.scratch.limit,
-      running: job.slot.processes,
-      isExpendable: job.assignment.task.kind !== 'apply',
+      ...accountingOf(job),
     };
     if (served.length === 0)
       return { context: this.isolation.contextFor(job.directory, resources), served: [], schemas, described };
