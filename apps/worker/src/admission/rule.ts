@@ -35,7 +35,9 @@ export interface JobLoad {
 
 export type Shortage = 'memory' | 'processor' | 'tasks' | 'disk' | 'ceiling';
 
-const MIN_IDLE_CORES = 0.25;
+/** Even a busy job spends part of its time waiting for the server, in gaps too short for a reading to fill. */
+const EXTRA_JOBS = 1;
+const MIN_IDLE_CORES = 0.15;
 /** Heartbeats must not queue behind other work. */
 const MAX_EVENT_LOOP_USE = 0.8;
 /** Even an idle job costs the server its heartbeats. */
@@ -48,13 +50,13 @@ const DISK_PER_JOB = 1024 * MEGABYTE;
 const MARGIN = { bytes: 128 * MEGABYTE, share: 0.05 };
 
 /**
- * Why the worker should not claim another job, which is expected to need that much memory. Up to one job for each core
- * only memory counts, so that other programs cannot starve the worker.
+ * Why the worker should not claim another job, which is expected to need that much memory. Until there are more jobs
+ * than cores only memory counts, so that other programs cannot starve the worker.
  */
 export function shortageOf(reading: Reading, jobs: readonly JobLoad[], need: number): Shortage | undefined {
   if (jobs.length === 0) return undefined;
   if (jobs.some(({ stage }) => stage === 'waiting') || spareMemory(reading, jobs) < need) return 'memory';
-  if (jobs.length < reading.cores) return undefined;
+  if (jobs.length < reading.cores + EXTRA_JOBS) return undefined;
 
   const unseen = jobs.filter(({ isNew }) => isNew).length;
   if (jobs.length >= Math.min(CEILING.perCore * reading.cores, CEILING.jobs)) return 'ceiling';

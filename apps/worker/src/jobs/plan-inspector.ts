@@ -20,7 +20,7 @@ import type { WorkerSettings } from '../settings.js';
 import { SETTINGS } from '../tokens.js';
 import { InstalledEngines } from './installed-engines.js';
 import { Isolation } from './isolation.js';
-import type { Inspector, Job, PreparedJob } from './job.js';
+import { accountingOf, type Inspector, type Job, type PreparedJob } from './job.js';
 
 const MAX_MESSAGE_LENGTH = 4000;
 
@@ -58,7 +58,7 @@ export class PlanInspector implements Inspector {
     writeFileSync(layout.planFile, planFile, { mode: 0o600 });
     linkProviders(packages.provided, { rootDirectory: layout.root, dataDirectory: layout.data });
     const sockets = new SocketFolder();
-    const context = this.isolation.contextFor(directory, { providers: packages.provided, network: 'none', sockets });
+    const context = this.isolation.contextFor(directory, { providers: packages.provided, network: 'none', sockets, ...accountingOf(job) });
     const log = (line: string): void => transcript.stderr(line, false);
     const providers = await Gateway.open(packages.described, { context, sockets, log }, new PassedValidations());
     using engine = new Engine({ path: this.engines.pathOf(assignment.engine), context, providers, stop, transcript });
@@ -95,6 +95,7 @@ export class PlanInspector implements Inspector {
       providers: [],
       network: 'none',
       program,
+      ...accountingOf(job),
     });
     const opa = new Opa(program, context, job.stop);
     const results: PolicyResult[] = [];
