@@ -86,7 +86,10 @@ function limitIn(text: string): number {
 
 /** A machine can have both versions mounted. A controller is then of version 2 unless version 1 has it. */
 function hierarchyOf(controller: string, memberships: string, mounts: string): Hierarchy {
-  const groups = [...memberships.matchAll(/^\d+:([^:]*):(.+)$/gm)].map(([, names = '', path = '']) => ({ names, path }));
+  const groups = [...memberships.matchAll(/^\d+:([^:]*):(.+)$/gm)].map(([, names = '', path = '']) => ({
+    names,
+    path,
+  }));
   const hasController = (list: string): boolean => list.split(',').includes(controller);
   const legacy = groups.find(({ names }) => hasController(names));
   const path = (legacy ?? groups.find(({ names }) => names === ''))?.path;

@@ -4,7 +4,15 @@ import type { Assignment } from '#contracts';
 import type { Capacity, MemoryRequest, Slot } from '../claiming/capacity.js';
 import { type Demand, MemoryNeeds } from './memory-needs.js';
 import { MeteredJob } from './metered-job.js';
-import { isShortOfMemory, type JobLoad, jobToStop, nextToStart, type Reading, type Shortage, shortageOf } from './rule.js';
+import {
+  isShortOfMemory,
+  type JobLoad,
+  jobToStop,
+  nextToStart,
+  type Reading,
+  type Shortage,
+  shortageOf,
+} from './rule.js';
 
 const READING_MS = 100;
 const RECENT_DEMANDS = 15;
@@ -95,14 +103,14 @@ export class LoadCapacity implements Capacity {
   #decide(): void {
     const { reading } = this.#last;
     const { loads, typicalNeed } = this.#assess();
-    for (let next; (next = nextToStart(reading, loads)); ) {
+    for (let next; (next = nextToStart(reading, loads));) {
       next.stage = next.job.stage = 'running';
       next.job.since = performance.now();
       next.isNew = true;
     }
     const shortage = shortageOf(reading, loads, typicalNeed);
     if (shortage !== this.#shortage && this.logger.isLevelEnabled('debug')) {
-      const jobs = loads.map(({ job: _, ...load }) => load);
+      const jobs = loads.map((load) => ({ ...load, job: undefined }));
       this.logger.debug({ shortage, reading, jobs, typicalNeed }, shortage ? 'No room for a job' : 'Room for a job');
     }
     this.#shortage = shortage;

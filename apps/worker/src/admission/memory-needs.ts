@@ -64,7 +64,8 @@ export class MemoryNeeds {
         if (isSettled) settled.add(part);
       }
     }
-    const seen = (part: string): number => HEADROOM * Math.max(largest.get(part) ?? 0, ...(this.#parts.get(part) ?? []));
+    const seen = (part: string): number =>
+      HEADROOM * Math.max(largest.get(part) ?? 0, ...(this.#parts.get(part) ?? []));
     const ofProvider = (hash: string): number =>
       Math.max(seen(hash), this.#parts.has(hash) || settled.has(hash) ? 0 : UNSEEN_PROVIDER);
 

@@ -30,8 +30,7 @@ function providerOf(pid: number, providers: Providers): string | undefined {
   if (providers.length === 0) return undefined;
   const program = unlessGone(() => readlinkSync(`/proc/${pid}/exe`));
   // By the folder's name, which is a hash: the path to the store may lead through a link.
-  return providers.find(({ directory }) => program?.includes(`/${basename(directory)}/`))
-    ?.hash;
+  return providers.find(({ directory }) => program?.includes(`/${basename(directory)}/`))?.hash;
 }
 
 /** The kernel lists a child under the thread that started it. */

@@ -44,7 +44,9 @@ export class ClaimedJob {
   async reserveMemory(providers: MemoryRequest['providers']): Promise<void> {
     const signal = this.control.signals.interrupt;
     const onWait = (bytes: number): void =>
-      this.transcript.note(`Waiting for other jobs to end, until the worker has ${inMegabytes(bytes)} of memory to spare.`);
+      this.transcript.note(
+        `Waiting for other jobs to end, until the worker has ${inMegabytes(bytes)} of memory to spare.`,
+      );
     const stop = (): void => {
       this.logger.warn('Stopping the job, since the worker is almost out of memory');
       this.control.kill('noMemory');

@@ -53,7 +53,19 @@ export class JobExecutor {
     const directory = new JobDirectory(folder.path, sources.stackDirectory, seenAt);
     using network = await this.isolation.leaseNetwork(assignment.runId);
     const reserveMemory: Job['reserveMemory'] = (providers) => claimed.reserveMemory(providers);
-    const job: Job = { assignment, api, directory, scratch, network, transcript, logger, stop, signal, slot, reserveMemory };
+    const job: Job = {
+      assignment,
+      api,
+      directory,
+      scratch,
+      network,
+      transcript,
+      logger,
+      stop,
+      signal,
+      slot,
+      reserveMemory,
+    };
 
     let prepared: PreparedJob | undefined;
     const prepare: Prepare = async (options = {}) => {

@@ -58,7 +58,12 @@ export class PlanInspector implements Inspector {
     writeFileSync(layout.planFile, planFile, { mode: 0o600 });
     linkProviders(packages.provided, { rootDirectory: layout.root, dataDirectory: layout.data });
     const sockets = new SocketFolder();
-    const context = this.isolation.contextFor(directory, { providers: packages.provided, network: 'none', sockets, ...accountingOf(job) });
+    const context = this.isolation.contextFor(directory, {
+      providers: packages.provided,
+      network: 'none',
+      sockets,
+      ...accountingOf(job),
+    });
     const log = (line: string): void => transcript.stderr(line, false);
     const providers = await Gateway.open(packages.described, { context, sockets, log }, new PassedValidations());
     using engine = new Engine({ path: this.engines.pathOf(assignment.engine), context, providers, stop, transcript });

@@ -66,11 +66,7 @@ export class ProviderServing {
     const described = await this.#describe(job, providers, options);
     const served = described.filter(({ isServed }) => isServed);
     const schemas = schemasOf(described);
-    const resources = { providers,
-      network: job.network,
-      maxFileBytes: job.scratch.limit,
-      ...accountingOf(job),
-    };
+    const resources = { providers, network: job.network, maxFileBytes: job.scratch.limit, ...accountingOf(job) };
     if (served.length === 0)
       return { context: this.isolation.contextFor(job.directory, resources), served: [], schemas, described };
 

@@ -33,7 +33,10 @@ describe('a machine without limits', () => {
   });
 
   it('leaves out the processors that the worker may not use', () => {
-    const reading = readingOf({ '/proc/self/status': 'Cpus_allowed_list:\t1,3\n' }, { '/proc/stat': statOf(99, 0, 99, 25) });
+    const reading = readingOf(
+      { '/proc/self/status': 'Cpus_allowed_list:\t1,3\n' },
+      { '/proc/stat': statOf(99, 0, 99, 25) },
+    );
     expect(reading).toMatchObject({ cores: 2, idleCores: 0.25 });
   });
 
@@ -44,7 +47,9 @@ describe('a machine without limits', () => {
 });
 
 describe('cgroups of version 2', () => {
-  const mount = { '/proc/self/mountinfo': '35 24 0:30 / /sys/fs/cgroup rw,nosuid shared:9 - cgroup2 cgroup2 rw,nsdelegate\n' };
+  const mount = {
+    '/proc/self/mountinfo': '35 24 0:30 / /sys/fs/cgroup rw,nosuid shared:9 - cgroup2 cgroup2 rw,nsdelegate\n',
+  };
   const service = { ...mount, '/proc/self/cgroup': '0::/ci.slice/stackd.service\n' };
   const [slice, own] = ['/sys/fs/cgroup/ci.slice', '/sys/fs/cgroup/ci.slice/stackd.service'];
   const memoryStat = (anon: number) =>

@@ -15,7 +15,7 @@ const engine = await identifyEngine(tools.terraform);
 const module = 'resource "terraform_data" "a" {}';
 
 let availableMb = 0;
-vi.spyOn(Machine.prototype, 'read').mockImplementation(() => {
+const read = vi.spyOn(Machine.prototype, 'read').mockImplementation(() => {
   const memory = [{ limit: 2000 * MB, available: availableMb * MB }];
   return { cores: 1, idleCores: 8, memory, freeTasks: 10_000 };
 });
@@ -45,9 +45,12 @@ async function startHeld(command: 'plan' | 'apply') {
 it('lets a job with an unseen provider wait for memory, until it is cancelled or alone', async () => {
   const apply = await startHeld('apply');
   availableMb = 900;
-  await expect.poll(() => vi.mocked(Machine.prototype.read).mock.results.at(-1)?.value.memory[0].available).toBe(900 * MB);
+  await expect.poll(() => read.mock.results.at(-1)?.value.memory[0].available).toBe(900 * MB);
   const startWaiting = async () => {
-    const job = await new Component(bench, engine, { module: 'resource "null_resource" "a" {}', providers: ['null'] }).startPlan();
+    const job = await new Component(bench, engine, {
+      module: 'resource "null_resource" "a" {}',
+      providers: ['null'],
+    }).startPlan();
     await until(() => job.log.includes('until the worker has 1152 MB of memory to spare'));
     return job;
   };

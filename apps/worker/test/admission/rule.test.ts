@@ -36,7 +36,13 @@ const RECORDED = [
   ['four applies that wait for AWS', reading(0.78, 1582), AWS, 324, undefined],
   ['a fifth that has not grown yet', reading(0.78, 1582), [...AWS, claimed(324)], 324, 'memory'],
   ['nine that sleep', reading(1.41, 1994), sleeping(9), 135, undefined],
-  ['two more that the reading lacks', reading(1.41, 1994), [...sleeping(9), claimed(135), claimed(135)], 135, 'processor'],
+  [
+    'two more that the reading lacks',
+    reading(1.41, 1994),
+    [...sleeping(9), claimed(135), claimed(135)],
+    135,
+    'processor',
+  ],
   ['twelve that sleep', reading(1.28, 1858), sleeping(12), 135, undefined],
 ] as const;
 
@@ -52,11 +58,14 @@ describe('on recorded readings', () => {
     expect(shortageOf(now, jobs, need * MB)).toBe(shortage);
   });
 
-  it.each(RECORDED)('a burst beside %s fits the limit when fully grown, on any number of cores', (_, now, jobs, need) => {
-    const all = afterBurst({ ...now, cores: 64, idleCores: 64 }, jobs, need);
-    const growth = all.reduce((sum, each) => sum + each.need - each.used, 0);
-    expect(now.memory[1]!.available - growth).toBeGreaterThan(256 * MB);
-  });
+  it.each(RECORDED)(
+    'a burst beside %s fits the limit when fully grown, on any number of cores',
+    (_, now, jobs, need) => {
+      const all = afterBurst({ ...now, cores: 64, idleCores: 64 }, jobs, need);
+      const growth = all.reduce((sum, each) => sum + each.need - each.used, 0);
+      expect(now.memory[1]!.available - growth).toBeGreaterThan(256 * MB);
+    },
+  );
 });
 
 describe('a worker', () => {

@@ -97,7 +97,11 @@ const WORKER_AND_DEV: Setting[] = [
   providerMirror,
   { name: 'lock-file', kind: 'file', help: 'a dependency lock file that vouches for providers in every stack' },
   { name: 'provider-retention-days', kind: 'number', help: 'how long an unused provider is kept (default: 30)' },
-  { name: 'concurrency', kind: 'number', help: 'a fixed number of jobs at a time (default: as many as processor time and memory allow)' },
+  {
+    name: 'concurrency',
+    kind: 'number',
+    help: 'a fixed number of jobs at a time (default: as many as processor time and memory allow)',
+  },
   { name: 'scratch-megabytes', kind: 'number', help: 'what one job may keep on disk (default: 10240)' },
   sandbox,
   sandboxPath,
