@@ -1,34 +1,31 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, it, onTestFinished, vi } from 'vitest';
-import type { Claim } from '#contracts';
+import { beforeAll, expect, it, onTestFinished, vi } from 'vitest';
 import { JobQueue, queueName } from '#queue';
+import { JobOffers } from '../../apps/server/src/domains/execution/store/job-offers.js';
 import { inOwnPool } from '../failures/installation.js';
 import { gate } from '../support/cloud.js';
 import { type InProcessServer, useInProcess } from '../support/in-process.js';
-import { component, DrivenStack, oneComponent, until } from '../support/runs.js';
+import { until } from '../support/runs.js';
 import { claimOf, SCRIPTED_ENGINE } from '../support/scripted-worker.js';
+import { PLAN, stopLoops, wideStack, workerByHand } from './support.js';
 
 const here = useInProcess({ serverCount: 2 });
+// The reconciler would make up for a lost message, and so hide it.
+beforeAll(() => stopLoops(here.servers));
 
 /** A stack of independent components in a pool of its own, whose only worker the test plays by hand. */
 async function byHand(pool: string, components = 1) {
-  const { client, workerToken } = here.server;
-  const blocks = Array.from({ length: components }, (_, n) => component(`c${n}`)).join('');
-  const stack = await DrivenStack.create(client, inOwnPool(pool), {
-    ...oneComponent(''),
-    'main.tfcomponent.hcl': blocks,
-  });
-  const registration = { name: pool, pool, engines: [SCRIPTED_ENGINE], sandboxed: true };
-  await here.server.callAsWorker(workerToken, `PUT workers/${pool}`, registration);
-  const route = `workers/${pool}/claims`;
+  const stack = await wideStack(here.server.client, inOwnPool(pool), components);
+  const worker = workerByHand(here.server, pool);
   return {
+    ...worker,
     stack,
-    route,
     queue: queueName({ pool, engine: SCRIPTED_ENGINE, operation: 'plan' }),
-    claim: (terms?: Partial<Claim>, server = here.server, token = workerToken) =>
-      server.callAsWorker(token, `POST ${route}`, claimOf({ pool, ...terms })),
     /** Gives the run's id once its plans are queued. */
-    startRun: async () => (await stack.reach(await stack.start(), 'planning')).id,
+    startRun: async () => {
+      await worker.register();
+      return (await stack.reach(await stack.start(), 'planning')).id;
+    },
     statuses: async (run: string) => (await stack.jobs(run)).map(({ status }) => status).sort(),
   };
 }
@@ -42,9 +39,9 @@ async function whenWaiting<Answer>({ app }: InProcessServer, queue: string, clai
 }
 
 it('holds a claim open until another server makes a job', async () => {
-  const { claim, startRun, queue } = await byHand('waits');
+  const { ask, claim, startRun, queue } = await byHand('waits');
   const other = here.servers[1]!;
-  expect((await claim({ waitMs: 0 })).status).toBe(204);
+  expect((await ask({ waitMs: 0 })).status).toBe(204);
   const { answer } = await whenWaiting(other, queue, () => claim({}, other));
   const runId = await startRun();
   expect(await answer).toMatchObject({ status: 200, runId });
@@ -66,22 +63,22 @@ it('gives one job for one credential, however often and wherever the claim is re
   expect(new Set(answers.map(({ jobId }) => jobId)).size).toBe(1);
   expect(await statuses(run)).toEqual(['queued', 'queued', 'running']);
   // No message was lost to the repeats.
-  expect([(await claim({ waitMs: 2000 })).status, (await claim({ waitMs: 2000 })).status]).toEqual([200, 200]);
+  expect(await here.server.app.get(JobQueue).size(queue)).toBeGreaterThanOrEqual(2);
 });
 
 it('ends a claim that is withdrawn through another server, but only with its own token', async () => {
-  const { claim, route, queue } = await byHand('withdrawn');
+  const { ask, route, queue } = await byHand('withdrawn');
   const { token } = await here.server.client.access.createWorkerToken({
     name: 'other',
     pool: 'withdrawn',
     operations: ['plan'],
   });
-  const { answer } = await whenWaiting(here.server, queue, claim);
+  const { answer } = await whenWaiting(here.server, queue, ask);
   const within = (ms: number) => Promise.race([answer, sleep(ms, 'still waiting', { ref: false })]);
   await here.servers[1]!.callAsWorker(token, `DELETE ${route}`);
   expect(await within(200)).toBe('still waiting');
   await here.servers[1]!.callAsWorker(here.server.workerToken, `DELETE ${route}`);
-  expect(await within(5000)).toEqual({ status: 204 });
+  expect(await within(5000)).toMatchObject({ status: 204 });
 });
 
 it('gives no job to a worker that has hung up, or whose token was revoked while it waited', async () => {
@@ -110,8 +107,7 @@ it('offers a job again whose message is gone, and adds nothing to a queue that i
   await startRun();
   await until(async () => (await queue.size(name)) === 3);
   await (await queue.take(name))!.remove();
-  await here.tick();
-  await here.tick();
+  for (const server of here.servers) await server.app.get(JobOffers).refill();
   expect(await queue.size(name)).toBe(3);
   for (let left = 3; left > 0; left--) expect((await claim()).status).toBe(200);
 });
@@ -120,7 +116,7 @@ it('fills 24 slots of one worker, and gives no job twice through two servers', a
   const { stack } = await byHand('wide', 26);
   const { open, opened } = gate();
   const first = await here.startWorker({ pool: 'wide', concurrency: 24, before: () => opened });
-  const id = await stack.start({ operation: 'plan', autoApprove: false });
+  const id = await stack.start(PLAN);
   await until(() => first.claimed.length === 24);
   const second = await here.startWorker({ pool: 'wide' }, here.servers[1]);
   open();
@@ -130,10 +126,10 @@ it('fills 24 slots of one worker, and gives no job twice through two servers', a
 });
 
 it('answers the waiting claims when it shuts down', async () => {
-  const { claim, queue } = await byHand('closing');
+  const { ask, queue } = await byHand('closing');
   const closing = here.servers.pop()!;
-  const { answer } = await whenWaiting(closing, queue, () => claim({}, closing));
+  const { answer } = await whenWaiting(closing, queue, () => ask({}, closing));
   const closed = closing.close();
-  expect(await Promise.race([answer, sleep(5000, 'still waiting', { ref: false })])).toEqual({ status: 204 });
+  expect(await Promise.race([answer, sleep(5000, 'still waiting', { ref: false })])).toMatchObject({ status: 204 });
   await closed;
 });

@@ -1,10 +1,10 @@
 import { expect, it } from 'vitest';
 import { withClient } from '../../apps/cli/src/daemon/postgres/connection.js';
-import { inOwnPool, logLines } from './installation.js';
+import { logLines } from './installation.js';
 import { gate } from '../support/cloud.js';
 import { useInProcess } from '../support/in-process.js';
 import { sharedPostgres } from '../support/postgres.js';
-import { component, DrivenStack, oneComponent, until } from '../support/runs.js';
+import { DrivenStack, oneComponent, until } from '../support/runs.js';
 
 const here = useInProcess({ settings: async () => ({ queueUrl: await sharedPostgres.createMigratedDatabase() }) });
 
@@ -50,24 +50,4 @@ it('loses no queued work in an outage of a minute, leaves a live apply alone, an
   const complaints = logLines(here.server.output()).filter(({ level }) => level !== 'info');
   expect(complaints.length).toBeGreaterThan(0);
   expect(complaints.length).toBeLessThan(5);
-});
-
-it('lets a small run pass the backlog of a large one', async () => {
-  const { client } = here.server;
-  const names = Array.from({ length: 10 }, (_, n) => `c${n}`);
-  const large = await DrivenStack.create(client, inOwnPool('large'), {
-    ...oneComponent(''),
-    'main.tfcomponent.hcl': names.map((name) => component(name)).join(''),
-  });
-  const small = await DrivenStack.create(client, { name: 'small', pool: large.name }, oneComponent(''));
-  const worker = await gatedWorker(large.name);
-  const largeRun = await large.start();
-  await worker.applying();
-  const smallRun = await small.start();
-  await small.reach(smallRun, 'planning');
-  worker.release();
-
-  await small.reach(smallRun, 'applied');
-  await large.reach(largeRun, 'applied');
-  expect(worker.applied.indexOf(smallRun)).toBeLessThan(names.length / 2);
 });

@@ -141,10 +141,10 @@ describe('the routes of the OpenAPI document', () => {
     if (accessOf(route).kind === 'signed-body') return [];
     if (!permission) return Object.keys(tokens);
     const { scope } = accessOf(route);
-    const narrows = scope !== 'path';
+    const narrows = scope.startsWith('any-');
     const holders = [
       ...(narrows || /:(stack|run|job)\b/.test(url) ? ['own'] : []),
-      ...(narrows || /:(deployment|run|job)\b/.test(url) ? ['deployment'] : []),
+      ...(narrows || (scope === 'path' && /:(deployment|run|job)\b/.test(url)) ? ['deployment'] : []),
     ];
     const roles = ROLES.includes(permission) ? ROLES.slice(ROLES.indexOf(permission)) : [];
     return [
@@ -175,7 +175,7 @@ describe('the routes of the OpenAPI document', () => {
   });
 
   it("show another deployment's token nothing of this one, wherever they admit it", async () => {
-    const narrowing = documented.filter((route) => route.permission && accessOf(route).scope !== 'path');
+    const narrowing = documented.filter((route) => accessOf(route).scope?.startsWith('any-'));
     const seenBy = (label: string) =>
       Promise.all(narrowing.map(async (route) => JSON.stringify((await knock(route, tokens[label]!)).body)));
     const showing = (bodies: string[]) =>

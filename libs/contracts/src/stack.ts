@@ -70,6 +70,14 @@ export type DeletedStack = z.infer<typeof DeletedStack>;
 
 const Reason = z.string().trim().min(1).max(2000);
 
+/** Null takes a setting back. */
+export const UpdateDeployment = z.strictObject({
+  concurrency: z.number().int().min(1).max(10_000).nullable().optional(),
+  pool: Name.nullable().optional(),
+  applyPool: Name.nullable().optional(),
+});
+export type UpdateDeployment = z.infer<typeof UpdateDeployment>;
+
 export const LockDeployment = z.strictObject({ reason: Reason });
 export type LockDeployment = z.infer<typeof LockDeployment>;
 
@@ -112,6 +120,12 @@ export const Deployment = z.object({
   configurationId: z.string().nullable(),
   /** The oldest first. Left out if it was never renamed. */
   formerNames: z.array(z.string()).optional(),
+  /** How many of its jobs may run at a time. Null sets no limit. */
+  concurrency: z.number().int().nullable(),
+  /** Takes the place of both of the stack's pools. */
+  pool: z.string().nullable(),
+  /** Takes the place of any other pool for its applies. */
+  applyPool: z.string().nullable(),
   components: z.array(z.object({ address: z.string(), resources: z.number().int(), serial: z.number().int() })),
   /** Excluding drift checks. */
   latestRun: RunSummary.nullable(),

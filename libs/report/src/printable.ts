@@ -49,3 +49,16 @@ export function shellWord(text: string): string {
 function escaped(character: string): string {
   return SHORT_ESCAPES[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
+
+/** What a deployment has set for itself, such as `pool prod` and `at most 2 jobs at a time`. */
+export function deploymentSettings(own: {
+  pool: string | null;
+  applyPool: string | null;
+  concurrency: number | null;
+}): string[] {
+  return [
+    ...(own.pool === null ? [] : [`pool ${own.pool}`]),
+    ...(own.applyPool === null ? [] : [`applies on pool ${own.applyPool}`]),
+    ...(own.concurrency === null ? [] : [`at most ${plural(own.concurrency, 'job')} at a time`]),
+  ];
+}

@@ -1,9 +1,10 @@
 import type { Deployment } from '#contracts';
-import { printable, quoted, table, time } from '#report';
+import { deploymentSettings, printable, quoted, table, time } from '#report';
 import { connect } from '../connect.js';
+import { CommandError } from '../failure.js';
 import { operationOf } from '../render/run.js';
 import { driftText } from '../render/status.js';
-import { chooseDeployment, collect, stackName, type DeploymentOptions } from '../target.js';
+import { chooseDeployment, collect, ensureStack, stackName, type DeploymentOptions } from '../target.js';
 import type { Terminal } from '../terminal/terminal.js';
 
 export async function listDeployments(terminal: Terminal, options: { stack?: string }): Promise<void> {
@@ -13,6 +14,26 @@ export async function listDeployments(terminal: Terminal, options: { stack?: str
     deployments,
     table(header, deployments.map(deploymentRow), 'There are no deployments. Run "stackd plan" first.'),
   );
+}
+
+export async function setDeployment(
+  terminal: Terminal,
+  options: DeploymentOptions & { concurrency?: number | 'off'; pool?: string; applyPool?: string },
+): Promise<void> {
+  const { concurrency, pool, applyPool } = options;
+  if ((concurrency ?? pool ?? applyPool) === undefined)
+    throw new CommandError('There is nothing to set', 'Give --concurrency, --pool or --apply-pool.');
+  const client = await connect(terminal);
+  const target = await chooseDeployment(client, options);
+  await ensureStack(client, { name: target.stack });
+  const deployment = await client.updateDeployment(target, {
+    concurrency: concurrency === 'off' ? null : concurrency,
+    pool: pool === '' ? null : pool,
+    applyPool: applyPool === '' ? null : applyPool,
+  });
+  const settings = deploymentSettings(deployment).join('; ') || 'no settings of its own';
+  const hint = deployment.latestRun ? [] : ['It has had no run yet, so check that its block has this name.'];
+  terminal.report(deployment, [printable(`Deployment ${deployment.name} of ${target.stack}: ${settings}.`), ...hint]);
 }
 
 export async function lockDeployment(
@@ -73,21 +94,14 @@ export async function deleteDeployment(
   ]);
 }
 
-function deploymentRow({
-  name,
-  components,
-  latestRun,
-  awaitingApproval,
-  drift,
-  lock,
-  hold,
-  partialRunId,
-}: Deployment): string[] {
+function deploymentRow(deployment: Deployment): string[] {
+  const { name, components, latestRun, awaitingApproval, drift, lock, hold, partialRunId } = deployment;
   const notes = [
     ...(hold ? [`on hold since ${time(hold.since)}: see stackd run show ${hold.runId}`] : []),
     ...(lock ? [`locked by ${lock.lockedBy} since ${time(lock.lockedAt)}: ${lock.reason}`] : []),
     ...(partialRunId ? [`applied in part by ${partialRunId}`] : []),
     ...awaitingApproval.map(({ id }) => `${id} awaits approval`),
+    ...deploymentSettings(deployment),
   ];
   return [
     name,

@@ -146,11 +146,21 @@ function addStackCommands(program: Command, define: Define): void {
 function addDeploymentCommands(program: Command, define: Define): void {
   const deployment = program
     .command('deployment')
-    .description('List, lock, unlock, resume, rename and delete deployments');
+    .description('List, set up, lock, unlock, resume, rename and delete deployments');
   const load = lazy(() => import('../commands/deployment.js'));
   define(deployment, 'list', "List a stack's deployments, with their drift, locks and holds")
     .flags(inStack)
     .handler(load('listDeployments'));
+  define(deployment, 'set', "Change a deployment's settings, also before its first run")
+    .flags((command) =>
+      inDeployment(command)
+        .option('--concurrency <number>', 'how many of its jobs may run at a time; "off" for no limit', (text) =>
+          text === 'off' ? text : positiveInteger(text),
+        )
+        .option('--pool <name>', `the pool of workers, in place of the stack's pools; "" for those`)
+        .option('--apply-pool <name>', 'another pool for its applies; "" for none'),
+    )
+    .handler(load('setDeployment'));
   define(deployment, 'lock', 'Stop every change of state; plans go on')
     .flags((command) => inDeployment(command).requiredOption('--reason <text>', 'shown to whoever is stopped'))
     .handler(load('lockDeployment'));

@@ -3,7 +3,7 @@ import { CirclePause, Lock } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Deployment } from '#contracts';
-import { plural } from '#printable';
+import { deploymentSettings, plural } from '#printable';
 import { all, api } from '../api/client.js';
 import { deploymentPath, runPath } from '../paths.js';
 import { Empty, Loaded } from '../ui/states.js';
@@ -32,7 +32,9 @@ export function DeploymentsTable({ stack }: { stack: string }): ReactNode {
     ),
     'Latest run': (deployment: Deployment) => <LatestRun {...deployment} />,
     Drift: ({ drift }: Deployment) => <Drift drift={drift} />,
-    Contents: (deployment: Deployment) => <span className="muted">{contentsText(deployment)}</span>,
+    Contents: (deployment: Deployment) => (
+      <span className="muted">{[contentsText(deployment), ...deploymentSettings(deployment)].join('; ')}</span>
+    ),
   };
   return (
     <Loaded query={query}>

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Deployment } from '#contracts';
+import { deploymentSettings } from '#printable';
 import { useDeployment } from '../api/queries.js';
 import { Components } from '../deployments/components.js';
 import { DeploymentActions } from '../deployments/deployment-actions.js';
@@ -78,5 +79,6 @@ export function DeploymentPage({ name, tab }: { name: DeploymentName; tab: strin
 function summaryOf(deployment: Deployment): string {
   const { engine, formerNames } = deployment;
   const parts = [engine && `on ${engineTitle({ name: engine })}`, formerNames && `formerly ${formerNames.join(', ')}`];
-  return [contentsText(deployment), ...parts].filter(Boolean).join(', ');
+  const contents = [contentsText(deployment), ...parts].filter(Boolean).join(', ');
+  return [contents, ...deploymentSettings(deployment)].join('; ');
 }

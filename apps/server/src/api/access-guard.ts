@@ -48,8 +48,9 @@ export class AccessGuard {
   async #authorize(
     caller: Caller,
     { permission, scope }: Extract<Access, { kind: 'permission' }>,
-    { stack, deployment, run, job }: Parameters,
+    { stack, deployment: named, run, job }: Parameters,
   ): Promise<void> {
+    const deployment = scope === 'whole-stack' ? undefined : named;
     if (caller.may(permission, stack, deployment) || (scope === 'any-stack' && caller.mayAnywhere(permission))) return;
     if (stack !== undefined) {
       const isPartial = caller.mayWithin(permission, stack);

@@ -32,6 +32,7 @@ import {
   type LockDeployment,
   type PushState,
   type StateQuery,
+  type UpdateDeployment,
   type UpdateStack,
 } from '../stack.js';
 import { VariableSet, type CreateVariableSet, type SetVariable, type VariableCategory } from '../variable-set.js';
@@ -223,6 +224,11 @@ export class StackdClient {
   /** Starts a run that applies the configuration that was applied before the current one. */
   rollBack(name: DeploymentName, json: Restart = {}): Promise<RunSummary> {
     return this.#api.json(RunSummary, { method: 'POST', path: inDeployment(name, 'rollback'), json });
+  }
+
+  /** Creates the deployment if it has had no run yet. */
+  updateDeployment(name: DeploymentName, json: UpdateDeployment): Promise<Deployment> {
+    return this.#api.json(Deployment, { method: 'PATCH', path: inDeployment(name), json });
   }
 
   lock(name: DeploymentName, json: LockDeployment): Promise<Deployment> {

@@ -37,7 +37,8 @@ function checkIssuer(base: string): Promise<CheckResult> {
 
 async function checkWorkers(url: string, token: string | undefined): Promise<CheckResult> {
   if (!token) return skipped('workers', 'STACKD_TOKEN is not set');
-  const advice = 'Check STACKD_TOKEN. Start "stackd worker" in each pool that a stack names, or read its log.';
+  const advice =
+    'Check STACKD_TOKEN. Start "stackd worker" in each pool that a stack or a deployment names, or read its log.';
   return runCheck('workers', advice, async () => {
     const client = new StackdClient({ url, token, signal: AbortSignal.timeout(TIMEOUT_MS) });
     const workers: WorkerSummary[] = [];
@@ -46,6 +47,10 @@ async function checkWorkers(url: string, token: string | undefined): Promise<Che
     for await (const { name, pool, applyPool } of client.stacks()) {
       const empty = [pool, applyPool ?? pool].find((wanted) => !workers.some((worker) => worker.pool === wanted));
       if (empty) throw new Error(`Stack "${name}" needs a worker in pool "${empty}"`);
+    }
+    for await (const { pool } of client.queues()) {
+      if (!workers.some((worker) => worker.pool === pool))
+        throw new Error(`A deployment needs a worker in pool "${pool}"`);
     }
     const engines = new Set(workers.flatMap((worker) => worker.engines.map(titleOf)));
     return `${workers.length}, with ${[...engines].join(', ')}`;

@@ -1,7 +1,8 @@
-import { Body, Controller, Delete, Get, Header, Param, Post, Put, Query } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Header, Param, Patch, Post, Put, Query } from '@nestjs/common';
 import {
   Deployment,
   LockDeployment,
+  Name,
   Outputs,
   OutputsQuery,
   type Page,
@@ -17,6 +18,7 @@ import {
   StateVersion,
   StateVersionQuery,
   StoredResource,
+  UpdateDeployment,
 } from '#contracts';
 import {
   DeploymentControls,
@@ -55,6 +57,19 @@ export class DeploymentsController {
   @Requires('read')
   @Returns(Deployment)
   get(@Param('stack') stack: string, @Param('deployment') deployment: string): Promise<Deployment> {
+    return this.views.get({ stack, deployment });
+  }
+
+  @Patch(':deployment')
+  @Requires('admin', 'whole-stack')
+  @Returns(Deployment)
+  async update(
+    @CurrentCaller() caller: Caller,
+    @Param('stack') stack: string,
+    @Param('deployment', { schema: Name }) deployment: string,
+    @Body({ schema: UpdateDeployment }) changes: UpdateDeployment,
+  ): Promise<Deployment> {
+    await this.controls.update(caller, { stack, deployment }, changes);
     return this.views.get({ stack, deployment });
   }
 

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Page, PageQuery, Queue } from '#contracts';
+import { DeploymentStore } from '../../domains/deployments/index.js';
 import { JobViews } from '../../domains/execution/index.js';
 import { StacksService } from '../../domains/stacks/index.js';
 import { WorkersService } from '../../domains/workers/index.js';
@@ -16,6 +17,7 @@ const GAUGES = [
 export class PoolViews {
   constructor(
     private readonly stacks: StacksService,
+    private readonly deployments: DeploymentStore,
     private readonly jobs: JobViews,
     private readonly workers: WorkersService,
     metrics: Metrics,
@@ -32,10 +34,11 @@ export class PoolViews {
     );
   }
 
-  /** A pool that a stack names is there even when it is idle: an alert on "no workers" needs the series to exist. */
+  /** A pool that a stack or a deployment names is there even when it is idle: an alert on "no workers" needs the series to exist. */
   async #all(): Promise<Queue[]> {
-    const [named, jobs, workers] = await Promise.all([
+    const [ofStacks, ofDeployments, jobs, workers] = await Promise.all([
       this.stacks.pools(),
+      this.deployments.pools(),
       this.jobs.unfinishedCounts(),
       this.workers.liveCounts(),
     ]);
@@ -45,7 +48,7 @@ export class PoolViews {
       queues.set(pool, queue);
       return queue;
     };
-    named.forEach(queueOf);
+    [...ofStacks, ...ofDeployments].forEach(queueOf);
     for (const { pool, isRunning, count } of jobs) queueOf(pool)[isRunning ? 'running' : 'queued'] += count;
     for (const { pool, count } of workers) queueOf(pool).workers = count;
     return [...queues.keys()].toSorted().map(queueOf);

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { type DeploymentLock, type NamedValue, type PageQuery, ProblemError } from '#contracts';
+import { type DeploymentLock, type NamedValue, type PageQuery, ProblemError, type UpdateDeployment } from '#contracts';
 import type { RunFacts } from '#runs';
 import {
   Database,
@@ -111,6 +111,16 @@ export class DeploymentStore {
       name,
       formerNames: [...formerNamesOf(row), { name: row.name, until: newId('rename') }],
     });
+  }
+
+  /** Every pool that a deployment names. */
+  async pools(): Promise<string[]> {
+    const groups = await this.db.deployment.groupBy({ by: ['pool', 'applyPool'] });
+    return groups.flatMap(({ pool, applyPool }) => [pool ?? [], applyPool ?? []].flat());
+  }
+
+  changeSettings(tx: Transaction, id: string, changes: UpdateDeployment): Promise<void> {
+    return update(tx, id, changes);
   }
 
   /** Sets or lifts a person's lock. */

@@ -8,4 +8,4 @@ export { lockConfigurations, pinConfigurations } from './removed.js';
 export { StackDeletion } from './stack-deletion.js';
 export { StackLinks } from './stack-links.js';
 export { StacksModule } from './stacks.module.js';
-export { StacksService } from './stacks.service.js';
+export { StacksService, refuseFarReaching } from './stacks.service.js';

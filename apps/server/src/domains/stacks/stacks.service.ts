@@ -82,8 +82,7 @@ export class StacksService {
   }
 
   async update(caller: Caller, name: string, changes: UpdateStack): Promise<Stack> {
-    const reaching = FAR_REACHING.find((setting) => changes[setting] !== undefined);
-    if (reaching && !caller.may('admin')) throw caller.refusal('admin', 'all stacks', `Setting "${reaching}"`);
+    refuseFarReaching(caller, changes);
     const { id } = await this.byName(name);
     return this.db.$transaction(async (tx) => {
       await audit(tx, { actor: caller.actor, action: 'stack.changed', stack: name, details: changes });
@@ -140,6 +139,12 @@ export class StacksService {
 
 function originOf({ repositories, directory }: StackRow): StackOrigin | null {
   return repositories.length > 0 ? { repositories, directory } : null;
+}
+
+/** For the settings of a stack, or of one of its deployments. */
+export function refuseFarReaching(caller: Caller, changes: { [Key in (typeof FAR_REACHING)[number]]?: unknown }): void {
+  const reaching = FAR_REACHING.find((setting) => changes[setting] !== undefined);
+  if (reaching && !caller.may('admin')) throw caller.refusal('admin', 'all stacks', `Setting "${reaching}"`);
 }
 
 function present(row: StackRow): Stack {

@@ -85,6 +85,12 @@ export class WorkersService {
     return [...new Set(rows.map((row) => row.providerSupply))].sort().join();
   }
 
+  /** Those that some live worker takes from. */
+  async liveQueues(): Promise<string[]> {
+    const rows = await this.db.worker.findMany({ where: { lastSeenAt: { gt: liveSince() } } });
+    return [...new Set(rows.map(present).flatMap(queuesFor))];
+  }
+
   /** Each release that some live worker of the pool can run for such a job, once. */
   async liveEngines(db: Transaction, pool: string, operation: WorkerOperation): Promise<EngineRelease[]> {
     const where = { pool, operations: { has: operation }, lastSeenAt: { gt: liveSince() } };
@@ -96,9 +102,11 @@ export class WorkersService {
 
 /** The queues whose jobs a worker with this token may run. */
 export function queuesOf(scope: WorkerScope, worker: Omit<Registration, 'name'>): string[] {
-  const { pool, engines } = worker;
-  refuseOtherPool(scope, pool);
-  const operations = operationsOf(scope, worker);
+  refuseOtherPool(scope, worker.pool);
+  return queuesFor({ ...worker, operations: operationsOf(scope, worker) });
+}
+
+function queuesFor({ pool, engines, operations }: Pick<WorkerSummary, 'pool' | 'engines' | 'operations'>): string[] {
   return [
     ...new Set(engines.flatMap((engine) => operations.map((operation) => queueName({ pool, engine, operation })))),
   ];

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import type { UpdateDeployment } from '#contracts';
 import { fullAddress, refuseIfLocked } from '#runs';
 import {
   deploymentFacts,
@@ -8,16 +9,29 @@ import {
   lockOf,
 } from '../../domains/deployments/index.js';
 import { RunCommands } from '../../domains/execution/index.js';
-import { audit, type Caller } from '../../platform/index.js';
+import { refuseFarReaching, StacksService } from '../../domains/stacks/index.js';
+import { audit, type Caller, Database } from '../../platform/index.js';
 
-/** People lock a deployment to keep its state as it is, and end its hold once they have seen to what was at risk. */
+/** People change a deployment's settings, lock it to keep its state as it is, and end its hold once they have seen to what was at risk. */
 @Injectable()
 export class DeploymentControls {
   constructor(
+    private readonly db: Database,
+    private readonly stacks: StacksService,
     private readonly deployments: DeploymentStore,
     private readonly holds: Holds,
     private readonly runs: RunCommands,
   ) {}
+
+  async update(caller: Caller, name: DeploymentName, changes: UpdateDeployment): Promise<void> {
+    refuseFarReaching(caller, changes);
+    await this.deployments.ensure(this.db, (await this.stacks.byName(name.stack)).id, [name.deployment]);
+    await this.runs.changeDeployment(await this.deployments.byName(name), async (tx, { id }) => {
+      await this.deployments.changeSettings(tx, id, changes);
+      const details = { deployment: name.deployment, ...changes };
+      await audit(tx, { actor: caller.actor, action: 'deployment.changed', stack: name.stack, details });
+    });
+  }
 
   /** Its holder may reword a lock. Nobody else may replace it unseen. */
   async lock({ actor }: Caller, name: DeploymentName, reason: string): Promise<void> {

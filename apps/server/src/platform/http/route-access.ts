@@ -10,10 +10,11 @@ import { bearerOf } from './credentials.js';
  * Where the caller needs a permission.
  * - `path`: on the deployment that the `:deployment`, `:run` or `:job` parameter belongs to, or else on the whole of
  *   `:stack`, and on all stacks if the route has none of these.
+ * - `whole-stack`: on the whole of `:stack`, although the route names a deployment.
  * - `any-deployment`: on at least one deployment of `:stack`. The route shows and changes only what is theirs.
  * - `any-stack`: on at least one deployment of any stack, and the route shows only what is theirs.
  */
-export type Scope = 'path' | 'any-deployment' | 'any-stack';
+export type Scope = 'path' | 'whole-stack' | 'any-deployment' | 'any-stack';
 
 /** Who may call a route. A route that does not say is refused. */
 export type Access =

@@ -1,8 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { LRUCache } from 'lru-cache';
 import { isFinal, ProblemError } from '#contracts';
 import type { LifecycleEvent } from '#runs';
-import { Database, lockName, Logger, type RunRow, Sealer } from '../../../platform/index.js';
+import { Database, lockName, Logger, Sealer } from '../../../platform/index.js';
 import { DeploymentStore } from '../../deployments/index.js';
 import { ConfigurationStore } from '../../stacks/index.js';
 import { JobOffers } from '../store/job-offers.js';
@@ -12,18 +11,9 @@ import { OpenRun } from './open-run.js';
 import { RunEffects } from './run-effects.js';
 import { RunWaker } from './run-waker.js';
 
-/** What a run's locks are chosen by. It never changes. */
-const FIXED_PARTS = { deploymentId: true, configurationId: true, rollout: true } as const;
-
 /** The unit of work on a run, which any server may do at any time. */
 @Injectable()
 export class RunTransactions {
-  readonly #fixedParts = new LRUCache<string, Pick<RunRow, keyof typeof FIXED_PARTS>>({
-    max: 1000,
-    fetchMethod: async (id) => (await this.db.run.findUnique({ where: { id }, select: FIXED_PARTS })) ?? undefined,
-    ignoreFetchAbort: true,
-  });
-
   constructor(
     private readonly db: Database,
     private readonly sealer: Sealer,
@@ -39,7 +29,7 @@ export class RunTransactions {
 
   /** Opens a run under its locks. After the commit it queues the new jobs, and wakes the runs that were named. */
   async withRun<Result>(id: string, work: (run: OpenRun) => Promise<Result>): Promise<Result> {
-    const fixed = await this.#fixedParts.fetch(id);
+    const fixed = await this.runs.fixedParts(id);
     if (!fixed) throw new ProblemError('not_found', `There is no run ${id}.`);
     const source = await this.configurations.load(fixed.configurationId);
     const services = { sealer: this.sealer, perform: this.effects.perform.bind(this.effects) };

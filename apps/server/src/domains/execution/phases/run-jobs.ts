@@ -8,7 +8,7 @@ import { operationOf } from '../../access/index.js';
 import { InstanceRecords } from '../../deployments/index.js';
 import { WorkersService } from '../../workers/index.js';
 import type { OpenRun } from '../machine/open-run.js';
-import { type Jobs, JobStore } from '../store/job-store.js';
+import { type Jobs, JobStore, type StoredJob } from '../store/job-store.js';
 
 /** The jobs of an open run's current round. */
 @Injectable()
@@ -34,6 +34,7 @@ export class RunJobs {
     const queued = [...existing.values()].filter(({ status }) => status === 'queued');
     // If some wait already, so will the new ones.
     run.backlog = queued.length > 0 ? queued.length + requests.length : 0;
+    await this.#followPools(run, queued);
     if (requests.length > 0) await this.#create(run, requests);
     await run.send({ type: 'wait', reason: requests.length === 0 ? await this.missingWorker(run, existing) : null });
   }
@@ -65,6 +66,17 @@ export class RunJobs {
     );
   }
 
+  /** Moves waiting jobs to the pool that is now theirs. */
+  async #followPools(run: OpenRun, queued: readonly StoredJob[]): Promise<void> {
+    for (const kind of new Set(queued.map(({ spec }) => spec.kind))) {
+      const queue = queueFor(run, kind);
+      const ids = queued.filter((job) => job.spec.kind === kind && job.queue !== queue).map(({ id }) => id);
+      if (ids.length === 0) continue;
+      await run.tx.job.updateMany({ where: { id: { in: ids }, status: 'queued' }, data: { queue } });
+      run.newJobs.push(...ids.map((id) => ({ id, queue })));
+    }
+  }
+
   async #create(run: OpenRun, requests: readonly JobRequest[]): Promise<void> {
     const { tx, row } = run;
     const storedAt = addressBefore(row.status === 'planning' && row.round === 1 ? run.moves : undefined);
@@ -76,11 +88,7 @@ export class RunJobs {
     const data = requests.map(({ key, spec, priority }) => {
       const id = newId('job');
       const component = spec.kind === 'evaluate' ? null : spec.component;
-      const queue = queueName({
-        pool: poolFor(run, spec.kind),
-        engine: engineOf(run),
-        operation: operationOf({ kind: spec.kind, speculative: run.row.speculative }),
-      });
+      const queue = queueFor(run, spec.kind);
       const sealed = this.store.sealSpec(id, spec);
       return {
         id,
@@ -101,8 +109,14 @@ export class RunJobs {
   }
 }
 
-export function poolFor({ row: { stack } }: OpenRun, kind: JobKind): string {
-  return kind === 'apply' ? (stack.applyPool ?? stack.pool) : stack.pool;
+export function poolFor({ row: { stack, deployment } }: OpenRun, kind: JobKind): string {
+  if (kind !== 'apply') return deployment.pool ?? stack.pool;
+  return deployment.applyPool ?? deployment.pool ?? stack.applyPool ?? stack.pool;
+}
+
+function queueFor(run: OpenRun, kind: JobKind): string {
+  const operation = operationOf({ kind, speculative: run.row.speculative });
+  return queueName({ pool: poolFor(run, kind), engine: engineOf(run), operation });
 }
 
 function engineOf({ row }: OpenRun): EngineRelease {

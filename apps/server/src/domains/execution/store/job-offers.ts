@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { JobQueue } from '#queue';
-import { Database, Logger } from '../../../platform/index.js';
+import { Database, Logger, now } from '../../../platform/index.js';
 import type { HeldJob } from './held-job.js';
 
 /** For each queue. The rest follows as these are taken. */
@@ -47,7 +47,9 @@ export class JobOffers {
       ) AS unfinished WHERE status = 'queued' AND (room IS NULL OR place <= room) GROUP BY queue`;
     await Promise.all(
       queues.map(async ({ queue, ids }) => {
-        if ((await this.queue.size(queue)) < ids.length) await this.queue.enqueue(queue, ids);
+        // Under new ids, since a store that evicts keys may keep an old one although it has lost its place in line.
+        const missing = ids.slice(await this.queue.size(queue)).map((id) => `${id}-${now().getTime()}`);
+        if (missing.length > 0) await this.queue.enqueue(queue, missing);
       }),
     );
   }

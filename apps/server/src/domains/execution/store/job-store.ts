@@ -9,6 +9,7 @@ export type StoredResult = JobResult & { readonly atRisk?: ResourceAtRisk[] };
 
 export interface StoredJob extends JobRecord {
   readonly id: string;
+  readonly queue: string;
   readonly result?: StoredResult;
 }
 
@@ -67,8 +68,8 @@ export class JobStore {
 
   /** By key. A job that was cancelled before it ended counts as never made. */
   async ofRound(tx: Transaction, runId: string, round: number): Promise<Map<string, StoredJob>> {
-    const rows = await tx.$queryRaw<{ id: string; key: string; status: JobState; priority: number }[]>`
-      SELECT id, key, status, priority FROM "Job"
+    const rows = await tx.$queryRaw<{ id: string; key: string; status: JobState; queue: string; priority: number }[]>`
+      SELECT id, key, status, queue, priority FROM "Job"
       WHERE "runId" = ${runId} AND round = ${round} AND status <> 'cancelled' ORDER BY id`;
     const ended = rows.filter(({ status }) => status !== 'queued' && status !== 'running').map(({ id }) => id);
     const specs = await this.#column<JobSpec>(
@@ -80,10 +81,10 @@ export class JobStore {
       (await this.#column<StoredResult>(tx, 'result', ended)).map((result, index) => [ended[index], result]),
     );
     return new Map(
-      rows.flatMap(({ id, key, status, priority }, index) => {
+      rows.flatMap(({ id, key, status, queue, priority }, index) => {
         const spec = specs[index];
         return spec
-          ? [[key, { id, spec, priority, status: publicStatus(status), result: results.get(id) }] as const]
+          ? [[key, { id, spec, queue, priority, status: publicStatus(status), result: results.get(id) }] as const]
           : [];
       }),
     );

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import type { ApplyMoment, PinnedValues } from '#compiler';
 import {
   type ComponentProgress,
@@ -12,6 +13,7 @@ import type { Moves, RunEnvironment } from '#planner';
 import { ALL_RUN_KINDS, RUN_KINDS, type RunKind } from '#runs';
 import {
   type AppliedConfigurationRow,
+  Database,
   type Prisma,
   type RunRow,
   sealedColumn,
@@ -52,10 +54,27 @@ export const NOT_PARTIAL = { include: { isEmpty: true }, exclude: { isEmpty: tru
 
 const APPLYING_KINDS = ALL_RUN_KINDS.filter((kind) => RUN_KINDS[kind].appliesConfiguration);
 
+/** What a run's locks and its turn for a pass are chosen by. It never changes. */
+const FIXED_PARTS = { stackId: true, deploymentId: true, configurationId: true, kind: true, rollout: true } as const;
+type FixedParts = Pick<RunRow, keyof typeof FIXED_PARTS>;
+
 /** The queries about runs that several parts of this domain make. */
 @Injectable()
 export class RunStore {
-  constructor(private readonly sealer: Sealer) {}
+  readonly #fixedParts = new LRUCache<string, FixedParts>({
+    max: 10_000,
+    fetchMethod: async (id) => (await this.db.run.findUnique({ where: { id }, select: FIXED_PARTS })) ?? undefined,
+    ignoreFetchAbort: true,
+  });
+
+  constructor(
+    private readonly db: Database,
+    private readonly sealer: Sealer,
+  ) {}
+
+  fixedParts(id: string): Promise<FixedParts | undefined> {
+    return this.#fixedParts.fetch(id);
+  }
 
   reportOf(row: Pick<RunRow, 'id' | 'report'>): RunReport {
     return (
