@@ -1,8 +1,8 @@
-import { existsSync, linkSync, lstatSync, mkdirSync, readdirSync } from 'node:fs';
+import { existsSync, linkSync, lstatSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { provideChromium } from './chromium.mjs';
 import { conda, install, isUpToDate, pinned } from './conda.mjs';
-import { installFromDebian } from './debian.mjs';
+import { installFromDebian, unpackFromDebian } from './debian.mjs';
 import { fail, onPath, root } from './shell.mjs';
 
 const prefix = path.join(root, '.tools');
@@ -23,6 +23,17 @@ if (isLinux && !onPath('ip') && !['/usr/sbin/ip', '/sbin/ip'].some(existsSync)) 
     'iproute2',
     'The tests need the `ip` program. Install it (on Debian: sudo apt-get install iproute2).',
   );
+}
+providePgBouncer();
+
+function providePgBouncer() {
+  const destination = path.join(prefix, 'bin/pgbouncer');
+  if (existsSync(destination)) return;
+  const folders = [...(process.env.PATH ?? '').split(path.delimiter), '/usr/sbin'];
+  const installed = folders.map((folder) => path.resolve(folder, 'pgbouncer')).find(existsSync);
+  if (installed) return symlinkSync(installed, destination);
+  const advice = 'The tests need PgBouncer. Install it (on Debian: sudo apt-get install pgbouncer).';
+  unpackFromDebian('pgbouncer', 'usr/sbin/pgbouncer', destination, advice);
 }
 
 /** OpenTofu looks under its own registry's name, and follows no symbolic link to a folder. */

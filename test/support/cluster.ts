@@ -22,6 +22,7 @@ interface WorkerOptions extends MemberOptions {
   pool?: string;
   /** Holds its data and work directories. */
   disk?: SmallDisk;
+  through?: ProcessOptions['through'];
 }
 
 export type Cluster = Awaited<ReturnType<typeof startCluster>>;
@@ -126,7 +127,7 @@ export async function startCluster({ env: sharedEnv }: { env?: NodeJS.ProcessEnv
       ['worker', ...args],
       { ...settings, ...common, ...env },
       registered,
-      disk?.through,
+      options.through ?? disk?.through,
     );
     return Object.assign(member, { name, dataDir });
   }

@@ -14,6 +14,7 @@ export const tools = {
   kubectl: program('kubectl'),
   openssl: program('openssl'),
   valkey: program('valkey-server'),
+  pgbouncer: program('pgbouncer'),
   moto: program('moto_server'),
   bwrap: program('bwrap'),
   pasta: program('pasta'),

@@ -4,11 +4,11 @@ import { tools } from './tools.js';
 
 export type Valkey = Awaited<ReturnType<typeof startValkey>>;
 
-export async function startValkey() {
+export async function startValkey(settings: string[] = []) {
   const port = await freePort();
   const launch = async () => {
     const args = ['--bind', '127.0.0.1', '--port', String(port), '--save', '', '--dbfilename', `stackd-${port}.rdb`];
-    const started = startProcess(tools.valkey, args, { cwd: tmpdir() });
+    const started = startProcess(tools.valkey, [...args, ...settings], { cwd: tmpdir() });
     await started.until(() => started.output().includes('Ready to accept connections'));
     return started;
   };

@@ -1,8 +1,10 @@
 import { setFlagsFromString } from 'node:v8';
 import type { INestApplication, Type } from '@nestjs/common';
+import { settleSslMode } from '#postgres';
 import { JobQueue } from '#queue';
 import { AppModule, createApp } from './api/index.js';
 import {
+  CONNECT_TIMEOUT_MS,
   createLogger,
   Database,
   followDatabaseClock,
@@ -54,13 +56,14 @@ export async function startApplication(
 
 async function openPlatform(settings: Settings, closers: Closer[]): Promise<Platform> {
   const logger = createLogger(settings.logLevel);
-  for (const migration of await migrate(settings.databaseUrl)) logger.info({ migration }, 'Applied a migration');
+  const databaseUrl = await settleSslMode(settings.databaseUrl, CONNECT_TIMEOUT_MS);
+  for (const migration of await migrate(databaseUrl)) logger.info({ migration }, 'Applied a migration');
 
-  const database = new Database(settings.databaseUrl, logger);
+  const database = new Database(databaseUrl, logger);
   closers.push(() => database.$disconnect());
   await followDatabaseClock(database);
   const sealer = new Sealer(await loadDataKeys(database, settings.encryptionKey));
-  const notifications = await Notifications.connect(settings.databaseUrl, logger);
+  const notifications = await Notifications.connect(databaseUrl, logger);
   closers.push(() => notifications.close());
   const queue = JobQueue.connect(settings.queueUrl);
   closers.push(() => queue.close());

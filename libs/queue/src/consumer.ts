@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type IQueueBackend, type JobProgress, Worker } from 'bullmq';
 import pTimeout from 'p-timeout';
 import { ignore } from '#errors';
-import { type Link, type OpenLink, withTimeout } from './store.js';
+import { type Link, type OpenLink, withTimeout } from './link.js';
 
 type BullWorker = Worker<null, null, string, IQueueBackend, JobProgress, object>;
 
@@ -70,7 +70,7 @@ export class Consumer {
 
   async #open(ended: AbortSignal): Promise<Session> {
     const link = await this.openLink();
-    const worker: BullWorker = new Worker(this.name, null, { ...link.options, ...STALLED_AFTER }, link.backend);
+    const worker: BullWorker = new Worker(this.name, null, { ...link.options, ...STALLED_AFTER, removeOnComplete: { count: 0 } }, link.backend);
     const end = (reason: unknown): void => void (ended.aborted || this.close(reason));
     worker.on('error', end).on('ioredis:close', () => end(new Error('The connection to the queue was lost.')));
     worker.startStalledCheckTimer().catch(end);

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from 'vitest';
+import { Redis } from 'ioredis';
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
 import { JobQueue, queueName } from '#queue';
 import { startPostgres } from '../../../test/support/postgres.js';
 import { startValkey } from '../../../test/support/valkey.js';
@@ -85,6 +86,23 @@ describe.each([
     await queue.close();
     await waiting;
   });
+});
+
+it('counts only messages that it can deliver, whichever key is evicted', async () => {
+  const valkey = await startValkey();
+  const [queue, client] = [JobQueue.connect(valkey.url), new Redis(valkey.url)];
+  onTestFinished(async () => {
+    client.disconnect();
+    await queue.close();
+    await valkey.stop();
+  });
+  for (const key of ['a', 'wait', 'meta', 'marker', 'id']) {
+    await queue.enqueue(key, ['a']);
+    expect(await client.del(`{stackd}:${key}:${key}`), key).toBe(1);
+    if ((await queue.size(key)) === 0) await queue.enqueue(key, ['again']);
+    await (await queue.take(key))!.remove();
+    expect(await queue.size(key), key).toBe(0);
+  }
 });
 
 it('gives up on a store that is frozen', async () => {

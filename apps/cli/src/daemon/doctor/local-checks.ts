@@ -3,6 +3,7 @@ import { readdir } from 'node:fs/promises';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { findProgram } from '#engine';
+import { settleSslMode } from '#postgres';
 import { JobQueue } from '#queue';
 import { PLATFORM } from '../dev/opentofu.js';
 import { findEngines, NO_ENGINE, titleOf } from '../engines.js';
@@ -25,7 +26,8 @@ export async function checkDatabase(url: string | undefined): Promise<CheckResul
   const advice =
     'Start PostgreSQL, and check that STACKD_DATABASE_URL names the primary and the owner of the database.';
   return runCheck('database', advice, async () => {
-    const [facts] = (await withClient(url, (client) => client.query<DatabaseFacts>(DATABASE_FACTS))).rows;
+    const settled = await settleSslMode(url, 5000);
+    const [facts] = (await withClient(settled, (client) => client.query<DatabaseFacts>(DATABASE_FACTS))).rows;
     if (!facts?.writable) throw new Error('This user cannot create tables there');
     return `PostgreSQL ${facts.version}${facts.migrated ? '' : ', empty until a server starts'}`;
   });

@@ -1,9 +1,10 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import pg from 'pg';
+import type pg from 'pg';
+import { connect } from '#postgres';
 import { PACKAGE_ROOT } from '#manifest';
-import { connectionTo } from './database.js';
+import { connectionTo, limitIdleTransactions } from './database.js';
 
 /** The lock and the ledger are those of `prisma migrate`, so that its commands understand this database. */
 const LOCK = 72_707_369;
@@ -27,8 +28,9 @@ interface Migration {
 /** Applies all pending migrations or none, and gives their names. */
 export async function migrate(url: string): Promise<string[]> {
   const migrations = await readMigrations(join(PACKAGE_ROOT, 'prisma', 'migrations'));
-  const client = await connect(url);
+  const client = await connect(connectionTo(url));
   try {
+    await limitIdleTransactions(client);
     await client.query('BEGIN');
     await client.query('SELECT pg_advisory_xact_lock($1)', [LOCK]);
     await client.query(CREATE_LEDGER);
@@ -45,19 +47,6 @@ export async function migrate(url: string): Promise<string[]> {
     return pending.map(({ name }) => name);
   } finally {
     await client.end();
-  }
-}
-
-async function connect(url: string): Promise<pg.Client> {
-  const client = new pg.Client(connectionTo(url));
-  // A lost connection also fails the query, which is where it is reported.
-  client.on('error', () => {});
-  try {
-    await client.connect();
-    return client;
-  } catch (cause) {
-    const { message, code } = cause as NodeJS.ErrnoException;
-    throw new Error(`Cannot connect to PostgreSQL at ${client.host}:${client.port}: ${message || code}`, { cause });
   }
 }
 

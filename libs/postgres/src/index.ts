@@ -1,0 +1,2 @@
+export { connect } from './connect.js';
+export { settleSslMode } from './ssl-mode.js';
