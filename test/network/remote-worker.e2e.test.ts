@@ -20,7 +20,9 @@ async function namespaceReaching(port: string) {
   const tunnel = [process.execPath, path.join(import.meta.dirname, 'support/tunnel.mjs'), port, socketFile];
   const script = 'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"';
   const holder = startProcess('unshare', ['--map-root-user', '--net', 'sh', '-c', script, 'namespace', ...tunnel]);
-  onTestFinished(async () => void (await holder.kill()));
+  onTestFinished(async () => {
+    await holder.kill();
+  });
   await holder.until(() => holder.output().includes('ready'));
   const enter = [`--target=${holder.pid}`, '--user', '--net', '--preserve-credentials'];
   return (program: string, args: string[]): [string, string[]] => ['nsenter', [...enter, program, ...args]];
@@ -29,15 +31,25 @@ async function namespaceReaching(port: string) {
 it('plans and applies on a worker that reaches only a TLS proxy in front of two servers', async () => {
   const cluster = await startCluster();
   onTestFinished(() => cluster.stop());
-  const [certificate, ...servers] = await Promise.all([loopbackCertificate(), cluster.startServer(), cluster.startServer()]);
+  const [certificate, ...servers] = await Promise.all([
+    loopbackCertificate(),
+    cluster.startServer(),
+    cluster.startServer(),
+  ]);
   const live = [...servers];
   let turn = 0;
-  const proxy = await startTlsRelay(certificate, () => live[turn % live.length]!.url, () => turn++);
+  const proxy = await startTlsRelay(
+    certificate,
+    () => live[turn % live.length]!.url,
+    () => turn++,
+  );
   const through = await namespaceReaching(portOf(proxy));
 
   const ports = [proxy, cluster.valkey.url, cluster.databaseUrl, ...servers.map(({ url }) => url)].map(portOf);
   const probe = 'for port; do (: </dev/tcp/127.0.0.1/$port) 2>/dev/null && echo $port; done';
-  expect((await startProcess('bash', ['-c', probe, 'probe', ...ports], { through }).result()).stdout).toBe(`${portOf(proxy)}\n`);
+  expect((await startProcess('bash', ['-c', probe, 'probe', ...ports], { through }).result()).stdout).toBe(
+    `${portOf(proxy)}\n`,
+  );
 
   // Earlier releases needed the queue's URL, and a worker that is still given it starts.
   const env = { NODE_EXTRA_CA_CERTS: certificate.file, STACKD_QUEUE_URL: cluster.valkey.url };

@@ -32,7 +32,11 @@ async function applyWith(env: NodeJS.ProcessEnv) {
     server = await cluster.startServer({ env });
     await cluster.startWorker();
   }
-  const stack = await DrivenStack.create(server.client, { name: randomUUID() }, oneComponent('resource "terraform_data" "this" {}'));
+  const stack = await DrivenStack.create(
+    server.client,
+    { name: randomUUID() },
+    oneComponent('resource "terraform_data" "this" {}'),
+  );
   await stack.apply();
   expect(Object.keys(await stack.recorded())).toEqual(['terraform_data.this']);
   return server.output().slice(earlier);
@@ -51,7 +55,8 @@ it('applies on a Valkey cluster whose named node lacks the slot, and logs only J
 });
 
 it('falls back from "prefer" to no TLS, but not from "require"', async () => {
-  const connects = async (search: string) => query(await settleSslMode(withQuery(queueUrl, search), 30_000, {}), 'SELECT 1');
+  const connects = async (search: string) =>
+    query(await settleSslMode(withQuery(queueUrl, search), 30_000, {}), 'SELECT 1');
   await expect(connects('sslmode=prefer')).resolves.toHaveLength(1);
   await expect(connects('sslmode=require')).rejects.toThrow('does not support SSL');
 });
@@ -65,7 +70,9 @@ describe('PostgreSQL with a self-signed certificate', () => {
   async function outcomeOf(url: string, search: string, env = {}) {
     try {
       const settled = await settleSslMode(withQuery(url, search), 30_000, env);
-      return (await query(settled, 'SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()'))[0].ssl ? 'TLS' : 'clear';
+      return (await query(settled, 'SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()'))[0].ssl
+        ? 'TLS'
+        : 'clear';
     } catch (error) {
       return (error as Error).message;
     }
@@ -73,9 +80,15 @@ describe('PostgreSQL with a self-signed certificate', () => {
 
   beforeAll(async () => {
     const { url, createDatabase } = cluster.postgres;
-    [own, foreign, tlsOnly, clearOnly] = await Promise.all([loopbackCertificate(), loopbackCertificate(), createDatabase(), createDatabase()]);
+    [own, foreign, tlsOnly, clearOnly] = await Promise.all([
+      loopbackCertificate(),
+      loopbackCertificate(),
+      createDatabase(),
+      createDatabase(),
+    ]);
     const [{ hba_file: file }] = await query(url, 'SHOW hba_file');
-    const refuse = (kind: string, database: string) => `${kind} ${new URL(database).pathname.slice(1)} all all reject\n`;
+    const refuse = (kind: string, database: string) =>
+      `${kind} ${new URL(database).pathname.slice(1)} all all reject\n`;
     writeFileSync(file, refuse('hostnossl', tlsOnly) + refuse('hostssl', clearOnly) + readFileSync(file, 'utf8'));
     for (const [name, value] of Object.entries({ ssl_cert_file: own.file, ssl_key_file: own.keyFile, ssl: 'on' }))
       await query(url, `ALTER SYSTEM SET ${name} = '${value}'`);

@@ -70,7 +70,12 @@ export class Consumer {
 
   async #open(ended: AbortSignal): Promise<Session> {
     const link = await this.openLink();
-    const worker: BullWorker = new Worker(this.name, null, { ...link.options, ...STALLED_AFTER, removeOnComplete: { count: 0 } }, link.backend);
+    const worker: BullWorker = new Worker(
+      this.name,
+      null,
+      { ...link.options, ...STALLED_AFTER, removeOnComplete: { count: 0 } },
+      link.backend,
+    );
     const end = (reason: unknown): void => void (ended.aborted || this.close(reason));
     worker.on('error', end).on('ioredis:close', () => end(new Error('The connection to the queue was lost.')));
     worker.startStalledCheckTimer().catch(end);

@@ -7,6 +7,7 @@ import { type Link, STORE_TIMEOUT_MS } from './link.js';
 export async function openPostgres(url: string): Promise<Link> {
   const pool = new pg.Pool({
     connectionString: await settleSslMode(url, STORE_TIMEOUT_MS),
+    // oxlint-disable-next-line typescript/no-misused-promises -- The pool awaits it, although its types do not say so.
     onConnect: prepareSession,
     // A consumer listens on one.
     max: 2,

@@ -16,9 +16,14 @@ export async function startPgBouncer(postgresUrl: string) {
   const [users, settings] = [path.join(folder, 'users.txt'), path.join(folder, 'pgbouncer.ini')];
   writeFileSync(users, `"${username}" "${decodeURIComponent(password)}"\n`);
   const listening = ['listen_addr = 127.0.0.1', `listen_port = ${port}`, 'unix_socket_dir =', `auth_file = ${users}`];
-  writeFileSync(settings, ['[databases]', `* = host=${hostname} port=${target}`, '[pgbouncer]', ...listening, ''].join('\n'));
+  writeFileSync(
+    settings,
+    ['[databases]', `* = host=${hostname} port=${target}`, '[pgbouncer]', ...listening, ''].join('\n'),
+  );
   const bouncer = startProcess(...(await postgresAccount()).command(tools.pgbouncer, [settings]));
-  onTestFinished(async () => void (await bouncer.kill()));
+  onTestFinished(async () => {
+    await bouncer.kill();
+  });
   await bouncer.until(() => bouncer.output().includes('process up'));
   return (url: string) => Object.assign(new URL(url), { port, search: '' }).href;
 }
@@ -42,6 +47,7 @@ export async function startValkeyCluster() {
   await named.client.call('CLUSTER', 'ADDSLOTS', 0);
   await other.client.call('CLUSTER', 'ADDSLOTSRANGE', 1, 16_383);
   await named.client.call('CLUSTER', 'MEET', '127.0.0.1', new URL(other.url).port, other.bus);
-  for (const { client } of [named, other]) await until(async () => (await client.cluster('INFO')).includes('cluster_state:ok'));
+  for (const { client } of [named, other])
+    await until(async () => (await client.cluster('INFO')).includes('cluster_state:ok'));
   return { named, other };
 }

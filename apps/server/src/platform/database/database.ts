@@ -31,7 +31,11 @@ export class Database extends PrismaClient {
   constructor(url: string, logger: Logger) {
     const onLoss = (err: Error): void => logger.warn({ err }, 'Lost a connection to PostgreSQL');
     super({
-      adapter: new PrismaPg({ ...connectionTo(url), max: 16, onConnect: limitIdleTransactions }, { onPoolError: onLoss, onConnectionError: onLoss }),
+      adapter: new PrismaPg(
+        // oxlint-disable-next-line typescript/no-misused-promises -- The pool awaits it, although its types do not say so.
+        { ...connectionTo(url), max: 16, onConnect: limitIdleTransactions },
+        { onPoolError: onLoss, onConnectionError: onLoss },
+      ),
       // Prisma's 2 and 5 seconds are too short for a transaction that waits for a lock or writes a large state.
       transactionOptions: { maxWait: 30_000, timeout: TRANSACTION_LIMIT_MS },
       errorFormat: 'minimal',
