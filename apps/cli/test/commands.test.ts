@@ -15,6 +15,7 @@ const deployment = (name: string) => ({
   applyPool: null,
   components,
   configurationId: null,
+  partialRunId: null,
   latestRun: null,
   awaitingApproval: [],
   lock: null,
