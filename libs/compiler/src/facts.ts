@@ -12,11 +12,20 @@ export interface Question {
   write(translator: ExpressionWriter): Code;
 }
 
+export interface EphemeralSink {
+  /** What messages call it. */
+  readonly label: string;
+  /** The `inputs` of the job's own component, which no other job reads. */
+  readonly ownInputs?: Expression;
+}
+
 export interface Purpose {
   /** False if identity tokens are replaced by stand-ins: only plans and applies are given identities. */
   readonly tokens: boolean;
   /** The values go to a provider's configuration, which is evaluated afresh at apply. */
   readonly forProvider: boolean;
+  /** Set while the value goes to an ephemeral variable or output. */
+  readonly ephemeral?: EphemeralSink;
   /** The job plans or applies a destroy. */
   readonly destroys?: boolean;
   /** Gives a reference to the outputs of a login component. Without it they are unknown, and nothing is opened. */
@@ -30,6 +39,7 @@ export interface ExpressionWriter {
   readonly purpose: Purpose;
   /** For an expression whose value is stored: it refuses one that reaches a login component. */
   forStorage(expression: Expression, label: string): ExpressionWriter;
+  forEphemeral(sink: EphemeralSink | undefined): ExpressionWriter;
   inline(expression: Expression, place: Place): Code;
   value(expression: Expression, place: Place): string;
   variable(scope: Scope, variable: VariableBlock): string;

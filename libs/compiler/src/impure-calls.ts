@@ -1,9 +1,10 @@
 import type { NamedValue } from '#contracts';
 import { type Expression, quoteString } from '#hcl';
 import type { Bindings } from './bindings.js';
+import { Blocked } from './blocked.js';
 import { type Edit, isWithin } from './code.js';
 import { callsOf, expressionId } from './expressions.js';
-import type { ApplyMoment, ExpressionWriter, Facts } from './facts.js';
+import type { ApplyMoment, EphemeralSink, ExpressionWriter, Facts } from './facts.js';
 import { nameLoopKeys } from './loop-keys.js';
 import type { Place } from './scope.js';
 import type { UpstreamUse } from './upstream.js';
@@ -30,7 +31,7 @@ export function planTimeEdits(expression: Expression, { pinned }: Facts): Edit[]
 
 /** `timestamp()` and `uuid()` stay unknown until the apply, as they are in the engines. */
 export function applyTimeEdits(
-  { program }: ExpressionWriter,
+  { program, purpose }: ExpressionWriter,
   bindings: Bindings,
   expression: Expression,
   place: Place,
@@ -40,7 +41,7 @@ export function applyTimeEdits(
     bindings.set([], `stackd_${name}`, program.upstream({ component: MOMENT, output, followsApply: false }));
     return `stackd_${name}`;
   };
-  const uuids = bareCalls(expression, 'uuid');
+  const uuids = seededCalls(bareCalls(expression, 'uuid'), purpose.ephemeral);
   const keys = nameLoopKeys(expression, uuids);
   return [
     ...bareCalls(expression, 'timestamp').map((span) => ({ span, text: late('time') })),
@@ -50,6 +51,16 @@ export function applyTimeEdits(
     }),
     ...keys.edits,
   ];
+}
+
+/** The seed is stored, so no ephemeral value may follow from it. A call that one job alone reads needs no seed. */
+function seededCalls(calls: Expression[], sink: EphemeralSink | undefined): Expression[] {
+  if (!sink) return calls;
+  const { label, ownInputs } = sink;
+  const shared = calls.find((call) => !ownInputs || !isWithin(call, ownInputs));
+  if (!shared) return [];
+  const detail = `This call has one result for all components, which takes a seed that is stored with the run. But it reaches ${label}, which is ephemeral and must not be stored. Call uuid() in the inputs of the one component that needs it. If the result is no secret, pass it through a stack's variable that is not ephemeral.`;
+  throw Blocked.at(shared, 'Shared uuid() in an ephemeral value', detail);
 }
 
 /** A call with arguments is left for the engine to refuse. */

@@ -3,7 +3,7 @@ export { Blocked, attempt, mapAll, type Obstacle } from './blocked.js';
 export { attributed, objectCode, tupleCode } from './code.js';
 export { compileComponent, usesOfInput } from './compile-component.js';
 export { compileQuestions, readAnswer } from './compile-questions.js';
-export type { ApplyMoment, Facts, PinnedValues, Question, UpstreamOutputs } from './facts.js';
+export type { ApplyMoment, ExpressionWriter, Facts, PinnedValues, Question, UpstreamOutputs } from './facts.js';
 export { momentValue, readsMoment } from './impure-calls.js';
 export { writtenInput } from './inputs.js';
 export { forEachKeys, notKnownYet, selectInstances } from './keys.js';

@@ -26,7 +26,8 @@ export function forEachKeys(facts: Facts, scope: Scope, forEach: Expression): re
     key: `keys ${expressionId(forEach, { scope })}`,
     write: (translator) => {
       const value = translator.forStorage(forEach, 'The keys of for_each').value(forEach, { scope });
-      const question = code`{ keys = [for key, _ in ${value} : key], sensitive = issensitive(${value}) }`;
+      // An empty list has no keys that would give it away, but concat() takes only lists and tuples.
+      const question = code`{ keys = [for key, _ in ${value} : key], sensitive = issensitive(${value}), list = can(concat(${value})) }`;
       return attributed(forEach, question, { message: INVALID_FOR_EACH });
     },
   });
@@ -38,7 +39,7 @@ export function forEachKeys(facts: Facts, scope: Scope, forEach: Expression): re
   const keys = valueAt(answer, ['keys']);
   if (!keys || hasUnknown(keys)) throw notKnownYet('for_each', forEach);
   const strings = stringsIn(keys);
-  if (!strings) throw Blocked.at(forEach, INVALID_FOR_EACH.summary, INVALID_FOR_EACH.detail);
+  if (!strings || isTrue(answer, 'list')) throw Blocked.at(forEach, INVALID_FOR_EACH.summary, INVALID_FOR_EACH.detail);
   return strings;
 }
 
@@ -48,7 +49,8 @@ export function inputKeys(facts: Facts, place: Place, inputs: Expression): reado
     key: `input keys ${expressionId(inputs, place)}`,
     write: (translator) => {
       const value = translator.value(inputs, place);
-      return attributed(inputs, code`keys([${value}, {}][${value} == null ? 1 : 0])`, { message: INVALID_INPUTS });
+      // merge() passes over a null. A comparison with null would give the keys the marks of every member.
+      return attributed(inputs, code`keys(merge({}, ${value}))`, { message: INVALID_INPUTS });
     },
   });
   const keys = stringsIn(answer);

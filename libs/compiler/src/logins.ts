@@ -24,7 +24,7 @@ export function openLogin({ program, facts, purpose }: ExpressionWriter, login: 
   return program.once(`login ${address}`, () => {
     mapAll(module.variables.values(), (variable) => requireKnownInput(facts, login, variable));
     // What is translated for a provider is ephemeral, which the module's variables need not be.
-    const translator = new Translator(program, facts, { ...purpose, forProvider: false });
+    const translator = new Translator(program, facts, { ...purpose, forProvider: false, ephemeral: undefined });
     const inputs = mapAll(module.variables.values(), (variable) => {
       const input = declaredInput(translator, login, variable);
       return input ? [{ variable, ...input }] : [];

@@ -1,5 +1,5 @@
 import { quoteString, type Span, writeValue } from '#hcl';
-import type { ModuleVariable } from '#stacks';
+import { isLogin, type ModuleVariable } from '#stacks';
 import { Blocked } from './blocked.js';
 import { attributed, code, lines } from './code.js';
 import type { ExpressionWriter } from './facts.js';
@@ -44,7 +44,10 @@ export function declaredInput(
   const fixed = block.module?.sourceInputs.get(variable.name);
   // The engine computes a source before it plans, when it can follow few references.
   if (typeof fixed === 'object') return { reference: writeValue(fixed), expression: block.header, constant: fixed };
-  const input = fixed === 'unset' ? undefined : inputOf(translator, block.inputs, site, variable.name);
+  // A login's inputs are evaluated in every job that opens it.
+  const sink = { label: `var.${variable.name}`, ownInputs: isLogin(block) ? undefined : block.inputs };
+  const writer = translator.forEphemeral(variable.ephemeral ? sink : undefined);
+  const input = fixed === 'unset' ? undefined : inputOf(writer, block.inputs, site, variable.name);
   if (input) return withDefault(translator, site.scope, variable, input);
   if (variable.default) return undefined;
   const detail = `The module's variable "${variable.name}" has no default. Set it in inputs.`;

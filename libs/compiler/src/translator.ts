@@ -14,7 +14,7 @@ import { Blocked, mapAll } from './blocked.js';
 import { attributed, type Code, quoted } from './code.js';
 import { bindDeploymentTarget } from './deployment-references.js';
 import { expressionId, providerFunctionEdits, sensitiveArguments, standsAlone, targetsIn } from './expressions.js';
-import type { ExpressionWriter, Facts, Purpose } from './facts.js';
+import type { EphemeralSink, ExpressionWriter, Facts, Purpose } from './facts.js';
 import { filePathEdits } from './file-calls.js';
 import { applyTimeEdits, planTimeEdits } from './impure-calls.js';
 import { type Input, writtenInput } from './inputs.js';
@@ -38,6 +38,10 @@ export class Translator implements ExpressionWriter {
 
   forProvider(): Translator {
     return new Translator(this.program, this.facts, { ...this.purpose, forProvider: true });
+  }
+
+  forEphemeral(ephemeral: EphemeralSink | undefined): Translator {
+    return new Translator(this.program, this.facts, { ...this.purpose, ephemeral });
   }
 
   forStorage(expression: Expression, label: string): Translator {
@@ -85,11 +89,13 @@ export class Translator implements ExpressionWriter {
     if (purpose.forProvider && !scope.caller) {
       return new Translator(program, facts, { ...purpose, forProvider: false }).variable(scope, variable);
     }
-    return this.#once(`${scope.id} var.${variable.name}`, () => {
+    const label = `var.${variable.name}`;
+    const writer = this.forEphemeral(variable.ephemeral ? { label } : undefined);
+    return writer.#once(`${scope.id} ${label}`, () => {
       const { caller } = scope;
       const input = caller
-        ? inputOf(this, caller.block.inputs, caller.site, variable.name)
-        : deploymentInput(this, variable);
+        ? inputOf(writer, caller.block.inputs, caller.site, variable.name)
+        : deploymentInput(writer, variable);
       if (!input && !variable.default) {
         const { header } = caller?.block ?? facts.deployment;
         throw Blocked.at(
@@ -105,19 +111,22 @@ export class Translator implements ExpressionWriter {
       }
       // As in Stacks, an embedded stack takes a null that is computed.
       const refusesNull = !caller && !variable.default;
-      return typedValue(this, scope, { ...variable, label: `var.${variable.name}`, refusesNull }, input);
+      return typedValue(this, scope, { ...variable, label, refusesNull }, input);
     });
   }
 
   output(scope: Scope, output: OutputBlock): string {
-    return this.#once(`${scope.id} output.${output.name}`, () => {
-      const input = { reference: this.value(output.value, { scope }), expression: output.value };
-      return typedValue(this, scope, { ...output, label: `output "${output.name}"`, validations: [] }, input);
+    const label = `output "${output.name}"`;
+    const writer = this.forEphemeral(output.ephemeral ? { label } : undefined);
+    return writer.#once(`${scope.id} ${label}`, () => {
+      const input = { reference: writer.value(output.value, { scope }), expression: output.value };
+      return typedValue(this, scope, { ...output, label, validations: [] }, input);
     });
   }
 
   #once(id: string, define: () => string): string {
-    return this.program.once(`${this.purpose.forProvider} ${id}`, define);
+    const { forProvider, ephemeral } = this.purpose;
+    return this.program.once(`${forProvider} ${ephemeral !== undefined} ${id}`, define);
   }
 
   #local(name: string, place: Place): string {

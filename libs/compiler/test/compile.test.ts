@@ -112,6 +112,31 @@ describe('a call of uuid()', () => {
     expect(nameOf('{ value = uuid() }', 'eu')).not.toBe(nameOf('{ value = uuid() }', 'us'));
   });
 
+  it('is left to the engine in an ephemeral input, so that nothing stored gives its result', () => {
+    const compiled = compileApp(factsOf(loadStack(echo('app', 'inputs = { token = uuid() }'))));
+    expect(fileText(compiled, 'main.tf')).toContain('uuid()');
+    expect(compiled.uses).toEqual([]);
+  });
+
+  it.each([
+    ['a local value', 'locals { id = uuid() }\n' + echo('app', 'inputs = { token = local.id }'), deployment()],
+    [
+      'a local value that a stored input has read first',
+      'locals { id = uuid() }\n' + echo('app', 'inputs = { value = local.id, token = local.id }'),
+      deployment(),
+    ],
+    ['a deployment', TOKEN_STACK, deployment('inputs = { token = uuid() }')],
+  ])('is refused where an ephemeral variable takes it from %s', (_, components, deployments) => {
+    const facts = factsOf(loadStack(components, deployments));
+    expect(obstacleOf(() => compileApp(facts))).toMatchObject(failure('Shared uuid() in an ephemeral value'));
+  });
+
+  it('is shared with an ephemeral input through a variable that may be stored', () => {
+    const components = variable('id') + echo('app', 'inputs = { token = var.id }');
+    const compiled = compileApp(factsOf(loadStack(components, deployment('inputs = { id = uuid() }'))));
+    expect(compiled.uses).toMatchObject([{ output: { name: 'seed' } }]);
+  });
+
   it('does not defer a provider that reads it', () => {
     const stack = loadStack(
       `${AWS}locals { session = uuid() }\n` +

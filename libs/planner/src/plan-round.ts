@@ -24,6 +24,7 @@ import { describeRound, outputChanges } from './round-plan.js';
 import { covers, leftOutDependants, movedUnplanned, type Selection, stranding } from './selection.js';
 import { checkVariables, plannedStackOutputs } from './stack-outputs.js';
 import { ownJobs, type Superseded, SupersededPlans } from './superseded.js';
+import { checkProviderKeys, unreadValues } from './unread-values.js';
 import { noProgress } from './progress.js';
 
 const MAX_INSTANCES = 5000;
@@ -96,7 +97,7 @@ class PlanningPass {
     if (this.round.moves) this.#findings.try(undefined, () => requireReplaceable(this.round));
     const live = expansion ? this.#planLive(expansion) : new Set<string>();
     for (const component of this.round.stored.keys()) this.#planStored(component, live.has(component));
-    const outputs = this.#findings.try(undefined, () => this.#stackOutputs());
+    const outputs = this.#findings.try(undefined, () => this.#stackOutputs(expansion));
 
     const requests = [...this.#board.requests(this.#chainLengthOf), ...(this.#superseded?.requests() ?? [])];
     const pending = requests.length > 0 || [...this.round.jobs.values()].some(isUnfinished);
@@ -142,19 +143,22 @@ class PlanningPass {
     this.#dependantsOf = leftOutDependants(stored, (component) => this.#excluded.has(component));
   }
 
-  #stackOutputs(): readonly NamedValue[] {
+  #stackOutputs(expansion: Expansion | undefined): readonly NamedValue[] {
     const { planned, current, omissions } = this.#plans;
     const { destroy } = this.run;
     const { selection, storedOutputs } = this.round;
     const kept = selection && keptOutputs(destroy ? current : planned, selection, omissions, destroy);
     this.#keptOutputs = kept && storedOutputs.filter(({ name }) => kept.has(name));
-    const computed = destroy ? [] : plannedStackOutputs(planned, this.round, this.#board, omissions, kept);
+    // An unread value may need a component that a selection leaves out.
+    const checks = expansion && !selection ? unreadValues(expansion) : [];
+    const computed = destroy ? [] : plannedStackOutputs(planned, this.round, this.#board, omissions, { kept, checks });
     return withKept(computed, this.#keptOutputs);
   }
 
   #planLive({ scopes, instances, blocked }: Expansion): Set<string> {
     const { planned } = this.#plans;
     for (const scope of scopes) this.#findings.try(undefined, () => checkVariables(planned, scope));
+    if (!this.round.selection) this.#findings.try(undefined, () => checkProviderKeys(planned, scopes));
 
     const byAddress = new Map(instances.map((instance) => [formatAddress(instance.address), instance]));
     if (instances.length > MAX_INSTANCES) {
@@ -180,6 +184,11 @@ class PlanningPass {
           dependencies: dependenciesOf(component),
           removed: false,
         });
+    }
+    // A removed block may not name a declared instance, even one that has no state yet.
+    const removes = scopes.some(({ declarations }) => declarations.removed.length > 0);
+    for (const component of removes ? byAddress.keys() : []) {
+      if (!this.round.stored.has(component)) this.#planStored(component, true);
     }
     for (const [block, obstacle] of blocked) this.#findings.blocked(block, obstacle);
     return new Set(byAddress.keys());

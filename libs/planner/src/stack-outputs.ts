@@ -5,22 +5,26 @@ import { formatAddress } from '#stacks';
 import type { JobBoard } from './job-board.js';
 import type { DeploymentState } from './model.js';
 import type { Omissions } from './omissions.js';
+import type { Check } from './unread-values.js';
 
 export const OUTPUTS_TOPIC = 'outputs';
 
-/** The stack's outputs as this round plans them. Ephemeral ones are never stored, so they are left out. */
+/**
+ * The stack's outputs as this round plans them. Ephemeral ones are never stored, so they are left out. The same job
+ * makes the `checks`, since it is repeated after the apply with what was unknown.
+ */
 export function plannedStackOutputs(
   planned: Facts,
   { stored, settled }: DeploymentState,
   board: JobBoard,
   omissions?: Omissions,
-  kept?: ReadonlySet<string>,
+  { kept, checks = [] }: { kept?: ReadonlySet<string>; checks?: readonly Check[] } = {},
 ): NamedValue[] {
   const scope = rootScope(planned.configuration.root);
   const outputs = [...scope.declarations.outputs.values()].filter(
     ({ name, ephemeral }) => !ephemeral && !kept?.has(name),
   );
-  if (outputs.length === 0) return [];
+  if (outputs.length + checks.length === 0) return [];
 
   const facts: Facts = {
     ...planned,
@@ -32,14 +36,16 @@ export function plannedStackOutputs(
   };
   const answer = board.answer(OUTPUTS_TOPIC, facts, {
     key: 'all',
-    write: (translator) =>
-      writeNamedValues(
+    write: (translator) => {
+      mapAll(checks, (check) => check(translator));
+      return writeNamedValues(
         mapAll(outputs, (output) => ({
           name: output.name,
           span: output.value,
           reference: translator.forStorage(output.value, `The output "${output.name}"`).output(scope, output),
         })),
-      ),
+      );
+    },
   });
   return readNamedValues(answer);
 }

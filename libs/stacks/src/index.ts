@@ -27,4 +27,5 @@ export { callNamed, modulesUnder, stacksUnder } from './stack-tree.js';
 export { checkSubjects } from './subject.js';
 export * from './target.js';
 export { expressionsFor, namesReached } from './validation/deployment-reach.js';
+export * from './unread.js';
 export { mayHoldProvider } from './validation/types.js';

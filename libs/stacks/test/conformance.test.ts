@@ -7,6 +7,8 @@ const CASES = join(import.meta.dirname, '../../../test/conformance/cases');
 /** Only the stored state, or a value that the engine computes, shows what is wrong with these. */
 const FOUND_BY_A_RUN = [
   'error-dropped-component',
+  'error-in-unread-value',
+  'error-instances-without-state',
   'error-null-for-required-variable',
   'error-provider-inside-input',
   'error-validation-hides-sensitive-value',

@@ -1,0 +1,4 @@
+component "a" {
+  source = "./one"
+  inputs = { undeclared = tonumber("one") }
+}

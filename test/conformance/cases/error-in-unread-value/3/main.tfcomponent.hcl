@@ -1,0 +1,4 @@
+stack "inner" {
+  source = "./inner"
+  inputs = { size = tonumber("one") }
+}

@@ -1,0 +1,4 @@
+component "a" {
+  source = "./one"
+  for_each = compact([""])
+}

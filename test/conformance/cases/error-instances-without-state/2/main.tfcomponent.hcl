@@ -1,0 +1,9 @@
+component "a" {
+  source = "./one"
+  for_each = toset(["eu"])
+}
+
+removed {
+  from   = component.a["eu"]
+  source = "./one"
+}
