@@ -60,6 +60,9 @@ const setting = {
   },
 };
 
+// Ctrl-C reaches the running command too. Its failure then ends the benchmark, which prints and cleans up.
+process.once('SIGINT', () => {});
+
 const results = [];
 const services = [];
 /** The built-in provider has no package to store. */
