@@ -65,8 +65,6 @@ process.once('SIGINT', () => {});
 
 const results = [];
 const services = [];
-/** The built-in provider has no package to store. */
-const storedProviders = new Set(['terraform']);
 try {
   const motoFlags = ['--host=127.0.0.1', '--port=0'];
   const moto = await startService(path.join(programs, 'moto_server'), motoFlags, setting.env, /http:\/\/127\S+:\d+/);
@@ -88,10 +86,12 @@ try {
 
 async function run(workload, sides) {
   const { provider, rounds = 1 } = WORKLOADS[workload];
-  if (!storedProviders.has(provider)) {
+  const stored = path.join(scratch, `${provider}.stored`);
+  // The built-in provider has no package to store.
+  if (provider !== 'terraform' && !existsSync(stored)) {
     record({ workload, step: 'cold', side: 'ours' }, await sides.ours.prepare(workload, 'cold').deploy());
     if (rival.hasStore) await sides.theirs.prepare(workload, 'cold').deploy();
-    storedProviders.add(provider);
+    writeFileSync(stored, '');
   }
   const turns = Object.entries(sides);
   for (let round = 1; round <= Number(values.rounds ?? rounds); round++) {

@@ -17,7 +17,7 @@ import {
   WORKER_PROTOCOL,
 } from '#contracts';
 import type { Value } from '#hcl';
-import { FixedCapacity } from '../../apps/worker/src/claiming/capacity.js';
+import { FixedCapacity } from '../../apps/worker/src/admission/capacity.js';
 
 export const SCRIPTED_ENGINE: EngineRelease = { name: 'terraform', version: '1.15.5' };
 

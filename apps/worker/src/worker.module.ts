@@ -2,7 +2,7 @@ import { type DynamicModule, Module } from '@nestjs/common';
 import type { Logger } from 'pino';
 import { LoadCapacity } from './admission/load-capacity.js';
 import { readingsOf } from './admission/readings.js';
-import { Capacity, FixedCapacity } from './claiming/capacity.js';
+import { Capacity, FixedCapacity } from './admission/capacity.js';
 import { ClaimLoop } from './claiming/claim-loop.js';
 import { Disk } from './disk/disk.js';
 import { InstalledEngines } from './jobs/installed-engines.js';

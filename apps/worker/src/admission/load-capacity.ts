@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import type { Logger } from 'pino';
 import type { Assignment } from '#contracts';
-import type { Capacity, MemoryRequest, Slot } from '../claiming/capacity.js';
+import type { Capacity, MemoryRequest, Slot } from './capacity.js';
 import { type Demand, MemoryNeeds } from './memory-needs.js';
 import { MeteredJob } from './metered-job.js';
 import {

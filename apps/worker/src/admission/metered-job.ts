@@ -1,5 +1,5 @@
 import type { Assignment } from '#contracts';
-import type { MemoryRequest } from '../claiming/capacity.js';
+import type { MemoryRequest } from './capacity.js';
 import { type Demand, type Sighting, totalOf } from './memory-needs.js';
 import { usageOf } from './process-memory.js';
 import type { JobLoad } from './rule.js';

@@ -1,6 +1,6 @@
 import { readdirSync, readlinkSync } from 'node:fs';
 import { basename } from 'node:path';
-import type { MemoryRequest } from '../claiming/capacity.js';
+import type { MemoryRequest } from './capacity.js';
 import { readKernelFile, sumOfFields } from './kernel-files.js';
 import { ENGINE, type Usage } from './memory-needs.js';
 

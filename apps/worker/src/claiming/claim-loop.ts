@@ -7,7 +7,7 @@ import { StateSpool } from '../recovery/state-spool.js';
 import { pause } from '../repeat.js';
 import { type Granted, WorkerApi, type WorkerTerms } from '../server/worker-api.js';
 import { LOGGER } from '../tokens.js';
-import { Capacity } from './capacity.js';
+import { Capacity } from '../admission/capacity.js';
 
 const RETRY_MS = { least: 50, most: 1000 };
 const DISK_CHECK_MS = 500;

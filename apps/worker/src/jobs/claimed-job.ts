@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { Assignment, UsedProvider } from '#contracts';
 import { DebugLog, Transcript } from '#engine';
-import type { MemoryRequest, Slot } from '../claiming/capacity.js';
+import type { MemoryRequest, Slot } from '../admission/capacity.js';
 import type { Disk } from '../disk/disk.js';
 import { inMegabytes } from '../disk/measure.js';
 import { ScratchSpace, type Shortage } from '../disk/scratch-space.js';

@@ -1,6 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { Logger } from 'pino';
-import type { Slot } from '../claiming/capacity.js';
+import type { Slot } from '../admission/capacity.js';
 import type { Granted } from '../server/worker-api.js';
 import type { WorkerSettings } from '../settings.js';
 import { LOGGER, SETTINGS } from '../tokens.js';

@@ -3,7 +3,7 @@ import type { Assignment, Ephemeral, JobResult, PolicyResult, UsedProvider } fro
 import type { Engine, JobNetwork, ProcessContext, Schemas, StopSignals, Transcript } from '#engine';
 import type { ProvidedProvider, ServedProvider } from '#providers';
 import type { State } from '#tfstate';
-import type { MemoryRequest, Slot } from '../claiming/capacity.js';
+import type { MemoryRequest, Slot } from '../admission/capacity.js';
 import type { ScratchSpace } from '../disk/scratch-space.js';
 import type { JobDirectory } from '../job-directory/job-directory.js';
 import type { UploadStamps } from '../job-directory/upload-stamps.js';
