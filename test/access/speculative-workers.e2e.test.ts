@@ -60,7 +60,7 @@ it("gives speculative code in a plan pool no way to an approver's run", async ()
   const claim = (bearer: string, workerId: string, waitMs: number) =>
     call(bearer, `POST workers/${workerId}/claims`, claimOf({ pool: 'plans', engines, waitMs }));
 
-  expect((await call(stolen, 'PUT workers/thief', registration)).status).toBe(200);
+  expect((await call(stolen, 'PUT workers/thief', registration)).status).toBe(204);
   for (const workerId of ['thief', plannerId]) expect((await claim(stolen, workerId, 500)).status).toBe(204);
   expect((await call(stolen, `PUT workers/${plannerId}`, registration)).code).toBe('forbidden');
   await call(stolen, `DELETE workers/${plannerId}`);

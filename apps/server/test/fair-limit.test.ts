@@ -1,5 +1,5 @@
 import { setImmediate as settle } from 'node:timers/promises';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { FairLimit } from '../src/domains/execution/machine/fair-limit.js';
 
 /** A task's lane is the first letter of its name. */
@@ -33,6 +33,21 @@ it('lets equals take turns', async () => {
   const work = await tasks({ inAll: 1, perLane: 1 }, 'x1 a1 a2 b1 b2 c1');
   await work.end('x1', 'a1', 'b1', 'c1', 'a2');
   expect(work.order()).toBe('x1 a1 b1 c1 a2 b2');
+});
+
+it('rests a long line only while another lane is at work', async () => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'performance'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const line = Array.from({ length: 20 }, (_, n) => `a${n + 1}`).join(' ');
+  const work = await tasks({ inAll: 2, perLane: 1 }, `${line} b1`);
+  vi.advanceTimersByTime(10);
+  await work.end('b1', 'a1');
+  expect(work.order()).toBe('a1 b1');
+  await vi.advanceTimersByTimeAsync(30);
+  expect(work.order()).toBe('a1 b1 a2');
+  vi.advanceTimersByTime(2000);
+  await work.end('a2');
+  expect(work.order()).toBe('a1 b1 a2 a3');
 });
 
 it('frees the place of work that fails', async () => {
