@@ -14,8 +14,8 @@ export interface ProcessContext {
   maxFileBytes?: number;
   /** Holds the id of each program for as long as it runs. */
   running?: Set<number>;
-  /** If memory runs out, the kernel ends these programs before any others. */
-  isExpendable?: boolean;
+  /** Up to 1000. The higher it is, the sooner the kernel ends these programs if memory runs out. */
+  oomScore?: number;
 }
 
 export function processContextOf(

@@ -35,9 +35,6 @@ export interface Exit {
 // dies, and the watchdog then kills the group.
 const WITH_WATCHDOG = '(read _ && { kill -s INT $$; read _; }; kill -s KILL 0) <&3 >/dev/null 2>&1 & exec "$@" 3<&-';
 
-/** Only Linux has this file. */
-const FIRST_TO_BE_KILLED = '{ echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null; ';
-
 /** A shell reports a fatal signal as this plus its number. */
 const SIGNALLED = 128;
 
@@ -50,8 +47,8 @@ export async function runProcess(command: Command): Promise<Exit> {
   interrupt.throwIfAborted();
   kill.throwIfAborted();
 
-  const { sandbox, layout, environment, maxFileBytes, running, isExpendable } = command.context;
-  const limits = `${fileLimitOf(maxFileBytes)}${isExpendable ? FIRST_TO_BE_KILLED : ''}`;
+  const { sandbox, layout, environment, maxFileBytes, running, oomScore } = command.context;
+  const limits = `${fileLimitOf(maxFileBytes)}${oomScoreOf(oomScore)}`;
   const script = `${limits}${exportsOf(command.variables)}${WITH_WATCHDOG}`;
   const [program, ...args] = [...(sandbox ?? []), '/bin/sh', '-c', script, 'job', command.path];
   const child = spawn(program, [...args, ...command.args], {
@@ -85,6 +82,11 @@ export async function runProcess(command: Command): Promise<Exit> {
 /** In the shell's blocks of 512 bytes. It fails only if the worker itself has a lower limit, which then holds. */
 function fileLimitOf(bytes: number | undefined): string {
   return bytes === undefined ? '' : `ulimit -f ${Math.ceil(bytes / 512)} 2>/dev/null; `;
+}
+
+/** Only Linux has this file. */
+function oomScoreOf(score: number | undefined): string {
+  return score === undefined ? '' : `{ echo ${score} >/proc/self/oom_score_adj; } 2>/dev/null; `;
 }
 
 function exportsOf(variables: Record<string, string> = {}): string {

@@ -21,8 +21,13 @@ export interface Slot {
   release(this: void): void;
 }
 
-export interface MemoryRequest {
+export interface JobPrograms {
   providers: readonly { hash: string; directory: string }[];
+  /** Whether it may run a `local-exec` provisioner. */
+  hasProvisioners: boolean;
+}
+
+export interface MemoryRequest extends JobPrograms {
   signal: AbortSignal;
   onWait(bytes: number): void;
   /** Called if the job must give its memory back. An apply is never asked to. */

@@ -9,6 +9,9 @@ const MEASURE_EVERY = { shareOfAge: 0.1, atMostMs: 1000 };
 /** By then its providers have started and been configured. */
 const SETTLED_AFTER_MS = 10_000;
 
+/** Counts as a provider that is never seen: no plan runs a provisioner, and each may run any program. */
+const PROVISIONERS = 'provisioners';
+
 /** One claimed job, and the memory that its programs have been seen to take. */
 export class MeteredJob {
   stage: JobLoad['stage'] = 'claimed';
@@ -31,6 +34,7 @@ export class MeteredJob {
   get demand(): Demand {
     const { task, state } = this.assignment;
     const providers = this.request?.providers.map(({ hash }) => hash) ?? [];
+    if (this.request?.hasProvisioners) providers.push(PROVISIONERS);
     return { instance: task.directoryName, providers, stateBytes: state?.length ?? 0 };
   }
 

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { Assignment, UsedProvider } from '#contracts';
 import { DebugLog, Transcript } from '#engine';
-import type { MemoryRequest, Slot } from '../admission/capacity.js';
+import type { JobPrograms, Slot } from '../admission/capacity.js';
 import type { Disk } from '../disk/disk.js';
 import { inMegabytes } from '../disk/measure.js';
 import { ScratchSpace, type Shortage } from '../disk/scratch-space.js';
@@ -41,7 +41,7 @@ export class ClaimedJob {
     return this.#scratch;
   }
 
-  async reserveMemory(providers: MemoryRequest['providers']): Promise<void> {
+  async reserveMemory(programs: JobPrograms): Promise<void> {
     const signal = this.control.signals.interrupt;
     const onWait = (bytes: number): void =>
       this.transcript.note(
@@ -51,7 +51,7 @@ export class ClaimedJob {
       this.logger.warn('Stopping the job, since the worker is almost out of memory');
       this.control.kill('noMemory');
     };
-    await this.slot.reserveMemory({ providers, signal, onWait, stop }).catch((error: unknown) => {
+    await this.slot.reserveMemory({ ...programs, signal, onWait, stop }).catch((error: unknown) => {
       throw signal.aborted ? signal.reason : error;
     });
   }

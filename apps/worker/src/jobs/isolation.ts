@@ -7,7 +7,7 @@ import type { JobDirectory } from '../job-directory/job-directory.js';
 import type { WorkerSettings } from '../settings.js';
 import type { InstalledEngines } from './installed-engines.js';
 
-interface JobResources extends Pick<ProcessContext, 'maxFileBytes' | 'running' | 'isExpendable'> {
+interface JobResources extends Pick<ProcessContext, 'maxFileBytes' | 'running' | 'oomScore'> {
   providers: readonly ProvidedProvider[];
   network: JobNetwork | 'none' | undefined;
   /** A further program to show, by its path. */

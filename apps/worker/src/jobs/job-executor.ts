@@ -52,7 +52,7 @@ export class JobExecutor {
     const seenAt = sandboxWorkDir && join(sandboxWorkDir, directoryName);
     const directory = new JobDirectory(folder.path, sources.stackDirectory, seenAt);
     using network = await this.isolation.leaseNetwork(assignment.runId);
-    const reserveMemory: Job['reserveMemory'] = (providers) => claimed.reserveMemory(providers);
+    const reserveMemory: Job['reserveMemory'] = (programs) => claimed.reserveMemory(programs);
     const job: Job = {
       assignment,
       api,

@@ -3,7 +3,7 @@ import type { Assignment, Ephemeral, JobResult, PolicyResult, UsedProvider } fro
 import type { Engine, JobNetwork, ProcessContext, Schemas, StopSignals, Transcript } from '#engine';
 import type { ProvidedProvider, ServedProvider } from '#providers';
 import type { State } from '#tfstate';
-import type { MemoryRequest, Slot } from '../admission/capacity.js';
+import type { JobPrograms, Slot } from '../admission/capacity.js';
 import type { ScratchSpace } from '../disk/scratch-space.js';
 import type { JobDirectory } from '../job-directory/job-directory.js';
 import type { UploadStamps } from '../job-directory/upload-stamps.js';
@@ -23,8 +23,8 @@ export interface Job {
   readonly signal: AbortSignal;
   readonly stop: StopSignals;
   readonly slot: Slot;
-  /** Waits until the worker has the memory for a job with these providers. */
-  readonly reserveMemory: (providers: MemoryRequest['providers']) => Promise<void>;
+  /** Waits until the worker has the memory for a job with these programs. */
+  readonly reserveMemory: (programs: JobPrograms) => Promise<void>;
 }
 
 /** A job whose directory has its sources, root module and providers. Disposing of it disposes of the engine. */
@@ -61,9 +61,12 @@ type WithoutCommonFields<Result> = Result extends unknown ? Omit<Result, 'diagno
 /** A result, without the fields that `ClaimedJob` adds. */
 export type Outcome = WithoutCommonFields<JobResult>;
 
+/** A plan can be repeated. To lose one apply is better than to lose the worker, and with it all of them. */
+const OOM_SCORES = { other: 1000, apply: 500 };
+
 /** For the context of each of a job's programs, so that its memory counts for the job. */
-export function accountingOf({ slot, assignment }: Job): Pick<ProcessContext, 'running' | 'isExpendable'> {
-  return { running: slot.processes, isExpendable: assignment.task.kind !== 'apply' };
+export function accountingOf({ slot, assignment }: Job): Pick<ProcessContext, 'running' | 'oomScore'> {
+  return { running: slot.processes, oomScore: assignment.task.kind === 'apply' ? OOM_SCORES.apply : OOM_SCORES.other };
 }
 
 /** Ask just before the engine starts: the lifetime of a token counts from here. */

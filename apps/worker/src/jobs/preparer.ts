@@ -5,7 +5,7 @@ import { LRUCache } from 'lru-cache';
 import { type RootModule, UsedProvider } from '#contracts';
 import { Engine } from '#engine';
 import { AddressPolicy, withLoopback } from '#network';
-import { linkProviders, ProviderStore } from '#providers';
+import { linkProviders, ProviderStore, TypesInUse } from '#providers';
 import { layOutRootModule, patchesUpload, unpackUpload } from '../job-directory/sources.js';
 import { UploadStamps } from '../job-directory/upload-stamps.js';
 import type { WorkerSettings } from '../settings.js';
@@ -47,11 +47,11 @@ export class Preparer {
       lockFile: task.lockFile,
       exact: task.kind === 'apply' ? task.providers : undefined,
     });
-    await job.reserveMemory(provided);
     const uploadStamps = await this.#layOutSources(job, withPinsOverruled(job, provided));
     const { root, data } = job.directory.layout;
     linkProviders(provided, { rootDirectory: root, dataDirectory: data });
     mkdirSync(job.directory.scratch);
+    await job.reserveMemory({ providers: provided, hasProvisioners: mayRunProvisioners(job) });
 
     const providers = provided.map((provider) => UsedProvider.parse(provider));
     const { context, gateway, served, schemas, described } = await this.serving.setUp(job, provided, options);
@@ -91,6 +91,11 @@ export class Preparer {
     this.#archives.set(archiveId, archive);
     return archive;
   }
+}
+
+function mayRunProvisioners({ assignment: { task }, directory }: Job): boolean {
+  const modules = task.rootModule.modules.map((module) => directory.fromRoot(module.directory));
+  return task.kind === 'apply' && new TypesInUse(modules, []).mentions('local-exec');
 }
 
 function spareKey({ assignment: { runId, task } }: Job): string {

@@ -7,7 +7,7 @@ import { tools } from '../../../../test/support/tools.js';
 import { Machine } from '../../src/admission/machine.js';
 import { MemoryNeeds } from '../../src/admission/memory-needs.js';
 import { type Bench, gates, startBench } from '../support/bench.js';
-import { Component, resultOf, until } from '../support/component.js';
+import { Component, provisioned, resultOf, until } from '../support/component.js';
 import { fakeEngine } from '../support/fake-engine.js';
 
 const MB = 2 ** 20;
@@ -64,6 +64,19 @@ it('lets a job with an unseen provider wait for memory, until it is cancelled or
   await resultOf(patient, 'planned');
 });
 
+it('reserves a gigabyte for the provisioners of an apply, which its plan did not run', async () => {
+  const app = new Component(bench, engine, { module: provisioned('a', 'true') });
+  await app.plan();
+  const other = await startHeld('apply');
+  availableMb = 900;
+  await expect.poll(() => read.mock.results.at(-1)?.value.memory[0].available).toBe(900 * MB);
+  const job = await app.startApply();
+  await until(() => job.log.includes('of memory to spare') || job.result);
+  expect(job.result).toBeUndefined();
+  other.open();
+  await resultOf(job, 'applied');
+});
+
 it('leaves a plan for another attempt when memory runs out, and lets the apply finish', async () => {
   const apply = await startHeld('apply');
   const plan = await startHeld('plan');
@@ -74,12 +87,12 @@ it('leaves a plan for another attempt when memory runs out, and lets the apply f
   expect(plan.job.result).toBeUndefined();
 });
 
-it('has the kernel end a plan before an apply', async () => {
+it('has the kernel end a plan before an apply, and an apply before the worker', async () => {
   const [apply, plan] = [await startHeld('apply'), await startHeld('plan')];
   for (const each of [apply, plan]) each.open();
   await Promise.all([resultOf(apply.job, 'applied'), resultOf(plan.job, 'planned')]);
   expect(plan.job.log).toContain('started with 1000');
-  expect(apply.job.log).not.toContain('started with 1000');
+  expect(apply.job.log).toContain('started with 500');
 });
 
 it("measures a provider in the sandbox apart from the job's engine", async () => {

@@ -25,6 +25,10 @@ export class TypesInUse {
     }
   }
 
+  mentions(word: string): boolean {
+    return this.#words.has(word);
+  }
+
   /** Gives all that are offered if a declared type looks misspelt, so that the engine can suggest the right one. */
   among(offered: ReadonlySet<string>): ReadonlySet<string> {
     const [sample = ''] = offered;
