@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { parse } from 'lossless-json';
-import type { Ephemeral, PlanMode } from '#contracts';
+import semver from 'semver';
+import type { EngineRelease, Ephemeral, PlanMode } from '#contracts';
 import type { State } from '#tfstate';
 import { wrapAddress } from './addresses.js';
 import { readEngineLog } from './debug/engine-log.js';
@@ -31,6 +32,8 @@ export interface ProviderHost {
 
 export interface EngineOptions {
   path: string;
+  /** Without it, only the flags that every release knows are used. */
+  release?: EngineRelease;
   context: ProcessContext;
   providers?: ProviderHost;
   stop: StopSignals;
@@ -98,7 +101,11 @@ export class Engine implements Disposable {
   }
 
   async apply(variables: Variables): Promise<void> {
-    this.#expectSuccess(await this.#operate('apply', ['-backup=-', this.options.context.inside.planFile], variables));
+    const { release, context } = this.options;
+    // From 1.12, OpenTofu fails a destroy that did as planned, if that was to forget a resource.
+    const failsOnForget = release?.name === 'opentofu' && semver.gte(release.version, '1.12.0-0');
+    const flags = ['-backup=-', ...(failsOnForget ? ['-suppress-forget-errors'] : [])];
+    this.#expectSuccess(await this.#operate('apply', [...flags, context.inside.planFile], variables));
   }
 
   /** Undefined for a provider that the engine starts itself. */

@@ -1,7 +1,7 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { Ephemeral, type ResourceEvent } from '#contracts';
+import { type EngineRelease, Ephemeral, type ResourceEvent } from '#contracts';
 import { Engine, EngineFailure, EngineLayout, identifyEngine, processContextOf, Transcript } from '#engine';
 import { temporaryDirectory } from '../../../test/support/stack-files.js';
 import { engines } from '../../../test/support/tools.js';
@@ -12,7 +12,7 @@ function program(script: string) {
   return path;
 }
 
-async function fake(script: string) {
+async function fake(script: string, release?: EngineRelease) {
   const folder = temporaryDirectory();
   const layout = new EngineLayout(join(folder, 'root'), join(folder, 'private'));
   layout.prepare([]);
@@ -25,6 +25,7 @@ async function fake(script: string) {
   return {
     engine: new Engine({
       path: program(script),
+      release,
       context: processContextOf({ layout, inside: layout }, []),
       stop,
       transcript,
@@ -37,6 +38,16 @@ async function fake(script: string) {
 
 const print = (event: object) => `printf '%s\\n' '${JSON.stringify({ '@level': 'info', '@message': '', ...event })}'`;
 const variables = new Ephemeral('{"tokens":{"vault":["a-secret-token"]}}');
+
+it.each([
+  ['opentofu', '1.12.6', true],
+  ['opentofu', '1.11.5', false],
+  ['terraform', '1.15.5', false],
+] as const)('tells %s %s that a destroy may forget: %s', async (name, version, isTold) => {
+  const file = join(temporaryDirectory(), 'arguments');
+  await (await fake(`echo "$@" > ${file}`, { name, version })).engine.apply(undefined);
+  expect(readFileSync(file, 'utf8').includes(' -suppress-forget-errors ')).toBe(isTold);
+});
 
 describe('identifyEngine', () => {
   it.each(engines)('recognises $name', async ({ name, path }) => {
