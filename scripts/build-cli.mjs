@@ -14,8 +14,8 @@ export async function buildCli() {
     configFile: false,
     root,
     logLevel: 'warn',
-    // `open` runs a script that lies beside it.
-    ssr: { noExternal: true, external: ['open'] },
+    // `open` runs a script that lies beside it. `openpgp` is under the LGPL, so it must stay replaceable.
+    ssr: { noExternal: true, external: ['open', 'openpgp'] },
     build: {
       ssr: path.join(compiled, 'cli.js'),
       outDir: bundled,

@@ -24,6 +24,12 @@ if (isLinux && !onPath('ip') && !['/usr/sbin/ip', '/sbin/ip'].some(existsSync)) 
     'The tests need the `ip` program. Install it (on Debian: sudo apt-get install iproute2).',
   );
 }
+if (!onPath('tinyproxy')) {
+  installFromDebian(
+    'tinyproxy-bin',
+    'The tests need tinyproxy. Install it (on Debian: sudo apt-get install tinyproxy-bin).',
+  );
+}
 providePgBouncer();
 
 function providePgBouncer() {

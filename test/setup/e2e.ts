@@ -17,8 +17,8 @@ declare module 'vitest' {
 
 const repository = path.resolve(import.meta.dirname, '../..');
 
-/** It runs a script that lies beside it. */
-const LEFT_IN_PLACE = ['open'];
+/** The first runs a script that lies beside it. No daemon loads the second. */
+const LEFT_IN_PLACE = ['open', 'openpgp'];
 /** Libraries ask for these only if a feature needs them. */
 const NOT_INSTALLED = [
   'pg-native',

@@ -10,12 +10,12 @@ import { tools } from './tools.js';
 
 export type Certificate = Awaited<ReturnType<typeof loopbackCertificate>>;
 
-/** Self-signed for 127.0.0.1, so it is its own authority. */
-export async function loopbackCertificate() {
+/** Self-signed for an address of this machine, so it is its own authority. */
+export async function loopbackCertificate(address = '127.0.0.1') {
   const folder = temporaryDirectory();
   const [file, keyFile] = [path.join(folder, 'certificate.pem'), path.join(folder, 'key.pem')];
   const request = 'req -x509 -noenc -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=loopback'.split(' ');
-  const args = [...request, '-addext', 'subjectAltName=IP:127.0.0.1', '-out', file, '-keyout', keyFile];
+  const args = [...request, '-addext', `subjectAltName=IP:${address}`, '-out', file, '-keyout', keyFile];
   const { status, stderr } = await startProcess(tools.openssl, args).result();
   if (status !== 0) throw new Error(stderr);
   return { file, keyFile, cert: readFileSync(file), key: readFileSync(keyFile) };
@@ -26,6 +26,7 @@ export async function startTlsRelay(
   { cert, key }: Certificate,
   target: () => string,
   observe: (request: IncomingMessage) => void = () => {},
+  address = '127.0.0.1',
 ) {
   const server = createServer({ cert, key }, (incoming, outgoing) => {
     observe(incoming);
@@ -36,6 +37,6 @@ export async function startTlsRelay(
     );
     incoming.pipe(onward.on('error', () => outgoing.destroy()));
   }).unref();
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  return `https://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  await once(server.listen(0, address), 'listening');
+  return `https://${address}:${(server.address() as AddressInfo).port}`;
 }

@@ -7,6 +7,7 @@ export async function runCli(args: readonly string[], host: Host): Promise<numbe
   // Read ahead of parsing, so that a usage error is reported as JSON too.
   const terminal = new Terminal(host, args.includes('--json'));
   try {
+    if (Object.keys(host.env).some((name) => /^https?_proxy$/i.test(name))) await import('./use-proxies.js');
     await buildProgram(terminal).parseAsync(args, { from: 'user' });
     return terminal.exitStatus;
   } catch (error) {

@@ -3,6 +3,7 @@ import { hostname } from 'node:os';
 import { z } from 'zod';
 import { Name } from '#contracts';
 import { NetworkRules } from '#network';
+import { SourceCredentials } from '#sources';
 
 const Path = z.string().min(1);
 const ExistingPath = Path.refine(existsSync, { error: ({ input }) => `there is no ${String(input)}` });
@@ -45,6 +46,8 @@ export const WorkerSettings = z.object({
   providerMirror: Path.optional(),
   /** The operator's dependency lock file. */
   lockFile: Path.optional(),
+  /** For provider registries. Only the worker's own downloads use them. */
+  registryCredentials: SourceCredentials.default({}),
   /** How long the store keeps a provider that no job uses. */
   providerRetentionDays: z.coerce.number().int().min(1).max(36_500).default(30),
   /** What one job may keep on disk. */

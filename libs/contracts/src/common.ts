@@ -10,6 +10,12 @@ export const Timestamp = z.iso.datetime();
 export const EngineName = z.enum(['terraform', 'opentofu']);
 export type EngineName = z.infer<typeof EngineName>;
 
+/** Where each engine looks for a provider or a module whose address names no host. */
+export const REGISTRY_HOSTS: Record<EngineName, string> = {
+  terraform: 'registry.terraform.io',
+  opentofu: 'registry.opentofu.org',
+};
+
 export const EngineRelease = z.object({ name: EngineName, version: z.string() });
 export type EngineRelease = z.infer<typeof EngineRelease>;
 

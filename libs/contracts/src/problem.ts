@@ -36,6 +36,7 @@ export const PROBLEM_STATUS = {
   invalid_state: 422,
   plan_holds_token: 422,
   speculative_configuration: 422,
+  source_unavailable: 424,
   rate_limited: 429,
   internal: 500,
   unavailable: 503,

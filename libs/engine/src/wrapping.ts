@@ -1,9 +1,7 @@
-import { type EngineName, ROOT_MODULE } from '#contracts';
+import { type EngineName, REGISTRY_HOSTS, ROOT_MODULE } from '#contracts';
 import { typeOf, type Value, valueFromJson, valueToJson } from '#hcl';
 import type { CheckResult, State, StateResource } from '#tfstate';
 import { COMPONENT_MODULE, isInComponent, isOwnOutput, plainAddress, wrapAddress } from './addresses.js';
-
-const REGISTRIES = { terraform: 'registry.terraform.io', opentofu: 'registry.opentofu.org' };
 
 export interface Wrapping {
   engine: EngineName;
@@ -75,10 +73,10 @@ function readdressCheck(check: CheckResult, move: (address: string) => string): 
 
 /** A source without a host means the engine's own registry, so the other engine recorded another address for it. */
 function onOwnRegistry(address: string, { engine, providerSources }: Wrapping): string {
-  const other = REGISTRIES[engine === 'terraform' ? 'opentofu' : 'terraform'];
+  const other = REGISTRY_HOSTS[engine === 'terraform' ? 'opentofu' : 'terraform'];
   return address.replace(/provider\["([^/"]+)\/([^"]+)"\]/, (whole, host: string, name: string) =>
     host === other && !providerSources.includes(`${host}/${name}`)
-      ? `provider["${REGISTRIES[engine]}/${name}"]`
+      ? `provider["${REGISTRY_HOSTS[engine]}/${name}"]`
       : whole,
   );
 }

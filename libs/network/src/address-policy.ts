@@ -1,14 +1,17 @@
 import { ADDRCONFIG, type LookupAddress } from 'node:dns';
 import { lookup } from 'node:dns/promises';
-import { BlockList, isIPv6, type LookupFunction } from 'node:net';
-import { Agent, buildConnector, fetch } from 'undici';
+import { isIPv6, type LookupFunction } from 'node:net';
+import pTimeout from 'p-timeout';
+import { Agent, buildConnector } from 'undici';
 import { LINK_LOCAL_RANGES, METADATA_RANGES, ownRanges } from './closed-ranges.js';
+import { contains } from './contains.js';
+import { ClosedAddressError } from './failure.js';
+import { type Fetch, fetchWith, withProxies } from './proxy.js';
+import { portOf, withoutBrackets } from './proxy-choice.js';
 import { type NetworkRule, type NetworkRules, parseRule } from './rule.js';
 
-export type Fetch = (url: string | URL, init: RequestInit) => Promise<Response>;
-
-/** Its message names the address and the way to open it, and nothing else of the request. */
-export class ClosedAddressError extends Error {}
+/** Behind a proxy, the resolver may never answer for outside names. */
+const PROXIED_LOOKUP_MS = 2000;
 
 /** Which addresses this process may connect to when a user supplies the address. */
 export class AddressPolicy {
@@ -24,23 +27,25 @@ export class AddressPolicy {
   }
 
   /** Checks each connection as it is made, so a redirect or a name that changes its address gains nothing. */
-  readonly fetch: Fetch = (url, init) =>
-    fetch(url, { ...(init as Parameters<typeof fetch>[1]), dispatcher: this.#agent }) as Promise<Response>;
+  readonly fetch: Fetch = fetchWith(withProxies(this.#agent, (origin) => this.checkForProxy(origin)));
 
   /** The open addresses of a host. The caller must connect to one of these, and not look the name up again. */
   async resolve(hostname: string, port: number): Promise<LookupAddress[]> {
-    const host = hostname.replace(/^\[|\]$/g, '');
-    const found = await lookup(host, { all: true, hints: ADDRCONFIG });
+    const found = await addressesOf(hostname);
     const open = found.filter(({ address }) => !this.whyClosed(address, port));
     const [first] = found;
     if (open.length > 0 || !first) return open;
-    const { address } = first;
-    const subject = address === host ? address : `${host} (${address})`;
-    const rule = `${isIPv6(address) ? `[${address}]` : address}:${port}`;
-    throw new ClosedAddressError(
-      `stackd does not connect to ${subject}, which is ${this.whyClosed(address, port)}. ` +
-        `An operator can open it with --allow-network ${rule}.`,
-    );
+    throw this.#refusal(hostname, first.address, port);
+  }
+
+  /** A proxy may pick any address of a name, so all must be open. A name that only the proxy knows passes. */
+  async checkForProxy(url: URL): Promise<void> {
+    const port = portOf(url);
+    const found = await pTimeout(addressesOf(url.hostname), { milliseconds: PROXIED_LOOKUP_MS }).catch(() => []);
+    // An address is judged as it stands, however the lookup went.
+    const addresses = [withoutBrackets(url.hostname), ...found.map(({ address }) => address)];
+    const closed = addresses.find((address) => this.whyClosed(address, port));
+    if (closed) throw this.#refusal(url.hostname, closed, port);
   }
 
   /** Undefined if the address is open. */
@@ -52,9 +57,18 @@ export class AddressPolicy {
     return contains(ownRanges(), address) ? 'its own machine' : undefined;
   }
 
+  #refusal(hostname: string, address: string, port: number): ClosedAddressError {
+    const host = withoutBrackets(hostname);
+    const subject = address === host ? address : `${host} (${address})`;
+    const rule = `${isIPv6(address) ? `[${address}]` : address}:${port}`;
+    return new ClosedAddressError(
+      `stackd does not connect to ${subject}, which is ${this.whyClosed(address, port)}. ` +
+        `An operator can open it with --allow-network ${rule}.`,
+    );
+  }
+
   #connect(options: buildConnector.Options, callback: buildConnector.Callback): void {
-    const port = Number(options.port || (options.protocol === 'https:' ? 443 : 80));
-    this.resolve(options.hostname, port)
+    this.resolve(options.hostname, portOf(options))
       .then((addresses) => {
         const checked: LookupFunction = (_host, _options, found) => found(null, addresses);
         buildConnector({ lookup: checked, autoSelectFamily: true } as buildConnector.BuildOptions)(options, callback);
@@ -68,18 +82,6 @@ function narrownessOf({ range, port }: NetworkRule): number {
   return (port === undefined ? 0 : 1000) + Number(range.split('/')[1]);
 }
 
-/** An IPv4 range also holds its addresses in their IPv6 form, such as ::ffff:127.0.0.1. */
-function contains(ranges: readonly string[], address: string): boolean {
-  const familyOf = (each: string): 'ipv4' | 'ipv6' => (isIPv6(each) ? 'ipv6' : 'ipv4');
-  const list = new BlockList();
-  for (const [network = '', prefix] of ranges.map((range) => range.split('/')))
-    list.addSubnet(network, Number(prefix), familyOf(network));
-  return list.check(address.replace(/%.*/, ''), familyOf(address));
-}
-
-/** Why a fetch failed, in words that quote neither its URL nor its headers, as its own message would. */
-export function fetchFailure(error: unknown, target: string): Error {
-  const cause = (error as Error).cause as NodeJS.ErrnoException | undefined;
-  if (cause instanceof ClosedAddressError) return cause;
-  return new Error(`The request to ${target} failed (${cause?.code ?? cause?.message ?? 'malformed or interrupted'}).`);
+function addressesOf(hostname: string): Promise<LookupAddress[]> {
+  return lookup(withoutBrackets(hostname), { all: true, hints: ADDRCONFIG });
 }

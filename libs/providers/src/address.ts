@@ -1,10 +1,5 @@
-import type { EngineName } from '#contracts';
+import { type EngineName, REGISTRY_HOSTS } from '#contracts';
 import { refusal } from './trust-error.js';
-
-export const REGISTRY_HOSTS: Record<EngineName, string> = {
-  terraform: 'registry.terraform.io',
-  opentofu: 'registry.opentofu.org',
-};
 
 const GO_ARCHITECTURES: Partial<Record<NodeJS.Architecture, string>> = { x64: 'amd64', ia32: '386' };
 

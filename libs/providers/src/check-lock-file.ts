@@ -15,7 +15,7 @@ export function checkLockFile(
 ): Diagnostic[] {
   try {
     const locked = parseLockFile(text, LOCK_FILE_NAME);
-    return mergeRequirements(requirements, engine ?? engineOf(locked)).flatMap((requirement) => {
+    return mergeRequirements(requirements, engine ?? engineOf(locked) ?? 'terraform').flatMap((requirement) => {
       const entry = entryFor(requirement.address, locked);
       return entry ? checkEntry(requirement, entry) : [];
     });

@@ -4,7 +4,7 @@ export { overruledPins } from './pins.js';
 export { type ProvidedProvider, ProviderStore } from './provider-store.js';
 export { supplyDigest } from './supply.js';
 export { ProviderTrustError } from './trust-error.js';
-export { writeLockFile } from './write-lock-file.js';
+export { lockedEngine, writeLockFile } from './write-lock-file.js';
 export { Gateway, type ServedProvider } from './gateway/gateway.js';
 export { schemasOf } from './gateway/resource-schemas.js';
 export { SchemaCache } from './gateway/schema-cache.js';

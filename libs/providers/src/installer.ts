@@ -2,8 +2,7 @@ import path from 'node:path';
 import { PLATFORM } from './address.js';
 import { type CachedPackage, PackageCache } from './package-cache.js';
 import { type PackageHashes, type PackageLocation, stampOf } from './package-files.js';
-import { downloadRelease, type RegistryHosts, RegistryProvider } from './registry.js';
-import type { Fetch } from '#network';
+import { type RegistryAccess, RegistryProvider } from './registry.js';
 
 export function matches({ h1, zh }: PackageHashes, hashes: readonly string[]): boolean {
   return hashes.some((hash) => hash === h1 || hash === zh);
@@ -12,14 +11,12 @@ export function matches({ h1, zh }: PackageHashes, hashes: readonly string[]): b
 /** Gets packages into the cache, each once however many jobs ask. Whether one may run is for the caller to say. */
 export class Installer {
   readonly #cache: PackageCache;
-  readonly #hosts: RegistryHosts | undefined;
-  readonly #fetch: Fetch | undefined;
+  readonly #access: RegistryAccess;
   readonly #pending = new Map<string, Promise<CachedPackage | undefined>>();
 
-  constructor(directory: string, hosts?: RegistryHosts, via?: Fetch) {
+  constructor(directory: string, access: RegistryAccess) {
     this.#cache = new PackageCache(path.resolve(directory));
-    this.#hosts = hosts;
-    this.#fetch = via;
+    this.#access = access;
   }
 
   byHash(h1: string): Promise<CachedPackage | undefined> {
@@ -41,7 +38,8 @@ export class Installer {
 
   /** Undefined if the `zh:` hashes rule the registry's package out, which saves the download. */
   async download(address: string, version: string, zipHashes?: readonly string[]): Promise<CachedPackage | undefined> {
-    const release = await new RegistryProvider(address, this.#hosts, this.#fetch).release(version, PLATFORM);
+    const registry = new RegistryProvider(address, this.#access);
+    const release = await registry.release(version, PLATFORM);
     if (zipHashes && !zipHashes.includes(release.zh)) return undefined;
 
     const origin = registryOrigin(address, version);
@@ -50,7 +48,7 @@ export class Installer {
       if (earlier?.zh === release.zh) return earlier;
       return this.#cache.withScratch(async (scratch) => {
         const zipFile = path.join(scratch, 'package.zip');
-        await downloadRelease(release, zipFile, this.#fetch);
+        await registry.download(release, zipFile);
         return this.#cache.install(origin, { path: zipFile, packed: true });
       });
     });

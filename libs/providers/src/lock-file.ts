@@ -1,6 +1,6 @@
-import type { EngineName, UsedProvider } from '#contracts';
+import { EngineName, REGISTRY_HOSTS, type UsedProvider } from '#contracts';
 import { type Block, constantString, parseNative, quoteString, type Range, rangeOf, type Span } from '#hcl';
-import { aliasesOf, partsOf, REGISTRY_HOSTS } from './address.js';
+import { aliasesOf, partsOf } from './address.js';
 import { ProviderTrustError, refusal } from './trust-error.js';
 
 export const LOCK_FILE_NAME = '.terraform.lock.hcl';
@@ -79,8 +79,8 @@ export function entryFor(address: string, locked: ReadonlyMap<string, LockEntry>
   return aliasesOf(address).flatMap((alias) => locked.get(alias) ?? [])[0];
 }
 
-/** The engine that the entries were written for. */
-export function engineOf(locked: ReadonlyMap<string, LockEntry>): EngineName {
+/** The engine that the entries were written for, if any is for an engine's own registry. */
+export function engineOf(locked: ReadonlyMap<string, LockEntry>): EngineName | undefined {
   const hosts = new Set([...locked.keys()].map((address) => partsOf(address).host));
-  return hosts.has(REGISTRY_HOSTS.opentofu) && !hosts.has(REGISTRY_HOSTS.terraform) ? 'opentofu' : 'terraform';
+  return EngineName.options.find((engine) => hosts.has(REGISTRY_HOSTS[engine]));
 }

@@ -4,13 +4,19 @@ import path from 'node:path';
 import { aliasesOf } from './address.js';
 import { mirroredPackages } from './mirror.js';
 import { hashPackage, type PackageHashes, type PackageLocation } from './package-files.js';
-import { downloadRelease, type RegistryHosts, RegistryProvider } from './registry.js';
+import { type RegistryAccess, RegistryProvider } from './registry.js';
+
+export interface OriginHashes extends PackageHashes {
+  /** The publisher's `zh:` hashes of the version, for all platforms. A mirror has none. */
+  readonly published?: readonly string[];
+}
 
 /** Where the versions and hashes of one provider come from when a lock file is written. */
 export interface LockOrigin {
   readonly name: string;
+  readonly warnings?: ReadonlySet<string>;
   versions(): Promise<string[]>;
-  hashes(version: string, platform: string): Promise<PackageHashes>;
+  hashes(version: string, platform: string): Promise<OriginHashes>;
 }
 
 export function mirrorOrigin(mirror: string, address: string, platforms: readonly string[]): LockOrigin {
@@ -33,18 +39,20 @@ export function mirrorOrigin(mirror: string, address: string, platforms: readonl
   };
 }
 
-export function registryOrigin(address: string, hosts?: RegistryHosts): LockOrigin {
-  const registry = new RegistryProvider(address, hosts);
+export function registryOrigin(address: string, access: RegistryAccess): LockOrigin {
+  const registry = new RegistryProvider(address, access);
   return {
     name: 'its registry',
+    warnings: registry.warnings,
     versions: () => registry.versions(),
     async hashes(version, platform) {
       const release = await registry.release(version, platform);
+      const published = await registry.publishedHashes(release);
       const scratch = await mkdtemp(path.join(tmpdir(), 'stackd-lock-'));
       try {
         const zipFile = path.join(scratch, 'package.zip');
-        await downloadRelease(release, zipFile);
-        return await hashPackage({ path: zipFile, packed: true });
+        await registry.download(release, zipFile);
+        return { ...(await hashPackage({ path: zipFile, packed: true })), published };
       } finally {
         await rm(scratch, { recursive: true, force: true });
       }

@@ -1,11 +1,17 @@
+import { messageOf } from '#errors';
 import { aliasesOf, partsOf, PLATFORM } from './address.js';
 import { type Installer, matches } from './installer.js';
 import type { LockEntry } from './lock-file.js';
 import { mirroredPackages } from './mirror.js';
 import type { CachedPackage } from './package-cache.js';
+import { NoSuchRelease } from './registry.js';
 
-/** The package, or one sentence for each place that did not have it. */
-export type Search = { readonly found: CachedPackage } | { readonly misses: readonly string[] };
+/**
+ * The package, or one sentence for each place that did not have it. With `failures`, a registry could not be asked or
+ * its package could not be had, so the lock entry may well be right.
+ */
+export type Search =
+  { readonly found: CachedPackage } | { readonly misses: readonly string[] } | { readonly failures: readonly string[] };
 
 /**
  * Looks for the package that a lock entry vouches for: in the mirror, among earlier downloads, and then in registries.
@@ -38,6 +44,7 @@ export async function findLockedPackage(
     const found = await installer.downloaded(alias, version);
     if (found && matches(found, hashes)) return { found };
   }
+  const failures: string[] = [];
   const zipHashes = hashes.filter((hash) => hash.startsWith('zh:'));
   for (const alias of registries) {
     // The other engine's registry often has its own build, which `zh:` hashes rule out without a download.
@@ -47,8 +54,8 @@ export async function findLockedPackage(
       if (found && matches(found, hashes)) return { found };
       misses.push(`The package from ${partsOf(alias).host} has another hash.`);
     } catch (error) {
-      misses.push((error as Error).message);
+      (error instanceof NoSuchRelease ? misses : failures).push(messageOf(error));
     }
   }
-  return { misses };
+  return failures.length > 0 ? { failures: [...misses, ...failures] } : { misses };
 }

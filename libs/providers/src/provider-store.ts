@@ -1,7 +1,6 @@
 import { readdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { EngineName, UsedProvider } from '#contracts';
-import type { Fetch } from '#network';
 import { VersionConstraints } from '#sources';
 import { addressOf, aliasesOf, partsOf, PLATFORM } from './address.js';
 import { Installer } from './installer.js';
@@ -10,21 +9,25 @@ import { findLockedPackage } from './locked-package.js';
 import { mirroredPackages } from './mirror.js';
 import { type CachedPackage, PackageCache } from './package-cache.js';
 import { chooseVersion } from './pins.js';
-import { changedSincePlan, conflictsWithLock, noPackageFitsLock, notVouchedFor } from './refusals.js';
-import type { RegistryHosts } from './registry.js';
+import {
+  cannotDownload,
+  changedSincePlan,
+  conflictsWithLock,
+  noPackageFitsLock,
+  notVouchedFor,
+  renewalAdvice,
+} from './refusals.js';
+import type { RegistryAccess } from './registry.js';
 import { mergeRequirements, type Requirement, type StatedRequirement } from './requirements.js';
 import { forEachProvider, refusal } from './trust-error.js';
 
-export interface ProviderStoreOptions {
+export interface ProviderStoreOptions extends RegistryAccess {
   /** Where the store keeps its packages. Several processes may share it. */
   readonly directory: string;
   /** The operator's filesystem mirror. */
   readonly mirror?: string;
   /** The path of the operator's lock file. It is read for every request. */
   readonly operatorLockFile?: string;
-  readonly registryHosts?: RegistryHosts;
-  /** For registries and downloads, whose addresses an upload chooses. */
-  readonly fetch?: Fetch;
 }
 
 export interface ProviderRequest {
@@ -52,7 +55,7 @@ export class ProviderStore {
   constructor(options: ProviderStoreOptions) {
     this.#options = options;
     this.#places = {
-      installer: new Installer(options.directory, options.registryHosts, options.fetch),
+      installer: new Installer(options.directory, options),
       mirror: options.mirror,
     };
   }
@@ -93,6 +96,10 @@ export class ProviderStore {
     const { version, hashes, trustedBy } = lock;
     if (!new VersionConstraints(requirement.constraints).admits(version)) throw conflictsWithLock(requirement, lock);
     const search = await findLockedPackage(requirement.address, lock, this.#places);
+    if ('failures' in search) {
+      const advice = lock.address === requirement.address ? [] : [renewalAdvice(lock, engine)];
+      throw cannotDownload(requirement, version, [...search.failures, ...advice]);
+    }
     if ('misses' in search) throw noPackageFitsLock(requirement, lock, search.misses, engine);
     return describe(requirement, search.found, { version, trustedBy: hashes.length > 0 ? trustedBy : 'mirror' });
   }
@@ -122,6 +129,7 @@ export class ProviderStore {
     const places = { ...this.#places, mirrorOnly: used.trustedBy === 'mirror' };
     const search = await findLockedPackage(requirement.address, entry, places);
     if ('found' in search) return describe(requirement, search.found, used);
+    if ('failures' in search) throw cannotDownload(requirement, used.version, search.failures);
     throw changedSincePlan(requirement, [`The plan used version ${used.version} (${used.hash}).`, ...search.misses]);
   }
 }

@@ -37,9 +37,9 @@ export function noPackageFitsLock(
 ): ProviderTrustError {
   const advice =
     lock.address === address
-      ? `If the package is the right one, run "${lockCommand(engine)} --upgrade" to lock it afresh.`
-      : `The entry is for ${partsOf(lock.address).host}, the other engine's registry. ` +
-        `Run "${lockCommand(engine)}" to renew the lock file for this engine.`;
+      ? `If the file lacks this platform, run "${lockCommand(engine)} --platform ${PLATFORM}". ` +
+        'If the package has changed and is the right one, add --upgrade to lock it afresh.'
+      : renewalAdvice(lock, engine);
   return lockRefusal(
     lock,
     'No provider package matches the lock file',
@@ -48,10 +48,25 @@ export function noPackageFitsLock(
   );
 }
 
+export function cannotDownload(
+  { source }: Requirement,
+  version: string,
+  reasons: readonly string[],
+): ProviderTrustError {
+  return refusal(`Cannot download provider ${source} ${version}`, reasons.join(' '));
+}
+
 export function changedSincePlan({ source }: Requirement, reasons: readonly string[]): ProviderTrustError {
   return refusal(
     "The plan's provider is not available",
     `An apply must run the package of ${source} that its plan ran. ${reasons.join(' ')} Start a new run to plan again.`,
+  );
+}
+
+export function renewalAdvice({ address }: TrustedEntry, engine: EngineName): string {
+  return (
+    `The entry is for ${partsOf(address).host}, the other engine's registry. ` +
+    `Run "${lockCommand(engine)}" to renew the lock file for this engine.`
   );
 }
 

@@ -1,38 +1,49 @@
-import { existsSync } from 'node:fs';
-import { readFile, rename, writeFile } from 'node:fs/promises';
+import { rename, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { EngineName } from '#contracts';
+import { readIfPresent } from '#network';
 import { VersionConstraints } from '#sources';
 import { aliasesOf, PLATFORM } from './address.js';
 import { matches } from './installer.js';
 import { engineOf, entryFor, formatLockEntries, LOCK_FILE_NAME, type LockEntry, parseLockFile } from './lock-file.js';
-import { type LockOrigin, mirrorOrigin, registryOrigin } from './lock-origins.js';
+import { type LockOrigin, mirrorOrigin, type OriginHashes, registryOrigin } from './lock-origins.js';
 import { chooseVersion } from './pins.js';
-import type { RegistryHosts } from './registry.js';
+import type { RegistryAccess } from './registry.js';
 import { mergeRequirements, type Requirement, type StatedRequirement } from './requirements.js';
 import { forEachProvider, refusal } from './trust-error.js';
 
 const HEADER = '# The provider versions and packages that this stack may run. Renew it with "stackd lock".\n\n';
 
-export interface LockRequest {
+export interface LockRequest extends RegistryAccess {
   /** The stack's folder. */
   readonly directory: string;
   readonly requirements: readonly StatedRequirement[];
-  /** Whose registry a source without a host means. By default, that of the present entries, or else Terraform's. */
-  readonly engine?: EngineName;
+  /** The stack may need more, so that no entry is dropped as unused. */
+  readonly isPartial?: boolean;
+  /** Whose registry a source without a host means. */
+  readonly engine: EngineName;
   /** A filesystem mirror to read in place of the registries. */
   readonly mirror?: string;
-  /** Such as `linux_amd64`. By default a new entry covers this machine, and a kept one stays as it is. */
+  /** Such as `linux_amd64`. Their packages are hashed. By default that is this machine's, and a kept entry stays. */
   readonly platforms?: readonly string[];
   /** Picks the newest versions afresh, whatever is locked. */
   readonly upgrade?: boolean;
-  readonly registryHosts?: RegistryHosts;
 }
 
 export interface LockResult {
   readonly file: string;
   readonly changed: boolean;
   readonly providers: readonly { address: string; version: string; previousVersion?: string }[];
+  readonly warnings: readonly string[];
+}
+
+/** The engine that a stack's lock file was written for, if it tells. */
+export function lockedEngine(directory: string): EngineName | undefined {
+  return engineOf(readEntries(directory));
+}
+
+function readEntries(directory: string): Map<string, LockEntry> {
+  return parseLockFile(readIfPresent(path.join(directory, LOCK_FILE_NAME)), LOCK_FILE_NAME);
 }
 
 /** Writes a stack's lock file. Throws a ProviderTrustError, and leaves the file alone, if a provider cannot be locked. */
@@ -42,12 +53,21 @@ export async function writeLockFile(request: LockRequest): Promise<LockResult> {
     throw refusal('Invalid platform', `${JSON.stringify(malformed)} is not OS_ARCHITECTURE, such as "linux_amd64".`);
   }
   const file = path.join(request.directory, LOCK_FILE_NAME);
-  const before = existsSync(file) ? await readFile(file, 'utf8') : '';
-  const locked = parseLockFile(before, LOCK_FILE_NAME);
+  const locked = readEntries(request.directory);
 
-  const requirements = mergeRequirements(request.requirements, request.engine ?? engineOf(locked));
-  const entries = await forEachProvider(requirements, (requirement) => lock(requirement, locked, request));
-  const all = [...entries, ...otherEngineEntries(entries, locked)];
+  const { engine, mirror, platforms = [], isPartial } = request;
+  const hashed = platforms.length > 0 ? platforms : [PLATFORM];
+  const warnings: string[] = [];
+  const entries = await forEachProvider(mergeRequirements(request.requirements, engine), async (requirement) => {
+    const { address } = requirement;
+    const origin = mirror ? mirrorOrigin(mirror, address, hashed) : registryOrigin(address, request);
+    const entry = await lock(requirement, locked, origin, hashed, request);
+    for (const warning of origin.warnings ?? []) warnings.push(`${address}: ${warning}`);
+    return entry;
+  });
+  const renewed = new Set(entries.flatMap(({ address }) => aliasesOf(address)));
+  const perhapsUsed = isPartial ? [...locked.values()].filter(({ address }) => !renewed.has(address)) : [];
+  const all = [...entries, ...otherEngineEntries(entries, locked), ...perhapsUsed];
 
   const changed = formatLockEntries(all) !== formatLockEntries([...locked.values()]);
   if (changed) {
@@ -59,18 +79,18 @@ export async function writeLockFile(request: LockRequest): Promise<LockResult> {
     version,
     previousVersion: entryFor(address, locked)?.version,
   }));
-  return { file, changed, providers };
+  return { file, changed, providers, warnings: warnings.sort() };
 }
 
 async function lock(
   requirement: Requirement,
   locked: ReadonlyMap<string, LockEntry>,
-  { mirror, platforms: named = [], upgrade, registryHosts }: LockRequest,
+  origin: LockOrigin,
+  platforms: readonly string[],
+  { platforms: named = [], upgrade }: LockRequest,
 ): Promise<LockEntry> {
   const { address } = requirement;
   const constraints = new VersionConstraints(requirement.constraints);
-  const platforms = named.length > 0 ? named : [PLATFORM];
-  const origin = mirror ? mirrorOrigin(mirror, address, platforms) : registryOrigin(address, registryHosts);
 
   const previous = upgrade ? undefined : entryFor(address, locked);
   const fitting = previous && constraints.admits(previous.version) ? previous : undefined;
@@ -80,14 +100,20 @@ async function lock(
   if (kept.length > 0 && named.length === 0) return entry;
 
   const packages = await Promise.all(platforms.map((platform) => origin.hashes(version, platform)));
-  // One known package shows that the origin is the one that was trusted before. The others are new platforms.
-  if (kept.length > 0 && !packages.some((hashes) => matches(hashes, kept))) {
+  if (kept.length > 0 && !packages.some((hashes) => agreesWith(kept, hashes))) {
     throw new Error(
       `No package of version ${version} in ${origin.name} has a locked hash. ` +
         'Also name a platform that is already locked, or use --upgrade to replace the entry.',
     );
   }
-  return { ...entry, hashes: [...kept, ...packages.flatMap(({ h1, zh }) => (zh ? [h1, zh] : [h1]))] };
+  const found = packages.flatMap(({ h1, zh, published = [] }) => [h1, ...(zh ? [zh] : []), ...published]);
+  return { ...entry, hashes: [...kept, ...found] };
+}
+
+/** Whether the origin is the one that was trusted before: it has a known package, or still lists all the known ones. */
+function agreesWith(kept: readonly string[], hashes: OriginHashes): boolean {
+  const zipHashes = kept.filter((hash) => hash.startsWith('zh:'));
+  return matches(hashes, kept) || (zipHashes.length > 0 && zipHashes.every((hash) => hashes.published?.includes(hash)));
 }
 
 async function newestVersion(origin: LockOrigin, requirement: Requirement): Promise<string> {

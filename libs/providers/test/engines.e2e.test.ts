@@ -4,9 +4,10 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import { strToU8, zipSync } from 'fflate';
 import { describe, expect, it } from 'vitest';
+import { REGISTRY_HOSTS } from '#contracts';
 import { linkProviders, ProviderStore, writeLockFile } from '#providers';
 import { engines, tools } from '../../../test/support/tools.js';
-import { PLATFORM, REGISTRY_HOSTS } from '../src/address.js';
+import { PLATFORM } from '../src/address.js';
 import { folderWith } from './support.js';
 
 const requiring = (source: string, version: string) =>

@@ -12,7 +12,8 @@ async function setUp(lockFile: string, ...served: Parameters<typeof registries>)
   const { registryHosts, requests } = await registries(...served);
   return {
     requests,
-    lock: (request = {}) => writeLockFile({ directory, requirements: needs(), registryHosts, ...request }),
+    lock: (request = {}) =>
+      writeLockFile({ directory, requirements: needs(), engine: 'terraform', registryHosts, ...request }),
     text: () => readFileSync(path.join(directory, '.terraform.lock.hcl'), 'utf8'),
   };
 }
@@ -22,6 +23,24 @@ it('locks the newest version that fits, for each platform', async () => {
   const result = await lock({ requirements: needs('< 2'), platforms: [PLATFORM, 'plan9_arm'] });
   expect(result).toMatchObject({ changed: true, providers: [{ version: '1.0.0' }] });
   for (const part of [v1.h1, v1.zh, other.h1, other.zh, 'constraints = "< 2.0.0"']) expect(text()).toContain(part);
+});
+
+it("records every platform's zip hash, and downloads only one", async () => {
+  const { lock, text, requests } = await setUp('', [v1, { ...other, platform: 'plan9_arm' }]);
+  await lock({ platforms: ['plan9_arm'] });
+  for (const part of [v1.zh, other.zh, other.h1]) expect(text()).toContain(part);
+  expect(requests().filter((url) => url.endsWith('.zip'))).toHaveLength(1);
+});
+
+it('adds this platform to an entry that has only another, as a worker advises', async () => {
+  const { lock, text } = await setUp(lockOf('1.0.0', [other.h1, other.zh]), [v1, { ...other, platform: 'plan9_arm' }]);
+  await lock({ platforms: [PLATFORM] });
+  for (const part of [v1.h1, v1.zh, other.h1]) expect(text()).toContain(part);
+});
+
+it('does not add a package that took the place of a locked one', async () => {
+  const { lock } = await setUp(lockOf('1.0.0', [v2.zh, other.zh]), [v1, { ...other, platform: 'plan9_arm' }]);
+  await expect(lock({ platforms: [PLATFORM] })).rejects.toThrow('has a locked hash');
 });
 
 it('leaves an entry that fits alone, until an upgrade', async () => {
@@ -54,6 +73,7 @@ it("renews for OpenTofu at the same version, and keeps Terraform's entry", async
 
 it.each([
   [{ platforms: [PLATFORM] }, 'has a locked hash'],
+  [{ platforms: ['plan9_arm'] }, 'has no package of version 1.0.0 for plan9_arm'],
   [{ platforms: ['../x'] }, 'Invalid platform'],
   [{ requirements: needs('> 5') }, 'The newest is 1.0.0'],
 ])('leaves the file alone if it cannot lock %j', async (request, reason) => {

@@ -1,8 +1,21 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { AddressPolicy } from '#network';
+import { serve, serveRoutes } from '../../sources/test/support.js';
 import { ProviderStore, ProviderTrustError } from '#providers';
-import { failureOf, folderWith, lockOf, needs, OPENTOFU, registries, widget, writeFiles } from './support.js';
+import {
+  failureOf,
+  folderWith,
+  lockOf,
+  needs,
+  OPENTOFU,
+  registries,
+  registryRoutes,
+  TERRAFORM,
+  widget,
+  writeFiles,
+} from './support.js';
 
 const [v1, v2, other] = [widget('1.0.0'), widget('2.0.0'), widget('1.0.0', 'another build')];
 
@@ -92,6 +105,38 @@ describe('a download', () => {
   ])('that is not the locked package is refused (%#)', async (served, reason) => {
     const { provide } = await setUp({ terraform: [served] });
     await expect(provide({ lockFile: lockOf('1.0.0', [v1.h1, v1.zh]) })).rejects.toThrow(reason);
+  });
+});
+
+describe('a registry', () => {
+  const provideFrom = (host: string, options = {}) =>
+    new ProviderStore({ directory: folderWith(), registryHosts: { [TERRAFORM]: host }, ...options }).provide({
+      engine: 'terraform',
+      requirements: needs(),
+      lockFile: lockOf('1.0.0', [v1.zh]),
+    });
+
+  it('that stays down is blamed, and not the lock file', async () => {
+    const { host, requests } = await serve((_, response) => response.writeHead(503).end());
+    const { message } = await failureOf(provideFrom(host));
+    expect(message).toMatch(/^Cannot download provider acme\/widget 1.0.0: .*status 503.*try again later\.$/);
+    expect(requests).toHaveLength(4);
+  });
+
+  it('that is private takes credentials', async () => {
+    const { host } = await serveRoutes(await registryRoutes([v1]), { token: 'sesame' });
+    await expect(provideFrom(host)).rejects.toThrow(`the credentials for ${host}`);
+    expect(await provideFrom(host, { credentials: { [host]: { token: 'sesame' } } })).toMatchObject([{ hash: v1.h1 }]);
+  });
+
+  it('cannot send a download to a closed address', async () => {
+    const closed = await serve((_, response) => response.end(v1.zip));
+    const routes = await registryRoutes([v1]);
+    const zipRoute = Object.keys(routes).find((route) => route.endsWith('.zip'))!;
+    const { host } = await serveRoutes({ ...routes, [zipRoute]: { status: 302, headers: { location: closed.url } } });
+    const { fetch } = new AddressPolicy({ allow: [host], deny: [] });
+    await expect(provideFrom(host, { fetch })).rejects.toThrow(`--allow-network ${closed.host}`);
+    expect(closed.requests).toEqual([]);
   });
 });
 

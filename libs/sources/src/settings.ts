@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { EngineName } from '#contracts';
 import type { AddressPolicy } from '#network';
 
 const HostCredentials = z.strictObject({
@@ -24,8 +25,8 @@ export type SourceCredentials = z.infer<typeof SourceCredentials>;
 
 export const SourceSettings = z.strictObject({
   credentials: SourceCredentials.default({}),
-  /** The host of a registry address that names none. */
-  defaultRegistry: z.string().min(1).default('registry.terraform.io'),
+  /** The host of a registry address that names none, in place of the engine's own. */
+  defaultRegistry: z.string().min(1).optional(),
   /** Lets `git::file://` sources read repositories on the server's own disk. */
   allowLocalGit: z.boolean().default(false),
   /** For one source, from the first request to the last byte. */
@@ -36,4 +37,6 @@ export type SourceSettings = z.infer<typeof SourceSettings>;
 /** All that fetching a source takes. */
 export interface SourceAccess extends SourceSettings {
   readonly addresses: AddressPolicy;
+  /** Whose registry an address without a host means. By default OpenTofu's, which is open to every engine. */
+  readonly engine?: EngineName;
 }

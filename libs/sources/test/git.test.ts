@@ -51,7 +51,7 @@ it('fetches a branch, a tag or a commit, under one name', async () => {
 
   const newest = await get(`${address}//m`);
   expect(await mainOf(newest)).toBe('new');
-  for (const ref of ['v1&depth=1', 'team/old', first, first.slice(0, 8)]) {
+  for (const ref of ['v1&depth=1', 'team/old', 'origin/team/old', first, first.slice(0, 8)]) {
     const fetched = await get(`${address}//m?ref=${ref}`);
     expect([await mainOf(fetched), fetched.name]).toEqual(['old', newest.name]);
   }
@@ -81,6 +81,13 @@ it('keeps modes, inner links and submodules, but not .git, and breaks links that
   ]);
   expect(() => statSync(path.join(destination, 'outer'))).toThrow('ELOOP');
   expect(statSync(path.join(destination, 'inner')).mode & 0o777).toBe(0o755);
+});
+
+it('skips a submodule that git would skip', async () => {
+  const { folder, address } = repository({ 'main.tf': 'a' });
+  git(folder, '-c', 'protocol.file.allow=always', 'submodule', 'add', repository({ b: '' }).folder, 'lib');
+  commit(folder, { '.gitmodules': '[submodule "lib"]\npath = lib\nurl = ../gone\nupdate = none\n' });
+  expect(await mainOf(await get(address))).toBe('a');
 });
 
 it("reads the server's disk only if allowed, also for a submodule", async () => {

@@ -19,7 +19,7 @@ describe('a registry module', () => {
   const registry = () =>
     serveRoutes({
       '/.well-known/terraform.json': { json: { 'modules.v1': '/m' } },
-      '/m/acme/net/aws/versions': { json: { modules: [{ versions: [{ version: '1.4.0' }, { version: '2.0.0' }] }] } },
+      '/m/acme/net/aws/versions': { json: { modules: [{ versions: [{ version: 'v1.04' }, { version: '2.0.0' }] }] } },
       '/m/acme/net/aws/1.4.0/download': { status: 204, headers: { 'X-Terraform-Get': '/one//*?archive=tar.gz' } },
       '/m/acme/net/aws/2.0.0/download': { json: { location: './two.zip//inner' } },
       '/one': tarball('net-1.4.0/sub/main.tf', 'one'),
@@ -42,6 +42,21 @@ describe('a registry module', () => {
     expect(await mainOf(await get('acme/net/aws//sub', settings))).toBe('two');
     await expect(get('acme/net/aws', settings, '> 2')).rejects.toThrow('meets "> 2". The newest is 2.0.0.');
     await expect(get('acme/other/aws', settings)).rejects.toThrow('status 404');
+    expect(await mainOf(await get('localterraform.com/acme/net/aws//sub', settings))).toBe('two');
+  });
+
+  it.each([zip, tarball])('may be served by the registry itself, with no ending (%#)', async (pack) => {
+    const { host } = await serveRoutes({
+      '/.well-known/terraform.json': { json: { 'modules.v1': '/m' } },
+      '/m/acme/net/aws/versions': { json: { modules: [{ versions: [{ version: '1.0.0' }] }] } },
+      '/m/acme/net/aws/1.0.0/download': { json: { location: '/blobs/abc', use_registry_credentials: true } },
+      '/blobs/abc': pack('main.tf', 'direct'),
+    });
+    expect(await mainOf(await get(`${host}/acme/net/aws`))).toBe('direct');
+  });
+
+  it("may be in GitLab's registry, whose host also stands for git", () => {
+    expect(parseAddress('gitlab.com/acme/net/aws').package).toMatchObject({ kind: 'registry', host: 'gitlab.com' });
   });
 });
 
@@ -117,6 +132,8 @@ it.each([
 it.each([
   ['github.com/acme/net', 'https://github.com/acme/net.git', '.', undefined],
   ['github.com/acme/net.git//a/b?ref=v1.0.0+x&depth=1', 'https://github.com/acme/net.git', 'a/b', 'v1.0.0+x'],
+  ['gitlab.com/acme/net//a?ref=v1', 'https://gitlab.com/acme/net.git', 'a', 'v1'],
+  ['git::ssh://git@example.com:7999/r.git?ref=mod@1.0.0', 'ssh://git@example.com:7999/r.git', '.', 'mod@1.0.0'],
   ['github.com/acme/net/a', 'https://github.com/acme/net.git', 'a', undefined],
   ['git@github.com:acme/net.git//a?ref=main', 'git@github.com:acme/net.git', 'a', 'main'],
   ['git::ssh://me@example.com:2222/net.git', 'ssh://me@example.com:2222/net.git', '.', undefined],

@@ -5,7 +5,7 @@ import { createServer, type IncomingMessage, type RequestListener } from 'node:h
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 import { AddressPolicy } from '#network';
 import { SourceSettings } from '../src/settings.js';
 
@@ -39,16 +39,29 @@ export async function serve(listener: RequestListener) {
     server.close().closeAllConnections();
   });
   const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
-  return { host, url: `http://${host}`, requests };
+  return { host, url: `http://${host}`, requests, server };
 }
 
-type Route = Uint8Array | { json: unknown } | { status: number; headers?: Record<string, string> };
+/** Becomes this test's HTTPS_PROXY, and gives one answer to every CONNECT. */
+export async function serveProxy(answer: number | 'hang up') {
+  const { url, server } = await serve((_, response) => response.writeHead(405).end());
+  const tunnels: string[] = [];
+  server.on('connect', (request, socket) => {
+    tunnels.push(request.url!);
+    socket.on('error', () => {}).end(answer === 'hang up' ? '' : `HTTP/1.1 ${answer} No\r\nContent-Length: 0\r\n\r\n`);
+  });
+  vi.stubEnv('HTTPS_PROXY', url);
+  return { port: new URL(url).port, tunnels };
+}
 
-export function serveRoutes(routes: Record<string, Route>) {
+export type Route = Uint8Array | { json: unknown } | { status: number; headers?: Record<string, string> };
+
+export function serveRoutes(routes: Record<string, Route>, { token }: { token?: string } = {}) {
   return serve((request, response) => {
+    if (token && request.headers.authorization !== `Bearer ${token}`) return void response.writeHead(401).end();
     const route = routes[request.url!.split('?')[0]!] ?? { status: 404 };
     if (route instanceof Uint8Array) response.end(route);
-    else if ('json' in route) response.end(JSON.stringify(route.json));
+    else if ('json' in route) response.setHeader('content-type', 'application/json').end(JSON.stringify(route.json));
     else response.writeHead(route.status, route.headers).end();
   });
 }

@@ -26,7 +26,7 @@ export function validate(terminal: Terminal, { dir, engine }: { dir?: string; en
   terminal.print(paragraphs([uncheckedLines(unchecked), isValid ? [green('The configuration is valid.')] : []]));
 }
 
-export function uncheckedLines(sources: readonly string[]): string[] {
+function uncheckedLines(sources: readonly string[]): string[] {
   if (sources.length === 0) return [];
   return ['Not checked, since only the server fetches them:', ...sources.map((source) => `  ${printable(source)}`)];
 }

@@ -27,12 +27,31 @@ export function addFolderCommands(program: Command, define: Define): void {
   define(program, 'lock [dir]', 'Write .terraform.lock.hcl')
     .flags((command) =>
       command
-        .addOption(new Option('--engine <name>', 'the engine whose registry is meant').choices(ENGINES))
+        .addOption(
+          new Option(
+            '--engine <name>',
+            "whose registry is meant (default: the lock file's; else terraform, if on PATH)",
+          ).choices(ENGINES),
+        )
         .addOption(
           new Option('--provider-mirror <dir>', 'read this mirror, not the registries').env('STACKD_PROVIDER_MIRROR'),
         )
-        .option('--platform <os_arch>', 'a platform of the workers; may be repeated (default: this one)', repeated)
-        .option('--upgrade', 'pick the newest versions, whatever is locked'),
+        .option(
+          '--platform <os_arch>',
+          'a platform whose package to hash; may be repeated (default: this one)',
+          repeated,
+        )
+        .option('--upgrade', 'pick the newest versions, whatever is locked')
+        .addOption(
+          new Option('--registry-credentials-file <file>', 'for private providers and modules, as JSON by host').env(
+            'STACKD_REGISTRY_CREDENTIALS_FILE',
+          ),
+        )
+        .addOption(
+          new Option('--default-registry <name>', "for module addresses with no host (default: the engine's)").env(
+            'STACKD_DEFAULT_REGISTRY',
+          ),
+        ),
     )
     .handler(lazy(() => import('../commands/lock.js'))('lock'));
   define(program, 'graph [dir]', 'Draw how the components depend on each other, with no daemon')

@@ -28,14 +28,20 @@ export class Preparer {
   });
 
   constructor(
-    @Inject(SETTINGS) { dataDir, providerMirror, lockFile, network, allowLoopback, closedPort }: WorkerSettings,
+    @Inject(SETTINGS) settings: WorkerSettings,
     private readonly engines: InstalledEngines,
     private readonly serving: ProviderServing,
     private readonly spares: SpareUploads,
   ) {
-    const directory = join(dataDir, 'providers');
+    const { dataDir, network, allowLoopback, closedPort } = settings;
     const { fetch } = new AddressPolicy(allowLoopback ? withLoopback(network, closedPort) : network);
-    this.#providers = new ProviderStore({ directory, mirror: providerMirror, operatorLockFile: lockFile, fetch });
+    this.#providers = new ProviderStore({
+      directory: join(dataDir, 'providers'),
+      mirror: settings.providerMirror,
+      operatorLockFile: settings.lockFile,
+      credentials: settings.registryCredentials,
+      fetch,
+    });
   }
 
   async prepare(job: Job, options: PrepareOptions): Promise<PreparedJob> {
@@ -56,7 +62,7 @@ export class Preparer {
     const providers = provided.map((provider) => UsedProvider.parse(provider));
     const { context, gateway, served, schemas, described } = await this.serving.setUp(job, provided, options);
     const { stop, transcript } = job;
-    const engine = new Engine({ path, context, providers: gateway, stop, transcript });
+    const engine = new Engine({ path, release, context, providers: gateway, stop, transcript });
     const dispose = (): void => engine[Symbol.dispose]();
     const packages = { provided, described };
     return { ...job, engine, providers, packages, served, schemas, uploadStamps, [Symbol.dispose]: dispose };

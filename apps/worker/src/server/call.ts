@@ -3,6 +3,7 @@ import https from 'node:https';
 import pRetry from 'p-retry';
 import { type Ephemeral, Problem, type ProblemCode, ProblemError } from '#contracts';
 import { messageOf } from '#errors';
+import { proxyFor, unrestrictedFetch } from '#network';
 
 /** The server did not answer, or answered that it cannot serve. */
 export class ServerUnavailable extends Error {}
@@ -24,6 +25,17 @@ export interface Connection {
   token: Ephemeral<string>;
   /** Once this is aborted, a call is retried only briefly. */
   shutdown: AbortSignal;
+}
+
+interface RequestHead {
+  method: string;
+  headers: Record<string, string>;
+  signal: AbortSignal;
+}
+
+interface Answer {
+  status: number;
+  body: Buffer;
 }
 
 const DEFAULT_TIMEOUT_MS = 120_000;
@@ -53,31 +65,43 @@ async function attempt(connection: Connection, call: Call): Promise<Buffer> {
   throw new ProblemError(problem.code as ProblemCode, problem.detail, problem.diagnostics);
 }
 
-async function exchange({ serverUrl, token }: Connection, call: Call): Promise<{ status: number; body: Buffer }> {
+async function exchange({ serverUrl, token }: Connection, call: Call): Promise<Answer> {
   const url = new URL(`${serverUrl.replace(/\/+$/, '')}/worker/v1${call.path}`);
   const body = call.zip ?? JSON.stringify(call.json);
   const headers = {
     authorization: `Bearer ${token.reveal()}`,
     ...(body && { 'content-type': call.zip ? 'application/zip' : 'application/json' }),
   };
-  // Not `fetch`, which costs several times the CPU for each call.
-  const request = (url.protocol === 'https:' ? https : http).request(url, {
-    method: call.method,
-    headers,
-    signal: call.signal,
-  });
-  const timer = setTimeout(() => request.destroy(new Error('no answer in time')), call.timeoutMs ?? DEFAULT_TIMEOUT_MS);
+  const send = proxyFor(url) ? sendThroughProxy : sendDirectly;
+  const control = new AbortController();
+  const abort = (): void => control.abort(new Error('no answer in time'));
+  const timer = setTimeout(abort, call.timeoutMs ?? DEFAULT_TIMEOUT_MS);
+  // Not AbortSignal.any, with which a signal that lasts as long as the worker would keep something of every call.
+  call.signal?.addEventListener('abort', abort);
   try {
-    const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
-      request.on('response', resolve).on('error', reject).end(body);
-    });
-    return { status: response.statusCode ?? 0, body: Buffer.concat(await response.toArray()) };
+    return await send(url, { method: call.method, headers, signal: control.signal }, body);
   } catch (error) {
     call.signal?.throwIfAborted();
-    throw new ServerUnavailable(`Cannot reach the server at ${url.origin}: ${messageOf(error)}.`);
+    const reason: unknown = control.signal.reason ?? (error as Error).cause ?? error;
+    throw new ServerUnavailable(`Cannot reach the server at ${url.origin}: ${messageOf(reason)}.`);
   } finally {
     clearTimeout(timer);
+    call.signal?.removeEventListener('abort', abort);
   }
+}
+
+/** Not `fetch`, which costs several times the CPU for each call. */
+async function sendDirectly(url: URL, head: RequestHead, body?: Uint8Array | string): Promise<Answer> {
+  const request = (url.protocol === 'https:' ? https : http).request(url, head);
+  const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
+    request.on('response', resolve).on('error', reject).end(body);
+  });
+  return { status: response.statusCode ?? 0, body: Buffer.concat(await response.toArray()) };
+}
+
+async function sendThroughProxy(url: URL, head: RequestHead, body?: Uint8Array | string): Promise<Answer> {
+  const response = await unrestrictedFetch(url, { ...head, body: body as RequestInit['body'], redirect: 'manual' });
+  return { status: response.status, body: Buffer.from(await response.arrayBuffer()) };
 }
 
 function problemIn(body: Buffer): Problem | undefined {

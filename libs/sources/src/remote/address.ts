@@ -6,14 +6,19 @@ const MAX_LENGTH = 8192;
 const HOST = String.raw`(?:localhost|[\p{L}\p{N}-]+(?:\.[\p{L}\p{N}-]+)+)(?::\d+)?`;
 const MODULE = new RegExp(String.raw`^(?:(${HOST})/)?(\w[\w-]*/\w[\w-]*/[\da-z]+)$`, 'iu');
 const COMPONENT = new RegExp(String.raw`^(?:${HOST}/)?[\w-]+/[\w-]+$`, 'u');
-const SHORTHAND = /^(github\.com|bitbucket\.org)\/([^/]+\/[^/]+?)(?:\.git)?(?:\/(.*))?$/;
+const SHORTHAND = /^(github\.com|gitlab\.com|bitbucket\.org)\/([^/]+\/[^/]+?)(?:\.git)?(?:\/(.*))?$/;
 const SCP_LIKE = /^(\w[\w.-]*)@(\w[\w.-]*):(.+)$/;
 
 export type PackageAddress = Readonly<
   | { kind: 'registry'; host?: string; module: string }
   | { kind: 'git'; repository: Repository; ref?: string }
-  | { kind: 'http'; url: URL }
+  | { kind: 'http'; url: URL; isArchive?: boolean }
 >;
+
+export interface ParsedAddress {
+  readonly package: PackageAddress;
+  readonly subdirectory: string;
+}
 
 export interface Repository {
   /** It may hold a user and a password. */
@@ -23,20 +28,22 @@ export interface Repository {
 }
 
 /** Splits a remote source into its package and the folder within it. No error quotes a password or a query. */
-export function parseAddress(text: string): { package: PackageAddress; subdirectory: string } {
+export function parseAddress(text: string): ParsedAddress {
   if (text.length > MAX_LENGTH) throw new Error(`The address is longer than ${MAX_LENGTH} characters.`);
-  if (/^[^/]*\/\/[^/?#]*:[^/?#]*[/?#].*@/.test(text)) {
+  if (/^[^/]*\/\/[^/?#]*:[^/?#]*[/?#].*@/.test(text.replace(/[?&]ref=[^&]*/, '?'))) {
     throw new Error('The address is ambiguous. Percent-encode "/", "?" and "#" in a password, and "@" in a path.');
   }
   const [, getter, rest = '', query = ''] = /^(?:([a-z\d]+)::)?([^?]*)(\?.*)?$/is.exec(text) ?? [];
   const [location = '', ...folders] = rest.split(/(?<!:|:\/)\/\//);
-  const within = (found: PackageAddress, folder = ''): ReturnType<typeof parseAddress> => ({
+  const within = (found: PackageAddress, folder = ''): ParsedAddress => ({
     package: found,
     subdirectory: joinSubdirectories(folder, ...folders),
   });
 
   const [, forge, repository, folder] = SHORTHAND.exec(location) ?? [];
-  if (forge && (getter ?? 'git') === 'git')
+  // GitLab also has a module registry.
+  const isRegistry = forge === 'gitlab.com' && !getter && MODULE.test(location + query);
+  if (forge && !isRegistry && (getter ?? 'git') === 'git')
     return within(gitAddress(`https://${forge}/${repository}.git`, query), folder);
   if (getter === 'git' || (!getter && SCP_LIKE.test(location))) return within(gitAddress(location, query));
   if (getter) throw unsupported(`Sources of the kind "${getter}::" are`);

@@ -2,13 +2,21 @@ import { createHash } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { REGISTRY_HOSTS } from '#contracts';
+import { retrying } from '#network';
 import type { RemoteSource } from '#stacks';
 import { normalise } from '../archive/entry.js';
 import { packExclusively } from '../archive/packing-queue.js';
 import { type Member, writeArchive } from '../archive/write.js';
 import { isLfsPointer, placeholder } from '../missing-files.js';
 import type { SourceAccess } from '../settings.js';
-import { joinSubdirectories, type PackageAddress, parseAddress } from './address.js';
+import {
+  joinSubdirectories,
+  type PackageAddress,
+  parseAddress,
+  type ParsedAddress,
+  type Repository,
+} from './address.js';
 import { GitCheckout } from './git.js';
 import { locationOf } from './git-remote.js';
 import { archiveFormatOf, downloadArchive, withoutDirectives } from './http-archive.js';
@@ -16,6 +24,8 @@ import { displayUrl, HttpClient } from './http-client.js';
 import { resolveIndirection, resolveModule } from './module-registry.js';
 
 const MAX_INDIRECTIONS = 3;
+/** In HCP Terraform, this stands for the host that runs the configuration. */
+const GENERIC_HOST = 'localterraform.com';
 
 export interface FetchedSource {
   /** Fit for a folder's name. It differs between packages, and is the same for every version of one. */
@@ -32,7 +42,7 @@ export interface FetchedSource {
 
 interface Fetchers {
   readonly http: HttpClient;
-  readonly git: GitCheckout;
+  readonly checkOut: (repository: Repository, ref?: string) => Promise<Member[]>;
 }
 
 interface Fetched {
@@ -46,7 +56,10 @@ interface Files {
   readonly subdirectory: string;
 }
 
-/** Fetches a registry module, a git repository or an archive. The message of any error is fit to show to users. */
+/**
+ * Fetches a registry module, a git repository or an archive. The message of any error is fit to show to users. A
+ * TransientError says that the source may be sound.
+ */
 export async function fetchRemoteSource(source: RemoteSource, settings: SourceAccess): Promise<FetchedSource> {
   const { package: address, subdirectory } = parseAddress(source.address);
   if (address.kind !== 'registry' && source.version !== undefined) {
@@ -54,9 +67,10 @@ export async function fetchRemoteSource(source: RemoteSource, settings: SourceAc
   }
   const signal = AbortSignal.timeout(Math.ceil(settings.timeLimitSeconds * 1000));
   const scratch = await mkdtemp(path.join(tmpdir(), 'stackd-source-'));
-  const fetchers = {
+  const fetchers: Fetchers = {
     http: new HttpClient(settings.addresses.fetch, signal, settings.credentials),
-    git: new GitCheckout(scratch, settings, signal),
+    checkOut: (repository, ref) =>
+      retrying(() => new GitCheckout(scratch, settings, signal).members(repository, ref), signal),
   };
   try {
     const { identity, label, version, location } = await identify(address, source, settings, fetchers.http);
@@ -76,9 +90,9 @@ async function pack(fetched: Fetched): Promise<Pick<FetchedSource, 'subdirectory
 async function identify(
   address: PackageAddress,
   { version: constraint }: RemoteSource,
-  { defaultRegistry }: SourceAccess,
+  settings: SourceAccess,
   http: HttpClient,
-): Promise<{ identity: string; label: string; version?: string; location: ReturnType<typeof parseAddress> }> {
+): Promise<{ identity: string; label: string; version?: string; location: ParsedAddress }> {
   const itself = { package: address, subdirectory: '.' };
   if (address.kind === 'http') {
     const identity = displayUrl(address.url) + withoutDirectives(address.url).search;
@@ -88,11 +102,19 @@ async function identify(
     const identity = `git::${locationOf(address.repository)}`;
     return { identity, label: address.ref ? `${identity}?ref=${address.ref}` : identity, location: itself };
   }
-  const { host = defaultRegistry, module } = address;
+  const [host, module] = [registryFor(address.host, settings), address.module];
   const { version, location } = await resolveModule(http, { host, module }, constraint);
   // Only the host as written counts, so that a change of the default registry moves no module's folder.
-  const identity = address.host ? `${host}/${module}` : module;
-  return { identity, label: `${identity}@${version}`, version, location: parseAddress(location) };
+  const identity = address.host ? `${address.host}/${module}` : module;
+  return { identity, label: `${identity}@${version}`, version, location };
+}
+
+function registryFor(written: string | undefined, { defaultRegistry, engine = 'opentofu' }: SourceAccess): string {
+  if (written !== GENERIC_HOST) return written ?? defaultRegistry ?? REGISTRY_HOSTS[engine];
+  if (defaultRegistry) return defaultRegistry;
+  throw new Error(
+    `${GENERIC_HOST} is no real host. Write your registry's own, such as app.terraform.io, or set --default-registry.`,
+  );
 }
 
 /** Each indirection adds its own folder to the front of `folders`. */
@@ -100,11 +122,12 @@ async function filesAt(address: PackageAddress, folders: string[], fetchers: Fet
   const subdirectory = joinSubdirectories(...folders);
   if (address.kind === 'registry') throw new Error('The host named a registry module in place of its files.');
   if (address.kind === 'git') {
-    const members = await fetchers.git.members(address.repository, address.ref);
+    const members = await fetchers.checkOut(address.repository, address.ref);
     return { unpack: async () => members, subdirectory };
   }
   const format = archiveFormatOf(address.url);
-  if (format) return { unpack: await downloadArchive(fetchers.http, address.url, format), subdirectory };
+  if (format || address.isArchive)
+    return { unpack: await downloadArchive(fetchers.http, address.url, format), subdirectory };
 
   if (hops === MAX_INDIRECTIONS) throw new Error(`${displayUrl(address.url)} keeps naming other addresses.`);
   const next = parseAddress(await resolveIndirection(fetchers.http, address.url));

@@ -2,15 +2,13 @@ import path from 'node:path';
 import type { SourceAccess, SourceSettings } from '../settings.js';
 import type { Repository } from './address.js';
 import { basicAuthorization, displayUrl, isLoopback } from './http-client.js';
-import { ClosedAddressError } from '#network';
+import { ClosedAddressError, isTransientCode, portOf, proxyFor, TransientError } from '#network';
 
 // No configuration, agent or default key: the server's own identity must not serve its users.
 const SSH_COMMAND =
   'ssh -F /dev/null -o BatchMode=yes -o StrictHostKeyChecking=yes -o IdentitiesOnly=yes -o IdentityAgent=none ' +
   '-o "HostName=$STACKD_SSH_ADDRESS" -o "HostKeyAlias=$STACKD_SSH_HOST" -i "$STACKD_SSH_KEY_FILE"';
 
-/** TCP cannot connect to the broadcast address. */
-const NOWHERE = '255.255.255.255';
 const DEFAULT_PORTS: Record<string, number> = { 'http:': 80, 'https:': 443, 'ssh:': 22 };
 
 /** How git reaches one repository. Only `location` may go on a command line. */
@@ -20,6 +18,8 @@ export interface GitRemote {
   readonly authorization?: string;
   /** `HOST:PORT:ADDRESSES`, which takes the place of curl's own lookup. */
   readonly resolve?: string;
+  /** It may hold a password. */
+  readonly proxy?: string;
 }
 
 /** Without a password. An SSH user is no secret, whereas an HTTPS user is often a token. */
@@ -56,26 +56,35 @@ export async function pinnedRemote(repository: Repository, settings: SourceAcces
   const remote = gitRemote(repository, settings);
   const { protocol, hostname, port: given } = repository.url;
   if (protocol === 'file:') return remote;
+  const proxy = protocol === 'ssh:' ? undefined : proxyFor(repository.url);
+  if (proxy) {
+    await settings.addresses.checkForProxy(repository.url);
+    return { ...remote, proxy: withPort(proxy) };
+  }
   const port = Number(given || DEFAULT_PORTS[protocol]);
   const found = await settings.addresses.resolve(hostname, port).catch((error: NodeJS.ErrnoException) => {
     if (error instanceof ClosedAddressError) throw error;
-    // Behind a proxy, only the proxy may know outside names.
-    if (protocol === 'https:' && (process.env.HTTPS_PROXY || process.env.https_proxy)) return undefined;
-    throw new Error(`The host of ${remote.location} was not found (${error.code}).`);
+    const message = `The host of ${remote.location} was not found (${error.code}).`;
+    throw isTransientCode(error.code) ? new TransientError(message) : new Error(message);
   });
   if (protocol === 'ssh:') {
     // As known_hosts names it.
     const host = hostname.replace(/^\[|\]$/g, '');
     const ssh = {
-      STACKD_SSH_ADDRESS: found?.[0]?.address ?? '',
+      STACKD_SSH_ADDRESS: found[0]?.address ?? '',
       STACKD_SSH_HOST: port === DEFAULT_PORTS[protocol] ? host : `[${host}]:${port}`,
     };
     return { ...remote, environment: { ...remote.environment, ...ssh } };
   }
   if (hostname.startsWith('[')) return remote;
-  // Where NO_PROXY sends git past the proxy after all, it gets an address that leads nowhere.
-  const addresses = found?.map(({ address, family }) => (family === 6 ? `[${address}]` : address)) ?? [NOWHERE];
+  const addresses = found.map(({ address, family }) => (family === 6 ? `[${address}]` : address));
   return { ...remote, resolve: `${hostname}:${port}:${addresses.join()}` };
+}
+
+/** A URL leaves out port 80, and curl would then take 1080. */
+function withPort(proxy: URL): string {
+  const login = proxy.username && `${proxy.username}:${proxy.password}@`;
+  return `${proxy.protocol}//${login}${proxy.hostname}:${portOf(proxy)}`;
 }
 
 function authorizationFor(url: URL, { credentials }: SourceSettings): string | undefined {

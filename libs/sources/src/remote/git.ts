@@ -96,8 +96,8 @@ export class GitCheckout {
       await git('fetch', '--quiet', '--depth=1', '--no-tags', '--', location, ref);
       return await commitOf('FETCH_HEAD');
     } catch (error) {
-      if (!/^[\da-f]{4,40}$/i.test(ref)) throw error;
-      // No host hands out a commit by a short id, and some not by its full id either.
+      if (!/^([\da-f]{4,40}$|origin\/)/i.test(ref)) throw error;
+      // No host hands out a commit by a short id, and some not by its full id either. Only a clone has origin/main.
       await git('fetch', '--quiet', '--tags', '--', location, '+refs/heads/*:refs/remotes/origin/*');
       return commitOf(ref).catch(() => Promise.reject(new Error(`${location} has no branch, tag or commit ${ref}.`)));
     }
@@ -136,7 +136,8 @@ async function submoduleAt(
   const values = new Map([...listing.matchAll(/([^\0\n]+)\n([^\0]*)\0/g)].map(([, key = '', value]) => [key, value]));
   const pathKey = [...values.keys()].find((key) => key.endsWith('.path') && values.get(key) === name);
   const address = pathKey && values.get(pathKey.replace(/path$/, 'url'));
-  if (!address) return undefined;
+  // Git skips a submodule with `update = none`, whose address is often closed to others.
+  if (!address || values.get(pathKey.replace(/path$/, 'update')) === 'none') return undefined;
   if (!/^\.\.?\//.test(address)) return parseRepository(address);
 
   const url = new URL(parent.url);

@@ -13,17 +13,17 @@ export function archiveFormatOf(url: URL): string | undefined {
   return url.searchParams.get('archive') ?? /\.(zip|tar(?:\.\w+)?|tgz|tbz2|txz)$/.exec(url.pathname)?.[1];
 }
 
-/** Returns a function that unpacks it, to be called once. */
-export async function downloadArchive(http: HttpClient, url: URL, format: string): Promise<() => Promise<Member[]>> {
-  if (!['zip', 'tar.gz', 'tgz'].includes(format)) {
+/** Returns a function that unpacks it, to be called once. Without a `format`, its first bytes tell. */
+export async function downloadArchive(http: HttpClient, url: URL, format?: string): Promise<() => Promise<Member[]>> {
+  if (format && !['zip', 'tar.gz', 'tgz'].includes(format)) {
     throw new Error(`Archives of the kind ${JSON.stringify(format)} are not supported. Use .zip or .tar.gz.`);
   }
-  const reply = await http.get(withoutDirectives(url));
-  const spool = await Spool.of(reply.chunks(ARCHIVE_LIMITS.packedBytes));
+  const spool = await http.get(withoutDirectives(url), (reply) => Spool.of(reply.chunks(ARCHIVE_LIMITS.packedBytes)));
   return async () => {
     await using download = spool;
     await checkChecksum(download, url);
-    if (format === 'zip') return zipMembers(await readWhole(download, download.size));
+    if (format ? format === 'zip' : await startsAsZip(download))
+      return zipMembers(await readWhole(download, download.size));
     return (await readEntries(download)).map(({ entry, content }) => ({ ...entry, read: () => content }));
   };
 }
@@ -33,6 +33,11 @@ export function withoutDirectives(url: URL): URL {
   const parameters = url.search.slice(1).split('&');
   const search = parameters.filter((parameter) => !/^(archive|checksum)=/.test(parameter)).join('&');
   return Object.assign(new URL(url), { search });
+}
+
+async function startsAsZip(download: Spool): Promise<boolean> {
+  for await (const piece of download) return Buffer.from(piece.subarray(0, 2)).toString() === 'PK';
+  return false;
 }
 
 async function checkChecksum(download: Spool, url: URL): Promise<void> {

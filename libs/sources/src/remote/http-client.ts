@@ -1,7 +1,8 @@
 import { isIPv4 } from 'node:net';
 import type { z } from 'zod';
 import type { SourceCredentials } from '../settings.js';
-import { type Fetch, fetchFailure } from '#network';
+import { ignore } from '#errors';
+import { type Fetch, fetchFailure, isTransientStatus, retryAfterMs, retrying, TransientError } from '#network';
 
 const MAX_REDIRECTS = 10;
 const MAX_JSON_BYTES = 32 * 1024 * 1024;
@@ -27,6 +28,16 @@ export interface Reply {
   chunks(maxBytes: number): AsyncIterable<Uint8Array>;
 }
 
+/** The host refused, and would do so again. */
+export class StatusError extends Error {
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
+
 /** GET requests that share one time limit. Each request, also after a redirect, carries only its own host's credentials. */
 export class HttpClient {
   constructor(
@@ -35,13 +46,27 @@ export class HttpClient {
     private readonly credentials: SourceCredentials = {},
   ) {}
 
-  async get(start: URL): Promise<Reply> {
-    const { url, response } = await this.#follow(start, (next) => this.#authorization(next, start));
-    if (!response.ok) {
-      await response.body?.cancel();
-      throw refusal(url, response.status);
-    }
-    return { url, headers: response.headers, chunks: (maxBytes) => this.#chunks(url, response, maxBytes) };
+  /** After a failure that may pass, also in mid-reply, it asks again and calls `read` again. */
+  get<Result>(start: URL, read: (reply: Reply) => Promise<Result> | Result): Promise<Result> {
+    return retrying(async () => {
+      const { url, response } = await this.#follow(start, (next) => this.#authorization(next, start));
+      try {
+        if (!response.ok) throw refusal(url, response);
+        const { headers } = response;
+        return await read({ url, headers, chunks: (maxBytes) => this.#chunks(url, response, maxBytes) });
+      } finally {
+        await response.body?.cancel().catch(ignore);
+      }
+    }, this.signal);
+  }
+
+  /** `url` is where the last redirect led. */
+  json<Shape>(start: URL, schema: z.ZodType<Shape>): Promise<{ url: URL; body: Shape }> {
+    return this.get(start, async (reply) => ({ url: reply.url, body: await jsonOf(reply, schema) }));
+  }
+
+  bytes(start: URL, maxBytes: number): Promise<Buffer> {
+    return this.get(start, (reply) => bytesOf(reply, maxBytes));
   }
 
   /** Where a URL's redirects end, whatever is answered there. Only its own origin gets the `authorization`. */
@@ -101,14 +126,16 @@ export class HttpClient {
   }
 
   #failure(url: URL, error: unknown): Error {
-    if (this.signal.aborted) return new Error(`${displayUrl(url)} did not answer within the time limit.`);
+    if (this.signal.aborted) return new TransientError(`${displayUrl(url)} did not answer within the time limit.`);
     return fetchFailure(error, displayUrl(url));
   }
 }
 
-function refusal(url: URL, status: number): Error {
+function refusal(url: URL, { status, headers }: Response): Error {
+  const message = `${displayUrl(url)} answered with status ${status}.`;
+  if (isTransientStatus(status)) return new TransientError(message, retryAfterMs(headers));
   const advice = [401, 403, 404].includes(status) ? ` Check the address, and the credentials for ${url.host}.` : '';
-  return new Error(`${displayUrl(url)} answered with status ${status}.${advice}`);
+  return new StatusError(message + advice, status);
 }
 
 async function bytesOf(reply: Reply, maxBytes: number): Promise<Buffer> {

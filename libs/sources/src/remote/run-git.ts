@@ -1,19 +1,28 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { stripVTControlCharacters } from 'node:util';
+import { TransientError } from '#network';
 import { tooLarge } from '../archive/limits.js';
 import type { GitRemote } from './git-remote.js';
 
-const INHERITED = ['PATH', 'HTTPS_PROXY', 'https_proxy', 'NO_PROXY', 'no_proxy', 'GIT_SSL_CAINFO', 'SSL_CERT_FILE'];
+const INHERITED = ['PATH', 'GIT_SSL_CAINFO', 'SSL_CERT_FILE'];
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 const MAX_ERROR_CHARACTERS = 2000;
+
+/** How git, curl and ssh say that a host is down or busy. Git's exit status does not tell. */
+const TRANSIENT_FAILURES = [
+  /(returned error:|HTTP|HTTP code|tunnel failed, response) (408|429|50[02-4])\b/,
+  /Connection (reset|refused|timed out|closed by)|Operation timed out|Failed to connect|No route to host/,
+  /Empty reply from server|(Recv|Send) failure|transfer closed|early EOF|unexpected disconnect|RPC failed; curl/,
+  /non-properly terminated|SSL_ERROR_SYSCALL|Proxy CONNECT aborted/,
+];
 
 /** Runs git with none of the machine's configuration, and gives what it printed. */
 export async function runGit(
   args: readonly string[],
   { folder, remote, signal }: { folder: string; remote: GitRemote; signal: AbortSignal },
 ): Promise<string> {
-  const timedOut = new Error(`${remote.location} could not be fetched within the time limit.`);
+  const timedOut = new TransientError(`${remote.location} could not be fetched within the time limit.`);
   if (signal.aborted) throw timedOut;
 
   // In a group of its own, so that its transport helpers end with it and none can prompt on a terminal.
@@ -51,11 +60,12 @@ export async function runGit(
     })
     .finally(() => signal.removeEventListener('abort', onAbort));
   if (stopped) throw stopped;
-  if (git.exitCode !== 0) throw new Error(`Git failed for ${remote.location}: ${explain(errors, remote)}`);
-  return Buffer.concat(output).toString();
+  if (git.exitCode === 0) return Buffer.concat(output).toString();
+  const message = `Git failed for ${remote.location}: ${explain(errors, remote)}`;
+  throw TRANSIENT_FAILURES.some((pattern) => pattern.test(message)) ? new TransientError(message) : new Error(message);
 }
 
-function environmentFor({ environment, authorization, resolve }: GitRemote): NodeJS.ProcessEnv {
+function environmentFor({ environment, authorization, resolve, proxy }: GitRemote): NodeJS.ProcessEnv {
   const config = Object.entries({
     'core.hooksPath': '/dev/null',
     'gc.auto': '0',
@@ -63,6 +73,7 @@ function environmentFor({ environment, authorization, resolve }: GitRemote): Nod
     // Git would send the header below on to wherever it was redirected.
     'http.followRedirects': 'false',
     ...(resolve && { 'http.curloptResolve': resolve }),
+    ...(proxy && { 'http.proxy': proxy }),
     ...(authorization && { 'http.extraHeader': `Authorization: ${authorization}` }),
   });
   return {

@@ -36,7 +36,7 @@ const SERVER_AND_DEV: Setting[] = [
     name: 'default-registry',
     within: 'sources',
     kind: 'name',
-    help: 'for module addresses with no host (default: registry.terraform.io)',
+    help: "for module addresses with no host (default: the engine's)",
   },
   { name: 'allow-local-git', within: 'sources', kind: 'switch', help: 'let git::file:// sources read this disk' },
   {
@@ -96,6 +96,12 @@ const WORKER_AND_DEV: Setting[] = [
   opa,
   providerMirror,
   { name: 'lock-file', kind: 'file', help: 'a dependency lock file that vouches for providers in every stack' },
+  {
+    name: 'registry-credentials-file',
+    key: 'registryCredentials',
+    kind: 'json-file',
+    help: 'credentials for provider registries, as JSON by host',
+  },
   { name: 'provider-retention-days', kind: 'number', help: 'how long an unused provider is kept (default: 30)' },
   {
     name: 'concurrency',

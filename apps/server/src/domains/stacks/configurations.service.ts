@@ -27,6 +27,7 @@ import {
 import { ConfigurationStore, type Upload } from './configuration-store.js';
 import { FetchedSources } from './fetched-sources.js';
 import { packagesOf } from './frozen-sources.js';
+import { LikelyEngine } from './likely-engine.js';
 import { readUpload } from './read-upload.js';
 import { StacksService } from './stacks.service.js';
 
@@ -44,6 +45,7 @@ export class ConfigurationsService {
     private readonly addresses: AddressPolicy,
     private readonly stacks: StacksService,
     private readonly store: ConfigurationStore,
+    private readonly likelyEngine: LikelyEngine,
   ) {}
 
   async upload(caller: Caller, stackName: string, query: UploadQuery, archive: Spool): Promise<UploadedConfiguration> {
@@ -56,7 +58,8 @@ export class ConfigurationsService {
 
   /** Stores a configuration, unless it has errors. */
   async admit(stack: StackRow, upload: Omit<Upload, 'stack'>): Promise<UploadedConfiguration> {
-    await using sources = new FetchedSources({ ...this.settings.sources, addresses: this.addresses });
+    const access = { ...this.settings.sources, addresses: this.addresses, engine: await this.likelyEngine.of(stack) };
+    await using sources = new FetchedSources(access);
     const engine = EngineName.safeParse(stack.engine).data;
     const { deployments, diagnostics } = await readUpload({ ...upload, engine }, sources, (loaded) =>
       this.#checkSubjects(loaded, stack),

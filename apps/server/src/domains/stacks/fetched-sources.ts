@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import { ProblemError } from '#contracts';
+import { TransientError } from '#network';
 import { fetchRemoteSource, type SourceAccess, Spool } from '#sources';
 import type { RemoteSource } from '#stacks';
 import type { FailedSource, FrozenSource } from './frozen-sources.js';
@@ -39,6 +40,9 @@ export class FetchedSources implements AsyncDisposable {
   async #freeze(source: RemoteSource): Promise<void> {
     const fetched = await fetchRemoteSource(source, this.settings).catch((error: Error) => {
       if (error instanceof ProblemError && error.code === 'unavailable') throw error;
+      if (error instanceof TransientError) {
+        throw new ProblemError('source_unavailable', `Cannot fetch a source. ${error.message}`);
+      }
       this.failed.push({ source, failure: error.message });
     });
     if (!fetched) return;

@@ -58,7 +58,8 @@ export class CommitRunner {
         ? { outcome: 'untouched' }
         : { outcome: 'started', targets: await this.#admit(tracked, head, packed) };
     } catch (error) {
-      if (!(error instanceof ProblemError) || error.code === 'unavailable') throw error;
+      // These are no fault of the commit, so its task is tried again.
+      if (!(error instanceof ProblemError) || ['unavailable', 'source_unavailable'].includes(error.code)) throw error;
       const summary = "Cannot use the stack's files";
       const diagnostics = error.diagnostics ?? [{ severity: 'error', summary, detail: error.message }];
       finding = { outcome: 'invalid', diagnostics };
