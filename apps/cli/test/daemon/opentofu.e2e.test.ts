@@ -6,9 +6,9 @@ import type { AddressInfo } from 'node:net';
 import { strToU8, zipSync } from 'fflate';
 import { afterAll, beforeEach, expect, it } from 'vitest';
 import { identifyEngine } from '#engine';
-import { temporaryDirectory } from '../../../../test/support/stack-files.js';
+import { temporaryDirectory, writeStackFiles } from '../../../../test/support/stack-files.js';
 import { tools } from '../../../../test/support/tools.js';
-import { PLATFORM, ensureOpenTofu } from '../../src/daemon/dev/opentofu.js';
+import { downloadedEngines, ensureOpenTofu, PLATFORM } from '../../src/daemon/dev/opentofu.js';
 
 const archive = zipSync({ LICENSE: strToU8('text'), tofu: strToU8(`#!/bin/sh\nexec "${tools.tofu}" "$@"\n`) });
 const sha256 = { [PLATFORM]: createHash('sha256').update(archive).digest('hex') };
@@ -39,13 +39,19 @@ it('downloads a release once, and gives a program that runs', async () => {
   expect(requests).toBe(0);
 });
 
+it('keeps an earlier download beside it, and makes do with that if need be', async () => {
+  const earlier = `${await writeStackFiles({ 'opentofu-1.11.0/tofu': '' }, programs)}/opentofu-1.11.0/tofu`;
+  expect(await downloadedEngines(programs, () => {}, { ...release, version: '1.11.99' })).toEqual([earlier]);
+  expect(await downloadedEngines(programs, () => {}, release)).toEqual([await provide(), earlier]);
+});
+
 it('keeps nothing of a download whose checksum differs', async () => {
   await expect(provide({ sha256: { [PLATFORM]: '0'.repeat(64) } })).rejects.toThrow(/SHA-256 .* discarded/);
   expect(readdirSync(programs)).toEqual([]);
 });
 
 it('says how to do without a download that fails', async () => {
-  await expect(provide({ version: '1.11.99' })).rejects.toThrow(/answered 404\n.*--engine/);
+  await expect(provide({ version: '1.11.99' })).rejects.toThrow(/status 404.*\n.*--engine/);
 });
 
 it('downloads nothing for a platform that has no checksum', async () => {

@@ -23,7 +23,7 @@ import { startDatabase } from './database.js';
 import { type Layout, layoutOf } from './layout.js';
 import { takeLock } from './lock.js';
 import { say, sayReady } from './messages.js';
-import { ensureOpenTofu } from './opentofu.js';
+import { downloadedEngines } from './opentofu.js';
 import { loadSecrets } from './secrets.js';
 import { type DevSettings, readDevSettings } from './settings.js';
 import { WorkerSupervisor } from './worker-supervisor.js';
@@ -95,7 +95,7 @@ async function lockDataDirectory({ root, locks, worker, jobs }: Layout): Promise
 
 async function findOrInstallEngines(settings: DevSettings, layout: Layout): Promise<InstalledEngine[]> {
   const found = await findEngines(settings.engines, say);
-  return found.length > 0 ? found : [await identifyEngine(await ensureOpenTofu(layout.programs, say))];
+  return found.length > 0 ? found : Promise.all((await downloadedEngines(layout.programs, say)).map(identifyEngine));
 }
 
 async function chooseSandbox(
