@@ -46,7 +46,7 @@ describe.concurrent('a lost worker', () => {
           { ...slow, address: 'terraform_data.quick', step: 'finished', id: quick!.id },
           slow,
         ]);
-        expect((await here.server.cli(['run', 'show', id])).stdout).toContain(`quick (finished, id ${quick!.id})`);
+        expect((await here.server.cli(['run', 'show', id])).stdout).toMatch(new RegExp(`quick.*id[ =]${quick!.id}`));
       }
       expect(run.hold).toMatchObject({ runId: id, atRisk: run.atRisk, mayBeRunning: ['component.app'] });
 

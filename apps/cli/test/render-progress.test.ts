@@ -5,7 +5,7 @@ import { renderDiagnostics, renderPlan, table } from '#report';
 import { RunProgress } from '../src/follow/progress.js';
 import { renderLive } from '../src/follow/live-view.js';
 import { renderOutputs } from '../src/render/outputs.js';
-import { renderRun } from '../src/render/run.js';
+import { outcomeLines, renderRun } from '../src/render/run.js';
 import { eventLines } from '../src/render/status.js';
 import { added, changed, object, plain, planOf, resource } from './support/plans.js';
 
@@ -36,6 +36,15 @@ describe('the live view', () => {
         component.net  applied   4s
       ⠋ component.db   applying  1m05s  creating a.two and 1 more"
     `);
+  });
+
+  it('says which components wait for a worker', () => {
+    const run = running('dev');
+    for (const name of ['component.a', 'component.b']) run.record(component(name, 'applying'), 0);
+    run.queued = new Set(['component.b']);
+    expect(plain(renderLive([run], { width: 80, height: 10 }, 0))).toMatch(
+      /component.a +applying.*\n +component.b +queued/,
+    );
   });
 
   it.each([1, 2, 500])('fits %i large runs in any window, and keeps busy components in sight', (count) => {
@@ -101,6 +110,9 @@ it('lets no control character through from any field', () => {
     providers: [],
     approvals: [],
     replace: [bad],
+    include: [bad],
+    exclude: [bad],
+    stoppedBy: { actor: bad, comment: bad },
   };
   const source = { range: { filename: bad, start: position, end: position }, excerpt: { lines: [bad], context: bad } };
 
@@ -118,4 +130,21 @@ it('lets no control character through from any field', () => {
   const withoutColours = lines.join('').replace(/\p{Cc}\[\d+m/gu, '');
   expect(withoutColours).not.toMatch(/[\p{Cc}\u202e]/u);
   expect(withoutColours).toContain('x\\u001b[2J\\u0007\\r\\u009b\\u202e');
+});
+
+it('counts what an apply forgot', () => {
+  const changes = [{ component: 'component.a', address: 'a.one', actions: ['forget'] }];
+  const run = {
+    id: 'run-1',
+    deployment: 'dev',
+    status: 'applied',
+    changed: true,
+    changes,
+    components: [],
+    include: [],
+    exclude: [],
+  };
+  expect(plain(outcomeLines(run as unknown as Run))).toBe(
+    'dev: applied, 0 added, 0 changed, 0 destroyed, 1 forgotten (run-1)',
+  );
 });

@@ -148,3 +148,8 @@ export function isPrivateChannel(url: string): boolean {
     URL.canParse(url) && /^(https:\/\/.*|http:\/\/(127\.0\.0\.1|localhost|\[::1\])(:\d+)?)$/.test(new URL(url).origin)
   );
 }
+
+/** People copy a token from a header, with its scheme. */
+export function bareToken(pasted: string): string {
+  return pasted.trim().replace(/^(authorization:\s*)?bearer\s+/i, '');
+}

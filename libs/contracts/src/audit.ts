@@ -13,10 +13,13 @@ export const AuditEvent = z.object({
 });
 export type AuditEvent = z.infer<typeof AuditEvent>;
 
+const Moment = z.union([z.iso.date(), z.iso.datetime({ offset: true })], { error: 'must be an ISO date or time' });
+
 export const AuditQuery = PageQuery.extend({
   stack: z.string().max(200).optional(),
   actor: z.string().max(1000).optional(),
   action: z.string().max(100).optional(),
-  since: z.union([z.iso.date(), z.iso.datetime({ offset: true })], { error: 'must be an ISO date or time' }).optional(),
+  since: Moment.optional(),
+  before: Moment.optional(),
 });
 export type AuditQuery = z.infer<typeof AuditQuery>;

@@ -12,6 +12,8 @@ export const Diagnostic = z.object({
   excerpt: z.object({ lines: z.array(z.string()), context: z.string().optional() }).optional(),
   component: z.string().optional(),
   resource: z.string().optional(),
+  /** The job whose log has more about it. */
+  jobId: z.string().optional(),
   /** Its job held a sensitive value, which the redacted text may still quote in some form. Do not pass the text on. */
   sensitive: z.literal(true).optional(),
 });

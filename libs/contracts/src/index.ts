@@ -1,4 +1,5 @@
 export * from './access.js';
+export * from './aftermath.js';
 export * from './audit.js';
 export * from './client/index.js';
 export * from './common.js';

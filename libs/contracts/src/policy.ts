@@ -87,7 +87,7 @@ export function isDenial({ level }: PolicyMessage): boolean {
 export const OverridePolicy = z.strictObject({
   /** The round whose denials were read. With it, a repeated request cannot override a later round unseen. */
   round: z.number().int().min(1).optional(),
-  reason: z.string().trim().min(1).max(2000),
+  reason: z.string().trim().min(1, 'must not be empty').max(2000),
 });
 export type OverridePolicy = z.infer<typeof OverridePolicy>;
 

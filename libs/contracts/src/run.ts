@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Aftermath } from './aftermath.js';
 import { EngineRelease, PageQuery, Timestamp } from './common.js';
 import { Diagnostic } from './diagnostic.js';
 import { ChangeCounts, Move } from './plan.js';
@@ -72,6 +73,7 @@ export const ComponentStatus = z.enum([
   'applying',
   'applied',
   'failed',
+  'cancelled',
   'skipped',
 ]);
 export type ComponentStatus = z.infer<typeof ComponentStatus>;
@@ -83,7 +85,7 @@ export const ComponentProgress = z.object({
   /** Why it is deferred or skipped. */
   reason: z.string().optional(),
   counts: ChangeCounts.optional(),
-  /** The instances that it reads or waits for, as far as they are known. */
+  /** The instances and deferred blocks that it reads or waits for, as far as they are known. */
   dependsOn: z.array(z.string()).optional(),
 });
 export type ComponentProgress = z.infer<typeof ComponentProgress>;
@@ -159,8 +161,18 @@ export const RunSummary = z.object({
   engine: EngineRelease.nullable(),
   createdAt: Timestamp,
   finishedAt: Timestamp.nullable(),
+  /** Once it has ended: for how long any of its jobs ran. For the rest it waited, for a person, a run or a worker. */
+  workSeconds: z.number().nullable().default(null),
 });
 export type RunSummary = z.infer<typeof RunSummary>;
+
+/** In seconds. Undefined until it has ended. A run that ended under release 0.1.0 counts all its time as work. */
+export function timeSpent(run: RunSummary): { working: number; waiting: number } | undefined {
+  if (!run.finishedAt) return undefined;
+  const total = (Date.parse(run.finishedAt) - Date.parse(run.createdAt)) / 1000;
+  const working = Math.min(run.workSeconds ?? total, total);
+  return { working, waiting: total - working };
+}
 
 /** Whether it has ended short of its goal, and can be started again. A push's state is gone when its run ends. */
 export function isRetryable({ status, mode }: Pick<RunSummary, 'status' | 'mode'>): boolean {
@@ -194,7 +206,15 @@ export const Approval = z.object({
 });
 export type Approval = z.infer<typeof Approval>;
 
+/** Who cancelled or discarded a run. */
+export const StoppedBy = z.object({ actor: z.string(), comment: z.string().nullable(), at: Timestamp });
+export type StoppedBy = z.infer<typeof StoppedBy>;
+
 export const Run = RunSummary.extend({
+  /** Who uploaded its configuration, and the git commit that this was fetched from. */
+  uploader: z.string().optional(),
+  commit: z.string().optional(),
+  stoppedBy: StoppedBy.optional(),
   approvals: z.array(Approval),
   overrides: z.array(PolicyOverride).optional(),
   /** Whether any round's plan changes anything, outputs included. */
@@ -206,6 +226,8 @@ export const Run = RunSummary.extend({
   moves: z.array(Move).optional(),
   providers: z.array(UsedProvider),
   atRisk: z.array(ResourceAtRisk),
+  /** Set once it has failed or been cancelled with changes planned, or has ended between two rounds. */
+  aftermath: Aftermath.optional(),
   /** The deployment's hold, while it lasts, if this run caused it or is held back by it. */
   hold: Hold.optional(),
   diagnostics: z.array(Diagnostic),
@@ -237,6 +259,9 @@ export type JobKind = z.infer<typeof JobKind>;
 
 export const JobStatus = z.enum(['queued', 'running', 'succeeded', 'failed', 'cancelled']);
 export type JobStatus = z.infer<typeof JobStatus>;
+
+export const JobQuery = PageQuery.extend({ status: JobStatus.extract(['queued', 'running']).optional() });
+export type JobQuery = z.infer<typeof JobQuery>;
 
 /** An identity token that a job was given: its claims, never the token. */
 export const JobIdentity = z.object({ name: z.string(), claims: z.record(z.string(), z.unknown()) });

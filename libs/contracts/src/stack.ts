@@ -68,7 +68,7 @@ export const DeletedStack = z.object({
 });
 export type DeletedStack = z.infer<typeof DeletedStack>;
 
-const Reason = z.string().trim().min(1).max(2000);
+const Reason = z.string().trim().min(1, 'must not be empty').max(2000);
 
 /** Null takes a setting back. */
 export const UpdateDeployment = z.strictObject({
@@ -80,6 +80,12 @@ export type UpdateDeployment = z.infer<typeof UpdateDeployment>;
 
 export const LockDeployment = z.strictObject({ reason: Reason });
 export type LockDeployment = z.infer<typeof LockDeployment>;
+
+export const UnlockQuery = z.object({
+  /** That of the lock which the caller has seen. Any other lock is then left in place. */
+  lockedAt: Timestamp.optional(),
+});
+export type UnlockQuery = z.infer<typeof UnlockQuery>;
 
 /** The reason says what became of the resources at risk. */
 export const ResumeDeployment = z.strictObject({ reason: Reason });
@@ -103,7 +109,7 @@ export type RenamedDeployment = z.infer<typeof RenamedDeployment>;
 export const DeploymentLock = z.object({ reason: z.string(), lockedBy: z.string(), lockedAt: Timestamp });
 export type DeploymentLock = z.infer<typeof DeploymentLock>;
 
-/** The last finished drift check. */
+/** The last finished drift check, unless the deployment was destroyed since. */
 export const DriftStatus = z.object({
   runId: z.string(),
   checkedAt: Timestamp,
@@ -127,6 +133,8 @@ export const Deployment = z.object({
   /** Takes the place of any other pool for its applies. */
   applyPool: z.string().nullable(),
   components: z.array(z.object({ address: z.string(), resources: z.number().int(), serial: z.number().int() })),
+  /** Rises whenever a state or an output changes. */
+  revision: z.number().int().default(0),
   /** Excluding drift checks. */
   latestRun: RunSummary.nullable(),
   /** Oldest first. */

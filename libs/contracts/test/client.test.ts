@@ -14,6 +14,7 @@ const stack = (name: string) => ({
   separateApprover: false,
   changedOnly: false,
   readers: [],
+  origin: null,
   createdAt: '2026-01-01T00:00:00Z',
 });
 const status = (status: string) => ({ type: 'run', status, round: 1, reason: null });

@@ -90,7 +90,11 @@ class ApplyingPass {
     });
     if (blocked) this.#blocked.set(component, blocked);
     if (plan?.result?.outcome !== 'planned') return;
-    if (blocked && blocked.obstacle.kind !== 'waiting') return this.#findings.blocked(component, blocked);
+    if (blocked && blocked.obstacle.kind !== 'waiting') {
+      this.#findings.blocked(component, blocked);
+      if (this.#isInterrupted(component)) this.#findings.components.set(component, { component, status: 'cancelled' });
+      return;
+    }
 
     const started = this.#board.has(jobKey('apply', component));
     const progress: ComponentStatus = blocked ? (started ? 'applying' : 'planned') : 'applied';
@@ -102,11 +106,19 @@ class ApplyingPass {
     });
   }
 
+  #isInterrupted(component: string): boolean {
+    return this.jobs.get(jobKey('apply', component))?.interrupted === true;
+  }
+
   #requireReady({ after, dependencies, uses: unplanned }: Step, plan: JobRecord | undefined): void {
     mapAll(after, (earlier) => {
       const blocked = this.#blocked.get(earlier);
       const kind = blocked?.obstacle.kind;
-      if (kind === 'failed') throw new Blocked({ kind: 'skipped', reason: `${earlier} failed` });
+      if (kind === 'failed')
+        throw new Blocked({
+          kind: 'skipped',
+          reason: `${earlier} ${this.#isInterrupted(earlier) ? 'was cancelled' : 'failed'}`,
+        });
       if (kind === 'deferred') throw new Blocked({ kind, reason: `it waits for ${earlier}, which is deferred` });
       if (blocked) throw blocked;
     });

@@ -1,4 +1,7 @@
 import {
+  attempt,
+  Blocked,
+  childAddress,
   childScope,
   expressionId,
   type Facts,
@@ -26,11 +29,26 @@ export function dependenciesOf(facts: Facts, instance: Instance): Map<string, In
   return walk.found;
 }
 
+/** What a deferred instance or block waits for, as far as that can be told: instances, and blocks with unknown keys. */
+export function awaitedBy(
+  facts: Facts,
+  deferred: Instance | { call: Call; scope: Scope },
+): { instances: string[]; blocks: string[] } {
+  const blocks = new Set<string>();
+  const walk = new DependencyWalk(facts, blocks);
+  attempt(() => ('call' in deferred ? walk.ordering(deferred.call, deferred.scope) : walk.instance(deferred)));
+  return { instances: [...walk.found.keys()], blocks: [...blocks] };
+}
+
 class DependencyWalk {
   readonly found = new Map<string, Instance>();
   readonly #visited = new Set<string>();
 
-  constructor(private readonly facts: Facts) {}
+  /** With `unknownBlocks`, a block whose keys are not known is noted there, and does not block the walk. */
+  constructor(
+    private readonly facts: Facts,
+    private readonly unknownBlocks?: Set<string>,
+  ) {}
 
   instance({ address, block, site }: Instance): void {
     const id = formatAddress(address);
@@ -54,7 +72,7 @@ class DependencyWalk {
     this.expression(forEach, { scope });
     mapAll(dependsOn, ({ kind, name }) => {
       const call = callIn(scope, kind, name);
-      if (call) this.#call(call, scope, keysOf(this.facts, scope, call));
+      if (call && !this.#notesUnknown(call, scope)) this.#call(call, scope, keysOf(this.facts, scope, call));
     });
     if (scope.caller) this.ordering(scope.caller.block, scope.caller.site.scope);
   }
@@ -71,7 +89,8 @@ class DependencyWalk {
       const shape = block.inputs && objectShape(block.inputs, outer.scope.declarations.locals);
       this.expression(shape ? shape.get(name) : block.inputs, outer);
     }
-    if (call) this.#call(call, scope, selectInstances(this.facts, site, call, target, expression).keys);
+    if (call && !this.#notesUnknown(call, scope))
+      this.#call(call, scope, selectInstances(this.facts, site, call, target, expression).keys);
     if (provider) {
       this.expression(provider.forEach, { scope });
       // Without a key, a reference such as component.cluster[each.key] counts for every instance.
@@ -81,6 +100,13 @@ class DependencyWalk {
         provider.forEach && key !== undefined ? { scope, each: { forEach: provider.forEach, key } } : { scope };
       mapAll(expressionsIn(provider.config), (each) => this.expression(each, inner));
     }
+  }
+
+  #notesUnknown(call: Call, scope: Scope): boolean {
+    if (!this.unknownBlocks) return false;
+    const keys = attempt(() => keysOf(this.facts, scope, call));
+    if (keys instanceof Blocked) this.unknownBlocks.add(formatAddress(childAddress(scope, call)));
+    return keys instanceof Blocked;
   }
 
   #call(call: Call, scope: Scope, keys: readonly (string | undefined)[]): void {

@@ -120,6 +120,8 @@ export interface JobRecord {
   readonly spec: JobSpec;
   readonly status: JobStatus;
   readonly priority: number;
+  /** It failed only because its run was cancelled. */
+  readonly interrupted?: boolean;
   /** With its diagnostics mapped to the user's files. */
   readonly result?: JobResult;
 }

@@ -1,8 +1,9 @@
-import { attempt, Blocked, type Instance, rootScope } from '#compiler';
+import { attempt, Blocked, childAddress, type Instance, rootScope } from '#compiler';
 import type { ComponentProgress, Deferral, Diagnostic, NamedValue, Omission, RoundPlan } from '#contracts';
 import { type Address, formatAddress, parseAddress } from '#stacks';
 import { claimOf } from './claims.js';
 import { ComponentPlans, PLANNED_TOPIC, type PlanResult } from './component-plans.js';
+import { awaitedBy } from './dependencies.js';
 import { Findings } from './findings.js';
 import { chainLengths, dependenciesFirst } from './graph.js';
 import { expand, type Expansion } from './instances.js';
@@ -102,6 +103,8 @@ class PlanningPass {
     const requests = [...this.#board.requests(this.#chainLengthOf), ...(this.#superseded?.requests() ?? [])];
     const pending = requests.length > 0 || [...this.round.jobs.values()].some(isUnfinished);
     if (!pending && this.#findings.waiting) throw new Error('The plan waits for something that no job will give');
+    // After the requests are taken, so that a question which only this asks starts no job.
+    if (expansion) this.#explainDeferred(expansion);
     const outcome =
       pending || this.#findings.failed ? ({ kind: pending ? 'pending' : 'failed' } as const) : this.#conclude(outputs);
     return {
@@ -110,6 +113,31 @@ class PlanningPass {
       diagnostics: this.#findings.diagnostics,
       outcome,
     };
+  }
+
+  /** Finds what those wait for whose dependencies are not all known, in place of another block's reason. */
+  #explainDeferred({ scopes, instances, blocked }: Expansion): void {
+    const { components } = this.#findings;
+    const explain = (component: string, deferred: Parameters<typeof awaitedBy>[1]): void => {
+      if (components.get(component)?.status !== 'deferred' || this.#dependencies.has(component)) return;
+      const awaited = awaitedBy(this.#plans.planned, deferred);
+      this.#dependencies.set(component, [...awaited.instances, ...awaited.blocks]);
+      const block = awaited.blocks.find((each) => components.get(each)?.status === 'deferred');
+      if (block)
+        components.set(component, {
+          component,
+          status: 'deferred',
+          reason: `it depends on ${block}, which is deferred`,
+        });
+    };
+    if (![...components.values()].some(({ status }) => status === 'deferred')) return;
+    for (const instance of instances) explain(formatAddress(instance.address), instance);
+    for (const scope of scopes) {
+      for (const call of [...scope.declarations.components.values(), ...scope.declarations.stacks.values()]) {
+        const address = formatAddress(childAddress(scope, call));
+        if (blocked.has(address)) explain(address, { call, scope });
+      }
+    }
   }
 
   #withDependencies(progress: ComponentProgress): ComponentProgress {

@@ -6,6 +6,7 @@ import {
   type PlanView,
   type ResourceAtRisk,
   type ResourceChange,
+  RISK_SUMMARIES,
 } from '#contracts';
 import { managedObjects, type State } from '#tfstate';
 
@@ -89,7 +90,7 @@ export function hasWorkLeft({ resources, invocations = [] }: PlanView, journal: 
   return finished.length < steps.length || invocations.length > 0;
 }
 
-function isStep(action: string): boolean {
+export function isStep(action: string): boolean {
   return STEPS.includes(action);
 }
 
@@ -128,8 +129,8 @@ function summarise(recorded: readonly string[], atRisk: readonly ResourceAtRisk[
   ];
   const detail = lists.filter(Boolean).join('\n');
   return atRisk.length > 0
-    ? { severity: 'error', summary: 'Resources at risk', detail }
-    : { severity: 'warning', summary: 'No resource is at risk', detail };
+    ? { severity: 'error', summary: RISK_SUMMARIES.some, detail }
+    : { severity: 'warning', summary: RISK_SUMMARIES.none, detail };
 }
 
 function describe({ address, step, id }: ResourceAtRisk): string {

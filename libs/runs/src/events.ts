@@ -63,6 +63,7 @@ export type Effect =
   | { type: 'assumeApplied' }
   | { type: 'recordApproval'; approver: string | null; comment?: string }
   | { type: 'withdrawApproval' }
+  | (PersonsWord & { type: 'recordStop' })
   | { type: 'recordDenial' }
   | { type: 'recordOverride'; actor: string; reason: string }
   | { type: 'setWasAtRisk'; addresses: string[] }

@@ -1,4 +1,5 @@
 export { describeLock, obstacleToPlanning, refuseIfHeld, refuseIfLocked } from './admission.js';
+export { aftermathOf, type ApplyRecord, countedChanges, endedShort } from './aftermath.js';
 export * from './approval.js';
 export { assessRisk, hasWorkLeft, type Risk } from './at-risk.js';
 export { refuseIfDropped, refuseIfUnmet } from './dependencies.js';
@@ -6,6 +7,9 @@ export type { Effect, LifecycleEvent, RoundOutcome } from './events.js';
 export type { AdmissionFacts, ApprovedPlan, Dependency, Rollout, RolloutMember, RunFacts, RunState } from './facts.js';
 export { causesOf, fullAddress, importBlocks, withoutSensitiveIds } from './holds.js';
 export { decideJob, hasReported, type JobState, publicStatus } from './job-machine.js';
+export { withoutInterruption } from './interruption.js';
 export * from './kinds.js';
+export { type Fate, fatesOf } from './fates.js';
 export { isSubjectToPolicy } from './policy.js';
 export { decide, isStopping, STALE } from './run-machine.js';
+export { secondsAtWork } from './work-time.js';

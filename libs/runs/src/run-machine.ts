@@ -76,7 +76,7 @@ export const STALE = 'The state changed after this plan was made. Start a new ru
 
 const MAX_ROUNDS = 10;
 const TOO_LATE = 'It was cancelled too late: every change had been made.';
-const RESTORED = 'The database was restored or moved, and this run may have gone on since the copy was made.';
+export const RESTORED = 'The database was restored or moved, and this run may have gone on since the copy was made.';
 const RESTORE_NOTICE: Diagnostic = {
   severity: 'warning',
   summary: 'The database was restored or moved',
@@ -164,7 +164,7 @@ function changeFor(run: RunFacts, event: LifecycleEvent): Change {
     case 'approve':
       return run.isStale ? finish('stale', STALE) : approve(run, event.actor, event.comment);
     case 'discard':
-      return finish('discarded', event.comment, audit(event.actor, 'run.discarded', run.round, event.comment));
+      return discard(run, event);
     case 'cancel':
       return cancel(run, event);
     case 'supersede':
@@ -280,13 +280,19 @@ function withdrawApproval({ round }: RunFacts, { reason, wasAtRisk }: { reason: 
   return { status: 'awaiting_approval', reason, effects };
 }
 
+function discard({ round }: RunFacts, { actor, comment }: EventOf<'discard'>): Change {
+  const entry = audit(actor, 'run.discarded', round, comment);
+  return finish('discarded', comment, entry, { type: 'recordStop', actor, comment });
+}
+
 function cancel({ status, stop }: RunFacts, { actor, force, comment }: EventOf<'cancel'>): Change {
   const entry: Effect = { type: 'audit', actor, action: 'run.cancelled', details: { force, comment } };
-  if (status !== 'applying') return finish('cancelled', comment, entry);
+  const record: Effect = { type: 'recordStop', actor, comment };
+  if (status !== 'applying') return finish('cancelled', comment, entry, record);
   return {
     stop: force || stop === 'kill' ? 'kill' : 'interrupt',
     reason: comment ? `Cancelled: ${comment}` : 'Cancelled during the apply.',
-    effects: [entry, { type: 'cancelQueuedApplies' }],
+    effects: [entry, record, { type: 'cancelQueuedApplies' }],
   };
 }
 

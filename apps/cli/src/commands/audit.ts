@@ -6,9 +6,9 @@ import type { Terminal } from '../terminal/terminal.js';
 
 export async function listEvents(
   terminal: Terminal,
-  { stack, actor, action, since, limit }: Omit<AuditQuery, 'cursor'>,
+  { stack, actor, action, since, before, limit }: Omit<AuditQuery, 'cursor'>,
 ): Promise<void> {
-  const events = await collect((await connect(terminal)).access.audit({ stack, actor, action, since }), limit);
+  const events = await collect((await connect(terminal)).access.audit({ stack, actor, action, since, before }), limit);
   const rows = events.map((event) => [time(event.at), event.actor, event.action, event.stack ?? '', detailsOf(event)]);
   terminal.report(events, table(['TIME', 'ACTOR', 'ACTION', 'STACK', 'DETAILS'], rows, 'There are no such events.'));
 }

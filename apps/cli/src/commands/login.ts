@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { describeGrant, StackdClient, type Me } from '#contracts';
+import { bareToken, describeGrant, StackdClient, type Me } from '#contracts';
 import { indent, paragraphs, printable } from '#report';
 import { checkedToken, connect, serverUrl } from '../connect.js';
 import { CommandError } from '../failure.js';
@@ -50,7 +50,7 @@ async function obtain(terminal: Terminal, url: string, { withToken, device, port
   const method = withToken ? null : (await new StackdClient({ url }).access.signInMethods()).login;
   if (method) return device ? loginByDeviceCode(terminal, method) : loginInBrowser(terminal, method, port);
   if (device) throw new CommandError('This server has no OIDC login', 'Leave out --device, and paste an API token.');
-  return { token: checkedToken((await readSecret(terminal, 'API token')).trim(), 'token') };
+  return { token: checkedToken(bareToken(await readSecret(terminal, 'API token')), 'token') };
 }
 
 function describe({ actor, grants }: Me): string[] {

@@ -1,9 +1,10 @@
-import { type Job, type RunStatus, type RunSummary, type Verdict, isProblem } from '#contracts';
+import { type Job, type RunStatus, type RunSummary, type Verdict, isProblem, otherDiagnostics } from '#contracts';
 import { bold, paragraphs, printable, printableLines, renderDiagnostics, renderPlan, table, time } from '#report';
 import { connect } from '../connect.js';
 import { CommandError } from '../failure.js';
 import { reportOutcome } from '../follow/outcome.js';
 import { FollowSession } from '../follow/session.js';
+import { renderAftermath } from '../render/aftermath.js';
 import { renderHold } from '../render/hold.js';
 import { operationOf, renderRun } from '../render/run.js';
 import { statusWithReason } from '../render/status.js';
@@ -51,7 +52,8 @@ export async function showRun(terminal: Terminal, { id }: RunOptions): Promise<v
   const plan = run.rounds === 0 ? undefined : await client.plan(id, run.rounds).catch(ignoreNotFound);
   const planLines = plan ? renderPlan(plan, run.deployment, run.mode) : [];
   const hold = run.hold ? renderHold(run, run.hold) : [];
-  terminal.report({ ...run, plan }, paragraphs([renderRun(run), planLines, renderDiagnostics(run.diagnostics), hold]));
+  const diagnostics = renderDiagnostics(otherDiagnostics(run));
+  terminal.report({ ...run, plan }, paragraphs([renderRun(run), planLines, diagnostics, renderAftermath(run), hold]));
 }
 
 export async function followRun(terminal: Terminal, { id }: RunOptions): Promise<void> {

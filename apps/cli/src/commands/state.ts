@@ -38,7 +38,10 @@ export async function restoreVersion(terminal: Terminal, options: DeploymentOpti
   const client = await connect(terminal);
   const version = await client.restoreState(await chooseDeployment(client, options), options.id);
   const { component, serial, id } = version;
-  terminal.report(version, [printable(`Restored the state of ${component} as serial ${serial} (${id}).`)]);
+  terminal.report(version, [
+    printable(`Restored the state of ${component} as serial ${serial} (${id}).`),
+    'The outputs stay as they are until the next apply, and plans that wait are now stale.',
+  ]);
 }
 
 async function impliedComponent(

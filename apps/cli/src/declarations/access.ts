@@ -12,6 +12,7 @@ export function addAccessCommands(program: Command, define: Define): void {
         .option('--actor <name>', 'only what this caller did, such as token:ci')
         .option('--action <name>', 'only this action, such as run.approved')
         .option('--since <time>', 'only from this ISO date or time on')
+        .option('--before <time>', 'only events before this ISO date or time')
         .addOption(limitOption()),
     )
     .handler(lazy(() => import('../commands/audit.js'))('listEvents'));

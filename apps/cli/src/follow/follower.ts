@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   isFinal,
   type Diagnostic,
@@ -11,9 +12,12 @@ import {
 import { bold, planSummary, printable, red, renderPlan } from '#report';
 import { diagnosticsOf, errorDiagnostic } from '../failure.js';
 import { eventLines } from '../render/status.js';
+import { collect } from '../target.js';
 import type { Screen } from '../terminal/screen.js';
 import type { Terminal } from '../terminal/terminal.js';
-import { RunProgress } from './progress.js';
+import { isBusy, RunProgress } from './progress.js';
+
+const QUEUE_POLL_MS = 2000;
 
 export interface FollowContext {
   client: StackdClient;
@@ -58,7 +62,9 @@ export class Follower {
   }
 
   async follow(): Promise<void> {
-    const { client, screen } = this.#context;
+    const { client, screen, terminal } = this.#context;
+    const ended = new AbortController();
+    if (terminal.canRedraw) void this.#watchQueue(ended.signal);
     try {
       for await (const event of client.events(this.#run.id)) {
         this.progress.record(event, Date.now());
@@ -73,8 +79,22 @@ export class Follower {
     } catch (error) {
       this.problems.push(...diagnosticsOf(error));
     } finally {
+      ended.abort();
       this.#prompt?.controller.abort();
       await this.#prompt?.settled;
+    }
+  }
+
+  /** No event reports that a job has started, so the live view asks which are still queued. */
+  async #watchQueue(signal: AbortSignal): Promise<void> {
+    const { progress } = this;
+    while (await sleep(QUEUE_POLL_MS, true, { signal }).catch(() => false)) {
+      const isActive = [...progress.components.values()].some(isBusy);
+      // If the server is away, the event stream says so.
+      const jobs = isActive
+        ? await collect(this.#context.client.jobs(this.#run.id, { status: 'queued' })).catch(() => [])
+        : [];
+      progress.queued = new Set(jobs.map(({ component }) => component));
     }
   }
 
@@ -82,7 +102,7 @@ export class Follower {
     if (event.type === 'run' && isFinal(event.status)) return false;
     if (!this.#context.terminal.canRedraw) return true;
     // The live view shows the rest, but is erased afterwards.
-    return event.type === 'component' && ['applied', 'failed', 'skipped'].includes(event.status);
+    return event.type === 'component' && ['applied', 'failed', 'cancelled', 'skipped'].includes(event.status);
   }
 
   #isPromptedRound({ status, round }: Extract<RunEvent, { type: 'run' }>): boolean {

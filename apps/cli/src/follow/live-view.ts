@@ -6,6 +6,8 @@ import { isBusy, type ComponentActivity, type RunProgress } from './progress.js'
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 
+type Row = Omit<ComponentActivity, 'status'> & { status: ComponentActivity['status'] | 'queued' };
+
 /** The unfinished runs, within the given size. Active components are dropped last. */
 export function renderLive(
   runs: readonly RunProgress[],
@@ -26,7 +28,9 @@ function runLines(run: RunProgress, height: number, now: number): string[] {
   const round = run.round > 1 ? ` round ${run.round}` : '';
   const elapsed = dim(duration((now - run.since) / 1000));
   const heading = `${bold(printable(run.deployment))}${round} ${elapsed} ${statusWithReason(run)}`;
-  const all = [...run.components.values()];
+  const all = [...run.components.values()].map((each): Row =>
+    isQueued(run, each) ? { ...each, status: 'queued' } : each,
+  );
   const shown = mostActive(all, all.length < height ? all.length : Math.max(0, height - 2));
   const hidden = all.filter((component) => !shown.includes(component));
   return [
@@ -36,7 +40,11 @@ function runLines(run: RunProgress, height: number, now: number): string[] {
   ];
 }
 
-function componentRow(activity: ComponentActivity, now: number): string[] {
+function isQueued({ queued }: RunProgress, activity: ComponentActivity): boolean {
+  return isBusy(activity) && activity.inFlight.size === 0 && queued.has(activity.component);
+}
+
+function componentRow(activity: Row, now: number): string[] {
   const { component, status, since, until, inFlight } = activity;
   const busy = isBusy(activity);
   const mark = busy ? cyan(SPINNER.charAt(Math.floor(now / 100) % SPINNER.length)) : ' ';
@@ -54,7 +62,7 @@ function mostActive<Item extends { status: string }>(items: readonly Item[], cou
   return items.filter((item) => chosen.has(item));
 }
 
-function tally(items: readonly (RunProgress | ComponentActivity)[]): string {
+function tally(items: readonly (RunProgress | Row)[]): string {
   const counts = new Map<(typeof items)[number]['status'], number>();
   for (const { status } of items) counts.set(status, (counts.get(status) ?? 0) + 1);
   return Array.from(counts, ([status, count]) => `${count} ${statusText(status)}`).join(', ');

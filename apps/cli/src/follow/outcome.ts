@@ -1,11 +1,15 @@
-import type { Diagnostic, Run, StackdClient } from '#contracts';
+import { type Diagnostic, otherDiagnostics, type Run, type StackdClient } from '#contracts';
 import { bold, indent, paragraphs, printable, renderDiagnostics } from '#report';
 import { diagnosticsOf } from '../failure.js';
+import { renderAftermath } from '../render/aftermath.js';
 import { renderHold } from '../render/hold.js';
 import { renderOutputs } from '../render/outputs.js';
-import { outcomeLine } from '../render/run.js';
+import { outcomeLines } from '../render/run.js';
 import type { Terminal } from '../terminal/terminal.js';
 import type { Follower } from './follower.js';
+
+/** More would push the errors off the screen. */
+const RESOURCES_LISTED = 20;
 
 interface OutcomeOptions {
   warnings?: Diagnostic[];
@@ -24,13 +28,14 @@ export async function reportOutcome(
   terminal.exitStatus = exitStatusOf(followers, detailedExitcode);
 
   if (terminal.json) return terminal.printJson({ diagnostics: [...warnings, ...problems], runs });
-  const ofRuns = runs.flatMap(({ deployment, diagnostics }) => diagnostics.map((each) => ({ ...each, deployment })));
+  const ofRuns = runs.flatMap((run) => otherDiagnostics(run).map((each) => ({ ...each, deployment: run.deployment })));
   const diagnostics = renderDiagnostics([...warnings, ...ofRuns, ...problems]);
   if (diagnostics.length > 0) terminal.warn(['', ...diagnostics]);
   const outputs = await Promise.all(runs.map((run) => outputLines(client, run)));
-  const outcomes = runs.length > 0 ? runs.map(outcomeLine) : ['There is no deployment to run.'];
+  const outcomes = runs.length > 0 ? runs.flatMap(outcomeLines) : ['There is no deployment to run.'];
   const holds = runs.map((run) => (run.hold ? renderHold(run, run.hold) : []));
-  terminal.print(['', ...paragraphs([outcomes, ...outputs, ...holds])]);
+  const aftermaths = runs.map((run) => renderAftermath(run, RESOURCES_LISTED));
+  terminal.print(['', ...paragraphs([outcomes, ...outputs, ...aftermaths, ...holds])]);
 }
 
 export function exitStatusOf(followers: readonly Follower[], detailed = false): Terminal['exitStatus'] {

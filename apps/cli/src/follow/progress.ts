@@ -12,6 +12,8 @@ export interface ComponentActivity extends ComponentProgress {
 export class RunProgress {
   readonly deployment: string;
   readonly components = new Map<string, ComponentActivity>();
+  /** The components whose jobs waited for a worker when that was last asked. */
+  queued: ReadonlySet<string | null> = new Set();
   status: RunStatus;
   round: number;
   reason: string | null;

@@ -1,13 +1,39 @@
-import { countMoved, isPartial, type Run, type RunSummary } from '#contracts';
-import { aligned, bold, dim, green, indent, paragraphs, printable, time, yellow } from '#report';
+import { countMoved, isPartial, type Run, type RunSummary, timeSpent } from '#contracts';
+import {
+  aligned,
+  bold,
+  dim,
+  duration,
+  green,
+  indent,
+  paragraphs,
+  printable,
+  printableLines,
+  time,
+  yellow,
+} from '#report';
 import { componentNote, statusText, statusWithReason } from './status.js';
 
-export function outcomeLine(run: Run): string {
-  return `${bold(printable(run.deployment))}: ${outcomeText(run)}${isPartial(run) ? yellow(', partial') : ''} ${dim(`(${printable(run.id)})`)}`;
+export function outcomeLines(run: Run): string[] {
+  const line = `${bold(printable(run.deployment))}: ${outcomeText(run)}${isPartial(run) ? yellow(', partial') : ''} ${dim(`(${printable(run.id)})`)}`;
+  return [line, ...commentLines(run)];
+}
+
+/** The reason of a run that a person stopped only repeats their comment. */
+function endingText(run: Run): string {
+  const { status, stoppedBy } = run;
+  if (!stoppedBy) return statusWithReason(run);
+  const by = `by ${printable(stoppedBy.actor)}`;
+  if (status === 'cancelled' || status === 'discarded') return `${statusText(status)} ${by}`;
+  return status === 'applying' ? `${statusText(status)}, being cancelled ${by}` : `${statusWithReason(run)} (${by})`;
+}
+
+function commentLines({ stoppedBy }: Run): string[] {
+  return stoppedBy?.comment ? indent(printableLines(stoppedBy.comment), 2) : [];
 }
 
 function outcomeText(run: Run): string {
-  if (run.status !== 'applied' && run.status !== 'planned') return statusWithReason(run);
+  if (run.status !== 'applied' && run.status !== 'planned') return endingText(run);
   if (run.mode === 'push') return printable(run.reason ?? 'pushed');
   if (run.mode === 'drift') return run.drifted ? yellow('drifted') : green('no drift');
   if (run.mode === 'refresh-only' && run.changed)
@@ -20,7 +46,9 @@ function outcomeText(run: Run): string {
   const imports = run.components.reduce((sum, each) => sum + (each.counts?.import ?? 0), 0);
   const imported = imports > 0 ? `${imports} ${run.status === 'applied' ? 'imported' : 'to import'}, ` : '';
   const moved = run.moves ? `, ${countMoved(run.moves)} ${run.status === 'applied' ? 'moved' : 'to move'}` : '';
-  return `${statusText(run.status)}, ${imported}${counts}${moved}`;
+  const forgotten =
+    count('forget') > 0 ? `, ${count('forget')} ${run.status === 'applied' ? 'forgotten' : 'to forget'}` : '';
+  return `${statusText(run.status)}, ${imported}${counts}${moved}${forgotten}`;
 }
 
 export function operationOf(run: RunSummary): string {
@@ -38,12 +66,14 @@ function kindOf({ operation, mode, destroy, replace, changedOnly, rollbackFrom }
 }
 
 export function renderRun(run: Run): string[] {
+  const spent = timeSpent(run);
   const facts = [
     ['Run', run.id],
     ['Stack', run.stack],
     ['Deployment', run.deployment],
     ['Operation', operationOf(run)],
     ['Configuration', run.configurationId],
+    ['Commit', run.commit],
     ['Rolls back', run.rollbackFrom],
     ['Retries', run.retryOf],
     ['Only', run.include.join(', ')],
@@ -59,11 +89,13 @@ export function renderRun(run: Run): string[] {
       [approver, comment].filter(Boolean).join(': '),
     ]),
     ['Finished', run.finishedAt && time(run.finishedAt)],
+    ['Took', spent && `${duration(spent.working)} at work, ${duration(spent.waiting)} waiting`],
   ].flatMap(([label, value]) => (value ? [[bold(label), printable(value)]] : []));
   const components = run.components.map((each) => [
     printable(each.component),
     statusText(each.status),
     componentNote(each),
   ]);
-  return paragraphs([aligned([...facts, [bold('Status'), statusWithReason(run)]]), indent(aligned(components), 2)]);
+  const heading = [...aligned([...facts, [bold('Status'), endingText(run)]]), ...commentLines(run)];
+  return paragraphs([heading, indent(aligned(components), 2)]);
 }

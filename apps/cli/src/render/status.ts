@@ -46,7 +46,7 @@ export function statusWithReason(run: { status: RunStatus; reason: string | null
 }
 
 /** The reason for a component's status, or else its change counts. */
-export function componentNote({ reason, counts }: ComponentProgress): string {
+export function componentNote({ reason, counts }: Pick<ComponentProgress, 'reason' | 'counts'>): string {
   return reason ? printable(reason) : counts ? countsInBrief(counts) : '';
 }
 

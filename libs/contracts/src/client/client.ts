@@ -12,6 +12,7 @@ import {
   StartedRuns,
   type Cancellation,
   type CheckDrift,
+  type JobQuery,
   type Restart,
   type RunEvent,
   type RunQuery,
@@ -32,6 +33,7 @@ import {
   type LockDeployment,
   type PushState,
   type StateQuery,
+  type UnlockQuery,
   type UpdateDeployment,
   type UpdateStack,
 } from '../stack.js';
@@ -184,8 +186,8 @@ export class StackdClient {
     }
   }
 
-  jobs(runId: string): AsyncIterable<Job> {
-    return this.#api.pages(Job, { path: ['runs', runId, 'jobs'] });
+  jobs(runId: string, query: Pick<JobQuery, 'status'> = {}): AsyncIterable<Job> {
+    return this.#api.pages(Job, { path: ['runs', runId, 'jobs'], query });
   }
 
   log(jobId: string): Promise<string> {
@@ -235,8 +237,8 @@ export class StackdClient {
     return this.#api.json(Deployment, { method: 'PUT', path: inDeployment(name, 'lock'), json });
   }
 
-  unlock(name: DeploymentName): Promise<Deployment> {
-    return this.#api.json(Deployment, { method: 'DELETE', path: inDeployment(name, 'lock') });
+  unlock(name: DeploymentName, query: UnlockQuery = {}): Promise<Deployment> {
+    return this.#api.json(Deployment, { method: 'DELETE', path: inDeployment(name, 'lock'), query });
   }
 
   renameDeployment(name: DeploymentName, json: RenameDeployment): Promise<RenamedDeployment> {

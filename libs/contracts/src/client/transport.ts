@@ -10,6 +10,8 @@ export interface ClientSettings {
   signal?: AbortSignal;
   /** How long a call retries while the server is unreachable or busy. By default, long enough for a restart. */
   retryTimeoutMs?: number;
+  /** How long each attempt waits for its answer to begin. By default there is no limit. */
+  answerTimeoutMs?: { read: number; write: number };
   /** The items to ask for at a time, in a list that pages. */
   pageSize?: number;
 }
@@ -57,7 +59,7 @@ export class Transport {
   }
 
   #send<Result>(call: Call, read: (response: Response) => Promise<Result>): Promise<Result> {
-    const { signal, token, retryTimeoutMs = RESTART_WAIT_MS } = this.#settings;
+    const { signal, token, answerTimeoutMs, retryTimeoutMs = RESTART_WAIT_MS } = this.#settings;
     const url = this.#urlOf(call);
     const init = { ...requestOf(call), signal };
     const unreachable = (error: unknown): never => {
@@ -66,7 +68,9 @@ export class Transport {
     };
     const attempt = async (): Promise<Result> => {
       if (token) init.headers.set('authorization', `Bearer ${typeof token === 'string' ? token : await token()}`);
-      const response = await fetch(url, init).catch(unreachable);
+      const response = await fetchWithin(answerTimeoutMs?.[call.method ? 'write' : 'read'], url, init).catch(
+        unreachable,
+      );
       if (response.status < 500) this.#hasAnswered = true;
       if (!response.ok) throw errorOf(response, await response.text().catch(unreachable));
       return read(response).catch(unreachable);
@@ -101,6 +105,18 @@ export class Transport {
       if (value !== undefined) url.searchParams.set(name, String(value));
     }
     return url;
+  }
+}
+
+/** The limit ends with the headers, since a large download or an event stream may take any time. */
+async function fetchWithin(limitMs: number | undefined, url: URL, init: RequestInit): Promise<Response> {
+  if (limitMs === undefined) return fetch(url, init);
+  const limit = new AbortController();
+  const timer = setTimeout(() => limit.abort(new Error(`it was silent for ${limitMs / 1000} seconds`)), limitMs);
+  try {
+    return await fetch(url, { ...init, signal: AbortSignal.any([limit.signal, init.signal ?? limit.signal]) });
+  } finally {
+    clearTimeout(timer);
   }
 }
 

@@ -18,6 +18,7 @@ import {
   StateVersion,
   StateVersionQuery,
   StoredResource,
+  UnlockQuery,
   UpdateDeployment,
 } from '#contracts';
 import {
@@ -93,8 +94,9 @@ export class DeploymentsController {
     @CurrentCaller() caller: Caller,
     @Param('stack') stack: string,
     @Param('deployment') deployment: string,
+    @Query({ schema: UnlockQuery }) query: UnlockQuery,
   ): Promise<Deployment> {
-    await this.controls.unlock(caller, { stack, deployment });
+    await this.controls.unlock(caller, { stack, deployment }, query);
     return this.views.get({ stack, deployment });
   }
 

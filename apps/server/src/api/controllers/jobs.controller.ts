@@ -1,5 +1,5 @@
 import { Controller, Get, Header, Param, Query } from '@nestjs/common';
-import { Job, type Page, pageOf, PageQuery } from '#contracts';
+import { Job, JobQuery, type Page, pageOf } from '#contracts';
 import { JobViews } from '../../domains/execution/index.js';
 import { Requires, Returns, ReturnsMedia } from '../../platform/index.js';
 
@@ -10,7 +10,7 @@ export class JobsController {
   @Get('runs/:run/jobs')
   @Requires('read')
   @Returns(pageOf(Job))
-  list(@Param('run') run: string, @Query({ schema: PageQuery }) query: PageQuery): Promise<Page<Job>> {
+  list(@Param('run') run: string, @Query({ schema: JobQuery }) query: JobQuery): Promise<Page<Job>> {
     return this.jobs.list(run, query);
   }
 

@@ -52,6 +52,7 @@ export class DeploymentViews {
       pool: row.pool,
       applyPool: row.applyPool,
       components: componentsOf(row.id),
+      revision: row.revision,
       latestRun: latestRuns.find(({ deployment }) => deployment === row.name) ?? null,
       awaitingApproval: awaiting.filter(({ deployment }) => deployment === row.name),
       partialRunId: row.partialRunId,

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { UpdateDeployment } from '#contracts';
+import { ProblemError, type UnlockQuery, type UpdateDeployment } from '#contracts';
 import { fullAddress, refuseIfLocked } from '#runs';
 import {
   deploymentFacts,
@@ -44,10 +44,14 @@ export class DeploymentControls {
     });
   }
 
-  async unlock({ actor }: Caller, name: DeploymentName): Promise<void> {
+  async unlock({ actor }: Caller, name: DeploymentName, { lockedAt }: UnlockQuery): Promise<void> {
     await this.runs.changeDeployment(await this.deployments.byName(name), async (tx, row) => {
       const lock = lockOf(row);
       if (!lock) return;
+      if (lockedAt !== undefined && Date.parse(lockedAt) !== Date.parse(lock.lockedAt)) {
+        const detail = `The lock stays, since it is not the one that you saw. ${lock.lockedBy} has locked the deployment since: ${lock.reason}`;
+        throw new ProblemError('deployment_locked', detail);
+      }
       await this.deployments.setLock(tx, row.id, null);
       const details = { deployment: name.deployment, ...lock };
       await audit(tx, { actor, action: 'deployment.unlocked', stack: name.stack, details });

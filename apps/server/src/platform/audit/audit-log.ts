@@ -11,7 +11,7 @@ export class AuditLog {
 
   /** Newest first. The admin of some stacks or deployments sees the events of those alone. */
   async list(caller: Caller, query: AuditQuery): Promise<Page<AuditEvent>> {
-    const { stack, actor, action, since } = query;
+    const { stack, actor, action, since, before } = query;
     const page = pageArguments(query, 'desc');
     const where = {
       ...page.where,
@@ -20,7 +20,7 @@ export class AuditLog {
       stack,
       OR: caller.reachOf('admin')?.map(eventsWithin),
       NOT: caller.may('admin') ? undefined : await this.#ofDeletedStacks(),
-      at: { gte: since && new Date(since) },
+      at: { gte: since && new Date(since), lt: before && new Date(before) },
     };
     const rows = await this.db.auditEvent.findMany({ ...page, where });
     return toPage(rows, query, (row) => AuditEvent.parse({ ...row, at: row.at.toISOString() }));

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Diagnostic, PlanView } from '#contracts';
 import { jobKey } from '#planner';
-import { assessRisk, decideJob, hasReported, hasWorkLeft, type Risk } from '#runs';
+import { assessRisk, decideJob, type Fate, fatesOf, hasReported, hasWorkLeft, type Risk } from '#runs';
 import type { State } from '#tfstate';
 import { Database, now, type Transaction } from '../../../platform/index.js';
 import { DeploymentStore, type HoldCause, Holds, StateStore } from '../../deployments/index.js';
@@ -31,7 +31,7 @@ export class ApplyRisks {
     tx: Transaction,
     { id }: HeldJob,
     reported?: readonly Diagnostic[],
-  ): Promise<Risk & { hold: HoldCause }> {
+  ): Promise<Risk & { hold: HoldCause; fates: Fate[] }> {
     const job = await findJob(tx, id);
     if (!job?.component) throw new Error(`Job ${id} is no apply`);
     const { component, baseVersionId, engineStartedAt, engineEndedAt } = job;
@@ -40,7 +40,7 @@ export class ApplyRisks {
     const version = await this.states.newestOfJob(tx, job);
     const plan = engineStartedAt ? await this.#planOf(tx, job) : undefined;
     const journal = await this.progress.journal(tx, id);
-    const risk = assessRisk({
+    const apply = {
       component,
       planned: plan?.resources ?? [],
       journal,
@@ -48,9 +48,10 @@ export class ApplyRisks {
       diagnostics: reported,
       before: await read(baseVersionId),
       after: await read(version?.id ?? baseVersionId),
-    });
+    };
+    const risk = assessRisk(apply);
     const mayBeRunning = plan !== undefined && hasWorkLeft(plan, journal) && !reported && !engineEndedAt;
-    return { ...risk, hold: { atRisk: risk.creations, mayBeRunning } };
+    return { ...risk, fates: fatesOf(apply, risk.atRisk), hold: { atRisk: risk.creations, mayBeRunning } };
   }
 
   async reassess(job: HeldJob, news: LateNews): Promise<void> {

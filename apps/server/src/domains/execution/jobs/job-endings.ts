@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { mapDiagnostics } from '#compiler';
-import type { Diagnostic, Heartbeat, JobResult, NamedValue } from '#contracts';
+import { type Diagnostic, hasErrors, type Heartbeat, type JobResult, type NamedValue } from '#contracts';
 import type { JobSpec } from '#planner';
 import { poolOfQueue } from '#queue';
-import { decideJob, hasReported, type JobState, publicStatus } from '#runs';
+import { decideJob, hasReported, type JobState, publicStatus, withoutInterruption } from '#runs';
 import { withExcerpt } from '#stacks';
 import { Database, Logger, Metrics, now, type Prisma, type Transaction } from '../../../platform/index.js';
 import { DeploymentStore, Holds, InstanceRecords, StateStore } from '../../deployments/index.js';
@@ -24,6 +24,7 @@ interface Ending {
   readonly job: HeldJob;
   readonly status: JobState;
   readonly result: StoredResult;
+  readonly interrupted?: boolean;
 }
 
 const SCRUBBED: Diagnostic = {
@@ -61,7 +62,7 @@ export class JobEndings {
     const { texts } = (await this.configurations.load(job.configurationId)).configuration;
     const result = this.guard.scrubJson<JobResult>(reported);
     const diagnostics = mapDiagnostics(result.diagnostics, compiled.sourceMap).map((diagnostic) =>
-      withExcerpt({ ...diagnostic, component: job.component ?? undefined }, texts, compiled.secrets),
+      withExcerpt({ ...diagnostic, component: job.component ?? undefined, jobId: job.id }, texts, compiled.secrets),
     );
     if (job.status === 'running') {
       const status = decideJob(job, { type: 'report', outcome: result.outcome });
@@ -135,13 +136,19 @@ export class JobEndings {
   async #endFailedApply(run: OpenRun, ending: Ending, { component }: ApplySpec): Promise<StoredResult | undefined> {
     const { tx } = run;
     const { job, status, result } = ending;
-    const { atRisk, hold, ...risk } = await this.risks.assess(
+    const { atRisk, fates, hold, ...risk } = await this.risks.assess(
       tx,
       job,
       hasReported(status) ? result.diagnostics : undefined,
     );
-    const diagnostics = [...(await this.#diagnosticsOf(tx, ending)), ...risk.diagnostics];
-    const stored = await this.#store(tx, { ...ending, result: { ...result, atRisk, diagnostics } });
+    const reported = await this.#diagnosticsOf(tx, ending);
+    // That a cancel has stopped it is no error. Its log keeps the engine's words.
+    const others = job.stop === 'interrupt' || job.stop === 'kill' ? withoutInterruption(reported) : undefined;
+    const stored = await this.#store(tx, {
+      ...ending,
+      interrupted: others !== undefined && !hasErrors(others),
+      result: { ...result, atRisk, fates, diagnostics: [...(others ?? reported), ...risk.diagnostics] },
+    });
     const origin = { deploymentId: job.deploymentId, runId: job.runId, component, jobId: job.id };
     const isHeld = stored && (await this.holds.place(tx, origin, hold));
     // At once, since a worker could claim another apply before the run's next pass.
@@ -154,8 +161,8 @@ export class JobEndings {
     return version?.scrubbed ? [...diagnostics, { ...SCRUBBED, component: job.component ?? undefined }] : diagnostics;
   }
 
-  async #store(tx: Transaction, { job, status, result }: Ending): Promise<StoredResult | undefined> {
-    const data = { status, finishedAt: now(), result: this.jobs.sealResult(job.id, result) };
+  async #store(tx: Transaction, { job, status, result, interrupted }: Ending): Promise<StoredResult | undefined> {
+    const data = { status, interrupted, finishedAt: now(), result: this.jobs.sealResult(job.id, result) };
     const { count } = await tx.job.updateMany({ where: stillHeld(job, { isOverdue: status === 'lost' }), data });
     return count > 0 ? result : undefined;
   }
@@ -169,11 +176,17 @@ export class JobEndings {
   }
 }
 
-function lostResult({ attempt, component, planFetchedAt }: HeldJob): JobResult {
+function lostResult({ id, attempt, component, planFetchedAt }: HeldJob): JobResult {
   const detail = planFetchedAt
     ? 'The worker stopped answering during the apply, which is never repeated.'
     : `The job was started ${attempt} times, and each worker stopped answering.`;
-  const lost: Diagnostic = { severity: 'error', summary: 'Worker lost', detail, component: component ?? undefined };
+  const lost: Diagnostic = {
+    severity: 'error',
+    summary: 'Worker lost',
+    detail,
+    component: component ?? undefined,
+    jobId: id,
+  };
   return { outcome: 'failed', diagnostics: [lost], providers: [] };
 }
 

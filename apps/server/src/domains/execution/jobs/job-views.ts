@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Job, type Page, type PageQuery, ProblemError } from '#contracts';
+import { Job, type JobQuery, type Page, ProblemError } from '#contracts';
 import { poolOfQueue } from '#queue';
 import { publicStatus } from '#runs';
 import { Database, type JobRow, pageArguments, toPage } from '../../../platform/index.js';
@@ -14,12 +14,12 @@ export class JobViews {
     private readonly progress: JobProgress,
   ) {}
 
-  async list(runId: string, query: PageQuery): Promise<Page<Job>> {
+  async list(runId: string, query: JobQuery): Promise<Page<Job>> {
     if ((await this.db.run.count({ where: { id: runId } })) === 0)
       throw new ProblemError('not_found', `There is no run ${runId}.`);
     const page = pageArguments(query);
     return toPage(
-      await this.db.job.findMany({ ...page, where: { ...page.where, runId }, omit: SEALED }),
+      await this.db.job.findMany({ ...page, where: { ...page.where, runId, status: query.status }, omit: SEALED }),
       query,
       present,
     );
@@ -52,7 +52,7 @@ export class JobViews {
 function present({ createdAt, startedAt, finishedAt, ...row }: Omit<JobRow, keyof typeof SEALED>): Job {
   return Job.parse({
     ...row,
-    status: publicStatus(row.status),
+    status: row.interrupted ? 'cancelled' : publicStatus(row.status),
     createdAt: createdAt.toISOString(),
     startedAt: startedAt?.toISOString() ?? null,
     finishedAt: finishedAt?.toISOString() ?? null,

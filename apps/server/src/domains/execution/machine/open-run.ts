@@ -49,6 +49,7 @@ type Changes = Partial<
     | 'standsAside'
     | 'hasPolicy'
     | 'denied'
+    | 'workSeconds'
     | 'movedAt'
   >
 >;

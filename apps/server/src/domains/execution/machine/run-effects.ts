@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { jobKey } from '#planner';
-import { assessRisk, type Effect } from '#runs';
+import { assessRisk, type Effect, secondsAtWork } from '#runs';
 import { audit, now, SYSTEM } from '../../../platform/index.js';
 import { DeploymentStore, Holds } from '../../deployments/index.js';
 import { JobStore } from '../store/job-store.js';
@@ -47,6 +47,11 @@ export class RunEffects {
         return this.rounds.setApproval(tx, row.id, row.round, effect);
       case 'withdrawApproval':
         return this.rounds.setApproval(tx, row.id, row.round, null);
+      case 'recordStop':
+        // Whoever only forces a cancel does not take the place of the one who gave its reason.
+        if (effect.comment || !run.report.stoppedBy)
+          run.report.stoppedBy = { actor: effect.actor, comment: effect.comment ?? null, at: now().toISOString() };
+        return;
       case 'recordDenial':
         return run.change({ denied: true });
       case 'recordOverride':
@@ -96,6 +101,8 @@ export class RunEffects {
       report.components.map((each) => (unfinished.includes(each.status) ? { ...each, status: 'skipped' } : each)),
     );
     await this.jobs.cancel(tx, row.id);
+    const jobs = await tx.job.findMany({ where: { runId: row.id }, select: { startedAt: true, finishedAt: true } });
+    run.change({ workSeconds: secondsAtWork(jobs) });
     // A plan that can no longer be applied is only a liability.
     await tx.jobArtifact.deleteMany({ where: { job: { runId: row.id }, kind: { not: 'json' } } });
     await this.movedStates.clear(tx, row.id);

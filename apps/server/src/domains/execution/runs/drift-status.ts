@@ -14,8 +14,10 @@ export async function driftStatuses(tx: Transaction, deploymentIds: string[]): P
   };
   const checkIds = await newest({ kind: 'drift', status: { in: ['planned', 'failed'] } });
   const appliedIds = await newest({ kind: { not: 'push' }, status: 'applied', ...NOT_PARTIAL });
+  const destroyIds = await newest({ destroy: true, status: 'applied', ...NOT_PARTIAL });
+  const current = [...checkIds].filter(([deploymentId, id]) => id > (destroyIds.get(deploymentId) ?? ''));
   const checks = await tx.run.findMany({
-    where: { id: { in: [...checkIds.values()] } },
+    where: { id: { in: current.map(([, id]) => id) } },
     select: { id: true, deploymentId: true, status: true, drifted: true, createdAt: true, finishedAt: true },
   });
   return new Map(

@@ -10,7 +10,7 @@ import {
   RunSummary,
 } from '#contracts';
 import { distinctDiagnostics } from '#planner';
-import { RUN_KINDS, type RunKind, withoutSensitiveIds } from '#runs';
+import { aftermathOf, countedChanges, endedShort, RUN_KINDS, type RunKind, withoutSensitiveIds } from '#runs';
 import {
   Database,
   pageArguments,
@@ -22,6 +22,7 @@ import {
 } from '../../../platform/index.js';
 import { Holds } from '../../deployments/index.js';
 import { StacksService } from '../../stacks/index.js';
+import { JobStore } from '../store/job-store.js';
 import { Rounds } from '../store/rounds.js';
 import { RunStore } from '../store/run-store.js';
 
@@ -32,11 +33,6 @@ const WITHHELD_REASON = "Not approved automatically. The run's page says why.";
 
 type NamedRow = Omit<RunRow, keyof typeof SEALED> & { stack: { name: string }; deployment: { name: string } };
 
-interface AppliedPlan {
-  round: number;
-  component: string | null;
-}
-
 /** Runs as readers see them. */
 @Injectable()
 export class RunViews {
@@ -46,6 +42,7 @@ export class RunViews {
     private readonly stacks: StacksService,
     private readonly rounds: Rounds,
     private readonly holds: Holds,
+    private readonly jobs: JobStore,
   ) {}
 
   async ofStack(stack: string, query: PageQuery, reach: Reach[] | undefined): Promise<Page<RunSummary>> {
@@ -87,33 +84,28 @@ export class RunViews {
   }
 
   async get(id: string): Promise<Run> {
-    const row = await this.db.run.findUnique({ where: { id }, include: NAMES, omit: { pushed: true } });
+    const include = { ...NAMES, configuration: { select: { author: true, commit: true } } };
+    const row = await this.db.run.findUnique({ where: { id }, include, omit: { pushed: true } });
     if (!row) throw new ProblemError('not_found', `There is no run ${id}.`);
-    const { components, diagnostics, providers, atRisk } = this.runs.reportOf(row);
+    const { components, diagnostics, providers, atRisk, stoppedBy } = this.runs.reportOf(row);
+    const run = { ...summarise(row), stoppedBy, atRisk, hold: await this.holds.concerning(this.db, row) };
     const plans = await this.rounds.plans(this.db, id);
+    const applies = await this.jobs.applies(this.db, id, endedShort(run) ? undefined : partlyDeferred(plans));
+    const changes = countedChanges(plans, applies);
     return {
-      ...summarise(row),
+      ...run,
+      uploader: row.configuration.author,
+      commit: row.configuration.commit ?? undefined,
       approvals: await this.rounds.approvals(this.db, id),
       overrides: plans.some(({ policy }) => policy) ? await this.rounds.overrides(this.db, id) : [],
       changed: plans.some(({ changed }) => changed),
       components,
-      changes: changesIn(plans, await this.#partialApplies(id, plans)),
+      changes: changes.map(({ component, address, actions }) => ({ component, address, actions })),
       moves: plans[0]?.moves,
       providers,
-      atRisk,
-      hold: await this.holds.concerning(this.db, row),
+      aftermath: aftermathOf(run, changes, applies),
       diagnostics: distinctDiagnostics(Object.values(diagnostics).flat()),
     };
-  }
-
-  /** The apply jobs of the components that had deferred resources in some round. */
-  async #partialApplies(runId: string, plans: readonly RoundPlan[]): Promise<AppliedPlan[]> {
-    const components = plans
-      .flatMap(({ deferred }) => deferred)
-      .flatMap((each) => (each.resources ? [each.component] : []));
-    if (components.length === 0) return [];
-    const where = { runId, kind: 'apply' as const, component: { in: components } };
-    return this.db.job.findMany({ where, select: { round: true, component: true } });
   }
 
   /** For a wider audience than the stack's readers: without text that may hold a secret. */
@@ -186,16 +178,7 @@ export function summarise(row: NamedRow): RunSummary {
   });
 }
 
-/** A component that was planned again counts by its last plan and by those that were applied. The others were dropped. */
-function changesIn(plans: readonly RoundPlan[], applies: readonly AppliedPlan[]): Run['changes'] {
-  const latest = new Map(plans.flatMap(({ components }) => components).map((plan) => [plan.component, plan]));
-  const applied = new Set(applies.map(({ round, component }) => `${round} ${component}`));
-  const counted = plans.flatMap(({ round, components }) =>
-    components.filter((plan) => latest.get(plan.component) === plan || applied.has(`${round} ${plan.component}`)),
-  );
-  return counted.flatMap(({ component, resources }) =>
-    resources
-      .filter(({ actions }) => actions.some((action) => action !== 'no-op' && action !== 'read'))
-      .map(({ address, actions }) => ({ component, address, actions })),
-  );
+/** Only these components can be applied in more than one round. */
+function partlyDeferred(plans: readonly RoundPlan[]): string[] {
+  return plans.flatMap(({ deferred }) => deferred).flatMap((each) => (each.resources ? [each.component] : []));
 }

@@ -3,7 +3,7 @@ import { hasReported } from '#runs';
 import { type JobRow, Prisma, type RunRow, type Settings, type Transaction } from '../../../platform/index.js';
 
 /** A job's row without its sealed parts, and with those of its run that every call needs. */
-export interface HeldJob extends Omit<JobRow, 'spec' | 'result' | 'identities'> {
+export interface HeldJob extends Omit<JobRow, 'spec' | 'result' | 'identities' | 'interrupted'> {
   readonly deploymentId: string;
   readonly configurationId: string;
   readonly engineName: string;

@@ -2,10 +2,10 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { JobKind, type JobResult, type ResourceAtRisk } from '#contracts';
 import type { JobRecord, JobSpec } from '#planner';
-import { decideJob, type JobState, publicStatus } from '#runs';
+import { type ApplyRecord, decideJob, type Fate, type JobState, publicStatus } from '#runs';
 import { now, sealedColumn, Sealer, type Transaction } from '../../../platform/index.js';
 
-export type StoredResult = JobResult & { readonly atRisk?: ResourceAtRisk[] };
+export type StoredResult = JobResult & { readonly atRisk?: ResourceAtRisk[]; readonly fates?: Fate[] };
 
 export interface StoredJob extends JobRecord {
   readonly id: string;
@@ -68,8 +68,10 @@ export class JobStore {
 
   /** By key. A job that was cancelled before it ended counts as never made. */
   async ofRound(tx: Transaction, runId: string, round: number): Promise<Map<string, StoredJob>> {
-    const rows = await tx.$queryRaw<{ id: string; key: string; status: JobState; queue: string; priority: number }[]>`
-      SELECT id, key, status, queue, priority FROM "Job"
+    const rows = await tx.$queryRaw<
+      { id: string; key: string; status: JobState; queue: string; priority: number; interrupted: boolean }[]
+    >`
+      SELECT id, key, status, queue, priority, interrupted FROM "Job"
       WHERE "runId" = ${runId} AND round = ${round} AND status <> 'cancelled' ORDER BY id`;
     const ended = rows.filter(({ status }) => status !== 'queued' && status !== 'running').map(({ id }) => id);
     const specs = await this.#column<JobSpec>(
@@ -81,13 +83,31 @@ export class JobStore {
       (await this.#column<StoredResult>(tx, 'result', ended)).map((result, index) => [ended[index], result]),
     );
     return new Map(
-      rows.flatMap(({ id, key, status, queue, priority }, index) => {
+      rows.flatMap(({ id, key, status, queue, priority, interrupted }, index) => {
         const spec = specs[index];
         return spec
-          ? [[key, { id, spec, queue, priority, status: publicStatus(status), result: results.get(id) }] as const]
+          ? [
+              [
+                key,
+                { id, spec, queue, priority, interrupted, status: publicStatus(status), result: results.get(id) },
+              ] as const,
+            ]
           : [];
       }),
     );
+  }
+
+  /** The run's apply jobs: all of them, or those of these components. */
+  async applies(tx: Transaction, runId: string, components?: string[]): Promise<ApplyRecord[]> {
+    if (components?.length === 0) return [];
+    const rows = await tx.job.findMany({
+      where: { runId, kind: 'apply', component: { in: components } },
+      select: { id: true, round: true, component: true, status: true },
+    });
+    const failed = rows.filter(({ status }) => publicStatus(status) === 'failed').map(({ id }) => id);
+    const results = await this.#column<StoredResult>(tx, 'result', failed);
+    const fates = new Map(failed.map((id, index) => [id, results[index]?.fates]));
+    return rows.map(({ id, ...row }) => ({ ...row, fates: fates.get(id) }));
   }
 
   /** Cancels those of the run's jobs, of these kinds, that the job machine lets go. */

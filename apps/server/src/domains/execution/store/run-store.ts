@@ -7,6 +7,7 @@ import {
   type PolicyVersion,
   ProblemError,
   type ResourceAtRisk,
+  type StoppedBy,
   type UsedProvider,
 } from '#contracts';
 import type { Moves, RunEnvironment } from '#planner';
@@ -35,6 +36,7 @@ export interface RunReport {
   sensitiveReason?: string;
   /** The policies that have seen the latest round's plan. */
   policies?: readonly PolicyVersion[];
+  stoppedBy?: StoppedBy;
 }
 
 export const RUN_REPORT = sealedColumn('Run', 'report').json<RunReport>();
