@@ -3,27 +3,18 @@ import type { Page } from 'playwright-core';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { echo, moved, requiring, stackOf } from '../language/snippets.js';
 import { collect } from '../support/cli.js';
+import { gate, startCloud } from '../support/cloud.js';
+import { until } from '../support/runs.js';
 import { applied, useDaemon } from '../support/stacks.js';
 import { startVault } from '../support/vault.js';
-import { button, inspect, link, shows, useBrowser } from './support/browser.js';
+import { button, confirm, graph, inspect, link, main, outcomes, shows, status, useBrowser } from './support/browser.js';
 import { broken, deferring, endless, inVault, MARKUP, PASSWORD, shop, simple } from './support/stacks.js';
 
 const daemon = useDaemon();
 const open = useBrowser();
 
 const visit = (path: string, token = daemon.dev.token) => open(daemon.dev.url + path, { token });
-const status = (page: Page) => page.locator('.page-header [role=status]');
-const main = (page: Page) => page.getByRole('main');
-const graph = (page: Page) => page.getByRole('group', { name: 'Component graph' });
 const change = (page: Page, address: string) => page.locator('details', { hasText: address });
-
-async function confirm(page: Page, opener: string, verb: string, comment?: string) {
-  await button(page, opener).first().click();
-  const dialog = page.getByRole('dialog');
-  if (comment) await dialog.getByRole('textbox').fill(comment);
-  await button(dialog, verb).click();
-  await dialog.waitFor({ state: 'detached' });
-}
 
 describe('a run in the console', () => {
   it('is watched, read as a diff, approved, and then shows its jobs, outputs and states', async () => {
@@ -91,13 +82,15 @@ describe('a run in the console', () => {
 
     await link(page, 'test').click();
     await link(page, 'Components').click();
-    await page.getByRole('row', { name: 'component.database' }).getByRole('link').click();
+    await page.getByRole('row', { name: 'component.database' }).getByRole('link', { name: 'Serial' }).click();
     await shows(page.getByRole('table', { name: 'State versions' }), 'Current');
     await inspect(page, 'state-history');
     const { serial } = await stack.state('component.database');
     const [file] = await Promise.all([page.waitForEvent('download'), button(page, 'Download').first().click()]);
     expect(JSON.parse(await readFile(await file.path(), 'utf8'))).toMatchObject({ serial });
-    await confirm(page, 'Roll back', 'Roll back');
+    await button(page.getByRole('table'), 'Roll back').first().click();
+    await button(page.getByRole('dialog'), 'Roll back').click();
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
     expect(await stack.state('component.database')).toMatchObject({ serial: serial + 1 });
   });
 
@@ -124,7 +117,7 @@ describe('a run in the console', () => {
 
     await confirm(page, 'Approve', 'Approve and apply');
     await button(page, 'Approve round 2').waitFor();
-    await shows(graph(page), /late\["[\w-]+"\]\s+Planned/);
+    await shows(graph(page), /late\s+\["[\w…-]+"\]\s+Planned/);
     await page.getByLabel('Round 1').check();
     await shows(main(page), 'This is an earlier round', 'deferred to round 2');
     await inspect(page, 'rounds');
@@ -251,7 +244,7 @@ describe('a run in the console', () => {
     const reader = await visit(`/runs/${run.id}`, await tokenOf('read'));
     await shows(main(reader), `Approving takes the approve role on ${stack.name} / `, 'terraform_data.this');
     expect(await reader.locator('.page-header button').count()).toBe(0);
-    expect(await reader.getByRole('navigation', { name: 'Sections' }).getByRole('link').count()).toBe(2);
+    expect(await reader.getByRole('navigation', { name: 'Sections' }).getByRole('link').count()).toBe(3);
 
     const author = await visit(`/runs/${run.id}`);
     await shows(main(author), 'requires an approver other than the author', 'terraform_data.this');
@@ -295,6 +288,76 @@ describe('a run in the console', () => {
     await button(page, 'stack.created').first().click();
     await expect.poll(() => main(page).innerText()).not.toContain('configuration.uploaded');
     await shows(main(page), run.stack);
+  });
+});
+
+describe.each(['terraform', 'opentofu'] as const)('an apply that ends short on %s', (engine) => {
+  it('says what a failed provisioner left tainted, and the advised retry does the rest', async () => {
+    const stack = await daemon.stack({ engine });
+    const cloud = await startCloud();
+    const flaky = cloud.resource('second', { body: 'input = terraform_data.first.id' });
+    const module = `resource "terraform_data" "first" {}
+      ${flaky.replace(/command = "(.*)"/, 'command = "$1; exit 1"')}
+      resource "terraform_data" "third" { input = terraform_data.second.id }
+      output "id" { value = terraform_data.third.id }`;
+    const files = stackOf(`component "app" { source = "./app" }\n${echo('dns', 'component.app.id')}`, {
+      'app/main.tf': module,
+    });
+    const { id } = await stack.apply(files);
+
+    const page = await visit(`/runs/${id}`);
+    await shows(
+      outcomes(page),
+      /Tainted\s+Create\s+terraform_data.second/,
+      /Not begun\s+Create\s+terraform_data.third/,
+      /Not begun\s+Create\s+terraform_data.this\s+component.dns/,
+      /Created\s+Create\s+terraform_data.first/,
+    );
+    await shows(main(page), 'local-exec provisioner error', 'The next apply destroys it', `stackd run retry ${id}`);
+    await shows(change(page, 'terraform_data.second').first(), 'Tainted');
+    if (engine === 'terraform') await inspect(page, 'failed-apply');
+    expect((await daemon.dev.cli(['run', 'show', id])).stdout).toMatch(
+      /tainted +create +component.app.terraform_data.second/,
+    );
+
+    await confirm(page, 'Retry', 'Retry');
+    await shows(status(page), 'Awaiting approval');
+    await expect
+      .poll(() => page.locator('summary .badge').allInnerTexts())
+      .toEqual(['Replace', 'Create', 'Create', 'Provisioner']);
+  });
+
+  it('tells what a cancelled destroy destroyed, interrupted and did not begin, with no error', async () => {
+    const stack = await daemon.stack({ engine });
+    const { open: release, opened } = gate();
+    onTestFinished(release);
+    const cloud = await startCloud(() => opened);
+    const slow = cloud.resource('second', { body: 'input = terraform_data.third.id' });
+    const files = stackOf('component "app" { source = "./app" }', {
+      'app/main.tf': `resource "terraform_data" "first" { input = terraform_data.second.id }
+        ${slow.replace('{ command', '{\nwhen = destroy\ncommand').replace(/" }/, '"\n}')}
+        resource "terraform_data" "third" {}`,
+    });
+    applied(await stack.apply(files));
+    const [run] = await stack.start(files, { operation: 'destroy', autoApprove: true });
+    const page = await visit(`/runs/${run!.id}`);
+    await until(() => cloud.marks.length > 0);
+    await confirm(page, 'Cancel run', 'Cancel run', 'Wrong deployment.\nSorry.');
+
+    await shows(status(page), 'Cancelled');
+    expect(await stack.client.run(run!.id)).toMatchObject({ diagnostics: [], components: [{ status: 'cancelled' }] });
+    await shows(
+      outcomes(page),
+      /Destroyed\s+Destroy\s+terraform_data.first/,
+      /Interrupted\s+Destroy\s+terraform_data.second/,
+      /Not begun\s+Destroy\s+terraform_data.third/,
+    );
+    await shows(main(page), /by token:admin\s+Wrong deployment.\nSorry./);
+    await shows(graph(page), /app\s+Cancelled/);
+    expect(await page.getByRole('alert').count()).toBe(0);
+    if (engine === 'terraform') await inspect(page, 'cancelled-run');
+    await link(page, 'Jobs and logs').click();
+    await shows(page.getByRole('region', { name: 'Apply app' }), 'Cancelled', 'Interrupt received');
   });
 });
 

@@ -1,7 +1,7 @@
 import type { Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { ADMIN_TOKEN, useServersWithOwnPostgres, type TestServer } from '../../apps/server/test/support/server.js';
-import { button, inspect, link, shows, signIn, useBrowser } from './support/browser.js';
+import { button, inspect, link, main, shows, signIn, useBrowser } from './support/browser.js';
 import { startIssuer } from './support/issuer.js';
 
 const servers = useServersWithOwnPostgres();
@@ -17,7 +17,6 @@ beforeAll(async () => {
 });
 afterAll(() => issuer.stop());
 
-const main = (page: Page) => page.getByRole('main');
 const heading = (page: Page) => page.getByRole('heading', { level: 1 });
 const createToken = async (json: object) => (await server.call('POST /v1/tokens', { json })).body.token;
 
@@ -109,7 +108,7 @@ describe('signing in', () => {
 describe('the console', () => {
   it('is used by keyboard, and keeps the chosen theme', async () => {
     const page = await open(server.url, { token: ADMIN_TOKEN });
-    await shows(main(page), 'No stacks yet', 'stackd apply');
+    await shows(main(page), 'No stacks yet', /stackd init\s+stackd apply\n/);
     await inspect(page, 'no-stacks');
     await page.keyboard.type('gr');
     await shows(heading(page), 'Runs');

@@ -18,6 +18,7 @@ const LONGEST = [
   'test/failures/stopping.',
   'test/network/daemons.',
   'test/identity/aws.',
+  'test/console/troubles.',
   'test/git/following.',
   'apps/server/test/stalls.',
   'apps/cli/test/follow.',

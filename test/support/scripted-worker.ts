@@ -6,6 +6,7 @@ import { Parser } from 'tar';
 import {
   type Assignment,
   type Claim,
+  type Diagnostic,
   type EngineRelease,
   type Inspection,
   type JobResult,
@@ -32,6 +33,8 @@ export interface WorkerScript {
   concurrency?: number;
   /** Runs once a job is claimed. The job waits for it, and fails if it gives 'fail'. */
   before?: (job: ScriptedJob) => unknown;
+  /** Those of a job that succeeds. */
+  diagnostics?: (job: ScriptedJob) => Diagnostic[];
   /** The answer to an evaluate job's only question, from the text of its root module. */
   answer?: (rootModule: string) => Value;
 }
@@ -68,7 +71,7 @@ export function claimOf(terms: Partial<Claim> = {}): Claim {
  */
 export async function startScriptedWorker(
   server: { url: string; workerToken: string },
-  { pool = 'default', concurrency = 4, before, answer = passEveryCheck }: WorkerScript = {},
+  { pool = 'default', concurrency = 4, before, diagnostics, answer = passEveryCheck }: WorkerScript = {},
 ) {
   const workerId = `scripted-${randomUUID()}`;
   const running = new Set<Call>();
@@ -140,7 +143,7 @@ export async function startScriptedWorker(
       if (stopping.signal.aborted) return;
       const outcome = verdict === 'fail' ? FAILED : await perform(job);
       const progress = { sequence: 0, log: `Scripted ${job.task.kind}\n`, resources: [] };
-      await call('POST result', { diagnostics: [], providers: [], progress, ...outcome });
+      await call('POST result', { diagnostics: diagnostics?.(job) ?? [], providers: [], progress, ...outcome });
     } finally {
       running.delete(call);
     }

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import type { ComponentProgress } from '#contracts';
 import { layOut } from '../src/graph/layout.js';
-import { covers, nodesOf } from '../src/graph/nodes.js';
+import { covers, cutInTheMiddle, nameAndKeys, nodesOf } from '../src/graph/nodes.js';
 import { timeScale } from '../src/jobs/time-scale.js';
 
 const planned = (component: string, ...dependsOn: string[]): ComponentProgress => ({
@@ -39,6 +39,18 @@ describe('the component graph', () => {
     expect(drawn(components).edges).toEqual(['net>shard[*]', 'shard[*]>app']);
     expect(components.filter(({ component }) => covers('shard[*]', component))).toEqual(many);
     expect(drawn(instances('shard', 6)).columns[0]).toHaveLength(6);
+  });
+
+  it('lets a deferred block select the instances that it becomes, and no namesake', () => {
+    const all = ['component.a["k"]', 'component.ab', 'stack.a["k"].component.b'];
+    expect(all.filter((each) => covers('component.a', each))).toEqual([all[0]]);
+    expect(all.filter((each) => covers('stack.a', each))).toEqual([all[2]]);
+  });
+
+  it('keeps the keys of a long address in sight', () => {
+    expect(nameAndKeys('component.app["eu"]', 20)).toEqual(['app["eu"]', '']);
+    expect(nameAndKeys('stack.region["eu"].component.app[0]', 20)).toEqual(['stack.region.component.app', '["eu"][0]']);
+    expect(cutInTheMiddle('["production-eu-1"]', 11)).toBe('["pro…u-1"]');
   });
 
   it('draws blocks whose instances depend on each other both ways', () => {

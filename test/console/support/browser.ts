@@ -43,6 +43,19 @@ export async function signIn(page: Page, token: string) {
 export const button = (within: Page | Locator, name: string) => within.getByRole('button', { name, exact: true });
 export const link = (within: Page | Locator, name: string) => within.getByRole('link', { name, exact: true });
 
+export const main = (page: Page) => page.getByRole('main');
+export const status = (page: Page) => page.locator('.page-header [role=status]');
+export const graph = (page: Page) => page.getByRole('group', { name: 'Component graph' });
+export const outcomes = (page: Page) => page.getByRole('table', { name: 'Outcomes' });
+
+export async function confirm(page: Page, opener: string, verb: string, comment?: string) {
+  await button(page, opener).first().click();
+  const dialog = page.getByRole('dialog');
+  if (comment) await dialog.getByRole('textbox').fill(comment);
+  await button(dialog, verb).click();
+  await dialog.waitFor({ state: 'detached' });
+}
+
 /** Waits until the element holds each of these. */
 export async function shows(element: Locator, ...texts: (string | RegExp)[]) {
   for (const text of texts) await expect.poll(() => element.innerText()).toMatch(text);

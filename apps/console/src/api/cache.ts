@@ -1,6 +1,7 @@
 import { MutationCache, QueryCache, QueryClient } from '@tanstack/react-query';
 import { isProblem } from '#contracts';
 import { currentLogin, onLoginChange, signOut } from './login.js';
+import { noteRead } from './outage.js';
 
 /** The polling interval of a visible page. */
 export const POLL_MS = 5000;
@@ -9,7 +10,13 @@ export const POLL_MS = 5000;
 const NO_RETRY = { retry: false, networkMode: 'always' } as const;
 
 export const cache: QueryClient = new QueryClient({
-  queryCache: new QueryCache({ onError: signOutIfRefused }),
+  queryCache: new QueryCache({
+    onSuccess: () => noteRead(),
+    onError(error) {
+      noteRead(error);
+      signOutIfRefused(error);
+    },
+  }),
   mutationCache: new MutationCache({ onError: signOutIfRefused, onSettled: () => void cache.invalidateQueries() }),
   defaultOptions: {
     queries: { ...NO_RETRY, refetchInterval: ({ state }) => (isProblem(state.error, 'forbidden') ? false : POLL_MS) },

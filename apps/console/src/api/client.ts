@@ -4,8 +4,12 @@ import { currentToken } from './token.js';
 /** Short, since pages poll anyway and should show that the server is unreachable. */
 const RETRY_TIMEOUT_MS = 2000;
 
+/** A change gets longer: a server that has stalled carries it out on waking, and its answer tells the outcome. */
+const ANSWER_TIMEOUT_MS = { read: 15_000, write: 120_000 };
+
 export function connect(settings: Partial<ConstructorParameters<typeof StackdClient>[0]> = {}): StackdClient {
-  return new StackdClient({ url: location.origin, token: currentToken, retryTimeoutMs: RETRY_TIMEOUT_MS, ...settings });
+  const limits = { retryTimeoutMs: RETRY_TIMEOUT_MS, answerTimeoutMs: ANSWER_TIMEOUT_MS };
+  return new StackdClient({ url: location.origin, token: currentToken, ...limits, ...settings });
 }
 
 export const api = connect();

@@ -22,13 +22,17 @@ export function currentLogin(): Login | undefined {
 /** A login that is not remembered is kept only in this tab's session storage. */
 export function signIn(login: Login, { remember }: { remember: boolean }): void {
   whySignedOut = undefined;
+  sessionStorage.removeItem(KEY);
   (remember ? localStorage : sessionStorage).setItem(KEY, JSON.stringify(login));
   notifyListeners();
 }
 
+/** A different login that other tabs share stays theirs, and this tab does not fall back on it. */
 export function signOut(reason?: string): void {
   whySignedOut = reason;
-  for (const storage of [sessionStorage, localStorage]) storage.removeItem(KEY);
+  const [own, shared] = [sessionStorage.getItem(KEY), localStorage.getItem(KEY)];
+  if (own !== null && shared !== null && own !== shared) sessionStorage.setItem(KEY, '');
+  else for (const storage of [sessionStorage, localStorage]) storage.removeItem(KEY);
   notifyListeners();
 }
 

@@ -4,6 +4,8 @@ import type { DeploymentName } from '../paths.js';
 import { UNTIL_LOADED } from './cache.js';
 import { all, api, bulkApi } from './client.js';
 
+const QUEUE_POLL_MS = 2000;
+
 export function useStacks(): UseQueryResult<Stack[]> {
   return useQuery({ queryKey: ['stacks'], queryFn: () => all(bulkApi.stacks()) });
 }
@@ -30,6 +32,17 @@ export function useJobs({ id, finishedAt }: Run): UseQueryResult<Job[]> {
     queryFn: () => all(bulkApi.jobs(id)),
     ...(finishedAt && UNTIL_LOADED),
   });
+}
+
+/** Those whose jobs wait for a worker. */
+export function useQueuedComponents({ id, status }: Run): string[] | undefined {
+  return useQuery({
+    queryKey: ['run', id, 'queued'],
+    queryFn: async () =>
+      (await all(bulkApi.jobs(id, { status: 'queued' }))).flatMap(({ component }) => component ?? []),
+    enabled: status === 'planning' || status === 'applying',
+    refetchInterval: QUEUE_POLL_MS,
+  }).data;
 }
 
 /** Null if the round has no finished plan. Once it has one, that never changes. */

@@ -1,20 +1,21 @@
 import { Lock, LockOpen, Radar, Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { navigate } from 'wouter/use-browser-location';
-import type { Deployment } from '#contracts';
+import type { Deployment, DeploymentLock } from '#contracts';
 import { api } from '../api/client.js';
 import { runPath, stackPath, type DeploymentName } from '../paths.js';
 import { useViewer } from '../session/permissions.js';
 import { ActionButton } from '../ui/action-button.js';
 import { Confirmation } from '../ui/confirmation.js';
 import { RenameButton } from './rename-button.js';
+import { Time } from '../ui/time.js';
 import { RollbackButton } from './rollback-button.js';
 
 export function DeploymentActions({ name, deployment }: { name: DeploymentName; deployment: Deployment }): ReactNode {
   const { may } = useViewer();
-  const [asking, setAsking] = useState<'drift' | 'lock' | 'unlock'>();
+  const [asking, setAsking] = useState<'drift' | 'lock' | { unlock: DeploymentLock }>();
   const onClose = (): void => setAsking(undefined);
-  const { lock, components } = deployment;
+  const { lock, hold, components, configurationId } = deployment;
 
   async function checkDrift(): Promise<void> {
     const [run] = (await api.checkDrift(name.stack, { deployments: [name.deployment] })).runs;
@@ -28,14 +29,16 @@ export function DeploymentActions({ name, deployment }: { name: DeploymentName; 
 
   return (
     <>
-      {may('approve', name.stack, name.deployment) && components.length > 0 && <RollbackButton name={name} />}
-      {may('plan', name.stack, name.deployment) && components.length > 0 && (
+      {may('approve', name.stack, name.deployment) && components.length > 0 && !lock && !hold && (
+        <RollbackButton name={name} />
+      )}
+      {may('plan', name.stack, name.deployment) && configurationId && (
         <button className="button" onClick={() => setAsking('drift')}>
           <Radar aria-hidden /> Check for drift
         </button>
       )}
       {may('approve', name.stack, name.deployment) && (
-        <button className="button" onClick={() => setAsking(lock ? 'unlock' : 'lock')}>
+        <button className="button" onClick={() => setAsking(lock ? { unlock: lock } : 'lock')}>
           {lock ? <LockOpen aria-hidden /> : <Lock aria-hidden />} {lock ? 'Unlock' : 'Lock'}
         </button>
       )}
@@ -61,11 +64,34 @@ export function DeploymentActions({ name, deployment }: { name: DeploymentName; 
           <p>Plans still run, but none is applied until the deployment is unlocked.</p>
         </Confirmation>
       )}
-      {asking === 'unlock' && (
-        <Confirmation title={`Unlock ${name.deployment}`} verb="Unlock" act={() => api.unlock(name)} onClose={onClose}>
-          <p>Approved runs that wait for the lock will go ahead.</p>
-        </Confirmation>
-      )}
+      {typeof asking === 'object' && <UnlockDialog name={name} lock={asking.unlock} onClose={onClose} />}
     </>
+  );
+}
+
+/** It keeps the lock that it was opened on, so that nobody lifts a later one unseen. */
+function UnlockDialog({
+  name,
+  lock,
+  onClose,
+}: {
+  name: DeploymentName;
+  lock: DeploymentLock;
+  onClose: () => void;
+}): ReactNode {
+  const { lockedBy, lockedAt, reason } = lock;
+  return (
+    <Confirmation
+      title={`Unlock ${name.deployment}`}
+      verb="Unlock"
+      act={() => api.unlock(name, { lockedAt })}
+      onClose={onClose}
+    >
+      <p>
+        {lockedBy} locked it <Time at={lockedAt} />:
+      </p>
+      <p className="lines strong">{reason}</p>
+      <p>Approved runs that wait for the lock will go ahead.</p>
+    </Confirmation>
   );
 }

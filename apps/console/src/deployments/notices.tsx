@@ -81,13 +81,22 @@ export function PartialNotice({ runId }: { runId: string }): ReactNode {
   );
 }
 
+export function UnappliedNotice(): ReactNode {
+  return (
+    <Notice tone="info">
+      It has states, but no configuration is applied to it in full. A drift check needs one, so run{' '}
+      <code>stackd apply</code> first.
+    </Notice>
+  );
+}
+
 export function LockNotice({ lock }: { lock: DeploymentLock }): ReactNode {
   return (
     <Notice tone="warning" icon={Lock}>
       <strong>Locked: {lock.reason}</strong>
       <p>
-        {lock.lockedBy} locked this deployment <Time at={lock.lockedAt} />. Nothing is applied until someone with the
-        approve role unlocks it.
+        {lock.lockedBy} locked this deployment <Time at={lock.lockedAt} />. Nothing is applied, retried or rolled back
+        until someone with the approve role unlocks it.
       </p>
     </Notice>
   );

@@ -1,10 +1,10 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { stringify } from 'lossless-json';
 import type { ReactNode } from 'react';
-import type { RunSummary } from '#contracts';
-import { printableLines } from '#printable';
+import { printableLines, quoted } from '#printable';
 import { UNTIL_LOADED } from '../api/cache.js';
 import { api } from '../api/client.js';
+import { useDeployment } from '../api/queries.js';
 import type { DeploymentName } from '../paths.js';
 import { Mark } from '../plan/value.js';
 import { useViewer } from '../session/permissions.js';
@@ -12,15 +12,12 @@ import { Empty, Loaded } from '../ui/states.js';
 import { Table } from '../ui/table.js';
 import { Code, CopyButton } from '../ui/text.js';
 
-interface Props {
-  name: DeploymentName;
-  /** They are read again when this run ends. */
-  after: RunSummary | null;
-}
-
-export function Outputs({ name: { stack, deployment }, after }: Props): ReactNode {
+export function Outputs({ name: { stack, deployment } }: { name: DeploymentName }): ReactNode {
+  // Whichever run changes them, they are read again, and what was revealed is hidden.
+  const revision = useDeployment({ stack, deployment }).data?.revision;
   const query = useQuery({
-    queryKey: ['outputs', stack, deployment, after?.finishedAt],
+    queryKey: ['outputs', stack, deployment, revision],
+    placeholderData: (previous) => previous,
     queryFn: () => api.outputs({ stack, deployment }, { secrets: false }),
     ...UNTIL_LOADED,
   });
@@ -37,7 +34,7 @@ export function Outputs({ name: { stack, deployment }, after }: Props): ReactNod
               Output: ([name]) => <Code>{name}</Code>,
               Value: ([name, output]) =>
                 output.sensitive ? (
-                  <Secret key={after?.finishedAt} of={{ stack, deployment }} name={name} />
+                  <Secret key={revision} of={{ stack, deployment }} name={name} />
                 ) : (
                   <div className="output">
                     <Shown name={name} value={output.value} />
@@ -81,7 +78,7 @@ function Shown({ name, value }: { name: string; value: unknown }): ReactNode {
   const text = typeof value === 'string' ? value : (stringify(value, undefined, 2) ?? 'null');
   return (
     <>
-      <pre>{printableLines(text).join('\n')}</pre>
+      <pre>{text.trim() ? printableLines(text).join('\n') : quoted(text)}</pre>
       <CopyButton label={`Copy ${name}`} text={text} />
     </>
   );

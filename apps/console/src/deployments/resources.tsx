@@ -35,7 +35,7 @@ export function Resources({
     </>
   );
   return (
-    <Section title="In the states" tools={tools}>
+    <Section title="Resources in the states" tools={tools}>
       <Loaded query={query}>
         {(resources) => {
           if (resources.length === 0)

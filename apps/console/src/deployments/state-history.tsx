@@ -21,9 +21,11 @@ import { Time } from '../ui/time.js';
 export function StateHistory({
   name,
   components,
+  isLocked,
 }: {
   name: DeploymentName;
   components: Deployment['components'];
+  isLocked: boolean;
 }): ReactNode {
   const { may } = useViewer();
   const [only] = useParameter('component');
@@ -31,11 +33,14 @@ export function StateHistory({
   const list = useList(['state-versions', name, only], () => api.stateVersions(name, only || undefined));
   const save = useMutation({
     mutationFn: async ({ id, component }: StateVersion) =>
-      download(`${id}.tfstate`, await api.state(name, { component, version: id })),
+      download(
+        `${name.deployment}.${fileNameOf(component)}.${id}.tfstate`,
+        await api.state(name, { component, version: id }),
+      ),
   });
   const [mayDownload, mayRestore] = [
     may('read-secrets', name.stack, name.deployment),
-    may('admin', name.stack, name.deployment),
+    may('admin', name.stack, name.deployment) && !isLocked,
   ];
   const serials = new Map(components.map(({ address, serial }) => [address, serial]));
   const isCurrent = ({ component, serial, recoverable }: StateVersion): boolean =>
@@ -67,6 +72,7 @@ export function StateHistory({
             keyOf={({ id }) => id}
             columns={{
               Component: ({ component }) => <Code>{component}</Code>,
+              Version: ({ id }) => <Code>{id}</Code>,
               Serial: (version) => <Serial version={version} isCurrent={isCurrent(version)} />,
               Resources: ({ resources }) => resources,
               Stored: ({ createdAt }) => <Time at={createdAt} />,
@@ -85,13 +91,18 @@ export function StateHistory({
           onClose={() => setRestoring(undefined)}
         >
           <p>
-            This stores that version of <Code>{restoring.component}</Code> again, as the newest. No resource changes,
-            but those created since are no longer in its state.
+            This stores version <Code>{restoring.id}</Code> of <Code>{restoring.component}</Code> again, as the newest.
+            No resource changes, but those created since are no longer in its state.
           </p>
+          <p>The outputs stay as they are until the next apply. Runs that wait for approval go stale.</p>
         </Confirmation>
       )}
     </Section>
   );
+}
+
+function fileNameOf(component: string): string {
+  return component.replace(/[^\p{L}\p{N}_.-]+/gu, '_').slice(0, 120);
 }
 
 function Serial({ version, isCurrent }: { version: StateVersion; isCurrent: boolean }): ReactNode {

@@ -1,6 +1,7 @@
 import { useMemo, useState, type KeyboardEvent, type ReactNode } from 'react';
-import type { ComponentProgress, Run } from '#contracts';
+import type { Run } from '#contracts';
 import type { InFlight } from '../api/live-run.js';
+import { useQueuedComponents } from '../api/queries.js';
 import { Section } from '../ui/page.js';
 import { useParameter } from '../ui/parameters.js';
 import { SearchBox } from '../ui/search.js';
@@ -8,7 +9,7 @@ import { Empty } from '../ui/states.js';
 import { matches } from '../ui/text.js';
 import { layOut, neighbour, NODE, type Layout } from './layout.js';
 import { NodeButton, Tally } from './node-button.js';
-import { covers, nodesOf } from './nodes.js';
+import { covers, nodesOf, shownComponents, type ShownComponent } from './nodes.js';
 import { Selection } from './selection.js';
 
 const SEARCHABLE_FROM = 12;
@@ -16,14 +17,16 @@ const SEARCHABLE_FROM = 12;
 export function ComponentGraph({ run, inFlight }: { run: Run; inFlight: InFlight }): ReactNode {
   const [selection] = useParameter('component');
   const [search] = useParameter('find');
+  const queued = useQueuedComponents(run);
+  const components = useMemo(() => shownComponents(run, queued), [run, queued]);
   const found = useMemo(
-    () => run.components.filter(({ component, status }) => matches(`${component} ${status}`, search)),
-    [run.components, search],
+    () => components.filter(({ component, status }) => matches(`${component} ${status}`, search)),
+    [components, search],
   );
   const selected = selection ? found.filter(({ component }) => covers(selection, component)) : [];
   const tools = (
     <>
-      <Tally members={run.components} />
+      <Tally members={components} />
       {(run.components.length >= SEARCHABLE_FROM || search) && (
         <SearchBox label="Find by name or status" parameter="find" />
       )}
@@ -41,7 +44,7 @@ export function ComponentGraph({ run, inFlight }: { run: Run; inFlight: InFlight
   );
 }
 
-function Canvas({ components, inFlight }: { components: ComponentProgress[]; inFlight: InFlight }): ReactNode {
+function Canvas({ components, inFlight }: { components: ShownComponent[]; inFlight: InFlight }): ReactNode {
   const [selection, select] = useParameter('component');
   const [focused, setFocused] = useState(selection);
   const layout = useMemo(() => layOut(nodesOf(components)), [components]);
@@ -64,7 +67,7 @@ function Canvas({ components, inFlight }: { components: ComponentProgress[]; inF
             key={node.id}
             node={node}
             inFlight={inFlight}
-            aria-pressed={node.id === selection}
+            aria-pressed={selection !== '' && covers(selection, node.id)}
             tabIndex={node === tabStop ? 0 : -1}
             onFocus={() => setFocused(node.id)}
             onClick={() => select(node.id === selection ? '' : node.id)}

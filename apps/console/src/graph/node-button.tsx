@@ -1,16 +1,22 @@
 import { memo, type ComponentProps, type ReactNode } from 'react';
-import type { ComponentProgress, ComponentStatus } from '#contracts';
 import { printable } from '#printable';
 import type { InFlight } from '../api/live-run.js';
 import { Counts, StatusIcon, statusText, toneOf } from '../ui/status.js';
 import { NODE, type PlacedNode } from './layout.js';
-import { shortAddress } from './nodes.js';
+import { cutInTheMiddle, nameAndKeys, type ShownComponent } from './nodes.js';
+
+type ShownStatus = ShownComponent['status'];
+
+/** About as many characters as fit on a node's lines. */
+const ROOM = { name: 20, keys: 25 };
 
 /** A block of many instances takes the first of these that any of them has. */
-const BY_URGENCY: ComponentStatus[] = [
+const BY_URGENCY: ShownStatus[] = [
   'failed',
+  'cancelled',
   'applying',
   'planning',
+  'queued',
   'deferred',
   'waiting',
   'skipped',
@@ -54,30 +60,34 @@ export function NodeButton({ node: { id, members, x, y }, inFlight, ...button }:
   );
 }
 
-interface LabelProps extends Pick<ComponentProgress, 'status' | 'counts'> {
+interface LabelProps extends Pick<ShownComponent, 'status' | 'counts'> {
   id: string;
   text: string;
 }
 
 /** Memoised, since few of hundreds of nodes change at a time. */
 const Label = memo(function Label({ id, status, text, counts }: LabelProps): ReactNode {
+  const [name, keys] = nameAndKeys(id, ROOM.name);
   return (
     <>
       <StatusIcon status={status} />
-      <strong>{printable(shortAddress(id))}</strong>{' '}
-      <small>
-        {text} {counts && <Counts counts={counts} brief />}
-      </small>
+      <span>
+        <strong>{printable(name)}</strong>
+        {keys && <small className="keys">{printable(cutInTheMiddle(keys, ROOM.keys))}</small>}{' '}
+        <small>
+          {text} {counts && <Counts counts={counts} brief />}
+        </small>
+      </span>
     </>
   );
 });
 
-function progressText({ component, status }: ComponentProgress, inFlight: InFlight): string {
+function progressText({ component, status }: ShownComponent, inFlight: InFlight): string {
   const [step] = (status === 'applying' && inFlight.get(component)) || [];
   return step ? printable(`${ACTION_VERBS[step.action] ?? step.action} ${step.address}`) : statusText(status);
 }
 
-export function Tally({ members }: { members: ComponentProgress[] }): ReactNode {
+export function Tally({ members }: { members: ShownComponent[] }): ReactNode {
   return tally(members).map(({ status, count }) => (
     <span key={status} className="tally">
       <StatusIcon status={status} /> {count} {status}
@@ -85,13 +95,13 @@ export function Tally({ members }: { members: ComponentProgress[] }): ReactNode 
   ));
 }
 
-function tallyText(members: ComponentProgress[]): string {
+function tallyText(members: ShownComponent[]): string {
   return tally(members)
     .map(({ status, count }) => `${count} ${status}`)
     .join(', ');
 }
 
-function tally(members: ComponentProgress[]): { status: ComponentStatus; count: number }[] {
+function tally(members: ShownComponent[]): { status: ShownStatus; count: number }[] {
   const counted = BY_URGENCY.map((status) => ({
     status,
     count: members.filter((each) => each.status === status).length,

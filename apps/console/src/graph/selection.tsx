@@ -1,17 +1,17 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { ComponentProgress } from '#contracts';
-import { printable, someOf } from '#printable';
+import { printable } from '#printable';
 import { runPath, withQuery } from '../paths.js';
+import { Paged } from '../ui/paged.js';
 import { Counts, Status } from '../ui/status.js';
 import { Table } from '../ui/table.js';
 import { Code } from '../ui/text.js';
-import { shortAddress } from './nodes.js';
+import { shortAddress, type ShownComponent } from './nodes.js';
 
-const MAX_DEPENDENCIES_LISTED = 4;
+const DEPENDENCIES_AT_ONCE = 20;
 
 /** The components behind the selected node. */
-export function Selection({ runId, members }: { runId: string; members: ComponentProgress[] }): ReactNode {
+export function Selection({ runId, members }: { runId: string; members: ShownComponent[] }): ReactNode {
   return (
     <Table
       label="Selected components"
@@ -28,7 +28,11 @@ export function Selection({ runId, members }: { runId: string; members: Componen
         ),
         'Depends on': ({ dependsOn = [] }) =>
           dependsOn.length > 0 ? (
-            <Code>{someOf(dependsOn.map(shortAddress), MAX_DEPENDENCIES_LISTED)}</Code>
+            <div className="row">
+              <Paged items={dependsOn} step={DEPENDENCIES_AT_ONCE}>
+                {(address) => <Code key={address}>{shortAddress(address)}</Code>}
+              </Paged>
+            </div>
           ) : (
             'Nothing'
           ),

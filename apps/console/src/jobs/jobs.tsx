@@ -1,5 +1,6 @@
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
+import { useHistoryState } from 'wouter/use-browser-location';
 import type { Job, Run } from '#contracts';
 import { useJobs } from '../api/queries.js';
 import { covers } from '../graph/nodes.js';
@@ -27,10 +28,22 @@ function JobBrowser({ run, jobs }: { run: Run; jobs: Job[] }): ReactNode {
   const [selection] = useParameter('component');
   const [filter] = useParameter('filter');
   const [chosen, choose] = useParameter('job');
+  const [picked, setPicked] = useState('');
+  // A link to a log scrolls to it. A choice that is made on this page leaves the page where it is.
+  const isFromNotice = useHistoryState<{ showsLog?: boolean } | null>()?.showsLog === true;
+  const isLinked = isFromNotice || (chosen !== '' && chosen !== picked);
+  function pick(id: string): void {
+    setPicked(id);
+    choose(id);
+  }
   const shown = jobs.filter(
     (job) => covers(selection, job.component ?? '') && matches(`${jobTitle(job)} ${job.status}`, filter),
   );
-  const job = jobs.find(({ id }) => id === chosen) ?? defaultJob(shown);
+  const job = chosen ? jobs.find(({ id }) => id === chosen) : defaultJob(shown);
+  // Otherwise the default job changes as the run goes on, and replaces the log that is being read.
+  function pin(): void {
+    if (job && (!chosen || isFromNotice)) pick(job.id);
+  }
   const tools = (
     <>
       <FilterChip parameter="component" />
@@ -41,18 +54,20 @@ function JobBrowser({ run, jobs }: { run: Run; jobs: Job[] }): ReactNode {
     <>
       <Section title="Timeline" tools={tools}>
         {shown.length > 0 ? (
-          <Timeline jobs={shown} selected={job?.id} />
+          <Timeline jobs={shown} selected={job?.id} onSelect={pick} />
         ) : (
           <Empty title="No job matches">Lift the filter, or try a component's name or a status.</Empty>
         )}
       </Section>
+      {chosen && !job && (
+        <Empty title="Job not found">This run has no such job. Check the link, or choose one above.</Empty>
+      )}
       {job && (
         <Section title={jobTitle(job)} tools={<Status status={job.status} />}>
           <Identities job={job} />
           <KeptFiles key={job.id} run={run} job={job} />
-          {/* Focus pins the job. Otherwise the default job changes as the run goes on, and replaces the log. */}
-          <div onFocus={() => choose(job.id)}>
-            <Log key={job.id} job={job} />
+          <div onFocus={pin} onPointerDown={pin} onWheel={pin}>
+            <Log key={job.id} job={job} scrollsIntoView={isLinked} />
           </div>
         </Section>
       )}
@@ -63,6 +78,7 @@ function JobBrowser({ run, jobs }: { run: Run; jobs: Job[] }): ReactNode {
 function defaultJob(jobs: Job[]): Job | undefined {
   return (
     jobs.find(({ status }) => status === 'failed') ??
+    jobs.find(({ status, startedAt }) => status === 'cancelled' && startedAt) ??
     jobs.find(({ status }) => status === 'running') ??
     jobs.findLast(({ kind, startedAt }) => kind !== 'evaluate' && startedAt) ??
     jobs[0]

@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import { ChevronDown, ChevronUp, Download } from 'lucide-react';
-import { useMemo, useState, type ReactNode } from 'react';
+import { useEffect, useMemo, useRef, useState, type ReactNode } from 'react';
 import type { Job } from '#contracts';
 import { printableLines, plural } from '#printable';
 import { UNTIL_LOADED } from '../api/cache.js';
@@ -13,7 +13,7 @@ import { LogLines } from './log-lines.js';
 
 const LIVE_POLL_MS = 1000;
 
-export function Log({ job }: { job: Job }): ReactNode {
+export function Log({ job, scrollsIntoView }: { job: Job; scrollsIntoView: boolean }): ReactNode {
   const query = useQuery({
     // With the status in the key, the log is read once more when the job ends.
     queryKey: ['log', job.id, job.status],
@@ -22,12 +22,21 @@ export function Log({ job }: { job: Job }): ReactNode {
     gcTime: 0,
     ...(job.status === 'running' ? { refetchInterval: LIVE_POLL_MS } : UNTIL_LOADED),
   });
+  const place = useRef<HTMLDivElement>(null);
+  const isLoaded = query.data !== undefined;
+  useEffect(() => {
+    if (scrollsIntoView && isLoaded) place.current?.scrollIntoView({ block: 'start' });
+  }, [scrollsIntoView, isLoaded]);
   const empty = job.finishedAt ? (
     <Empty title="No log">The job wrote none, or it is older than logs are kept.</Empty>
   ) : (
     <Empty title="No log yet">Lines appear here as the job writes them.</Empty>
   );
-  return <Loaded query={query}>{(text) => (text ? <SearchableLog job={job} text={text} /> : empty)}</Loaded>;
+  return (
+    <div ref={place} className="log-place">
+      <Loaded query={query}>{(text) => (text ? <SearchableLog job={job} text={text} /> : empty)}</Loaded>
+    </div>
+  );
 }
 
 function SearchableLog({ job, text }: { job: Job; text: string }): ReactNode {

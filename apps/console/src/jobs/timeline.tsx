@@ -3,20 +3,32 @@ import { KeyRound } from 'lucide-react';
 import { useEffect, useRef, type ReactNode } from 'react';
 import type { Job } from '#contracts';
 import { printable } from '#printable';
-import { shortAddress } from '../graph/nodes.js';
-import { setParameters } from '../ui/parameters.js';
+import { cutInTheMiddle, nameAndKeys, shortAddress } from '../graph/nodes.js';
 import { StatusIcon, toneOf } from '../ui/status.js';
 import { duration, useNow } from '../ui/time.js';
 import { timeScale } from './time-scale.js';
 
 const ROW_HEIGHT = 30;
+/** About as many characters as fit before a row's bar, and as many of those as are left to a name with keys. */
+const ROOM = { address: 32, name: 14 };
 const VERBS = { evaluate: 'Evaluate', plan: 'Plan', apply: 'Apply' };
 
 export function jobTitle({ kind, component }: Job): string {
   return printable(`${VERBS[kind]} ${component ? shortAddress(component) : 'expressions'}`);
 }
 
-export function Timeline({ jobs, selected }: { jobs: Job[]; selected: string | undefined }): ReactNode {
+function rowTitle(job: Job): string {
+  const [name, keys] = nameAndKeys(job.component ?? '', ROOM.address);
+  return keys ? printable(`${VERBS[job.kind]} ${cutInTheMiddle(name, ROOM.name)}${keys}`) : jobTitle(job);
+}
+
+interface Props {
+  jobs: Job[];
+  selected: string | undefined;
+  onSelect: (id: string) => void;
+}
+
+export function Timeline({ jobs, selected, onSelect }: Props): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
   const rows = useVirtualizer({
     count: jobs.length,
@@ -48,11 +60,11 @@ export function Timeline({ jobs, selected }: { jobs: Job[]; selected: string | u
                 style={{ top, height: ROW_HEIGHT }}
                 aria-pressed={job.id === selected}
                 title={`${job.status}, after ${duration(started - queued)} in the queue`}
-                onClick={() => setParameters({ job: job.id })}
+                onClick={() => onSelect(job.id)}
               >
                 <span className="name">
                   <StatusIcon status={job.status} />
-                  <span>{jobTitle(job)}</span>
+                  <span>{rowTitle(job)}</span>
                   {job.identities.length > 0 && <KeyRound role="img" aria-label="with an identity" />}
                   {hasRounds && <small className="muted"> round {job.round}</small>}
                 </span>

@@ -7,7 +7,7 @@ import { useList } from '../api/use-list.js';
 import { runPath, stackPath } from '../paths.js';
 import { Page } from '../ui/page.js';
 import { setParameters, useParameter } from '../ui/parameters.js';
-import { FilterChip } from '../ui/search.js';
+import { SearchBox } from '../ui/search.js';
 import { StackFilter } from '../ui/stack-filter.js';
 import { Empty, Listed } from '../ui/states.js';
 import { Table } from '../ui/table.js';
@@ -17,17 +17,31 @@ export function AuditPage(): ReactNode {
   const [stack] = useParameter('stack');
   const [actor] = useParameter('actor');
   const [action] = useParameter('action');
-  const filter = { stack: stack || undefined, actor: actor || undefined, action: action || undefined };
+  const [from] = useParameter('from');
+  const [to] = useParameter('to');
+  const filter = {
+    stack: stack || undefined,
+    actor: actor.trim() || undefined,
+    action: action.trim() || undefined,
+    since: startOfDay(from),
+    before: startOfDay(to, 1),
+  };
   const list = useList(['audit', filter], () => api.access.audit(filter));
   const filters = (
     <>
-      <FilterChip parameter="actor" />
-      <FilterChip parameter="action" />
+      <SearchBox label="Actor" parameter="actor" />
+      <SearchBox label="Action" parameter="action" />
+      <DateField label="From" parameter="from" />
+      <DateField label="To" parameter="to" />
       <StackFilter />
     </>
   );
   return (
-    <Page title="Audit log" summary="Newest first. Choose an actor or an action to see only those." actions={filters}>
+    <Page
+      title="Audit log"
+      summary="Newest first. Type or choose an actor or an action in full, such as outputs.read."
+      actions={filters}
+    >
       <Listed
         list={list}
         empty={<Empty title="No events">Lift any filter. Changes and reads of secrets appear here.</Empty>}
@@ -50,6 +64,23 @@ export function AuditPage(): ReactNode {
         )}
       </Listed>
     </Page>
+  );
+}
+
+/** In the reader's time zone, as the events are shown. */
+function startOfDay(date: string, daysLater = 0): string | undefined {
+  const moment = new Date(`${date}T00:00`);
+  moment.setDate(moment.getDate() + daysLater);
+  return moment.getFullYear() < 9999 ? moment.toISOString() : undefined;
+}
+
+function DateField({ label, parameter }: { label: string; parameter: string }): ReactNode {
+  const [date, setDate] = useParameter(parameter);
+  return (
+    <label className="check">
+      {label}
+      <input type="date" value={date} onChange={({ target }) => setDate(target.value)} />
+    </label>
   );
 }
 

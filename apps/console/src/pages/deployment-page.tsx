@@ -7,7 +7,7 @@ import { Components } from '../deployments/components.js';
 import { DeploymentActions } from '../deployments/deployment-actions.js';
 import { contentsText } from '../deployments/deployments-table.js';
 import { Drift } from '../deployments/drift.js';
-import { HoldNotice, LockNotice, PartialNotice } from '../deployments/notices.js';
+import { HoldNotice, LockNotice, PartialNotice, UnappliedNotice } from '../deployments/notices.js';
 import { Outputs } from '../deployments/outputs.js';
 import { Resources } from '../deployments/resources.js';
 import { StateHistory } from '../deployments/state-history.js';
@@ -33,11 +33,12 @@ export function DeploymentPage({ name, tab }: { name: DeploymentName; tab: strin
       actions={data && <DeploymentActions name={name} deployment={data} />}
     >
       <Loaded query={query}>
-        {({ lock, hold, partialRunId, awaitingApproval, components, latestRun }) => (
+        {({ lock, hold, partialRunId, awaitingApproval, components, configurationId }) => (
           <>
             {hold && <HoldNotice name={name} hold={hold} />}
             {lock && <LockNotice lock={lock} />}
             {partialRunId && <PartialNotice runId={partialRunId} />}
+            {!configurationId && components.length > 0 && !hold && !partialRunId && <UnappliedNotice />}
             {awaitingApproval[0] && (
               <Notice tone="info">
                 A run waits for approval. <Link href={runPath(awaitingApproval[0].id)}>Review its plan</Link>
@@ -55,7 +56,7 @@ export function DeploymentPage({ name, tab }: { name: DeploymentName; tab: strin
                     </Section>
                   ),
                 },
-                { title: 'Outputs', segment: 'outputs', content: <Outputs name={name} after={latestRun} /> },
+                { title: 'Outputs', segment: 'outputs', content: <Outputs name={name} /> },
                 { title: 'Components', segment: 'components', content: <Components name={name} all={components} /> },
                 {
                   title: 'Resources',
@@ -65,7 +66,7 @@ export function DeploymentPage({ name, tab }: { name: DeploymentName; tab: strin
                 {
                   title: 'State history',
                   segment: 'state',
-                  content: <StateHistory name={name} components={components} />,
+                  content: <StateHistory name={name} components={components} isLocked={lock !== null} />,
                 },
               ]}
             />

@@ -9,15 +9,16 @@ import { ComponentGraph } from '../graph/component-graph.js';
 import { Jobs } from '../jobs/jobs.js';
 import { deploymentPath, runPath, stackPath } from '../paths.js';
 import { Plan } from '../plan/plan.js';
+import { Aftermath } from '../runs/aftermath.js';
 import { RunActions } from '../runs/run-actions.js';
 import { RunDetails } from '../runs/run-details.js';
 import { RunNotices } from '../runs/run-notices.js';
 import { RunBadges } from '../runs/runs-table.js';
-import { runTitle, startedBy } from '../runs/wording.js';
+import { runTitle, startedBy, timeTaken } from '../runs/wording.js';
 import { Page, Section, Tabs } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
-import { engineTitle } from '../ui/text.js';
-import { duration, Time } from '../ui/time.js';
+import { Code, engineTitle } from '../ui/text.js';
+import { Time } from '../ui/time.js';
 
 export function RunPage({ id, tab }: { id: string; tab: string | undefined }): ReactNode {
   const query = useRun(id);
@@ -33,6 +34,7 @@ function LiveRun({ run, query, tab }: { run: Run; query: UseQueryResult<Run>; ta
   const inFlight = useLiveRun(run);
   const overview = (
     <>
+      {run.aftermath && <Aftermath aftermath={run.aftermath} />}
       {run.components.length > 0 && <ComponentGraph run={run} inFlight={inFlight} />}
       <Plan run={run} />
     </>
@@ -40,7 +42,7 @@ function LiveRun({ run, query, tab }: { run: Run; query: UseQueryResult<Run>; ta
   const code = <CodeChanges name={{ stack: run.stack, id: run.configurationId }} deployment={run.deployment} />;
   const outputs = (
     <Section title={`Current outputs of ${run.deployment}`}>
-      <Outputs name={run} after={run} />
+      <Outputs name={run} />
     </Section>
   );
   return (
@@ -76,12 +78,19 @@ function LiveRun({ run, query, tab }: { run: Run; query: UseQueryResult<Run>; ta
 }
 
 function Summary({ run }: { run: Run }): ReactNode {
-  const { createdAt, finishedAt, engine } = run;
+  const { createdAt, commit, engine } = run;
+  const took = timeTaken(run);
   return (
     <>
       Started <Time at={createdAt} /> by {startedBy(run)}
+      {commit && (
+        <>
+          {' '}
+          · commit <Code>{commit.slice(0, 7)}</Code>
+        </>
+      )}
       {engine && ` · ${engineTitle(engine)}`}
-      {finishedAt && ` · took ${duration(Date.parse(finishedAt) - Date.parse(createdAt))}`}
+      {took && ` · took ${took}`}
     </>
   );
 }

@@ -65,8 +65,10 @@ function Overview({ stacks }: { stacks: Stack[] }): ReactNode {
 function FirstSteps(): ReactNode {
   return (
     <Empty title="No stacks yet" icon={Layers}>
-      <p>Run this in a folder with a stack's files. The stack appears here if your role covers it.</p>
-      <Command>stackd apply --stack NAME</Command>
+      <p>In a new folder, write a first stack and apply it. It appears here if your role covers it.</p>
+      <Command>stackd init</Command>
+      <Command>stackd apply</Command>
+      <p>In a folder that has a stack's files already, leave out the first.</p>
     </Empty>
   );
 }

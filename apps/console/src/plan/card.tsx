@@ -10,11 +10,13 @@ interface Props {
   name: string;
   component: string;
   why: string;
+  /** What became of it. */
+  outcome?: ReactNode;
   children: ReactNode;
 }
 
 /** One thing that an apply does. */
-export function Card({ tone, badge, name, component, why, children }: Props): ReactNode {
+export function Card({ tone, badge, name, component, why, outcome, children }: Props): ReactNode {
   return (
     <details className="card resource" open>
       <summary>
@@ -23,6 +25,7 @@ export function Card({ tone, badge, name, component, why, children }: Props): Re
         <strong>
           <Code>{name}</Code>
         </strong>
+        {outcome}
         <span className="muted">
           <Code>{component}</Code>
         </span>

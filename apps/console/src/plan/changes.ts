@@ -28,13 +28,17 @@ export interface ListedChange {
   change: ResourceChange;
 }
 
+export function changeKey(component: string, { address, deposed }: { address: string; deposed?: string }): string {
+  return JSON.stringify([component, address, deposed]);
+}
+
 /** Over all components. Unknown actions come first. */
 export function changesByRisk(plan: RoundPlan, list: 'resources' | 'drift' = 'resources'): ListedChange[] {
   const rank = ({ change }: ListedChange): number => ORDER.indexOf(change.actions.join());
   return plan.components
     .flatMap(({ component, [list]: changes }) =>
       changes.map((change) => ({
-        key: JSON.stringify([component, change.address, change.deposed]),
+        key: changeKey(component, change),
         component,
         change,
       })),

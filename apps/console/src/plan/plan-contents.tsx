@@ -1,6 +1,6 @@
 import { Hourglass } from 'lucide-react';
 import { useMemo, type ReactNode } from 'react';
-import type { Diff, OutputChange, PlanView, RoundPlan } from '#contracts';
+import type { Diff, OutputChange, PlanView, RoundPlan, Run } from '#contracts';
 import { deferredText } from '#diff';
 import { printable, plural } from '#printable';
 import { covers } from '../graph/nodes.js';
@@ -9,7 +9,7 @@ import { Paged } from '../ui/paged.js';
 import { useParameter } from '../ui/parameters.js';
 import { Empty } from '../ui/states.js';
 import { Code, matches } from '../ui/text.js';
-import { changesByRisk, badgeOf, type ListedChange } from './changes.js';
+import { changeKey, changesByRisk, badgeOf, type ListedChange } from './changes.js';
 import { DiffView } from './diff-view.js';
 import { AlteredFiles, InvocationCard, NewFiles, ProvisionerCard, Unrecognized } from './effects.js';
 import { Moves } from './moves.js';
@@ -17,15 +17,15 @@ import { ResourceCard } from './resource-card.js';
 
 const CARDS_AT_ONCE = 30;
 const DEFERRALS_AT_ONCE = 5;
-const REMOVAL_TEXTS = {
-  destroy: 'will be destroyed.',
-  forget: 'will be forgotten, and its resources left as they are.',
-};
 
-export function PlanContents({ plan }: { plan: RoundPlan }): ReactNode {
+export function PlanContents({ run, plan }: { run: Run; plan: RoundPlan }): ReactNode {
   const [selection] = useParameter('component');
   const [filter] = useParameter('filter');
   const all = useMemo(() => ({ planned: changesByRisk(plan), drift: changesByRisk(plan, 'drift') }), [plan]);
+  const outcomes = useMemo(() => {
+    const ofRound = run.aftermath?.resources.filter(({ round }) => round === plan.round);
+    return new Map(ofRound?.map((each) => [changeKey(each.component, each), each]));
+  }, [run.aftermath, plan.round]);
   const isWanted = (component: string, more = ''): boolean =>
     covers(selection, component) && matches(`${component} ${more}`, filter);
   const wanted = (changes: ListedChange[]): ListedChange[] =>
@@ -35,9 +35,15 @@ export function PlanContents({ plan }: { plan: RoundPlan }): ReactNode {
   const deferred = plan.deferred.filter(({ component, resources = [] }) =>
     isWanted(component, resources.map(({ address }) => address).join(' ')),
   );
-  // Beside changes to resources, a component's outputs or its removal would only repeat them.
+  // Beside changes to resources, a component's outputs would only repeat them.
   const others = plan.components.filter(
-    ({ component, changed, resources }) => changed && resources.length === 0 && isWanted(component),
+    ({ component, mode, changed, resources }) =>
+      mode === 'normal' && changed && resources.length === 0 && isWanted(component),
+  );
+  // In a destroy, that goes for every component.
+  const removed = plan.components.filter(
+    ({ component, mode, resources }) =>
+      mode !== 'normal' && (!run.destroy || resources.length === 0) && isWanted(component),
   );
   const [outputs = [], published = []] = [plan.outputs, plan.published ?? []].map((list) =>
     selection ? [] : list.filter(({ name }) => matches(name, filter)),
@@ -64,7 +70,19 @@ export function PlanContents({ plan }: { plan: RoundPlan }): ReactNode {
   const moves = (plan.moves ?? []).filter(({ from, to }) =>
     [from, to].some(({ component, address = '' }) => isWanted(component, `${address} move`)),
   );
-  const lists = [moves, planned, drift, deferred, others, outputs, published, invocations, provisioners, files];
+  const lists = [
+    moves,
+    planned,
+    drift,
+    deferred,
+    removed,
+    others,
+    outputs,
+    published,
+    invocations,
+    provisioners,
+    files,
+  ];
   if ((selection || filter) && lists.every(({ length }) => length === 0))
     return <Empty title="No change matches">Lift the filter, or try an action such as "replace".</Empty>;
 
@@ -78,9 +96,10 @@ export function PlanContents({ plan }: { plan: RoundPlan }): ReactNode {
       <Unrecognized components={plan.components} />
       <AlteredFiles files={files.filter(({ item }) => item.action !== 'create')} />
       {deferred.length > 0 && <Deferred plan={{ ...plan, deferred }} />}
+      <Removed components={removed} />
       <OutputChanges title="Outputs published to other stacks" outputs={published} />
       <Paged items={planned} step={CARDS_AT_ONCE}>
-        {({ key, ...listed }) => <ResourceCard key={key} {...listed} isDrift={false} />}
+        {({ key, ...listed }) => <ResourceCard key={key} {...listed} isDrift={false} outcome={outcomes.get(key)} />}
       </Paged>
       <Moves moves={moves} />
       <Paged items={invocations} step={CARDS_AT_ONCE}>
@@ -91,23 +110,17 @@ export function PlanContents({ plan }: { plan: RoundPlan }): ReactNode {
       </Paged>
       <NewFiles files={files.filter(({ item }) => item.action === 'create')} />
       <Paged items={others} step={CARDS_AT_ONCE}>
-        {({ component, mode, outputs: changed }) =>
-          mode === 'normal' ? (
-            <OutputChanges
-              key={component}
-              title={
-                <>
-                  Outputs of <Code>{component}</Code>
-                </>
-              }
-              outputs={changed}
-            />
-          ) : (
-            <Notice key={component} tone="warning">
-              <Code>{component}</Code> {REMOVAL_TEXTS[mode]}
-            </Notice>
-          )
-        }
+        {({ component, outputs: changed }) => (
+          <OutputChanges
+            key={component}
+            title={
+              <>
+                Outputs of <Code>{component}</Code>
+              </>
+            }
+            outputs={changed}
+          />
+        )}
       </Paged>
       <OutputChanges title="Outputs of the stack" outputs={outputs} />
       {drift.length > 0 && <h3>Changed outside stackd since the last apply</h3>}
@@ -115,6 +128,23 @@ export function PlanContents({ plan }: { plan: RoundPlan }): ReactNode {
         {({ key, ...listed }) => <ResourceCard key={key} {...listed} isDrift />}
       </Paged>
     </>
+  );
+}
+
+function Removed({ components }: Pick<RoundPlan, 'components'>): ReactNode {
+  if (components.length === 0) return null;
+  return (
+    <Notice tone="warning">
+      <strong>This plan removes {plural(components.length, 'whole component')}</strong>
+      <Paged items={components} step={DEFERRALS_AT_ONCE}>
+        {({ component, mode }) => (
+          <p key={component}>
+            <Code>{component}</Code>: its resources are{' '}
+            {mode === 'destroy' ? 'destroyed' : 'forgotten, and left as they are'}
+          </p>
+        )}
+      </Paged>
+    </Notice>
   );
 }
 

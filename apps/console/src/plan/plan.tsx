@@ -56,7 +56,7 @@ export function Plan({ run }: { run: Run }): ReactNode {
       <Loaded query={query}>
         {(plan) => {
           if (!plan) return <NoPlan run={run} />;
-          if (!isEmpty(plan)) return <PlanContents key={round} plan={plan} />;
+          if (!isEmpty(plan)) return <PlanContents key={round} run={run} plan={plan} />;
           return (
             <Empty title={run.mode === 'drift' ? 'No drift' : 'No changes'} icon={CircleCheck}>
               {run.mode === 'push' ? 'A push only stores a state.' : 'There is nothing to apply.'}

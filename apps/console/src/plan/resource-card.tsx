@@ -1,7 +1,8 @@
 import { memo, type ReactNode } from 'react';
-import type { ResourceChange } from '#contracts';
+import type { ResourceChange, ResourceOutcome } from '#contracts';
 import { reasonText, showsAttributes } from '#diff';
 import { quoted } from '#printable';
+import { OutcomeBadge } from '../ui/status.js';
 import { Card } from './card.js';
 import { driftBadgeOf, badgeOf, forcingPaths } from './changes.js';
 import { DiffView } from './diff-view.js';
@@ -10,13 +11,21 @@ interface Props {
   component: string;
   change: ResourceChange;
   isDrift: boolean;
+  outcome?: ResourceOutcome;
 }
 
-export const ResourceCard = memo(function ResourceCard({ component, change, isDrift }: Props): ReactNode {
+export const ResourceCard = memo(function ResourceCard({ component, change, isDrift, outcome }: Props): ReactNode {
   const { title, tone, note } = isDrift ? driftBadgeOf(change) : badgeOf(change);
   const notes = [...notesOn(change), note].filter(Boolean).join(' ');
   return (
-    <Card tone={tone} badge={title} name={change.address} component={component} why={notes}>
+    <Card
+      tone={tone}
+      badge={title}
+      name={change.address}
+      component={component}
+      why={notes}
+      outcome={outcome && <OutcomeBadge resource={outcome} />}
+    >
       {showsAttributes(change) && <DiffView diff={change.diff} showUnchanged={change.importing !== undefined} />}
     </Card>
   );

@@ -10,7 +10,11 @@ export function OverrideButton({ run }: { run: Run }): ReactNode {
   // The dialog keeps the round that it was opened on, so that nobody overrides a later round unseen.
   const [round, setRound] = useState<number>();
   const isOffered =
-    run.denied && run.status === 'awaiting_approval' && may('admin', run.stack, run.deployment) && actor !== run.author;
+    run.denied &&
+    run.status === 'awaiting_approval' &&
+    may('admin', run.stack, run.deployment) &&
+    actor !== run.author &&
+    actor !== run.uploader;
   return (
     <>
       {isOffered && (

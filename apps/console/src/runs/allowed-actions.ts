@@ -19,7 +19,6 @@ export function useAllowedActions(run: Run): AllowedActions {
   const { lock, hold } = useDeployment(run).data ?? {};
   const isApprover = may('approve', stack, deployment);
   const isWaiting = status === 'awaiting_approval';
-  // A run does not name its configuration's uploader, so only the server can refuse that conflict.
   const conflict = policy && conflictOfInterest(run, policy, actor);
 
   let refusal: string | undefined;

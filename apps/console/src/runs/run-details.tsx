@@ -22,6 +22,8 @@ export function RunDetails({ run }: { run: Run }): ReactNode {
         <Code>{run.configurationId}</Code>
       </Link>
     ),
+    Commit: run.commit && <Code>{run.commit}</Code>,
+    'Uploaded by': run.uploader,
     'Rolls back': run.rollbackFrom && (
       <Link href={configurationPath({ stack: run.stack, id: run.rollbackFrom }, run.deployment)}>
         <Code>{run.rollbackFrom}</Code>

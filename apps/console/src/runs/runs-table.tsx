@@ -10,8 +10,8 @@ import { Empty, Listed } from '../ui/states.js';
 import { Badge, Status } from '../ui/status.js';
 import { Table } from '../ui/table.js';
 import { Command } from '../ui/text.js';
-import { duration, Time } from '../ui/time.js';
-import { runTitle, startedBy } from './wording.js';
+import { Time } from '../ui/time.js';
+import { runTitle, startedBy, timeTaken } from './wording.js';
 
 interface Filter {
   stack?: string;
@@ -29,7 +29,7 @@ export function RunList({ filter, step }: { filter: Filter; step?: number }): Re
   ) : (
     <Empty title="No runs yet" icon={Play}>
       <p>Start one in the stack's folder, and follow it here.</p>
-      <Command>{`stackd apply --stack ${filter.stack ?? 'NAME'}`}</Command>
+      <Command>{filter.stack ? `stackd apply --stack ${filter.stack}` : 'stackd apply'}</Command>
     </Empty>
   );
   return (
@@ -80,9 +80,7 @@ export function RunsTable({ label, runs, ofOneDeployment }: TableProps): ReactNo
             <Time at={run.createdAt} /> by {startedBy(run)}
           </span>
         ),
-        Took:
-          runs.some(({ finishedAt }) => finishedAt) &&
-          (({ createdAt, finishedAt }) => finishedAt && duration(Date.parse(finishedAt) - Date.parse(createdAt))),
+        Took: runs.some(({ finishedAt }) => finishedAt) && timeTaken,
       }}
     />
   );

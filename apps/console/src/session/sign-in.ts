@@ -1,9 +1,10 @@
 import { navigate } from 'wouter/use-browser-location';
+import { bareToken } from '#contracts';
 import { connect } from '../api/client.js';
 import { signIn, type Login } from '../api/login.js';
 
 export async function signInWithToken(pasted: string, remember: boolean): Promise<void> {
-  const token = pasted.trim();
+  const token = bareToken(pasted);
   if (!/^[ -~]+$/.test(token)) throw new Error('That is no token: a token has only ASCII letters, digits and signs.');
   await verifyAndSignIn({ token }, remember);
 }

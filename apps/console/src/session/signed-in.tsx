@@ -1,5 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import { useEffect, useState, useSyncExternalStore, type ReactNode } from 'react';
+import { POLL_MS } from '../api/cache.js';
 import { api } from '../api/client.js';
 import { currentLogin, onLoginChange, signOut, signOutReason } from '../api/login.js';
 import { Failure, Loading } from '../ui/states.js';
@@ -27,7 +28,11 @@ export function SignedIn({ children }: { children: ReactNode }): ReactNode {
 }
 
 function WithRoles({ children }: { children: ReactNode }): ReactNode {
-  const me = useQuery({ queryKey: ['me'], queryFn: () => api.access.me(), refetchInterval: ROLES_POLL_MS });
+  const me = useQuery({
+    queryKey: ['me'],
+    queryFn: () => api.access.me(),
+    refetchInterval: ({ state }) => (state.status === 'success' ? ROLES_POLL_MS : POLL_MS),
+  });
   if (me.data) return <MeContext value={me.data}>{children}</MeContext>;
   if (!me.error) return <Loading />;
   return (

@@ -1,5 +1,6 @@
 import { useEffect, useRef, type ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
+import { Banners } from '../ui/banners.js';
 import logo from '../ui/logo.svg';
 import { Account } from './account.js';
 import { CrashBoundary } from './crash-boundary.js';
@@ -43,6 +44,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         <Account />
       </header>
       <main id="main" ref={main} tabIndex={-1}>
+        <Banners />
         <CrashBoundary path={path}>{children}</CrashBoundary>
       </main>
     </>

@@ -1,7 +1,7 @@
-import { useMutation } from '@tanstack/react-query';
 import { useRef, useState, type ReactNode } from 'react';
 import { Dialog } from './dialog.js';
 import { Notice } from './notice.js';
+import { useAction } from './use-action.js';
 
 const MAX_COMMENT_LENGTH = 2000;
 
@@ -10,6 +10,8 @@ interface Props {
   /** The label of the confirming button. */
   verb: string;
   isDangerous?: boolean;
+  /** The dialog only says why not. */
+  isRefused?: boolean;
   asksFor?: 'comment' | 'reason';
   act: (text: string) => Promise<unknown>;
   onClose: () => void;
@@ -17,19 +19,30 @@ interface Props {
 }
 
 /** Asks before a change. If the server refuses, it says why and keeps what was typed. */
-export function Confirmation({ title, verb, isDangerous, asksFor, act, onClose, children }: Props): ReactNode {
+export function Confirmation(props: Props): ReactNode {
+  const { title, verb, isDangerous, isRefused, asksFor, act, onClose, children } = props;
   const [text, setText] = useState('');
+  const [lacksReason, setLacksReason] = useState(false);
   const form = useRef<HTMLFormElement>(null);
   const close = (): void => form.current?.closest('dialog')?.close();
-  const action = useMutation({ mutationFn: () => act(text.trim()), onSuccess: close });
+  const action = useAction(title, act, close);
+  const failure = lacksReason ? 'Give a reason.' : action.failure;
   return (
-    <Dialog title={title} onClose={onClose}>
+    <Dialog
+      title={title}
+      onClose={() => {
+        action.leave();
+        onClose();
+      }}
+    >
       <form
         ref={form}
         className="form"
         onSubmit={(event) => {
           event.preventDefault();
-          if (!action.isPending) action.mutate();
+          const isBlank = asksFor === 'reason' && !text.trim();
+          setLacksReason(isBlank);
+          if (!isBlank) action.start(text.trim());
         }}
       >
         {children}
@@ -45,14 +58,23 @@ export function Confirmation({ title, verb, isDangerous, asksFor, act, onClose, 
             />
           </label>
         )}
-        {action.error && <Notice tone="danger">{action.error.message}</Notice>}
+        {failure && <Notice tone="danger">{failure}</Notice>}
+        <div role="status" className="banners">
+          {action.isSlow && (
+            <Notice tone="warning">
+              The server has not answered yet. Going back does not take this back: a banner will tell the outcome.
+            </Notice>
+          )}
+        </div>
         <footer>
           <button type="button" className="button" onClick={close}>
             Go back
           </button>
-          <button className={isDangerous ? 'button destructive' : 'button primary'} aria-disabled={action.isPending}>
-            {verb}
-          </button>
+          {!isRefused && (
+            <button className={isDangerous ? 'button destructive' : 'button primary'} aria-disabled={action.isPending}>
+              {verb}
+            </button>
+          )}
         </footer>
       </form>
     </Dialog>

@@ -2,7 +2,8 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import { CircleAlert, Inbox, LoaderCircle, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { ConnectionError, isProblem } from '#contracts';
+import { isProblem } from '#contracts';
+import { isOutage } from '../api/outage.js';
 import type { List } from '../api/use-list.js';
 import { Notice } from './notice.js';
 
@@ -57,7 +58,7 @@ function explain(error: Error): { title: string; advice: ReactNode } {
   if (isProblem(error, 'configuration_removed')) return { title: 'The files are gone', advice: null };
   if (isProblem(error, 'invalid_request'))
     return { title: 'Not understood', advice: 'Check the link and the filters.' };
-  if (error instanceof ConnectionError || isProblem(error, 'unavailable'))
+  if (isOutage(error))
     return { title: 'The server is not answering', advice: 'Check that stackd is running. This page keeps trying.' };
   return { title: 'Something went wrong', advice: 'If stackd was upgraded, reload this page.' };
 }
@@ -67,12 +68,13 @@ interface LoadedProps<Data> {
   children: (data: Data) => ReactNode;
 }
 
-/** Data that could not be refreshed stays in view, marked as such. */
+/** Data that could not be refreshed stays in view, marked as such. An outage has one banner for the whole page. */
 export function Loaded<Data>({ query: { data, error, refetch }, children }: LoadedProps<Data>): ReactNode {
-  if (data === undefined) return error ? <Failure error={error} retry={refetch} /> : <Loading />;
+  const failure = isOutage(error) ? null : error;
+  if (data === undefined) return failure ? <Failure error={failure} retry={refetch} /> : <Loading />;
   return (
     <>
-      {error && <Notice tone="warning">This may be out of date. {error.message}</Notice>}
+      {failure && <Notice tone="warning">This may be out of date. {failure.message}</Notice>}
       {children(data)}
     </>
   );

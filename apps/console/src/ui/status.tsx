@@ -2,16 +2,19 @@ import {
   Ban,
   CircleCheck,
   CircleDashed,
+  CircleHelp,
   CircleMinus,
   CirclePause,
   CircleX,
   ClipboardCheck,
   Hourglass,
   LoaderCircle,
+  TriangleAlert,
   type LucideIcon,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { ChangeCounts, ComponentStatus, JobStatus, RunStatus } from '#contracts';
+import type { ChangeCounts, ChangeOutcome, ComponentStatus, JobStatus, ResourceOutcome, RunStatus } from '#contracts';
+import { outcomeText } from '#diff';
 
 export type Tone = 'neutral' | 'info' | 'success' | 'warning' | 'danger' | 'accent';
 export type AnyStatus = RunStatus | ComponentStatus | JobStatus;
@@ -41,7 +44,11 @@ export function toneOf(status: AnyStatus): Tone {
 }
 
 export function statusText(status: AnyStatus): string {
-  return status.charAt(0).toUpperCase() + status.slice(1).replace('_', ' ');
+  return capitalised(status.replace('_', ' '));
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
 export function Badge({ tone, children }: { tone: Tone; children: ReactNode }): ReactNode {
@@ -62,6 +69,25 @@ export function Status({ status }: { status: AnyStatus }): ReactNode {
     <Badge tone={toneOf(status)}>
       <StatusIcon status={status} />
       {statusText(status)}
+    </Badge>
+  );
+}
+
+const OUTCOME_STYLES: Record<ChangeOutcome, [Tone, LucideIcon]> = {
+  tainted: ['danger', TriangleAlert],
+  failed: STYLES.failed,
+  interrupted: ['warning', CirclePause],
+  unknown: ['warning', CircleHelp],
+  not_begun: STYLES.waiting,
+  done: STYLES.applied,
+};
+
+export function OutcomeBadge({ resource }: { resource: ResourceOutcome }): ReactNode {
+  const [tone, Icon] = OUTCOME_STYLES[resource.outcome];
+  return (
+    <Badge tone={tone}>
+      <Icon aria-hidden />
+      {capitalised(outcomeText(resource))}
     </Badge>
   );
 }
