@@ -24,7 +24,7 @@ export type ResourceOutcome = z.infer<typeof ResourceOutcome>;
 
 /** How a run that ended short of its plan left things. Later runs do not change it. */
 export const Aftermath = z.object({
-  /** In the order of `ChangeOutcome`. */
+  /** Those at risk first, and then in the order of `ChangeOutcome`. */
   resources: z.array(ResourceOutcome),
   nextSteps: z.array(z.object({ text: z.string(), command: z.string().optional() })),
 });

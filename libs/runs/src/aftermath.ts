@@ -67,15 +67,18 @@ export function aftermathOf(
       return { ...change, outcome: run.reason === RESTORED ? 'unknown' : 'not_begun' };
     if (!job.fates) return { ...change, outcome: 'unknown' };
     const { outcome = 'not_begun', note } = job.fates.get(objectKey(change)) ?? {};
-    // The hold lists its own resources, with their ids.
-    const risk = held.has(fullAddress(change)) ? undefined : atRisk.get(fullAddress(change));
-    return { ...change, outcome, note: [note, risk && riskNote(risk)].filter(Boolean).join(' ') || undefined };
+    const risk = atRisk.get(fullAddress(change));
+    const warning = risk && riskNote(risk, held.has(fullAddress(risk)));
+    return { ...change, outcome, note: [note, warning].filter(Boolean).join(' ') || undefined };
   });
-  const rank = ({ outcome }: ResourceOutcome): number => ChangeOutcome.options.indexOf(outcome);
+  const rank = (resource: ResourceOutcome): number =>
+    atRisk.has(fullAddress(resource)) ? -1 : ChangeOutcome.options.indexOf(resource.outcome);
   return { resources: resources.toSorted((a, b) => rank(a) - rank(b)), nextSteps: nextSteps(run, resources) };
 }
 
-function riskNote({ id }: ResourceAtRisk): string {
+/** The hold lists its own resources, with their ids. */
+function riskNote({ id }: ResourceAtRisk, isHeld: boolean): string {
+  if (isHeld) return 'The state does not record this: see the hold.';
   return `The state did not record this${id === undefined ? '' : ` (id ${id})`}.`;
 }
 
@@ -87,6 +90,7 @@ function nextSteps(run: EndedRun, resources: readonly ResourceOutcome[]): Afterm
   const hasFailed = run.status === 'failed';
   const texts = [
     run.hold && 'See to the hold first: no apply starts until it has ended.',
+    Boolean(run.hold?.atRisk.length) && 'If you add import blocks, start a new run: a retry would not have them.',
     has('tainted') && 'What is tainted exists, but may be incomplete. The next apply destroys it and creates it anew.',
     has('interrupted', 'unknown') &&
       'A change that was cut off may be half made. Read the next plan with that in mind.',

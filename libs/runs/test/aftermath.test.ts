@@ -92,6 +92,14 @@ describe("a run's aftermath", () => {
     expect(of({ atRisk }, applies)!.resources).toMatchObject([{ note: 'The state did not record this (id i-1).' }]);
   });
 
+  it('puts what a hold names first, and warns that a retry lacks import blocks', () => {
+    const applies = [{ round: 1, component: 'b', status: 'failed', fates: [{ address, outcome: 'done' }] }];
+    const atRisk = [{ component: 'b', address, step: 'finished', id: 'i-1' }];
+    const { resources, nextSteps } = of({ atRisk, hold: { atRisk } }, applies, [plan(1, 'a', 'b')])!;
+    expect(resources[0]).toMatchObject({ component: 'b', note: 'The state does not record this: see the hold.' });
+    expect(nextSteps[1]!.text).toContain('import blocks');
+  });
+
   it('claims nothing after a restore, or of a job that an earlier release stored', () => {
     expect(of({ status: 'cancelled', reason: RESTORED })!.resources).toMatchObject([{ outcome: 'unknown' }]);
     expect(of({}, [{ round: 1, component: 'a', status: 'failed' }])!.resources).toMatchObject([{ outcome: 'unknown' }]);
