@@ -51,7 +51,7 @@ export const WorkerSummary = Registration.omit({ sandboxed: true, providerSupply
 export type WorkerSummary = z.infer<typeof WorkerSummary>;
 
 /** Raised when the server or the worker comes to rely on something that the other did not do before. */
-export const WORKER_PROTOCOL = 4;
+export const WORKER_PROTOCOL = 5;
 
 /** Repeats the registration, so that nothing stored can put speculative code beside this worker's token. */
 export const Claim = Registration.pick({ pool: true, engines: true, sandboxed: true }).extend({
