@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
-import { lstatSync, readdirSync, rmdirSync, unlinkSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { lstatSync, readdirSync } from 'node:fs';
+import { rm, rmdir, unlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { hasCode } from '#errors';
@@ -19,7 +19,7 @@ export async function unlessMissing<Result>(reading: Promise<Result>): Promise<R
 export async function removeTree(path: string): Promise<void> {
   try {
     const stats = lstatSync(path, { throwIfNoEntry: false });
-    if (!stats || removeIfSmall(path, stats.isDirectory(), { left: SMALL_TREE_ENTRIES })) return;
+    if (!stats || (await removeIfSmall(path, stats.isDirectory(), { left: SMALL_TREE_ENTRIES }))) return;
     await rm(path, { recursive: true, force: true });
   } catch {
     // Tools that modules run leave read-only folders behind, as Go's module cache does.
@@ -28,11 +28,15 @@ export async function removeTree(path: string): Promise<void> {
   }
 }
 
-/** Far cheaper than `rm`, but it blocks, so it gives up once it has used its allowance. */
-function removeIfSmall(path: string, isFolder: boolean, allowance: { left: number }): boolean {
+/**
+ * Cheaper than `rm`, but its listing blocks, so it gives up once it has used its allowance. Removing must not block: it
+ * can wait for the disk.
+ */
+async function removeIfSmall(path: string, isFolder: boolean, allowance: { left: number }): Promise<boolean> {
   if (allowance.left-- <= 0) return false;
-  const entries = isFolder ? readdirSync(path, { withFileTypes: true }) : [];
-  if (!entries.every((entry) => removeIfSmall(join(path, entry.name), entry.isDirectory(), allowance))) return false;
-  (isFolder ? rmdirSync : unlinkSync)(path);
+  for (const entry of isFolder ? readdirSync(path, { withFileTypes: true }) : []) {
+    if (!(await removeIfSmall(join(path, entry.name), entry.isDirectory(), allowance))) return false;
+  }
+  await (isFolder ? rmdir : unlink)(path);
   return true;
 }
