@@ -129,6 +129,7 @@ describe('an upload', () => {
     const name = 'n'.repeat(80);
     await createStack({ name });
     const archive = await pack({
+      'providers.tfcomponent.hcl': 'required_providers {\n  google = { source = "hashicorp/google" }\n}\n',
       'main.tfcomponent.hcl': 'variable "token" {\n  type = string\n  ephemeral = true\n}\n',
       'main.tfdeploy.hcl':
         'identity_token "a" { audience = ["a"] }\ndeployment "dev" { inputs = { token = identity_token.a.jwt } }\n',
