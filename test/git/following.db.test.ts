@@ -1,7 +1,7 @@
 import { beforeEach, describe, expect, it } from 'vitest';
 import { collect } from '../support/cli.js';
 import { useInProcess } from '../support/in-process.js';
-import { applied, approve, settled } from '../support/stacks.js';
+import { applied, approve, changesOf, settled } from '../support/stacks.js';
 import { APPROVING_RULE, followingOn, IDLE, moduleWith, newSecret, STACK } from './support/followed-stack.js';
 import { github } from './support/github.js';
 import { gitlab } from './support/gitlab.js';
@@ -10,6 +10,11 @@ import { startStandIn } from './support/stand-in.js';
 const here = useInProcess({ serverCount: 2 });
 const follow = followingOn(() => here.servers);
 beforeEach(() => here.startWorker());
+
+const componentNamed = (name: string) => `component "${name}" {
+  source    = "../modules/app"
+  providers = { terraform = provider.terraform.this }
+}`;
 
 describe.each([
   { dialect: github, pending: 'pending', failed: 'failure', cancelled: 'error' },
@@ -90,6 +95,39 @@ describe.each([
     expect(host.comments.filter(({ body }) => body === copy)).toHaveLength(120);
   });
 
+  it('plans a pull request whose list of files the host has cut short', async () => {
+    const { propose } = await follow(dialect, IDLE);
+    const cut = await propose(1, { 'generated.json': '{}', ...moduleWith('hidden') }, { diffLimit: 1 });
+    expect(cut.outcome).toBe('started');
+  });
+
+  it('plans a pull request as merged, again when the branch changes the stack, and reports a conflict', async () => {
+    const options = { git: { autoApprove: true } };
+    const { client, host, first, push, deliver, seen, statusOf, commentsOn } = await follow(dialect, options);
+    applied(await settled(client, first.run));
+    const sha = await host.repository.commit(moduleWith('proposed'), 'change');
+    const added = await push({ 'shop/added.tfcomponent.hcl': componentNamed('added') });
+    applied(await settled(client, added.run));
+
+    host.pulls.set(1, { branch: 'change' });
+    await deliver({ pullRequest: 1 });
+    const plan = await settled(client, (await seen(sha)).run);
+    expect(plan).toMatchObject({ status: 'planned', diagnostics: [] });
+    expect(changesOf(plan)).toEqual(['added', 'app'].map((name) => `component.${name} terraform_data.this update`));
+    await expect.poll(() => commentsOn(1)[0]).toContain(`Commit ${sha}, merged with \`main\` at ${added.sha}.`);
+
+    const moved = await push({ 'shop/added.tfcomponent.hcl': null });
+    expect(await seen(sha, 2)).toMatchObject({ outcome: 'started', baseSha: moved.sha });
+
+    await here.jump(61);
+    const rival = await push(moduleWith('rival'));
+    expect(await seen(sha, 3)).toMatchObject({ outcome: 'conflict', baseSha: rival.sha, runIds: [] });
+    await expect
+      .poll(() => statusOf({ sha }))
+      .toMatchObject({ state: failed, description: 'Not planned: it has conflicts with the target branch.' });
+    expect(commentsOn(1)).toEqual([expect.stringContaining('modules/app/main.tf')]);
+  });
+
   it('sends nothing until a rate limit has passed, and says why it waits', async () => {
     const { client, stack, host, first, deliver, seen, statusOf } = await follow(dialect, IDLE);
     await expect.poll(() => statusOf(first)).toBeDefined();
@@ -130,6 +168,28 @@ describe('the runs of a push', () => {
     await expect.poll(() => commentsOn(1)[0]).toContain('did not look at 1 unchanged component');
   });
 
+  it('keep to depends_on', async () => {
+    const chain = 'deployment "staging" {}\ndeployment "prod" { depends_on = [deployment.staging] }\n';
+    const { client, first, push } = await follow(github, { files: { 'shop/main.tfdeploy.hcl': chain } });
+    async function stagingAndProd({ runIds }: { runIds: string[] }) {
+      const runs = await Promise.all(runIds.map((id) => client.run(id)));
+      const [staging, prod] = ['staging', 'prod'].map((name) => runs.find(({ deployment }) => deployment === name)!);
+      const planned = await settled(client, staging!);
+      await expect
+        .poll(() => client.run(prod!.id))
+        .toMatchObject({ status: 'queued', reason: expect.stringContaining(planned.id) });
+      return [planned, prod!] as const;
+    }
+
+    const [staging, prod] = await stagingAndProd(first);
+    applied(await approve(client, staging));
+    applied(await approve(client, await settled(client, prod)));
+
+    const [refused, dependant] = await stagingAndProd(await push(moduleWith('second')));
+    await client.discard(refused.id, {});
+    expect(await settled(client, dependant)).toMatchObject({ status: 'cancelled', changes: [] });
+  });
+
   it('stand when a later push has errors, and are started again on request', async () => {
     const { client, stack, first, push, seen, statusOf } = await follow(github, IDLE);
     const broken = await push({ shop: null });
@@ -141,6 +201,37 @@ describe('the runs of a push', () => {
     await client.integrations.rerunGit(stack.name);
     expect((await seen(reverted.sha, 2)).outcome).toBe('started');
     expect((await settled(client, first.run)).status).toBe('cancelled');
+  });
+});
+
+describe('when the branch moves', () => {
+  it('five pull requests a minute are merged again, and none is planned again if its files stay the same', async () => {
+    const { host, propose, push, commits } = await follow(github, IDLE);
+    const heads: string[] = [];
+    for (let number = 1; number <= 6; number++) heads.push((await propose(number, moduleWith(`${number}`))).sha);
+    const mergedWith = async (baseSha: string) => (await commits()).filter((each) => each.baseSha === baseSha);
+    const checkedAgainst = (checkedBase: string) =>
+      here.server.db.gitCommit.count({ where: { sha: { in: heads }, checkedBase, outdated: false } });
+
+    const moved = await push({ 'shop/more.tfcomponent.hcl': 'locals { unused = 1 }' });
+    await expect.poll(() => mergedWith(moved.sha)).toHaveLength(5);
+    expect(await here.server.db.gitCommit.count({ where: { sha: { in: heads }, outdatedAt: { not: null } } })).toBe(5);
+    host.pulls.forEach((pull, number) => (pull.closed = number < 5));
+    await here.jump(61);
+    await here.tick();
+    await expect.poll(() => mergedWith(moved.sha)).toHaveLength(6);
+
+    await here.jump(61);
+    const readme = await push({ 'README.md': 'Not part of the stack.' });
+    await expect.poll(() => checkedAgainst(readme.sha)).toBe(2);
+    expect(await mergedWith(readme.sha)).toEqual([]);
+  });
+
+  it('a pull request is planned once the stack uses the module that it changes', async () => {
+    const { propose, push, seen } = await follow(github, { ...IDLE, files: { 'modules/db/main.tf': '' } });
+    const { sha, outcome } = await propose(1, { 'modules/db/main.tf': '# Changed' });
+    await push({ 'shop/db.tfcomponent.hcl': 'component "db" { source = "../modules/db" }' });
+    expect([outcome, (await seen(sha, 2)).outcome]).toEqual(['untouched', 'started']);
   });
 });
 

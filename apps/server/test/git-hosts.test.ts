@@ -1,13 +1,14 @@
 import { describe, expect, it } from 'vitest';
-import { z } from 'zod';
 import { ConnectGit } from '#contracts';
 import { failureOf, serve } from '../../../libs/sources/test/support.js';
 import { locate } from '../src/features/git/check-repository.js';
-import { HostApi } from '../src/features/git/hosts/host-api.js';
 import { repositoryOf } from '../src/features/git/tracked-refs.js';
 import { touches } from '../src/features/git/touches.js';
 
-const access = { fetch, token: 'token', signal: new AbortController().signal };
+const access = { fetch, signal: new AbortController().signal };
+const token = { token: 'token' };
+const at = (host: string, apiUrl: string) =>
+  repositoryOf({ host, apiUrl, repository: `${apiUrl}/acme/infra` }, token, access);
 const request = (fields: object) => ConnectGit.parse({ token: 'token', ...fields });
 
 describe('the address of a repository', () => {
@@ -33,12 +34,12 @@ describe('the address of a repository', () => {
   it('leaves out the path that a self-hosted GitLab lives under', async () => {
     const { url, requests } = await serve((_, response) => response.end('{"default_branch":"main"}'));
     const location = { host: 'gitlab', repository: `${url}/code/acme/infra`, apiUrl: `${url}/code/api/v4` };
-    await repositoryOf(location, access).defaultBranch();
+    await (await repositoryOf(location, token, access)).defaultBranch();
     expect(requests[0]!.url).toBe('/code/api/v4/projects/acme%2Finfra');
   });
 });
 
-describe("a host's API", () => {
+describe.each(['github', 'gitlab'])('the API of %s', (host) => {
   it.each([
     [403, { 'retry-after': '120' }, '', 120],
     [403, {}, 'You have exceeded a secondary rate limit', 60],
@@ -48,7 +49,7 @@ describe("a host's API", () => {
   ])('that answers %i with %j and "%s" is left alone for %s seconds', async (status, headers, message, seconds) => {
     const { url } = await serve((_, response) => response.writeHead(status, headers).end(JSON.stringify({ message })));
     const start = Date.now();
-    const { until } = await failureOf(new HostApi({ ...access, apiUrl: url }).call(z.unknown(), 'GET /user'));
+    const { until } = await failureOf((await at(host, url)).defaultBranch());
     if (seconds === undefined) expect(until).toBeUndefined();
     else expect(until - seconds * 1000).toSatisfy((askedAt: number) => askedAt >= start && askedAt <= Date.now());
   });
@@ -56,10 +57,10 @@ describe("a host's API", () => {
   it('gets the token at no other address that a link or a redirect names', async () => {
     const other = await serve((_, response) => response.end('[]'));
     const { url } = await serve(({ url: path }, response) => {
-      if (path!.endsWith('page=2')) response.writeHead(301, { location: other.url }).end();
-      else response.writeHead(200, { link: `<${other.url}/list?page=2>; rel="next"` }).end('[]');
+      if (/[?&]page=2/.test(path!)) response.writeHead(301, { location: other.url }).end();
+      else response.writeHead(200, { link: `<${other.url}/list?page=2>; rel="next"`, 'x-next-page': '2' }).end('[]');
     });
-    const pages = new HostApi({ ...access, apiUrl: url }).pages(z.unknown(), '/list');
+    const pages = (await at(host, url)).changedFiles(1);
     expect(await failureOf(pages[Symbol.asyncIterator]().next())).toMatchObject({ status: 301 });
     expect(other.requests).toEqual([]);
   });

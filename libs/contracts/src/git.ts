@@ -44,7 +44,12 @@ export const ConnectGit = UpdateGit.extend({
   host: GitHostName.optional(),
   /** By default, where that kind of host has its API. */
   apiUrl: HostUrl.optional(),
-  token: z.string().regex(/^[!-~]{1,4000}$/, 'must be printable ASCII without spaces'),
+  token: z
+    .string()
+    .regex(/^[!-~]{1,4000}$/, 'must be printable ASCII without spaces')
+    .optional(),
+  /** A GitHub App that is installed on the repository, in place of a token. Its key is in PEM form. */
+  app: z.strictObject({ id: z.int32().min(1), privateKey: z.string().max(16_000) }).optional(),
   /** What the host signs its deliveries with. Needed unless the stack already follows this repository. */
   secret: z
     .string()
@@ -58,6 +63,8 @@ export const GitConnection = z.object({
   host: GitHostName,
   repository: z.string(),
   apiUrl: z.string(),
+  /** The GitHub App that stackd acts as. Null if it has a token. */
+  appId: z.number().int().nullable(),
   branch: z.string(),
   directory: z.string(),
   pullRequests: z.boolean(),
@@ -71,8 +78,11 @@ export const GitConnection = z.object({
 });
 export type GitConnection = z.infer<typeof GitConnection>;
 
-/** `untouched`: no file of the stack changed. `invalid`: its configuration has errors. `fork`: forks are not allowed. */
-export const GitOutcome = z.enum(['started', 'untouched', 'invalid', 'fork']);
+/**
+ * `untouched`: no file of the stack changed. `invalid`: its configuration has errors. `fork`: forks are not allowed.
+ * `conflict`: the pull request cannot be merged with the branch.
+ */
+export const GitOutcome = z.enum(['started', 'untouched', 'invalid', 'fork', 'conflict']);
 export type GitOutcome = z.infer<typeof GitOutcome>;
 
 export const GitCommit = z.object({
@@ -80,6 +90,8 @@ export const GitCommit = z.object({
   sha: z.string(),
   /** Null for a push to the branch. */
   pullRequest: z.number().int().nullable(),
+  /** The branch's commit that a pull request's was merged with. */
+  baseSha: z.string().nullable(),
   outcome: GitOutcome,
   runIds: z.array(z.string()),
   diagnostics: z.array(Diagnostic),

@@ -9,6 +9,7 @@ export { Spool } from './archive/spool.js';
 export { zipEntries } from './archive/zip.js';
 export { discoverService } from './remote/discovery.js';
 export { fetchRemoteSource, type FetchedSource } from './remote/fetch-remote-source.js';
+export { MergeConflict } from './remote/git-merge.js';
 export { HttpClient, StatusError } from './remote/http-client.js';
 export { packCommit, type PackedCommit } from './remote/pack-commit.js';
 export { type SourceAccess, SourceCredentials, SourceSettings } from './settings.js';

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { buffer } from 'node:stream/consumers';
@@ -18,9 +19,9 @@ async function served() {
   const { url, requests } = await serve(
     (request, response) => void buffer(request).then((body) => repository.serve(request, body, response)),
   );
-  const pack = (commit: string, directory = 'stacks/shop') =>
+  const pack = (commit: string, directory = 'stacks/shop', base?: string) =>
     packCommit(
-      { repository: `${url}/infra.git`, token: 'a:%/token', commit, directory },
+      { repository: `${url}/infra.git`, token: 'a:%/token', commit, directory, base },
       sourceAccess({}),
       new AbortController().signal,
     );
@@ -80,5 +81,39 @@ describe('packing a commit', () => {
     expect(new Set(requests.map(({ url, headers }) => `${url!.split('/')[1]} ${headers.authorization}`))).toEqual(
       new Set([`infra.git Basic ${btoa('x-access-token:a:%/token')}`, 'other.git undefined']),
     );
+  });
+});
+
+describe('packing a merge', () => {
+  const lines = (first: string, last: string) => ({ 'modules/a/main.tf': `# ${first}\n\n\n\n# ${last}\n` });
+
+  it('gives what git merges, however far the branch has moved', async () => {
+    const { folder, commit, headOf, pack } = await served();
+    await commit({ ...STACK, ...lines('a', 'b') });
+    const head = await commit(lines('proposed', 'b'), 'change');
+    await commit(lines('a', 'moved'));
+    const empty = 'commit refs/heads/main\ncommitter test <test@example.com> 0 +0000\ndata 0\n';
+    const input = `${empty}from ${headOf('main')}\n${empty.repeat(40)}`;
+    execFileSync('git', ['fast-import', '--quiet'], { cwd: folder, input });
+
+    const packed = await pack(head, undefined, headOf('main'));
+    git(folder, 'merge', '--message=Merge', 'change');
+    expect(packed).toMatchObject(await packUpload(path.join(folder, 'stacks/shop')));
+  });
+
+  it("names the files in conflict, whatever the repository's attributes say of merging them", async () => {
+    const { commit, pack } = await served();
+    await commit({ ...STACK, ...lines('a', 'b'), '.gitattributes': '* merge=union\n' });
+    const head = await commit(lines('proposed', 'b'), 'change');
+    const base = await commit(lines('rival', 'b'));
+    expect((await failureOf(pack(head, undefined, base))).message).toBe('Both changed "modules/a/main.tf".');
+  });
+
+  it('refuses commits without a common ancestor', async () => {
+    const { folder, commit, pack } = await served();
+    const base = await commit(STACK);
+    const head = git(folder, 'commit-tree', '-m', 'Unrelated', 'main^{tree}');
+    git(folder, 'branch', 'unrelated', head);
+    expect((await failureOf(pack(head, undefined, base))).message).toBe('They have no commit in common.');
   });
 });

@@ -3,7 +3,7 @@ import { expect, onTestFinished } from 'vitest';
 import type { StackdClient, UpdateGit, UpdateStack } from '#contracts';
 import { collect } from '../../support/cli.js';
 import { createStack, type Files } from '../../support/stacks.js';
-import { OWN_USER, startStandIn, type Dialect, type Happening } from './stand-in.js';
+import { OWN_USER, startStandIn, type Dialect, type Happening, type Pull } from './stand-in.js';
 
 export const newSecret = () => `whsec_${randomBytes(32).toString('base64')}`;
 
@@ -54,7 +54,7 @@ export function followingOn(reachable: () => Server[]) {
     const request = {
       repository: host.url,
       host: dialect.name,
-      token: host.token,
+      ...(dialect.app?.credentials ?? { token: host.token }),
       secret,
       directory: 'shop',
       ...options.git,
@@ -88,10 +88,10 @@ export function followingOn(reachable: () => Server[]) {
         return followed.seen(sha);
       },
       /** Opens the pull request, or adds to it. */
-      propose: async (pullRequest: number, files: Files, { fork = false } = {}) => {
+      propose: async (pullRequest: number, files: Files, how: Omit<Pull, 'branch'> = {}) => {
         const branch = `change/${pullRequest}`;
         const sha = await host.repository.commit(files, branch);
-        host.pulls.set(pullRequest, { branch, fork });
+        host.pulls.set(pullRequest, { branch, ...how });
         await followed.deliver({ pullRequest });
         return followed.seen(sha);
       },

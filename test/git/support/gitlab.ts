@@ -11,32 +11,51 @@ export const gitlab: Dialect = {
   name: 'gitlab',
   path: 'acme/platform/infra',
 
-  routes: ({ repository, pulls, statuses, comments, addComment }) => ({
+  routes: ({ repository, pulls, pipelines, statuses, comments, addComment }) => ({
     'GET /api/v4/user': () => ({ json: { id: OWN_USER, username: 'robot' } }),
     [`GET ${PROJECT}`]: () => ({ json: { id: 1, default_branch: 'main' } }),
     [`GET ${PROJECT}/repository/branches/([^/]+)`]: (_, name) => {
       const id = repository.headOf(name);
       return id ? { json: { name, commit: { id } } } : NOT_FOUND;
     },
+    [`GET ${PROJECT}/repository/commits/(\\w+)`]: (_, id) => ({ json: { id, parent_ids: repository.parentsOf(id) } }),
     [`GET ${MERGE}`]: (_, iid) => {
-      const { branch, target = 'main', fork, closed } = pulls.get(+iid)!;
-      const sides = {
+      const { branch, target = 'main', fork, closed, diffLimit = Infinity, awaits } = pulls.get(+iid)!;
+      const count = repository.changedFiles(branch).length;
+      const diff = { sha: repository.headOf(branch), changes_count: count > diffLimit ? `${diffLimit}+` : `${count}` };
+      const head = pipelines.findLast(({ ref }) => ref === branch || ref.startsWith(`refs/merge-requests/${iid}/`));
+      const json = {
+        iid: +iid,
+        state: closed ? 'closed' : 'opened',
         source_branch: branch,
         target_branch: target,
         source_project_id: fork ? 2 : 1,
         target_project_id: 1,
+        ...(awaits === 'diff' ? { sha: null, changes_count: null } : diff),
+        prepared_at: awaits ? null : '2026-01-01T00:00:00.000Z',
+        head_pipeline: head ? { ...head, project_id: 1 } : null,
       };
-      return { json: { iid: +iid, state: closed ? 'closed' : 'opened', sha: repository.headOf(branch), ...sides } };
+      return { json };
     },
-    [`GET ${MERGE}/diffs`]: (_, iid) => ({
-      list: repository.changedFiles(pulls.get(+iid)!.branch).map((name) => ({ old_path: name, new_path: name })),
-    }),
-    [`POST ${PROJECT}/statuses/(\\w+)`]: ({ state, name, description, target_url }, sha) => {
+    [`GET ${MERGE}/diffs`]: (_, iid) => {
+      const { branch, diffLimit } = pulls.get(+iid)!;
+      const names = repository.changedFiles(branch).slice(0, diffLimit);
+      return { list: names.map((name) => ({ old_path: name, new_path: name })), maxPageSize: 30 };
+    },
+    // A status joins the newest pipeline that matches all that is given, or else makes one.
+    [`POST ${PROJECT}/statuses/(\\w+)`]: ({ state, name, description, target_url: url, ref, pipeline_id: id }, sha) => {
       if (!['pending', 'running', 'success', 'failed', 'canceled'].includes(state)) return refused('state is invalid');
-      const last = statuses.findLast((each) => each.sha === sha && each.name === name);
+      const match = pipelines.findLast(
+        (each) => each.sha === sha && each.ref === (ref ?? each.ref) && each.id === (id ?? each.id),
+      );
+      if (id && !match)
+        return { status: 404, json: { message: '404 Pipeline for pipeline_id, sha and ref Not Found' } };
+      const pipeline = match?.id ?? pipelines.push({ id: pipelines.length + 1, sha, ref, source: 'external' });
+      const last = statuses.findLast((each) => each.pipeline === pipeline && each.name === name);
       if (last?.state === 'running' && ['pending', 'running'].includes(state))
         return refused('Cannot transition status via :run from :running');
-      return { status: 201, json: { id: statuses.push({ sha, name, state, description, url: target_url }) } };
+      const json = { id: statuses.push({ sha, name, state, description, url, pipeline }), pipeline_id: pipeline };
+      return { status: 201, json };
     },
     [`GET ${MERGE}/notes`]: (_, iid) => ({
       list: comments

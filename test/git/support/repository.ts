@@ -21,6 +21,10 @@ export function localRepository() {
       git(folder, 'commit', '--quiet', '--allow-empty', '--message=Change');
       return headOf(branch);
     },
+    /** The commit that a host makes to try a merge, which is on no branch. */
+    trialMerge: (branch: string) =>
+      git(folder, 'commit-tree', '-p', 'main', '-p', branch, '-m', 'Merge', git(folder, 'merge-tree', 'main', branch)),
+    parentsOf: (sha: string) => git(folder, 'rev-parse', `${sha}^@`).split('\n'),
     changedFiles: (branch: string) => git(folder, 'diff', '--name-only', `main...${branch}`).split('\n'),
     serve: ({ method, headers }: IncomingMessage, body: Buffer, response: ServerResponse) => {
       const isGreeting = method === 'GET';

@@ -10,6 +10,7 @@ import {
 import { printable } from '#printable';
 import { aligned, bold, indent, paragraphs, renderDiagnostics, table, time, yellow } from '#report';
 import { connect } from '../connect.js';
+import { CommandError } from '../failure.js';
 import { newSecret } from '../new-secret.js';
 import { collect, ensureStack, refuseIfFromElsewhere, stackName } from '../target.js';
 import { readSecret } from '../terminal/secret.js';
@@ -19,7 +20,9 @@ interface InStack {
   stack?: string;
 }
 
-type ConnectOptions = InStack & UpdateGit & Pick<ConnectGit, 'host' | 'apiUrl'> & { url: string; newSecret?: boolean };
+type ConnectOptions = InStack &
+  UpdateGit &
+  Pick<ConnectGit, 'host' | 'apiUrl'> & { url: string; appId?: number; newSecret?: boolean };
 
 const SECRET_VARIABLE = 'STACKD_GIT_WEBHOOK_SECRET';
 
@@ -27,20 +30,24 @@ const OUTCOMES: Record<Exclude<GitCommit['outcome'], 'started'>, string> = {
   untouched: 'no file of the stack changed',
   invalid: 'the configuration has errors',
   fork: 'from a fork, which is not allowed',
+  conflict: 'has conflicts with the branch',
 };
 
 export async function connectGit(terminal: Terminal, options: ConnectOptions): Promise<void> {
-  const { url, host, apiUrl } = options;
+  const { url, host, apiUrl, appId } = options;
   const stack = stackName(options);
   const client = await connect(terminal);
-  const token = (await readSecret(terminal, 'Access token')).trim();
+  if (appId && terminal.host.stdin.isTTY)
+    throw new CommandError("The app's private key is needed", 'Give its file on standard input: < KEY.pem');
+  const input = (await readSecret(terminal, 'Access token')).trim();
+  const credentials = appId ? { app: { id: appId, privateKey: input } } : { token: input };
   const found = await ensureStack(client, { name: stack });
   if (found.isNew) terminal.print([`Created stack ${stack}.`]);
   refuseIfFromElsewhere(found.stack, options);
 
   const given = terminal.host.env[SECRET_VARIABLE]?.trim() || undefined;
   const made = !given && (options.newSecret || !(await follows(client, stack, url))) ? newSecret() : undefined;
-  const request = { ...settingsIn(options), repository: url, host, apiUrl, token, secret: given ?? made };
+  const request = { ...settingsIn(options), repository: url, host, apiUrl, ...credentials, secret: given ?? made };
   const connection = await client.integrations.connectGit(stack, request);
   const secret = made ? `${made} (shown only this once)` : given && `that of ${SECRET_VARIABLE}`;
   terminal.report(
@@ -58,9 +65,9 @@ export async function showGit(terminal: Terminal, options: InStack & { limit: nu
   const { integrations } = await connect(terminal);
   const connection = await integrations.git(stackName(options));
   const commits = await collect(integrations.gitCommits(connection.stack), options.limit);
-  const rows = commits.map(({ sha, pullRequest, createdAt, outcome, runIds }) => [
+  const rows = commits.map(({ sha, baseSha, pullRequest, createdAt, outcome, runIds }) => [
     sha.slice(0, 7),
-    pullRequest === null ? 'push' : `#${pullRequest}`,
+    pullRequest === null ? 'push' : `#${pullRequest}${baseSha ? ` into ${baseSha.slice(0, 7)}` : ''}`,
     time(createdAt),
     outcome === 'started' ? runIds.join(', ') : OUTCOMES[outcome],
   ]);
@@ -89,7 +96,7 @@ export async function disconnectGit(terminal: Terminal, options: InStack): Promi
   const stack = stackName(options);
   await (await connect(terminal)).integrations.disconnectGit(stack);
   terminal.report({ stack }, [
-    `Stack ${stack} follows no repository now. Revoke its token and delete its webhook on the host.`,
+    `Stack ${stack} follows no repository now. Revoke its token or key, and delete its webhook, on the host.`,
   ]);
 }
 
@@ -112,6 +119,7 @@ function settingLines(connection: GitConnection, more: string[][] = []): string[
   return facts([
     ['Stack', connection.stack],
     ['Repository', connection.repository],
+    ['Access', connection.appId ? `GitHub App ${connection.appId}` : 'token'],
     ['Branch', connection.branch],
     ['Folder', connection.directory],
     ['Pushes', autoApprove ? 'applied at once' : 'applied once approved'],

@@ -27,6 +27,11 @@ function addGitCommands(program: Command, define: Define): void {
       withGitSettings(command)
         .addOption(new Option('--host <kind>', 'the kind of a self-hosted server').choices(['github', 'gitlab']))
         .option('--api-url <url>', "the host's API (default: where that kind of host has it)")
+        .option(
+          '--app-id <id>',
+          'act as this GitHub App, whose private key is read in place of a token',
+          positiveInteger,
+        )
         .option('--new-secret', "replace the webhook's secret"),
     )
     .handler(load('connectGit'));
@@ -39,7 +44,7 @@ function addGitCommands(program: Command, define: Define): void {
       inStack(command).option('--pull-request <number>', 'plan this pull request again instead', positiveInteger),
     )
     .handler(load('rerunGit'));
-  define(git, 'disconnect', 'Stop following the repository, and delete its token')
+  define(git, 'disconnect', 'Stop following the repository, and delete its token or key')
     .flags(inStack)
     .handler(load('disconnectGit'));
 }

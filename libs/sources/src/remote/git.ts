@@ -8,6 +8,7 @@ import type { Member } from '../archive/write.js';
 import { placeholder, replaceWithPlaceholder } from '../missing-files.js';
 import type { SourceAccess } from '../settings.js';
 import { parseRepository, type Repository } from './address.js';
+import { fetchMerge } from './git-merge.js';
 import { type GitRemote, gitRemote, pinnedRemote } from './git-remote.js';
 import { displayUrl, HttpClient } from './http-client.js';
 import { runGit } from './run-git.js';
@@ -21,6 +22,8 @@ interface Place {
   /** The folder's path within the outermost repository. */
   prefix: string;
   origin: Repository;
+  /** A commit to merge with. */
+  base?: string;
 }
 
 /** Checks a commit out under `scratch`, with its submodules. The members can be read for as long as that folder lasts. */
@@ -41,18 +44,18 @@ export class GitCheckout {
   async workingCopy(
     repository: Repository,
     ref: string,
-    origin = repository,
+    { origin = repository, base }: Partial<Pick<Place, 'origin' | 'base'>> = {},
   ): Promise<{ folder: string; members: Member[] }> {
     const folder = realpathSync(await mkdtemp(path.join(this.scratch, 'git-')));
-    return { folder, members: await this.#checkOut(repository, ref, { folder, prefix: '.', origin }) };
+    return { folder, members: await this.#checkOut(repository, ref, { folder, prefix: '.', origin, base }) };
   }
 
-  async #checkOut(repository: Repository, ref: string, { folder, prefix, origin }: Place): Promise<Member[]> {
+  async #checkOut(repository: Repository, ref: string, { folder, prefix, origin, base }: Place): Promise<Member[]> {
     const git = this.#gitFor(gitRemote(repository, this.settings), folder);
     await git('init', '--quiet', '--template=');
-    const commit = await this.#fetch(repository, ref, folder).catch(async (error: Error) => {
+    const commit = await this.#fetch(repository, ref, folder, base).catch(async (error: Error) => {
       if (!/returned error: 30\d/.test(error.message)) throw error;
-      return this.#fetch(await this.#redirected(repository), ref, folder);
+      return this.#fetch(await this.#redirected(repository), ref, folder, base);
     });
 
     const entries = parseListing(await git('ls-tree', '-r', '-l', '-z', commit));
@@ -86,10 +89,11 @@ export class GitCheckout {
   }
 
   /** Gives the id of the commit. */
-  async #fetch(repository: Repository, ref: string, folder: string): Promise<string> {
+  async #fetch(repository: Repository, ref: string, folder: string, base?: string): Promise<string> {
     const remote = await pinnedRemote(repository, this.settings);
     const { location } = remote;
     const git = this.#gitFor(remote, folder);
+    if (base) return fetchMerge(git, location, { base, head: ref });
     const commitOf = async (name: string): Promise<string> =>
       (await git('rev-parse', '--verify', `${name}^{commit}`)).trim();
     try {

@@ -24,15 +24,17 @@ interface StackInCommit {
   /** For this repository alone. Submodules get the credentials of any other source. */
   token: string;
   commit: string;
+  /** If given, the merge of the two commits is packed. */
+  base?: string;
   directory: string;
 }
 
 /**
  * Packs a stack as an upload from a checkout of this commit would. Throws a ProblemError if the commit's files are at
- * fault, and another error if it could not be fetched.
+ * fault, a MergeConflict, or another error if it could not be fetched.
  */
 export async function packCommit(
-  { repository, token, commit, directory }: StackInCommit,
+  { repository, token, commit, base, directory }: StackInCommit,
   settings: SourceAccess,
   stop: AbortSignal,
 ): Promise<PackedCommit> {
@@ -43,7 +45,7 @@ export async function packCommit(
   const timer = setTimeout(() => limit.abort(), settings.timeLimitSeconds * 1000);
   try {
     const checkout = new GitCheckout(scratch, settings, AbortSignal.any([stop, limit.signal]));
-    const { folder, members } = await checkout.workingCopy({ ...origin, url }, commit, origin);
+    const { folder, members } = await checkout.workingCopy({ ...origin, url }, commit, { origin, base });
     const links = members.flatMap((member) =>
       member.kind === 'link' && !placeholderCause(member.path, member.target) ? [path.join(folder, member.path)] : [],
     );

@@ -17,6 +17,17 @@ const TRANSIENT_FAILURES = [
   /non-properly terminated|SSL_ERROR_SYSCALL|Proxy CONNECT aborted/,
 ];
 
+/** Git ran to its end, with a status other than 0. */
+export class GitFailure extends Error {
+  constructor(
+    message: string,
+    readonly exitCode: number | null,
+    readonly output: string,
+  ) {
+    super(message);
+  }
+}
+
 /** Runs git with none of the machine's configuration, and gives what it printed. */
 export async function runGit(
   args: readonly string[],
@@ -60,9 +71,11 @@ export async function runGit(
     })
     .finally(() => signal.removeEventListener('abort', onAbort));
   if (stopped) throw stopped;
-  if (git.exitCode === 0) return Buffer.concat(output).toString();
+  const printed = Buffer.concat(output).toString();
+  if (git.exitCode === 0) return printed;
   const message = `Git failed for ${remote.location}: ${explain(errors, remote)}`;
-  throw TRANSIENT_FAILURES.some((pattern) => pattern.test(message)) ? new TransientError(message) : new Error(message);
+  if (TRANSIENT_FAILURES.some((pattern) => pattern.test(message))) throw new TransientError(message);
+  throw new GitFailure(message, git.exitCode, printed);
 }
 
 function environmentFor({ environment, authorization, resolve, proxy }: GitRemote): NodeJS.ProcessEnv {

@@ -1,6 +1,8 @@
+import { createPrivateKey } from 'node:crypto';
 import { type ConnectGit, GitHostName, ProblemError } from '#contracts';
 import type { Fetch } from '#network';
 import { HostError } from './hosts/host-api.js';
+import type { Credentials } from './hosts/host.js';
 import { HOSTS } from './hosts/hosts.js';
 import { repositoryOf } from './tracked-refs.js';
 
@@ -33,14 +35,32 @@ export function locate({ repository, ...given }: ConnectGit, before?: Location):
   return { host, repository, apiUrl: given.apiUrl ?? kept?.apiUrl ?? HOSTS[host].apiUrlFor(url) };
 }
 
-/** Gives the branch, or the default one if none is named, once the host has shown it to this token. */
+export function credentialsIn({ token, app }: ConnectGit): Credentials {
+  if (token !== undefined && !app) return { token };
+  if (token !== undefined || !app) throw new ProblemError('invalid_request', 'Give either a token or an app.');
+  const privateKey = rsaKeyIn(app.privateKey);
+  if (privateKey) return { app: { id: app.id, privateKey } };
+  const advice = "must be an RSA private key, as in the .pem file from the app's settings on GitHub";
+  throw new ProblemError('invalid_request', `app.privateKey: ${advice}`);
+}
+
+function rsaKeyIn(pem: string): string | undefined {
+  try {
+    const key = createPrivateKey(pem.trim());
+    return key.asymmetricKeyType === 'rsa' ? key.export({ type: 'pkcs8', format: 'pem' }).toString() : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Gives the branch, or the default one if none is named, once the host has shown it to these credentials. */
 export async function checkBranch(
   fetch: Fetch,
   location: Location,
-  token: string,
+  credentials: Credentials,
   branch: string | undefined,
 ): Promise<string> {
-  const repository = repositoryOf(location, { fetch, token, signal: new AbortController().signal });
+  const repository = await repositoryOf(location, credentials, { fetch, signal: new AbortController().signal });
   try {
     const name = branch ?? (await repository.defaultBranch());
     await repository.headOf(name);

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { type Diagnostic, type GitOutcome, ProblemError } from '#contracts';
 import { AddressPolicy } from '#network';
 import { allowsAutoApprove } from '#runs';
-import { packCommit, type PackedCommit, Spool } from '#sources';
+import { MergeConflict, packCommit, type PackedCommit, Spool } from '#sources';
 import { type RunOrder, RunStarter, type RunTarget } from '../../domains/execution/index.js';
 import { ConfigurationsService, ConfigurationStore, StacksService } from '../../domains/stacks/index.js';
 import { Database, newId, Sealer, Settings, type Transaction } from '../../platform/index.js';
@@ -12,13 +12,16 @@ import { BRANCH, type TrackedRef, TrackedRefs } from './tracked-refs.js';
 interface Head {
   sha: string;
   ref: string;
+  /** The branch's commit that a pull request's is merged with. */
+  baseSha?: string;
 }
 
 type SpooledCommit = Omit<PackedCommit, 'archive'> & { archive: Spool };
 
 interface Finding {
   outcome: GitOutcome;
-  packed?: SpooledCommit;
+  digest?: string;
+  paths?: string[];
   diagnostics?: Diagnostic[];
   targets?: RunTarget[];
 }
@@ -40,11 +43,12 @@ export class CommitRunner {
 
   /** Starts runs, unless the stack's files have errors or still have this digest. */
   async run(tracked: TrackedRef, head: Head, lastDigest?: string | null): Promise<void> {
-    const { connection, token, task } = tracked;
+    const { key, connection, repository, task } = tracked;
     const source = {
       repository: `${connection.repository}.git`,
-      token,
+      token: await repository.gitToken(),
       commit: head.sha,
+      base: head.baseSha,
       directory: connection.directory,
     };
     let packed: SpooledCommit | undefined;
@@ -54,21 +58,24 @@ export class CommitRunner {
       packed = await packCommit(source, access, task.signal).then<SpooledCommit>(spooled);
       await using _archive = packed.archive;
       const isSame = packed.digest === lastDigest;
+      if (isSame && key.pullRequest !== BRANCH) return await this.#keep(tracked, head);
       finding = isSame
         ? { outcome: 'untouched' }
         : { outcome: 'started', targets: await this.#admit(tracked, head, packed) };
     } catch (error) {
+      if (error instanceof MergeConflict) return this.#record(tracked, head, conflictOf(error));
       // These are no fault of the commit, so its task is tried again.
       if (!(error instanceof ProblemError) || ['unavailable', 'source_unavailable'].includes(error.code)) throw error;
       const summary = "Cannot use the stack's files";
       const diagnostics = error.diagnostics ?? [{ severity: 'error', summary, detail: error.message }];
       finding = { outcome: 'invalid', diagnostics };
     }
-    await this.#record(tracked, head, { ...finding, packed });
+    await this.#record(tracked, head, { ...finding, digest: packed?.digest, paths: packed?.paths });
   }
 
-  pass(tracked: TrackedRef, head: Head, outcome: 'untouched' | 'fork'): Promise<void> {
-    return this.#record(tracked, head, { outcome });
+  /** `paths` are those of the stack that the pull request was found not to touch. */
+  pass(tracked: TrackedRef, head: Head, outcome: 'untouched' | 'fork', paths?: string[]): Promise<void> {
+    return this.#record(tracked, head, { outcome, paths });
   }
 
   async abandon({ key, task }: TrackedRef, reason: string): Promise<void> {
@@ -80,6 +87,12 @@ export class CommitRunner {
       });
       if (count > 0) await this.refs.requestReport(tx, key);
     });
+  }
+
+  /** The branch has moved without changing what the pull request's plan is of. */
+  async #keep({ key }: TrackedRef, { baseSha }: Head): Promise<void> {
+    const data = { checkedBase: baseSha, outdated: false };
+    await this.db.gitCommit.updateMany({ where: { ...key, superseded: null }, data });
   }
 
   async #admit(
@@ -95,7 +108,8 @@ export class CommitRunner {
   }
 
   /** One transaction, so that a crash cannot leave runs that a second check would start again. */
-  async #record(tracked: TrackedRef, head: Head, { outcome, packed, diagnostics, targets }: Finding): Promise<void> {
+  async #record(tracked: TrackedRef, head: Head, finding: Finding): Promise<void> {
+    const { outcome, digest, paths = [], diagnostics, targets } = finding;
     const { key, task } = tracked;
     const id = newId('commit');
     await this.starter.inTransaction(async (tx, start) => {
@@ -103,14 +117,14 @@ export class CommitRunner {
       await task.confirm(tx);
       // The last runs of a branch stand until others take their place.
       if (targets || key.pullRequest !== BRANCH) {
-        const superseded = `Superseded by commit ${head.sha.slice(0, 7)}.`;
+        const merge = head.baseSha ? `, merged with ${head.baseSha.slice(0, 7)}` : '';
+        const superseded = `Superseded by commit ${head.sha.slice(0, 7)}${merge}.`;
         await tx.gitCommit.updateMany({ where: { ...key, superseded: null }, data: { superseded } });
       }
       const runIds = targets ? await start(targets, await this.#orderFor(tx, tracked)) : [];
       const sealed = diagnostics && this.sealer.seal(COMMIT_DIAGNOSTICS, { id }, diagnostics);
-      const { digest, paths = [] } = packed ?? {};
       await tx.gitCommit.createMany({
-        data: { id, ...key, ...head, outcome, digest, paths, runIds, diagnostics: sealed },
+        data: { id, ...key, ...head, checkedBase: head.baseSha, outcome, digest, paths, runIds, diagnostics: sealed },
       });
       await this.refs.requestReport(tx, key);
     });
@@ -128,6 +142,11 @@ export class CommitRunner {
 /** It may have to wait behind uploads, and does not do that in memory. */
 async function spooled(packed: PackedCommit): Promise<SpooledCommit> {
   return { ...packed, archive: await Spool.of(packed.archive) };
+}
+
+function conflictOf({ message }: MergeConflict): Finding {
+  const detail = `${message} Merge the branch into the pull request or rebase it, and push.`;
+  return { outcome: 'conflict', diagnostics: [{ severity: 'error', summary: 'Merge conflict', detail }] };
 }
 
 function authorOf({ repository }: { repository: string }): string {

@@ -15,6 +15,7 @@ export const WITHOUT_RUNS: Record<Exclude<GitOutcome, 'started'>, StatusSummary>
   untouched: { state: 'success', description: 'No file of this stack changed.' },
   invalid: { state: 'failure', description: 'The configuration has errors.' },
   fork: { state: 'failure', description: 'Not planned: this stack does not allow pull requests from forks.' },
+  conflict: { state: 'failure', description: 'Not planned: it has conflicts with the target branch.' },
 };
 
 /** The statuses that most need a person come first. */

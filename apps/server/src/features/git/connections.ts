@@ -26,8 +26,8 @@ import {
   toPage,
   type Transaction,
 } from '../../platform/index.js';
-import { checkBranch, locate } from './check-repository.js';
-import { GIT_SECRET, GIT_TOKEN } from './sealed-columns.js';
+import { checkBranch, credentialsIn, locate } from './check-repository.js';
+import { GIT_PRIVATE_KEY, GIT_SECRET, GIT_TOKEN } from './sealed-columns.js';
 import { BRANCH, TrackedRefs } from './tracked-refs.js';
 
 const DEFAULTS = { directory: '.', pullRequests: true, allowForks: false, autoApprove: false };
@@ -52,9 +52,10 @@ export class Connections implements OnModuleInit {
       const row = await tx.gitConnection.findUnique({ where: { stackId } });
       if (!row) return {};
       await tx.gitConnection.deleteMany({ where: { stackId } });
+      const access = row.appId ? `the installation of GitHub App ${row.appId}` : 'its access token';
       return {
         withdrawn: [`its connection to ${row.repository}`],
-        remaining: [`its access token at ${row.repository}, and the webhook there unless another stack shares it`],
+        remaining: [`${access} at ${row.repository}, and the webhook there unless another stack shares it`],
       };
     });
   }
@@ -72,7 +73,9 @@ export class Connections implements OnModuleInit {
   }
 
   async connect({ actor }: Caller, stack: string, request: ConnectGit): Promise<GitConnection> {
-    const { token, secret, ...settings } = request;
+    const { token, app: _app, secret, ...settings } = request;
+    const credentials = credentialsIn(request);
+    const app = 'app' in credentials ? credentials.app : undefined;
     const stackId = await this.#stackId(stack, settings);
     const before =
       (await this.db.gitConnection.findUnique({ where: { stackId, repository: request.repository } })) ?? undefined;
@@ -83,14 +86,16 @@ export class Connections implements OnModuleInit {
     const details = {
       ...settings,
       ...location,
-      branch: await checkBranch(this.addresses.fetch, location, token, request.branch ?? before?.branch),
+      appId: app?.id ?? null,
+      branch: await checkBranch(this.addresses.fetch, location, credentials, request.branch ?? before?.branch),
     };
     const hook = createHash('sha256').update(location.repository).digest('hex').slice(0, 24);
     const data = {
       ...details,
       hook,
       secret: sealedSecret,
-      token: this.sealer.seal(GIT_TOKEN, { id }, token),
+      token: token === undefined ? null : this.sealer.seal(GIT_TOKEN, { id }, token),
+      privateKey: app ? this.sealer.seal(GIT_PRIVATE_KEY, { id }, app.privateKey) : null,
     };
 
     await this.db.$transaction(async (tx) => {
@@ -118,7 +123,7 @@ export class Connections implements OnModuleInit {
     const before = await this.#find(stack);
     const { id } = before;
     if (changes.branch !== undefined)
-      await checkBranch(this.addresses.fetch, before, this.sealer.open(GIT_TOKEN, before), changes.branch);
+      await checkBranch(this.addresses.fetch, before, this.refs.credentialsOf(before), changes.branch);
     await this.db.$transaction(async (tx) => {
       await tx.gitConnection.updateMany({ where: { id }, data: changes });
       const { directory = before.directory } = changes;

@@ -1,7 +1,8 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { OutboxRunner } from '../../platform/index.js';
 import { CommitRunner } from './commit-runner.js';
-import { hostOf } from './hosts/hosts.js';
+import type { PullRequest } from './hosts/host.js';
+import { Replanner } from './replanner.js';
 import { touches } from './touches.js';
 import { BRANCH, TASKS, type TrackedRef, TrackedRefs } from './tracked-refs.js';
 
@@ -10,6 +11,8 @@ const POLL_MS = 5 * 60_000;
 /** A host's API can be a moment behind its deliveries. */
 const RECHECK_MS = 30_000;
 const ATTEMPTS = 30;
+/** GitHub lists no more. */
+const MAX_CHANGED_FILES = 3000;
 
 /** Asks the host for a tracked ref's head as it is now, so the order and number of deliveries cannot matter. */
 @Injectable()
@@ -18,6 +21,7 @@ export class RefWatcher implements OnModuleInit {
     private readonly runner: OutboxRunner,
     private readonly refs: TrackedRefs,
     private readonly commits: CommitRunner,
+    private readonly replanner: Replanner,
   ) {}
 
   onModuleInit(): void {
@@ -25,8 +29,10 @@ export class RefWatcher implements OnModuleInit {
       attempts: Infinity,
       perform: async (task) => {
         const tracked = await this.refs.open(task);
-        if (tracked) await this.#checkBranch(tracked);
-        return tracked && { againInMs: task.wasRequested ? RECHECK_MS : POLL_MS };
+        if (!tracked) return undefined;
+        await this.#checkBranch(tracked);
+        const replanInMs = await this.replanner.catchUp(tracked);
+        return { againInMs: Math.min(task.wasRequested ? RECHECK_MS : POLL_MS, replanInMs) };
       },
     });
     this.runner.register(TASKS.pullRequest, {
@@ -50,29 +56,38 @@ export class RefWatcher implements OnModuleInit {
 
   async #checkPullRequest(tracked: TrackedRef): Promise<void> {
     const { key, connection, repository } = tracked;
-    const { isOpen, targetBranch, isFromFork, sha, ref } = await repository.pullRequest(key.pullRequest);
-    if (!isOpen) return this.commits.abandon(tracked, 'The pull request was closed.');
-    if (targetBranch !== connection.branch || !connection.pullRequests)
+    const pull = await repository.pullRequest(key.pullRequest);
+    if (!pull) return this.commits.abandon(tracked, 'The pull request was closed.');
+    if (pull.targetBranch !== connection.branch || !connection.pullRequests)
       return this.commits.abandon(tracked, 'The stack no longer follows the pull request.');
 
+    const head = { sha: pull.sha, ref: pull.ref };
     const seen = await this.refs.newest(key);
-    if (seen?.sha === sha && !seen.again && !seen.superseded) return;
-    if (!seen?.again && !(await this.#touchesStack(tracked)))
-      return this.commits.pass(tracked, { sha, ref }, 'untouched');
-    if (isFromFork && !connection.allowForks) return this.commits.pass(tracked, { sha, ref }, 'fork');
-    return this.commits.run(tracked, { sha, ref });
-  }
-
-  /** True when in doubt. To make the stack reach another folder, a pull request must change one that it has. */
-  async #touchesStack({ key, connection, repository }: TrackedRef): Promise<boolean> {
-    const base = await this.refs.newest({ ...key, pullRequest: BRANCH });
-    if (!base || base.paths.length === 0) return true;
-    const paths = [connection.directory, ...base.paths];
-    let count = 0;
-    for await (const names of repository.changedFiles(key.pullRequest)) {
-      if (++count >= hostOf(connection).maxChangedFiles || names.some((name) => touches(name, paths))) return true;
+    const standing = seen?.sha === head.sha && !seen.again && !seen.superseded ? seen : undefined;
+    if (standing && !standing.outdated) return;
+    if (!seen?.again && (!standing || standing.outcome === 'untouched')) {
+      const { paths = [] } = (await this.refs.newest({ ...key, pullRequest: BRANCH })) ?? {};
+      if (!(await touchesStack(tracked, pull, paths))) return this.commits.pass(tracked, head, 'untouched', paths);
     }
-    // GitLab lists none until it has worked the diff out.
-    return count === 0;
+    if (pull.isFromFork && !connection.allowForks) return this.commits.pass(tracked, head, 'fork');
+    // The base that a host gives with a pull request can be as old as the pull request.
+    const baseSha = await repository.headOf(connection.branch);
+    return this.commits.run(tracked, { ...head, baseSha }, standing?.digest);
   }
+}
+
+/** True when in doubt. To make the stack reach another folder, a pull request must change one that it has. */
+async function touchesStack(
+  { key, connection, repository }: TrackedRef,
+  { changedFileCount }: PullRequest,
+  branchPaths: string[],
+): Promise<boolean> {
+  if (branchPaths.length === 0 || !changedFileCount || changedFileCount > MAX_CHANGED_FILES) return true;
+  const paths = [connection.directory, ...branchPaths];
+  let listed = 0;
+  for await (const names of repository.changedFiles(key.pullRequest)) {
+    if (names.some((name) => touches(name, paths))) return true;
+    listed++;
+  }
+  return listed < changedFileCount;
 }

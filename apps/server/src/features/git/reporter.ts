@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { GitHostName, GitOutcome, isFinal } from '#contracts';
-import { COMMENT_LIMITS, renderMarkdown, type ReportedRun } from '#report';
+import { codeSpan, COMMENT_LIMITS, renderMarkdown, type ReportedRun } from '#report';
 import { Holds } from '../../domains/deployments/index.js';
 import { RunEvents, RunViews } from '../../domains/execution/index.js';
 import {
@@ -14,6 +14,7 @@ import {
   type Transaction,
 } from '../../platform/index.js';
 import { mostUrgent, summaryOf, withHold, WITHOUT_RUNS } from './commit-status.js';
+import type { CommitStatus } from './hosts/host.js';
 import { markerOf, writeComment } from './summary-comment.js';
 import { BRANCH, TASKS, type TrackedRef, TrackedRefs } from './tracked-refs.js';
 
@@ -61,7 +62,8 @@ export class Reporter implements OnModuleInit {
     if (failure) throw failure;
   }
 
-  async #setStatus({ key, stack, repository, task }: TrackedRef, commit: GitCommitRow): Promise<void> {
+  async #setStatus(tracked: TrackedRef, commit: GitCommitRow): Promise<void> {
+    const { key, stack } = tracked;
     const outcome = GitOutcome.parse(commit.outcome);
     const runs = await this.views.summaries(commit.runIds);
     const ofRuns = outcome === 'started' ? summaryOf(runs) : WITHOUT_RUNS[outcome];
@@ -74,12 +76,24 @@ export class Reporter implements OnModuleInit {
     const reruns = await this.db.gitCommit.count({
       where: { ...key, sha: commit.sha, sequence: { gt: commit.sequence } },
     });
-    if (lastStatus !== commit.lastStatus && reruns === 0) {
-      await task.confirm(this.db);
-      await repository.setStatus(commit, { ...summary, name, url: urgent && this.publicUrl.ofRun(urgent.id) });
-    }
+    if (lastStatus !== commit.lastStatus && reruns === 0)
+      await this.#send(tracked, commit, { ...summary, name, url: urgent && this.publicUrl.ofRun(urgent.id) });
     const settled = !held && runs.every(({ status }) => isFinal(status));
     await this.db.gitCommit.updateMany({ where: { id: commit.id }, data: { lastStatus, settled } });
+  }
+
+  async #send({ key, repository, task }: TrackedRef, commit: GitCommitRow, status: CommitStatus): Promise<void> {
+    const { sha, ref, createdAt: seenAt } = commit;
+    // Earlier runs of the commit may have left its status pending.
+    const where = { ...key, sha, pipelines: { isEmpty: false } };
+    const pending = await this.db.gitCommit.findMany({ where, select: { pipelines: true } });
+    const pullRequest = key.pullRequest === BRANCH ? undefined : key.pullRequest;
+    const target = { sha, ref, pullRequest, seenAt, pipelines: pending.flatMap((each) => each.pipelines) };
+    await task.confirm(this.db);
+    const pipelines = await repository.setStatus(target, status);
+    if (status.state === 'pending')
+      await this.db.gitCommit.updateMany({ where: { id: commit.id }, data: { pipelines } });
+    else await this.db.gitCommit.updateMany({ where, data: { pipelines: [] } });
   }
 
   async #comment(tracked: TrackedRef): Promise<void> {
@@ -107,7 +121,7 @@ export class Reporter implements OnModuleInit {
     const remark = outcome === 'started' ? 'This plan is never applied.' : WITHOUT_RUNS[outcome].description;
     const report = { stack: tracked.stack.name, runs, diagnostics: this.refs.diagnosticsOf(commit) };
     const limit = COMMENT_LIMITS[GitHostName.parse(tracked.connection.host)] - markerOf(tracked).length;
-    return markerOf(tracked) + renderMarkdown({ ...report, note: `Commit ${commit.sha}. ${remark}` }, limit);
+    return markerOf(tracked) + renderMarkdown({ ...report, note: `${subjectOf(tracked, commit)} ${remark}` }, limit);
   }
 
   async #reportedRun(id: string): Promise<ReportedRun> {
@@ -117,4 +131,10 @@ export class Reporter implements OnModuleInit {
     if (!isFinal(run.status)) return { url, run: { ...run, status: 'planning', reason: null, diagnostics: [] } };
     return { url, run, plan: run.status === 'planned' || run.denied ? await this.views.findPlan(id) : undefined };
   }
+}
+
+function subjectOf({ connection }: TrackedRef, { sha, baseSha, outcome }: GitCommitRow): string {
+  if (!baseSha) return `Commit ${sha}.`;
+  const verb = outcome === 'conflict' ? ' cannot be merged' : ', merged';
+  return `Commit ${sha}${verb} with ${codeSpan(connection.branch)} at ${baseSha}.`;
 }

@@ -31,9 +31,8 @@ export async function writeComment(
 
 /** Anyone can copy the marker, and could then reword the plan in a comment of their own. */
 async function findComment(tracked: TrackedRef): Promise<string | undefined> {
-  const ownId = await tracked.repository.ownId();
-  for await (const { id, authorId, body } of tracked.repository.comments(tracked.key.pullRequest)) {
-    if (authorId === ownId && body.startsWith(markerOf(tracked).trimEnd())) return id;
+  for await (const { id, body } of tracked.repository.ownComments(tracked.key.pullRequest)) {
+    if (body.startsWith(markerOf(tracked).trimEnd())) return id;
   }
   return undefined;
 }

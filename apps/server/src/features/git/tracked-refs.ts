@@ -13,10 +13,10 @@ import {
   type StackRow,
   type Transaction,
 } from '../../platform/index.js';
-import { type HostAccess, HostApi } from './hosts/host-api.js';
-import type { Repository } from './hosts/host.js';
+import type { HostAccess } from './hosts/host-api.js';
+import type { Credentials, Repository } from './hosts/host.js';
 import { hostOf } from './hosts/hosts.js';
-import { COMMIT_DIAGNOSTICS, GIT_TOKEN } from './sealed-columns.js';
+import { COMMIT_DIAGNOSTICS, GIT_PRIVATE_KEY, GIT_TOKEN } from './sealed-columns.js';
 
 /** In place of a pull request's number. */
 export const BRANCH = 0;
@@ -33,7 +33,6 @@ export interface TrackedRef {
   key: RefKey;
   connection: GitConnectionRow;
   stack: StackRow;
-  token: string;
   repository: Repository;
   task: OutboxTask;
 }
@@ -64,15 +63,19 @@ export class TrackedRefs {
     const connection = await this.db.gitConnection.findUnique({ where: { id } });
     if (!connection) return undefined;
     const stack = await this.stacks.byId(this.db, connection.stackId);
-    const token = this.sealer.open(GIT_TOKEN, connection);
-    const repository = repositoryOf(connection, {
+    const repository = await repositoryOf(connection, this.credentialsOf(connection), {
       fetch: this.addresses.fetch,
-      token,
       signal: task.signal,
       pausedUntil: connection.pausedUntil,
       onPause: (pausedUntil) => this.db.gitConnection.updateMany({ where: { id }, data: { pausedUntil } }),
     });
-    return { key: { connectionId: id, pullRequest: Number(number) }, connection, stack, token, repository, task };
+    return { key: { connectionId: id, pullRequest: Number(number) }, connection, stack, repository, task };
+  }
+
+  credentialsOf(connection: GitConnectionRow): Credentials {
+    const privateKey = this.sealer.open(GIT_PRIVATE_KEY, connection);
+    if (connection.appId && privateKey) return { app: { id: connection.appId, privateKey } };
+    return { token: this.sealer.open(GIT_TOKEN, connection) ?? '' };
   }
 
   newest(key: RefKey, only: { outcome?: 'started' } = {}): Promise<GitCommitRow | null> {
@@ -92,14 +95,15 @@ export class TrackedRefs {
 
 export function repositoryOf(
   connection: Pick<GitConnectionRow, 'host' | 'repository' | 'apiUrl'>,
+  credentials: Credentials,
   access: Omit<HostAccess, 'apiUrl'>,
-): Repository {
+): Promise<Repository> {
   const { apiUrl, repository } = connection;
   // A self-hosted GitLab may live under a path, which its API's URL then starts with too.
   const root = `${new URL(apiUrl).pathname.replace(/\/api\/v\d$|\/$/, '')}/`;
   const { pathname } = new URL(repository);
   const path = pathname.slice(pathname.startsWith(root) ? root.length : 1);
-  return hostOf(connection).repository(new HostApi({ ...access, apiUrl }), path);
+  return hostOf(connection).repository({ ...access, apiUrl }, path, credentials);
 }
 
 function subjectOf({ connectionId, pullRequest }: RefKey): string {

@@ -3,8 +3,7 @@ import type { Fetch } from '#network';
 import { printable } from '#printable';
 import { Postponed, sendRequest } from '../../../platform/index.js';
 
-const PAGE_SIZE = 100;
-const MAX_PAGES = 100;
+export const MAX_PAGES = 100;
 const MAX_REPLY_BYTES = 64 * 2 ** 20;
 const PAUSE_MS = { least: 1000, unstated: 60_000, most: 3_600_000 };
 
@@ -22,66 +21,53 @@ export class HostError extends Error {
 export interface HostAccess {
   fetch: Fetch;
   apiUrl: string;
-  token: string;
   signal: AbortSignal;
   /** Until when the host wants no requests, if it has said so. */
   pausedUntil?: Date | null;
   onPause?: (until: Date) => Promise<unknown>;
 }
 
-/** What the two hosts' APIs share: bearer tokens, JSON, `Link` headers and the ways of stating a rate limit. */
-export class HostApi {
-  constructor(private readonly access: HostAccess) {}
+export type HostRequest = Pick<RequestInit, 'method' | 'body'> & { headers?: Record<string, string> };
 
-  async call<Reply>(schema: z.ZodType<Reply>, route: `${string} /${string}`, json?: object): Promise<Reply> {
-    const [method = '', path] = route.split(' ');
-    return (await this.#request(schema, method, new URL(this.access.apiUrl + path), json)).reply;
+/** Carries the requests of both hosts' libraries. It keeps them to the API's origin and to the host's rate limit. */
+export async function callHost(
+  access: HostAccess,
+  address: string,
+  { method = 'GET', headers = {}, body }: HostRequest,
+): Promise<{ json: unknown; headers: Headers }> {
+  const { fetch, apiUrl, signal, pausedUntil, onPause } = access;
+  // A host behind a proxy may name itself wrongly in a link, and the token must go to no other.
+  const { pathname, search } = new URL(address);
+  const url = Object.assign(new URL(apiUrl), { pathname, search });
+  if (pausedUntil && pausedUntil > new Date()) throw rateLimited(url, pausedUntil);
+  const { response, json } = await sendRequest(fetch, url, { method, headers, body, signal }, async (got) => ({
+    response: got,
+    json: await jsonIn(got),
+  }));
+
+  const complaint = Complaint.safeParse(json).data?.message ?? '';
+  const until = pauseAskedFor(response, complaint);
+  if (until) {
+    access.pausedUntil = until;
+    await onPause?.(until);
+    throw rateLimited(url, until);
   }
-
-  async *pages<Item>(item: z.ZodType<Item>, path: string): AsyncIterable<Item> {
-    const url = new URL(`${this.access.apiUrl}${path}?per_page=${PAGE_SIZE}`);
-    for (let page = 0; page < MAX_PAGES; page++) {
-      const { reply, headers } = await this.#request(z.array(item), 'GET', url);
-      yield* reply;
-      const next = /<([^>]+)>; *rel="next"/.exec(headers.get('link') ?? '')?.[1];
-      if (next === undefined) return;
-      // A host behind a proxy may name itself wrongly, and the token must go to no other.
-      url.search = new URL(next, url).search;
-    }
-    throw new Error(`${url.origin} has more than ${MAX_PAGES} pages of ${url.pathname}.`);
+  const request = `${method} ${url.origin}${url.pathname}`;
+  if (!response.ok) {
+    const token = headers.authorization?.split(' ')[1];
+    const words = printable((token ? complaint.replaceAll(token, '(redacted)') : complaint).slice(0, 300));
+    throw new HostError(response.status, `${request} answered ${response.status}${words && ` (${words})`}.`);
   }
+  if (typeof json !== 'object' || !json) throw new Error(`${request} did not answer as this kind of host does.`);
+  return { json, headers: response.headers };
+}
 
-  async #request<Reply>(
-    schema: z.ZodType<Reply>,
-    method: string,
-    url: URL,
-    json?: object,
-  ): Promise<{ reply: Reply; headers: Headers }> {
-    const { fetch, token, signal, pausedUntil, onPause } = this.access;
-    if (pausedUntil && pausedUntil > new Date()) throw rateLimited(url, pausedUntil);
-    const headers = { authorization: `Bearer ${token}`, accept: 'application/json' };
-    const init = { method, headers, signal, body: JSON.stringify(json) };
-    const { response, body } = await sendRequest(fetch, url, init, async (got) => ({
-      response: got,
-      body: await jsonIn(got),
-    }));
-
-    const complaint = Complaint.safeParse(body).data?.message ?? '';
-    const until = pauseAskedFor(response, complaint);
-    if (until) {
-      this.access.pausedUntil = until;
-      await onPause?.(until);
-      throw rateLimited(url, until);
-    }
-    const request = `${method} ${url.origin}${url.pathname}`;
-    if (!response.ok) {
-      const words = printable(complaint.replaceAll(token, '(redacted)').slice(0, 300));
-      throw new HostError(response.status, `${request} answered ${response.status}${words && ` (${words})`}.`);
-    }
-    const parsed = schema.safeParse(body);
-    if (!parsed.success) throw new Error(`${request} did not answer as this kind of host does.`);
-    return { reply: parsed.data, headers: response.headers };
-  }
+/** The libraries' types say what a host should answer, and check nothing. */
+export function checked<Reply>(schema: z.ZodType<Reply>, reply: unknown): Reply {
+  const { data, error } = schema.safeParse(reply);
+  if (!error) return data;
+  const field = error.issues[0]?.path.join('.') || 'the body';
+  throw new Error(`The API did not answer as this kind of host does: ${field} is missing or malformed.`);
 }
 
 function pauseAskedFor({ status, headers }: Response, complaint: string): Date | undefined {

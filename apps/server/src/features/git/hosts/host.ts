@@ -1,16 +1,33 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { z } from 'zod';
-import type { HostApi } from './host-api.js';
+import type { HostAccess } from './host-api.js';
 
 export const Sha = z.string().regex(/^[\da-f]{40}([\da-f]{24})?$/);
 
+export interface AppCredentials {
+  id: number;
+  privateKey: string;
+}
+
+export type Credentials = { token: string } | { app: AppCredentials };
+
 export interface PullRequest {
-  isOpen: boolean;
   sha: string;
   /** The branch or other ref of the followed repository that holds the commit. */
   ref: string;
   targetBranch: string;
   isFromFork: boolean;
+  /** Undefined if the host does not know. */
+  changedFileCount?: number;
+}
+
+export interface StatusTarget {
+  sha: string;
+  ref: string;
+  pullRequest?: number;
+  seenAt: Date;
+  /** Where an earlier status of the commit is still pending. */
+  pipelines: string[];
 }
 
 export interface CommitStatus {
@@ -22,21 +39,23 @@ export interface CommitStatus {
 
 export interface Comment {
   id: string;
-  authorId: number;
   body: string;
 }
 
 /** One repository, through its host's API. GitLab's merge requests are pull requests here, and its notes comments. */
 export interface Repository {
+  /** A password with which git can fetch the repository. */
+  gitToken(): Promise<string>;
   defaultBranch(): Promise<string>;
   headOf(branch: string): Promise<string>;
-  pullRequest(number: number): Promise<PullRequest>;
-  /** Each changed file's paths, before and after. */
+  /** Undefined unless it is open. */
+  pullRequest(number: number): Promise<PullRequest | undefined>;
+  /** Each changed file's paths, before and after. The host may cut the list short. */
   changedFiles(number: number): AsyncIterable<string[]>;
-  setStatus(commit: { sha: string; ref: string }, status: CommitStatus): Promise<void>;
-  /** The id of the token's user. */
-  ownId(): Promise<number>;
-  comments(number: number): AsyncIterable<Comment>;
+  /** Gives the pipelines that took the status, on a host that has such. */
+  setStatus(target: StatusTarget, status: CommitStatus): Promise<string[]>;
+  /** Those of the account that stackd acts as. */
+  ownComments(number: number): AsyncIterable<Comment>;
   addComment(number: number, body: string): Promise<string>;
   editComment(number: number, id: string, body: string): Promise<void>;
 }
@@ -47,11 +66,9 @@ export type Hint = { sender: string } & ({ ref: string } | { pullRequest: number
 export interface Host {
   /** The host name of the public service. */
   readonly service: string;
-  /** A list of so many changed files may have been cut short. */
-  readonly maxChangedFiles: number;
   apiUrlFor(repository: URL): string;
-  /** `path` is such as `acme/infrastructure`. */
-  repository(api: HostApi, path: string): Repository;
+  /** `path` is such as `acme/infrastructure`. The host's library is loaded only now, which keeps the start quick. */
+  repository(access: HostAccess, path: string, credentials: Credentials): Promise<Repository>;
   isSigned(headers: IncomingHttpHeaders, body: Buffer, secret: string): boolean;
   /** None for a kind of delivery that means nothing to stackd. */
   hintIn(headers: IncomingHttpHeaders, payload: unknown): Hint | undefined;
