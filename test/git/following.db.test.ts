@@ -227,6 +227,28 @@ describe('when the branch moves', () => {
     expect(await mergedWith(readme.sha)).toEqual([]);
   });
 
+  it('only the twenty pull requests that were pushed to last keep up', async () => {
+    const { host, first, deliver } = await follow(github, IDLE);
+    const { gitCommit } = here.server.db;
+    const { connectionId } = await gitCommit.findUniqueOrThrow({ where: { id: first.id } });
+    const head = (pullRequest: number, fields: object) => {
+      host.pulls.set(pullRequest, { branch: 'main', closed: true });
+      const sha = `${pullRequest}`;
+      return { id: `merge-${sha}`, connectionId, pullRequest, sha, ref: '', outcome: 'conflict', ...fields };
+    };
+    // The first was pushed before all others, and merged after them.
+    const data = [
+      head(1, { id: 'earlier-merge', superseded: 'Merged again.' }),
+      ...Array.from({ length: 20 }, (_, index) => head(index + 2, { checkedBase: index > 0 ? first.sha : 'older' })),
+      head(1, { checkedBase: 'older' }),
+    ];
+    await gitCommit.createMany({ data });
+    await deliver({ push: 'main', sha: first.sha });
+    await expect
+      .poll(() => gitCommit.findMany({ where: { connectionId, outdated: true }, select: { pullRequest: true } }))
+      .toEqual([{ pullRequest: 2 }]);
+  });
+
   it('a pull request is planned once the stack uses the module that it changes', async () => {
     const { propose, push, seen } = await follow(github, { ...IDLE, files: { 'modules/db/main.tf': '' } });
     const { sha, outcome } = await propose(1, { 'modules/db/main.tf': '# Changed' });
