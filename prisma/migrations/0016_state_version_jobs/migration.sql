@@ -1,0 +1,2 @@
+-- CreateIndex
+CREATE INDEX "StateVersion_jobId_idx" ON "StateVersion"("jobId");
