@@ -237,12 +237,12 @@ export type Run = z.infer<typeof Run>;
 export const StartedRuns = z.object({ runs: z.array(RunSummary) });
 export type StartedRuns = z.infer<typeof StartedRuns>;
 
-export const Verdict = z.strictObject({
+export const RunDecision = z.strictObject({
   /** The round that was reviewed. With it, a repeated request cannot approve a later round unseen. */
   round: z.number().int().min(1).optional(),
   comment: z.string().max(2000).optional(),
 });
-export type Verdict = z.infer<typeof Verdict>;
+export type RunDecision = z.infer<typeof RunDecision>;
 
 export const Cancellation = z.strictObject({
   /** Kills engines instead of interrupting them. */

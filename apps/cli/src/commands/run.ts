@@ -1,4 +1,4 @@
-import { type Job, type RunStatus, type RunSummary, type Verdict, isProblem, otherDiagnostics } from '#contracts';
+import { type Job, type RunStatus, type RunSummary, type RunDecision, isProblem, otherDiagnostics } from '#contracts';
 import { bold, paragraphs, printable, printableLines, renderDiagnostics, renderPlan, table, time } from '#report';
 import { connect } from '../connect.js';
 import { CommandError } from '../failure.js';
@@ -61,11 +61,11 @@ export async function followRun(terminal: Terminal, { id }: RunOptions): Promise
   await reportOutcome(terminal, session.client, await session.watch(await session.client.run(id)));
 }
 
-export function approveRun(terminal: Terminal, options: RunOptions & Verdict): Promise<void> {
+export function approveRun(terminal: Terminal, options: RunOptions & RunDecision): Promise<void> {
   return approveOrDiscard(terminal, 'approve', options);
 }
 
-export function discardRun(terminal: Terminal, options: RunOptions & Verdict): Promise<void> {
+export function discardRun(terminal: Terminal, options: RunOptions & RunDecision): Promise<void> {
   return approveOrDiscard(terminal, 'discard', options);
 }
 
@@ -101,7 +101,7 @@ export async function printLogs(
 async function approveOrDiscard(
   terminal: Terminal,
   verb: 'approve' | 'discard',
-  { id, round, comment }: RunOptions & Verdict,
+  { id, round, comment }: RunOptions & RunDecision,
 ): Promise<void> {
   const client = await connect(terminal);
   // With the round named, a request that is sent twice cannot reach the next one.

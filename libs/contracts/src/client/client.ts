@@ -18,7 +18,7 @@ import {
   type RunQuery,
   type RunStatus,
   type StartRuns,
-  type Verdict,
+  type RunDecision,
 } from '../run.js';
 import {
   DeletedStack,
@@ -140,11 +140,11 @@ export class StackdClient {
     return this.#api.json(Run, { path: ['runs', id] });
   }
 
-  approve(id: string, json: Verdict): Promise<RunSummary> {
+  approve(id: string, json: RunDecision): Promise<RunSummary> {
     return this.#api.json(RunSummary, { method: 'POST', path: ['runs', id, 'approve'], json });
   }
 
-  discard(id: string, json: Verdict): Promise<RunSummary> {
+  discard(id: string, json: RunDecision): Promise<RunSummary> {
     return this.#api.json(RunSummary, { method: 'POST', path: ['runs', id, 'discard'], json });
   }
 

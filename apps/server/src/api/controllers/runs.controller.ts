@@ -14,7 +14,7 @@ import {
   RunSummary,
   StartedRuns,
   StartRuns,
-  Verdict,
+  RunDecision,
 } from '#contracts';
 import { EventStreams, RunCommands, type RunRequest, RunStarter, RunViews } from '../../domains/execution/index.js';
 import {
@@ -100,9 +100,9 @@ export class RunsController {
   approve(
     @CurrentCaller() caller: Caller,
     @Param('run') run: string,
-    @Body({ schema: Verdict }) verdict: Verdict,
+    @Body({ schema: RunDecision }) decision: RunDecision,
   ): Promise<RunSummary> {
-    return this.commands.approve(caller, run, verdict);
+    return this.commands.approve(caller, run, decision);
   }
 
   @Post('runs/:run/override')
@@ -124,9 +124,9 @@ export class RunsController {
   discard(
     @CurrentCaller() caller: Caller,
     @Param('run') run: string,
-    @Body({ schema: Verdict }) verdict: Verdict,
+    @Body({ schema: RunDecision }) decision: RunDecision,
   ): Promise<RunSummary> {
-    return this.commands.discard(caller, run, verdict);
+    return this.commands.discard(caller, run, decision);
   }
 
   @Post('runs/:run/cancel')

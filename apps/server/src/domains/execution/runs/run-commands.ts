@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { type Cancellation, type OverridePolicy, ProblemError, type RunSummary, type Verdict } from '#contracts';
+import { type Cancellation, type OverridePolicy, ProblemError, type RunSummary, type RunDecision } from '#contracts';
 import { type LifecycleEvent, roleToCancel, STALE } from '#runs';
 import { type Caller, Database, type DeploymentRow, type Transaction } from '../../../platform/index.js';
 import { DeploymentStore, Holds } from '../../deployments/index.js';
@@ -25,7 +25,7 @@ export class RunCommands {
     private readonly policies: PolicyGate,
   ) {}
 
-  async approve({ actor }: Caller, id: string, { round, comment }: Verdict): Promise<RunSummary> {
+  async approve({ actor }: Caller, id: string, { round, comment }: RunDecision): Promise<RunSummary> {
     const summary = await this.#send(id, async (run) => {
       const { tx, row } = run;
       await this.policies.endIfUnseen(run);
@@ -40,7 +40,7 @@ export class RunCommands {
     return this.#send(id, () => ({ type: 'override', actor, round, reason }));
   }
 
-  discard({ actor }: Caller, id: string, { round, comment }: Verdict): Promise<RunSummary> {
+  discard({ actor }: Caller, id: string, { round, comment }: RunDecision): Promise<RunSummary> {
     return this.#send(id, () => ({ type: 'discard', actor, round, comment }));
   }
 
