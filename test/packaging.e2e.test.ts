@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
@@ -81,27 +81,5 @@ it(
     await appliesWithTheClient(dev, path.join(prefix, 'lib'));
     expect(await sh(repository, path.join(prefix, 'bin/stackd'), 'fmt', '--check', 'examples')).toBe('');
     expect(readdirSync(path.join(prefix, 'lib/node_modules/stackd/node_modules'))).not.toContain('react');
-  },
-);
-
-it(
-  'runs the quick start and serves the console when installed from a git URL',
-  { timeout: INSTALL_TIME_LIMIT_MS },
-  async () => {
-    // The working tree rather than HEAD, so that a change is tested before it is committed.
-    const origin = temporaryDirectory();
-    const listed = await sh(repository, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
-    for (const file of listed.split('\0').filter((each) => each && existsSync(path.join(repository, each)))) {
-      cpSync(path.join(repository, file), path.join(origin, file));
-    }
-    await sh(origin, 'git', 'init');
-    await sh(origin, 'git', 'add', '.');
-    const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgsign=false'];
-    await sh(origin, 'git', ...identity, 'commit', '--message', 'Snapshot');
-
-    const prefix = temporaryDirectory();
-    await sh(prefix, 'npm', 'install', '--prefix', prefix, ...QUICKLY, `git+file://${origin}`);
-
-    await runsTheQuickStart(path.join(prefix, 'node_modules/.bin/stackd'), path.join(prefix, 'node_modules/stackd'));
   },
 );

@@ -4,9 +4,10 @@ import { describe, expect, it } from 'vitest';
 import { repository, stackdProgram } from './support/cli.js';
 import { startProcess } from './support/process.js';
 import { temporaryDirectory } from './support/stack-files.js';
+import { ISOLATED_NETWORK } from './support/daemon.js';
 import { useDaemon } from './support/stacks.js';
 
-const daemon = useDaemon();
+const daemon = useDaemon({ env: ISOLATED_NETWORK });
 
 describe('the tutorial', () => {
   it('prints what it says when its commands are run', async () => {

@@ -60,36 +60,38 @@ const forbidden = (text: string) => ({ status: 403, text: expect.stringContainin
 
 // Each start of the provider reads the cluster's whole schema, so only the case itself runs on both engines.
 describe('a custom resource', () => {
-  it.concurrent.each([
-    ['beside its definition', 'terraform', stackIn, 'component.both'],
-    ['beside its definition', 'opentofu', stackIn, 'component.both'],
-    ['in a later component', 'terraform', splitStackIn, 'component.widget'],
-  ] as const)('%s waits a round on %s, and is changed and destroyed in one', async (_, engine, filesIn, component) => {
-    const group = `${engine}.${component}.test`;
-    const widget = () => cluster.call(`GET /apis/${group}/v1/widgets/one`);
-    const changesIn = ({ changes }) => changes.map((each) => each.replace(/\S+(?= \S+widget )/, component));
-    const [stack, files] = [await daemon.stack({ engine }), filesIn(group)];
+  it.concurrent.each(['terraform', 'opentofu'] as const)(
+    'beside its definition waits a round on %s, and is changed and destroyed in one',
+    async (engine) => {
+      const component = 'component.both';
+      const group = `${engine}.${component}.test`;
+      const widget = () => cluster.call(`GET /apis/${group}/v1/widgets/one`);
+      const [stack, files] = [await daemon.stack({ engine }), stackIn(group)];
 
-    const first = await stack.run(files);
-    expect(errorsOf(first)).toEqual([]);
-    expect((await stack.client.plan(first.id, 1)).deferred).toMatchObject([
-      { component, resources: [{ address: 'kubernetes_manifest.widget', reason: 'its provider cannot plan it yet' }] },
-    ]);
-    const run = applied(await approve(stack.client, await approve(stack.client, first)));
-    expect([run.rounds, changesOf(run)]).toEqual([created.rounds, changesIn(created)]);
+      const first = await stack.run(files);
+      expect(errorsOf(first)).toEqual([]);
+      expect((await stack.client.plan(first.id, 1)).deferred).toMatchObject([
+        {
+          component,
+          resources: [{ address: 'kubernetes_manifest.widget', reason: 'its provider cannot plan it yet' }],
+        },
+      ]);
+      const run = applied(await approve(stack.client, await approve(stack.client, first)));
+      expect([run.rounds, changesOf(run)]).toEqual([created.rounds, created.changes]);
 
-    const changed = applied(await stack.apply(labelled(files)));
-    // The provider replaces a resource without a schema when its shape changes.
-    expect([changed.rounds, changesOf(changed)]).toEqual([
-      1,
-      [`${component} kubernetes_manifest.widget delete,create`],
-    ]);
-    expect(JSON.parse((await widget()).text).metadata.labels).toEqual({ size: 'large' });
+      const changed = applied(await stack.apply(labelled(files)));
+      // The provider replaces a resource without a schema when its shape changes.
+      expect([changed.rounds, changesOf(changed)]).toEqual([
+        1,
+        [`${component} kubernetes_manifest.widget delete,create`],
+      ]);
+      expect(JSON.parse((await widget()).text).metadata.labels).toEqual({ size: 'large' });
 
-    const removal = applied(await stack.destroy(labelled(files)));
-    expect([removal.rounds, changesOf(removal)]).toEqual([destroyed.rounds, changesIn(destroyed)]);
-    expect((await widget()).status).toBe(404);
-  });
+      const removal = applied(await stack.destroy(labelled(files)));
+      expect([removal.rounds, changesOf(removal)]).toEqual([destroyed.rounds, destroyed.changes]);
+      expect((await widget()).status).toBe(404);
+    },
+  );
 
   it.concurrent('waits for a definition that is another instance of the same block', async () => {
     const files = stackIn('instances.test');

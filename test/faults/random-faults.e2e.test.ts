@@ -11,6 +11,7 @@ import { type Evidence, fateOf, historyOf, tally, violationsIn } from './audit.j
 import { watchEngines } from './engines.js';
 import { drawFaults, inflict, LEASE_SECONDS, type Members, victimOf } from './faults.js';
 import { Workload } from './workload.js';
+import { ISOLATED_NETWORK } from '../support/daemon.js';
 import { startWorld, type World } from './world.js';
 
 const SEED = Number(process.env.FAULT_SEED ?? 1);
@@ -23,7 +24,7 @@ let evidence: Evidence;
 let world: World;
 
 async function startMembers(): Promise<Members> {
-  cluster = await startCluster({ env: { STACKD_LEASE_SECONDS: String(LEASE_SECONDS) } });
+  cluster = await startCluster({ env: { STACKD_LEASE_SECONDS: String(LEASE_SECONDS), ...ISOLATED_NETWORK } });
   const servers = [
     await cluster.startServer({ env: skewedClock(40) }),
     await cluster.startServer({ env: skewedClock(-40) }),

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { folderFor, stepsOf } from '../conformance/cases.js';
 import { type Moto, startMoto } from '../support/aws.js';
-import { type Dev, startDev } from '../support/daemon.js';
+import { type Dev, HOST_NETWORK, startDev } from '../support/daemon.js';
 import { temporaryDirectory } from '../support/stack-files.js';
 import { applied, createStack, type TestStack } from '../support/stacks.js';
 import { engines } from '../support/tools.js';
@@ -56,7 +56,12 @@ describe.each(sampleOf(engines))('with the gateway on and off, $name', (engine) 
 
   beforeAll(async () => {
     // A call that missed its endpoint would end at this proxy, which takes none, instead of at AWS.
-    const env = { AWS_ENDPOINT_URL: moto.url, HTTPS_PROXY: moto.url, STACKD_PASS_ENV: 'AWS_ENDPOINT_URL' };
+    const env = {
+      AWS_ENDPOINT_URL: moto.url,
+      HTTPS_PROXY: moto.url,
+      STACKD_PASS_ENV: 'AWS_ENDPOINT_URL',
+      ...HOST_NETWORK,
+    };
     dev = await startDev({ engine, dataDir, env });
     on = {
       cases: await recordCases(dev),

@@ -36,7 +36,7 @@ it('stackd dev opens loopback but not its database, and leaves nothing when it i
 });
 
 it('stackd worker closes loopback, and each way out opens it', async () => {
-  const cluster = await startCluster();
+  const cluster = await startCluster({ env: { STACKD_SANDBOX_NETWORK: '' } });
   onTestFinished(() => cluster.stop());
   const [server, port] = await Promise.all([cluster.startServer(), hello()]);
   const stack = await stackOf(`${atPlan('try', `curl -s 127.0.0.1:${port} || printf refused`)}

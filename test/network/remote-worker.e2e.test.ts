@@ -8,6 +8,7 @@ import { startCluster } from '../support/cluster.js';
 import { startProcess } from '../support/process.js';
 import { DrivenStack, oneComponentWithToken } from '../support/runs.js';
 import { temporaryDirectory } from '../support/stack-files.js';
+import { ISOLATED_NETWORK } from '../support/daemon.js';
 import { loopbackCertificate, startTlsRelay } from '../support/tls.js';
 
 const portOf = (url: string) => new URL(url).port;
@@ -29,7 +30,7 @@ async function namespaceReaching(port: string) {
 }
 
 it('plans and applies on a worker that reaches only a TLS proxy in front of two servers', async () => {
-  const cluster = await startCluster();
+  const cluster = await startCluster({ env: ISOLATED_NETWORK });
   onTestFinished(() => cluster.stop());
   const [certificate, ...servers] = await Promise.all([
     loopbackCertificate(),

@@ -9,9 +9,10 @@ import { echo, removed, requiring, stackOf, variable } from '../language/snippet
 import { collect } from '../support/cli.js';
 import { temporaryDirectory, writeStackFiles } from '../support/stack-files.js';
 import { applied, settled, type TestStack, useDaemon } from '../support/stacks.js';
+import { ISOLATED_NETWORK } from '../support/daemon.js';
 import { engines, tools } from '../support/tools.js';
 
-const daemon = useDaemon({ args: ['--opa', tools.opa] });
+const daemon = useDaemon({ args: ['--opa', tools.opa], env: ISOLATED_NETWORK });
 
 function enforce({ client, name }: TestStack, ...rules: string[]) {
   const modules = [{ path: 'main.rego', text: ['package main', ...rules].join('\n') }];

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import path from 'node:path';
 import { accessTo, collect, startStackd } from './cli.js';
+import { HOST_NETWORK } from './daemon.js';
 import { startPostgres } from './postgres.js';
 import { freePort, type ProcessOptions, type TestProcess } from './process.js';
 import type { SmallDisk } from './small-disk.js';
@@ -42,6 +43,7 @@ export async function startCluster({ env: sharedEnv }: { env?: NodeJS.ProcessEnv
     STACKD_WORKER_TOKEN: workerToken,
     // Stand-ins listen there.
     STACKD_ALLOW_NETWORK: 'localhost',
+    ...HOST_NETWORK,
     ...sharedEnv,
   };
   const serverUrls: string[] = [];

@@ -14,6 +14,13 @@ export interface DevOptions extends Pick<CliOptions, 'env' | 'through' | 'progra
   dataDir?: string;
 }
 
+/**
+ * For tests that are not about a job's network. Other tests open and close ports all the time, so that no namespace can
+ * be reused, and making one for each job takes longer than the job.
+ */
+export const HOST_NETWORK = { STACKD_SANDBOX_NETWORK: 'host' };
+export const ISOLATED_NETWORK = { STACKD_SANDBOX_NETWORK: 'isolated' };
+
 export type Dev = Awaited<ReturnType<typeof startDev>>;
 
 /** As after a first start that ended once it had initialised PostgreSQL. */

@@ -4,7 +4,7 @@ import { afterAll, beforeAll } from 'vitest';
 import { isFinal, ProblemError, type Run, type StackdClient, type StartRuns, type UpdateStack } from '#contracts';
 import { packUpload } from '#sources';
 import { collect } from './cli.js';
-import { type Dev, type DevOptions, startDev } from './daemon.js';
+import { type Dev, type DevOptions, HOST_NETWORK, startDev } from './daemon.js';
 import { writeStackFiles } from './stack-files.js';
 import { tools } from './tools.js';
 
@@ -12,13 +12,18 @@ export type Files = Parameters<typeof writeStackFiles>[0];
 export type TestStack = Awaited<ReturnType<typeof createStack>>;
 
 /** One `stackd dev` with both engines, for all tests of a file. */
-export function useDaemon({ args = [], ...options }: DevOptions = {}) {
+export function useDaemon({ args = [], env, ...options }: DevOptions = {}) {
   const daemon = {
     dev: undefined as unknown as Dev,
     stack: (settings?: UpdateStack) => createStack(daemon.dev.client, settings),
   };
   beforeAll(async () => {
-    daemon.dev = await startDev({ engine: tools.terraform, args: ['--engine', tools.tofu, ...args], ...options });
+    daemon.dev = await startDev({
+      engine: tools.terraform,
+      args: ['--engine', tools.tofu, ...args],
+      env: { ...HOST_NETWORK, ...env },
+      ...options,
+    });
   });
   afterAll(() => daemon.dev?.stop());
   return daemon;

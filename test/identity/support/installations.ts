@@ -2,12 +2,12 @@ import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { Redis } from 'ioredis';
 import { startCluster } from '../../support/cluster.js';
-import { startDev, type DevOptions } from '../../support/daemon.js';
+import { ISOLATED_NETWORK, startDev, type DevOptions } from '../../support/daemon.js';
 import { apiReplies } from './api-replies.js';
 import type { Server } from './examples.js';
 import { decrypted, files, openDatabase, processes, tables, type Place } from './places.js';
 
-const env = { STACKD_LOG_LEVEL: 'debug' };
+const env = { STACKD_LOG_LEVEL: 'debug', ...ISOLATED_NETWORK };
 
 interface Parts {
   server: Server;

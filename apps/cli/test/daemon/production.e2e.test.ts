@@ -9,7 +9,7 @@ let cluster: Cluster;
 let server: ClusterServer;
 
 beforeAll(async () => {
-  cluster = await startCluster();
+  cluster = await startCluster({ env: { STACKD_SANDBOX_NETWORK: '' } });
   server = await cluster.startServer();
 });
 afterAll(() => cluster.stop());
