@@ -15,8 +15,8 @@ const put = (set: string, variable: string, json: object) =>
 async function read(set: { id: string } | { name: string }, category: 'terraform' | 'env' = 'terraform') {
   const values = await server.app
     .get(Variables)
-    .read(server.db, { variableSet: set, category }, { stack: 'shop', forApply: false });
-  if (values === 'not-granted') throw new Error(values);
+    .read(server.db, { variableSet: set, category }, { stack: 'shop', deployment: 'dev', forApply: false });
+  if (typeof values === 'string') throw new Error(values);
   return values && Object.fromEntries([...values].map(([key, value]) => [key, value.reveal()]));
 }
 

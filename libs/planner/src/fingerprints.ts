@@ -32,7 +32,7 @@ export class Fingerprints {
   readonly #lockEntries: ReadonlyMap<string | undefined, string>;
 
   constructor(
-    private readonly run: RunSetting,
+    run: RunSetting,
     private readonly tracking: ChangeTracking,
   ) {
     const { stores, upstreams } = run.pinned;
