@@ -5,6 +5,7 @@ import { echo, moved, requiring, stackOf } from '../language/snippets.js';
 import { collect } from '../support/cli.js';
 import { gate, startCloud } from '../support/cloud.js';
 import { until } from '../support/runs.js';
+import { sampleOf } from '../support/samples.js';
 import { applied, useDaemon } from '../support/stacks.js';
 import { startVault } from '../support/vault.js';
 import { button, confirm, graph, inspect, link, main, outcomes, shows, status, useBrowser } from './support/browser.js';
@@ -291,7 +292,7 @@ describe('a run in the console', () => {
   });
 });
 
-describe.each(['terraform', 'opentofu'] as const)('an apply that ends short on %s', (engine) => {
+describe.each(sampleOf(['terraform', 'opentofu'] as const))('an apply that ends short on %s', (engine) => {
   it('says what a failed provisioner left tainted, and the advised retry does the rest', async () => {
     const stack = await daemon.stack({ engine });
     const cloud = await startCloud();

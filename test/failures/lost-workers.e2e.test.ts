@@ -13,6 +13,7 @@ import {
   oneComponentWithToken,
   until,
 } from '../support/runs.js';
+import { enginesSampledBy } from '../support/samples.js';
 import { engines } from '../support/tools.js';
 import { inOwnPool, summariesOf, useInstallation } from './installation.js';
 
@@ -20,7 +21,7 @@ const here = useInstallation();
 const AWAY = { status: 503 };
 
 describe.concurrent('a lost worker', () => {
-  it.each(engines)(
+  it.each(enginesSampledBy('terraform'))(
     'that is killed during an apply on $name names what is at risk, and creates nothing twice',
     async (engine) => {
       const stack = await gatedStack(here.server.client, inOwnPool(`killed-${engine.name}`));
@@ -80,25 +81,28 @@ describe.concurrent('a lost worker', () => {
     },
   );
 
-  it.each(engines)('that is frozen on $name keeps other applies back until its late state comes', async (engine) => {
-    const stack = await gatedStack(here.server.client, inOwnPool(`thawed-${engine.name}`));
-    const startWorker = () => here.cluster.startWorker({ pool: stack.name, engine });
-    const frozen = await startWorker();
-    const id = await stack.startAndHold();
-    const second = await stack.start();
-    frozen.signal('SIGSTOP');
-    await Promise.all([stack.reach(id, 'failed'), startWorker()]);
-    await stack.plan();
-    expect(await stack.jobs(second)).toEqual([]);
+  it.each(enginesSampledBy('terraform'))(
+    'that is frozen on $name keeps other applies back until its late state comes',
+    async (engine) => {
+      const stack = await gatedStack(here.server.client, inOwnPool(`thawed-${engine.name}`));
+      const startWorker = () => here.cluster.startWorker({ pool: stack.name, engine });
+      const frozen = await startWorker();
+      const id = await stack.startAndHold();
+      const second = await stack.start();
+      frozen.signal('SIGSTOP');
+      await Promise.all([stack.reach(id, 'failed'), startWorker()]);
+      await stack.plan();
+      expect(await stack.jobs(second)).toEqual([]);
 
-    const engineProcesses = descendantsOf(frozen.pid, path.basename(engine.path));
-    stack.release();
-    await until(() => !engineProcesses.some(isAlive));
-    frozen.signal('SIGCONT');
-    expect((await stack.reach(second, 'applied')).changes).toEqual([]);
-    expect(stack.cloud.labels()).toEqual(['quick', 'slow']);
-    expect(await stack.recorded()).toEqual(stack.marked());
-  });
+      const engineProcesses = descendantsOf(frozen.pid, path.basename(engine.path));
+      stack.release();
+      await until(() => !engineProcesses.some(isAlive));
+      frozen.signal('SIGCONT');
+      expect((await stack.reach(second, 'applied')).changes).toEqual([]);
+      expect(stack.cloud.labels()).toEqual(['quick', 'slow']);
+      expect(await stack.recorded()).toEqual(stack.marked());
+    },
+  );
 
   it('that was only deleting holds the deployment until its successor says that the engine is gone', async () => {
     const deleting = gate();

@@ -3,6 +3,7 @@ import { collect } from '../support/cli.js';
 import { gate, startCloud } from '../support/cloud.js';
 import { descendantsOf, isAlive } from '../support/process.js';
 import { component, DrivenStack, gatedStack, oneComponent, oneComponentWithToken, until } from '../support/runs.js';
+import { enginesSampledBy } from '../support/samples.js';
 import { settled } from '../support/stacks.js';
 import { engines } from '../support/tools.js';
 import { inOwnPool, summariesOf, useInstallation, withEngineScript } from './installation.js';
@@ -46,18 +47,21 @@ describe.concurrent('stopping an apply', () => {
     await expectBothRecorded(stack);
   });
 
-  it.each(engines)('by cancelling interrupts $name once, and stores its state', async (engine) => {
-    const stack = await gatedStack(here.server.client, inOwnPool(`cancelled-${engine.name}`));
-    await here.cluster.startWorker({ pool: stack.name, engine });
-    const id = await stack.startAndHold();
-    await Promise.all([stack.client.cancel(id, {}), stack.client.cancel(id, {})]);
+  it.each(enginesSampledBy('terraform'))(
+    'by cancelling interrupts $name once, and stores its state',
+    async (engine) => {
+      const stack = await gatedStack(here.server.client, inOwnPool(`cancelled-${engine.name}`));
+      await here.cluster.startWorker({ pool: stack.name, engine });
+      const id = await stack.startAndHold();
+      await Promise.all([stack.client.cancel(id, {}), stack.client.cancel(id, {})]);
 
-    expect((await stack.reach(id, 'cancelled')).atRisk).toEqual([]);
-    await expectBothRecorded(stack);
-    expect((await stack.log(id)).match(/interrupts? received/gi)).toEqual(['Interrupt received']);
-    await stack.apply();
-    expect(await stack.recorded()).toEqual(stack.marked());
-  });
+      expect((await stack.reach(id, 'cancelled')).atRisk).toEqual([]);
+      await expectBothRecorded(stack);
+      expect((await stack.log(id)).match(/interrupts? received/gi)).toEqual(['Interrupt received']);
+      await stack.apply();
+      expect(await stack.recorded()).toEqual(stack.marked());
+    },
+  );
 
   it('waits for an engine that ignores the interrupt, until it is forced', async () => {
     const stack = await gatedStack(here.server.client, inOwnPool('forced'));

@@ -2,15 +2,13 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { folderFor, stepsOf } from '../conformance/cases.js';
 import { type Moto, startMoto } from '../support/aws.js';
 import { type Dev, HOST_NETWORK, startDev } from '../support/daemon.js';
+import { sampleOf, TESTS_ALL } from '../support/samples.js';
 import { temporaryDirectory } from '../support/stack-files.js';
 import { applied, createStack, type TestStack } from '../support/stacks.js';
 import { engines } from '../support/tools.js';
 import { AFTER, BEFORE } from './support/aws-stack.js';
 import { recordOf } from './support/records.js';
 import { componentUsing, DrivenStack, oneComponent } from '../support/runs.js';
-
-/** AWS is slow without the gateway, so only one engine and one case are compared unless this is set. */
-const sampleOf = <Item>(items: readonly Item[]) => (process.env.COMPARE_ALL ? items : items.slice(0, 1));
 
 /** Those that run a provider which is not built in. */
 const CASES = sampleOf(['provider-wiring', 'import-block', 'provider-for-each']);
@@ -65,15 +63,19 @@ describe.each(sampleOf(engines))('with the gateway on and off, $name', (engine) 
     dev = await startDev({ engine, dataDir, env });
     on = {
       cases: await recordCases(dev),
-      aws: await changeAws(await seedAws(dev)),
+      aws: TESTS_ALL && (await changeAws(await seedAws(dev))),
       usedGateway: await usesGateway(dev),
     };
     // Both sides start from what the gateway made, which saves the slow side a run.
-    const seeded = await seedAws(dev);
+    const seeded = TESTS_ALL && (await seedAws(dev));
     await dev.stop();
 
     dev = await startDev({ engine, dataDir, env, args: ['--gateway', 'off', '--port', new URL(dev.url).port] });
-    off = { cases: await recordCases(dev), aws: await changeAws(seeded), usedGateway: await usesGateway(dev) };
+    off = {
+      cases: await recordCases(dev),
+      aws: seeded && (await changeAws(seeded)),
+      usedGateway: await usesGateway(dev),
+    };
   }, 900_000);
   afterAll(() => dev?.stop());
 
@@ -86,7 +88,8 @@ describe.each(sampleOf(engines))('with the gateway on and off, $name', (engine) 
     expect(on.cases[name]).toEqual(off.cases[name]);
   });
 
-  it('gives the same plan and state for AWS', () => {
+  // AWS is slow without the gateway.
+  it.runIf(TESTS_ALL)('gives the same plan and state for AWS', () => {
     expect(on.aws).toEqual(off.aws);
 
     expect(on.aws.plans[0].counts).toMatchObject({ add: 11, import: 1, move: 1, remove: 1, forget: 2 });

@@ -3,8 +3,9 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { person } from '../access/support.js';
 import { collect } from '../support/cli.js';
 import { startRelay } from '../support/relay.js';
+import { enginesSampledBy } from '../support/samples.js';
 import { applied, approve, changesOf, createStack, errorsOf } from '../support/stacks.js';
-import { engines, tools } from '../support/tools.js';
+import { tools } from '../support/tools.js';
 import { startVault, type Vault } from '../support/vault.js';
 import { searchableDev, type Searchable } from './support/installations.js';
 import { search } from './support/places.js';
@@ -109,65 +110,71 @@ describe('a login component on Vault', () => {
   });
   afterAll(() => Promise.all([vault?.stop(), stackd?.stop()]));
 
-  it.each(engines)('lets a second provider read at plan and write at apply, on $name', async ({ name }) => {
-    const requests = new Set<string>();
-    let duringApply: { leaks: string[]; calls: string[] } | undefined;
-    const relay = await startRelay(vault.url, async ({ method, url, headers }) => {
-      if (!url?.endsWith(`/app-${name}`)) return;
-      const [operation] = Object.entries(credentials).find(([, token]) => token === headers['x-vault-token']) ?? [];
-      requests.add(`${method} as ${operation}`);
-      if (method !== 'PUT') return;
-      const calls = await search({ decrypted: stackd.places.decrypted }, ['module "login_']);
-      duringApply = { leaks: await leaks(), calls };
-    });
-    try {
-      const stack = await createStack(stackd.server.client, { engine: name });
-      const files = stackFiles(relay.url, name);
-      const run = applied(await stack.apply(files));
-      expect(changesOf(run)).toEqual(['component.app vault_policy.this create']);
-      expect(run.components.map(({ component }) => component)).toEqual(['component.app']);
-      expect([...requests]).toEqual(['PUT as apply', 'GET as apply']);
-      // The saved plan was among what was searched.
-      expect(duringApply).toEqual({ leaks: [], calls: expect.arrayContaining(['decrypted: JobArtifact.content']) });
-      expect(JSON.stringify(await stack.state('component.app'))).not.toContain('login');
+  it.each(enginesSampledBy('terraform'))(
+    'lets a second provider read at plan and write at apply, on $name',
+    async ({ name }) => {
+      const requests = new Set<string>();
+      let duringApply: { leaks: string[]; calls: string[] } | undefined;
+      const relay = await startRelay(vault.url, async ({ method, url, headers }) => {
+        if (!url?.endsWith(`/app-${name}`)) return;
+        const [operation] = Object.entries(credentials).find(([, token]) => token === headers['x-vault-token']) ?? [];
+        requests.add(`${method} as ${operation}`);
+        if (method !== 'PUT') return;
+        const calls = await search({ decrypted: stackd.places.decrypted }, ['module "login_']);
+        duringApply = { leaks: await leaks(), calls };
+      });
+      try {
+        const stack = await createStack(stackd.server.client, { engine: name });
+        const files = stackFiles(relay.url, name);
+        const run = applied(await stack.apply(files));
+        expect(changesOf(run)).toEqual(['component.app vault_policy.this create']);
+        expect(run.components.map(({ component }) => component)).toEqual(['component.app']);
+        expect([...requests]).toEqual(['PUT as apply', 'GET as apply']);
+        // The saved plan was among what was searched.
+        expect(duringApply).toEqual({ leaks: [], calls: expect.arrayContaining(['decrypted: JobArtifact.content']) });
+        expect(JSON.stringify(await stack.state('component.app'))).not.toContain('login');
 
-      requests.clear();
-      const destroy = await stack.run(files, { operation: 'destroy' });
-      expect(errorsOf(destroy)).toEqual([]);
-      expect([...requests]).toEqual(['GET as plan']);
-      applied(await approve(stack.client, destroy));
-      expect([...requests]).toEqual(['GET as plan', 'DELETE as apply']);
-    } finally {
-      relay.stop();
-    }
-  });
+        requests.clear();
+        const destroy = await stack.run(files, { operation: 'destroy' });
+        expect(errorsOf(destroy)).toEqual([]);
+        expect([...requests]).toEqual(['GET as plan']);
+        applied(await approve(stack.client, destroy));
+        expect([...requests]).toEqual(['GET as plan', 'DELETE as apply']);
+      } finally {
+        relay.stop();
+      }
+    },
+  );
 
-  it.each(engines)('keeps debug logs and plans as JSON that hold no credential, on $name', async ({ name }) => {
-    const { client } = stackd.server;
-    const stack = await createStack(client, { engine: name });
-    const request = { autoApprove: true, debug: true, planJson: true };
-    const run = applied(await stack.run(stackFiles(vault.url, `debug-${name}`), request));
-    const jobs = (await collect(client.jobs(run.id))).filter(({ component }) => component);
-    expect(jobs).toHaveLength(2);
-    const reader = await person(stackd.server, 'admin', stack);
-    for (const { id, kind } of jobs) {
-      const log = await client.debugLog(id);
-      expect(log).toMatch(/\] engine: Starting graph walk/);
-      expect(log).toMatch(/\] vault: .*PUT \/v1\/auth\/jwt\/login HTTP/);
-      expect(log).toContain(`GET /v1/secret/data/${kind} HTTP`);
-      // The identity token, the Vault token that it was traded for, and what that one read.
-      expect(log).not.toMatch(new RegExp(`eyJ|hvs\\.|${credentials[kind]}`));
-      expect(await reader.client.log(id)).not.toContain('DEBUG');
-      await expect(reader.client.debugLog(id)).rejects.toMatchObject({ code: 'forbidden' });
-    }
-    expect(await collect(client.access.audit({ stack: stack.name, action: 'debug-log.read' }))).toHaveLength(2);
+  it.each(enginesSampledBy('terraform'))(
+    'keeps debug logs and plans as JSON that hold no credential, on $name',
+    async ({ name }) => {
+      const { client } = stackd.server;
+      const stack = await createStack(client, { engine: name });
+      const request = { autoApprove: true, debug: true, planJson: true };
+      const run = applied(await stack.run(stackFiles(vault.url, `debug-${name}`), request));
+      const jobs = (await collect(client.jobs(run.id))).filter(({ component }) => component);
+      expect(jobs).toHaveLength(2);
+      const reader = await person(stackd.server, 'admin', stack);
+      for (const { id, kind } of jobs) {
+        const log = await client.debugLog(id);
+        expect(log).toMatch(/\] engine: Starting graph walk/);
+        expect(log).toMatch(/\] vault: .*PUT \/v1\/auth\/jwt\/login HTTP/);
+        expect(log).toContain(`GET /v1/secret/data/${kind} HTTP`);
+        // The identity token, the Vault token that it was traded for, and what that one read.
+        expect(log).not.toMatch(new RegExp(`eyJ|hvs\\.|${credentials[kind]}`));
+        expect(await reader.client.log(id)).not.toContain('DEBUG');
+        await expect(reader.client.debugLog(id)).rejects.toMatchObject({ code: 'forbidden' });
+      }
+      expect(await collect(client.access.audit({ stack: stack.name, action: 'debug-log.read' }))).toHaveLength(2);
 
-    const json = await client.planJson(run.id, { component: 'component.app' });
-    expect(json).not.toMatch(/login|module\.component|_stackd_|local\.|var\.ephemeral/);
-    expect(JSON.parse(json).configuration.provider_config.vault.expressions).toMatchObject({
-      address: { constant_value: vault.url },
-    });
-  });
+      const json = await client.planJson(run.id, { component: 'component.app' });
+      expect(json).not.toMatch(/login|module\.component|_stackd_|local\.|var\.ephemeral/);
+      expect(JSON.parse(json).configuration.provider_config.vault.expressions).toMatchObject({
+        address: { constant_value: vault.url },
+      });
+    },
+  );
 
   it('leaves neither credential anywhere', async () => {
     expect(await leaks()).toEqual([]);

@@ -3,6 +3,7 @@ import { decodeJwt } from 'jose';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import type { Run } from '#contracts';
 import { JobQueue } from '#queue';
+import { sampleOf } from '../support/samples.js';
 import { applied, approve, changesOf, createStack, settled } from '../support/stacks.js';
 import { engines } from '../support/tools.js';
 import { searchableCluster, searchableDev, type Searchable } from './support/installations.js';
@@ -10,10 +11,12 @@ import { search, signatureOf } from './support/places.js';
 import { startReceiver, tokenStack } from './support/token-stack.js';
 import { startVaultShop, type VaultShop } from './support/vault-shop.js';
 
-describe.each([
-  { name: 'Terraform under stackd dev', start: () => searchableDev({ engine: engines[0] }) },
-  { name: 'OpenTofu on a worker, with Valkey', start: () => searchableCluster(engines[1]) },
-])('the Vault example on $name', ({ start }) => {
+describe.each(
+  sampleOf([
+    { name: 'OpenTofu on a worker, with Valkey', start: () => searchableCluster(engines[1]) },
+    { name: 'Terraform under stackd dev', start: () => searchableDev({ engine: engines[0] }) },
+  ]),
+)('the Vault example on $name', ({ start }) => {
   let stackd: Searchable;
   let shop: VaultShop;
   let created: Run;

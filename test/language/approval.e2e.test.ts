@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { collect } from '../support/cli.js';
+import { enginesSampledBy } from '../support/samples.js';
 import { applied, approve, changesOf, errorsOf, settled, useDaemon } from '../support/stacks.js';
-import { engines } from '../support/tools.js';
 import { echo, output, removed, requiring, stackOf, variable } from './snippets.js';
 
 const daemon = useDaemon();
@@ -29,7 +29,7 @@ const withLocal = (module: string, rule = 'false', block = 'component "a" {') =>
 const VANISHING = 'resource "local_file" "gone" {\n filename = "file"\n content = "text"\n}';
 const countsIn = ({ reason }) => JSON.parse(reason.slice(reason.indexOf('{')));
 
-describe.each(engines)('on $name', ({ name: engine }) => {
+describe.each(enginesSampledBy('opentofu'))('on $name', ({ name: engine }) => {
   it.concurrent('approves by the checks of a group, and counts a forgotten resource as removed', async () => {
     const stack = await daemon.stack({ engine });
     const rules = [

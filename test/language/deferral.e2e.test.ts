@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import type { Run } from '#contracts';
 import { collect } from '../support/cli.js';
+import { enginesSampledBy } from '../support/samples.js';
 import { applied, approve, changesOf, errorsOf, settled, type TestStack, useDaemon } from '../support/stacks.js';
-import { engines } from '../support/tools.js';
 import { echo, output, stackOf } from './snippets.js';
 
 const daemon = useDaemon();
@@ -33,7 +33,7 @@ async function roundOf({ client }: TestStack, run: Run, round = 1) {
   };
 }
 
-describe.each(engines)('on $name', ({ name: engine }) => {
+describe.each(enginesSampledBy('terraform'))('on $name', ({ name: engine }) => {
   it.concurrent('applies what can be planned, and holds back deletions, outputs and dependants', async () => {
     const stack = await daemon.stack({ engine });
     const readers = echo('b', 'component.a.n') + output('n', 'component.b.value');

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import { enginesSampledBy } from '../support/samples.js';
 import { applied, changesOf, refusal, useDaemon } from '../support/stacks.js';
-import { engines } from '../support/tools.js';
 import { ECHO, echo, output, removed, requiring, stackOf, variable } from './snippets.js';
 
 const daemon = useDaemon();
@@ -30,7 +30,7 @@ const regions = (keys: string[], more = '') =>
 const deleted = (region: string, zone: string) =>
   `stack.region["${region}"].stack.zone["${zone}"].component.app terraform_data.this delete`;
 
-describe.each(engines)('on $name', ({ name: engine }) => {
+describe.each(enginesSampledBy('opentofu'))('on $name', ({ name: engine }) => {
   it.concurrent('passes unknown values through nested stacks, and removes one stack as a whole', async () => {
     const stack = await daemon.stack({ engine });
     expect(applied(await stack.apply(regions(['eu', 'us'])))).toMatchObject({ rounds: 1, changes: { length: 5 } });

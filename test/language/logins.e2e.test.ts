@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { push } from '../state/support.js';
+import { enginesSampledBy } from '../support/samples.js';
 import { applied, changesOf, errorsOf, settled, useDaemon } from '../support/stacks.js';
-import { engines } from '../support/tools.js';
 
 const RANDOM = 'required_providers { random = { source = "hashicorp/random" } }\n';
 const ephemeralOutput = (value: string, type = '') =>
@@ -69,7 +69,7 @@ const FILES = {
 
 const daemon = useDaemon();
 
-describe.each(engines)('login components on $name', ({ name }) => {
+describe.each(enginesSampledBy('opentofu'))('login components on $name', ({ name }) => {
   it('waits for their inputs, opens one with another, and keeps them out of a refreshed or pushed state', async () => {
     const stack = await daemon.stack({ engine: name });
     const run = applied(await stack.apply(FILES));

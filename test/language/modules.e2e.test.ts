@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import { enginesSampledBy } from '../support/samples.js';
 import { applied, changesOf, errorsOf, useDaemon } from '../support/stacks.js';
-import { engines } from '../support/tools.js';
 import { echo, output, removed, requiring, stackOf } from './snippets.js';
 
 const daemon = useDaemon();
@@ -18,7 +18,7 @@ const withProviders = (types: string[], module: string, components = '') =>
     { 'a/main.tf': module },
   );
 
-describe.each(engines)('on $name', ({ name: engine }) => {
+describe.each(enginesSampledBy('terraform'))('on $name', ({ name: engine }) => {
   it.concurrent('applies a module that stores its own paths, and finds it unchanged afterwards', async () => {
     const stack = await daemon.stack({ engine });
     const module = 'resource "terraform_data" "paths" { input = [abspath(path.module), path.module, path.cwd] }';

@@ -1,12 +1,12 @@
 import { describe, expect, it } from 'vitest';
 import { collect } from '../support/cli.js';
+import { enginesSampledBy } from '../support/samples.js';
 import { applied, approve, errorsOf, settled, type TestStack, useDaemon } from '../support/stacks.js';
-import { engines } from '../support/tools.js';
 import { echo, output, stackOf, variable } from './snippets.js';
 
 const daemon = useDaemon();
 
-describe.each(engines)('on $name', ({ name: engine }) => {
+describe.each(enginesSampledBy('opentofu'))('on $name', ({ name: engine }) => {
   it.concurrent('reads a variable set afresh for each job, and its stable values once for the run', async () => {
     const stack = await daemon.stack({ engine });
     const id = `varset-${engine}`;

@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, it } from 'vitest';
+import { enginesSampledBy } from '../support/samples.js';
 import { applied, approve, changesOf, errorsOf, useDaemon } from '../support/stacks.js';
-import { engines } from '../support/tools.js';
 import { startVault } from '../support/vault.js';
 import { echo, output, requiring, stackOf } from './snippets.js';
 
@@ -27,7 +27,7 @@ const tlsThrough = (url: string) => ({
   files: { 'key/main.tf': 'resource "tls_private_key" "this" { algorithm = "ED25519" }' },
 });
 
-describe.each(engines)('on $name', ({ name: engine }) => {
+describe.each(enginesSampledBy('terraform'))('on $name', ({ name: engine }) => {
   it.concurrent('defers a component whose provider reads an unknown output, and asks for each round', async () => {
     const stack = await daemon.stack({ engine });
     const tls = tlsThrough('"http://${component.a.id}.invalid"');
@@ -96,7 +96,7 @@ it.concurrent('stops when a round makes no progress', async () => {
   expect(error).toMatchObject({ summary: 'No progress is possible', detail: expect.stringContaining('component.b') });
 });
 
-describe.each(engines)('a destroy on $name', ({ name: engine }) => {
+describe.each(enginesSampledBy('terraform'))('a destroy on $name', ({ name: engine }) => {
   it.concurrent('resumes after a failure, with the inputs of the last apply', async () => {
     const stack = await daemon.stack({ engine });
     const withCommand = (command: string) =>

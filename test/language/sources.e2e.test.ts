@@ -2,9 +2,9 @@ import path from 'node:path';
 import { strToU8, zipSync } from 'fflate';
 import { describe, expect, it } from 'vitest';
 import { git, LFS_POINTER, serveRoutes } from '../../libs/sources/test/support.js';
+import { enginesSampledBy } from '../support/samples.js';
 import { temporaryDirectory, writeStackFiles } from '../support/stack-files.js';
 import { applied, approve, changesOf, errorsOf, useDaemon } from '../support/stacks.js';
-import { engines } from '../support/tools.js';
 import { ECHO, echo, output, stackOf } from './snippets.js';
 
 const daemon = useDaemon({ args: ['--allow-local-git'] });
@@ -20,7 +20,7 @@ async function commit(files: Record<string, string>, repository = temporaryDirec
   return repository;
 }
 
-describe.each(engines)('on $name', ({ name: engine }) => {
+describe.each(enginesSampledBy('opentofu'))('on $name', ({ name: engine }) => {
   it('runs registry modules, as a component and as a call in one', async () => {
     const stack = await daemon.stack({ engine });
     const zip = (word: string) => zipSync({ 'main.tf': strToU8(saying(word)) });
@@ -114,21 +114,24 @@ ${echo('a', 'local.text', 'for_each = toset(["é"])').replace('./echo', './my mo
     'no final newline': (text: string) => text.trimEnd(),
   };
 
-  it.concurrent.each(engines)('give the plan of clean files, on $name', async ({ name: engine }) => {
-    const stack = await daemon.stack({ engine });
-    const saved = (...changes: ((text: string) => string)[]) =>
-      writeStackFiles(
-        Object.fromEntries(
-          Object.entries(clean).map(([name, text]) => [name, changes.reduce((all, change) => change(all), text)]),
-        ),
-        path.join(temporaryDirectory(), 'my stack (ü)'),
-      );
-    const planOf = async (folder: string) => stack.client.plan((await stack.plan(folder)).id, 1);
-    const expected = await planOf(await saved());
-    for (const [name, change] of Object.entries(variants))
-      expect(await planOf(await saved(change)), name).toEqual(expected);
+  it.concurrent.each(enginesSampledBy('opentofu'))(
+    'give the plan of clean files, on $name',
+    async ({ name: engine }) => {
+      const stack = await daemon.stack({ engine });
+      const saved = (...changes: ((text: string) => string)[]) =>
+        writeStackFiles(
+          Object.fromEntries(
+            Object.entries(clean).map(([name, text]) => [name, changes.reduce((all, change) => change(all), text)]),
+          ),
+          path.join(temporaryDirectory(), 'my stack (ü)'),
+        );
+      const planOf = async (folder: string) => stack.client.plan((await stack.plan(folder)).id, 1);
+      const expected = await planOf(await saved());
+      for (const [name, change] of Object.entries(variants))
+        expect(await planOf(await saved(change)), name).toEqual(expected);
 
-    expect(changesOf(applied(await stack.apply(await saved(...Object.values(variants).reverse()))))).toHaveLength(1);
-    expect(await stack.outputs()).toEqual({ text: 'Grüße, Ωμέγα\n  日本語 🚀\n' });
-  });
+      expect(changesOf(applied(await stack.apply(await saved(...Object.values(variants).reverse()))))).toHaveLength(1);
+      expect(await stack.outputs()).toEqual({ text: 'Grüße, Ωμέγα\n  日本語 🚀\n' });
+    },
+  );
 });

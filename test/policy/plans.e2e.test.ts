@@ -7,10 +7,11 @@ import { person, uniqueName } from '../access/support.js';
 import { APPROVING_RULE } from '../git/support/followed-stack.js';
 import { echo, removed, requiring, stackOf, variable } from '../language/snippets.js';
 import { collect } from '../support/cli.js';
+import { enginesSampledBy } from '../support/samples.js';
 import { temporaryDirectory, writeStackFiles } from '../support/stack-files.js';
 import { applied, settled, type TestStack, useDaemon } from '../support/stacks.js';
 import { ISOLATED_NETWORK } from '../support/daemon.js';
-import { engines, tools } from '../support/tools.js';
+import { tools } from '../support/tools.js';
 
 const daemon = useDaemon({ args: ['--opa', tools.opa], env: ISOLATED_NETWORK });
 
@@ -54,7 +55,7 @@ const MODULE = {
   'app/child/main.tf': 'variable "prefix" {}\nresource "random_pet" "p" { prefix = var.prefix }',
 };
 
-describe.each(engines)('on $name', ({ name: engine, path: program }) => {
+describe.each(enginesSampledBy('terraform'))('on $name', ({ name: engine, path: program }) => {
   it('--plan-json writes what the engine shows for the bare module', async () => {
     const stack = await daemon.stack({ engine });
     const folder = await writeStackFiles(stackOf(using('random', 'name = "shop"'), MODULE));

@@ -6,9 +6,9 @@ import { ECHO, echo, output, removed, stackOf, variable } from '../language/snip
 import { accessTo, collect } from '../support/cli.js';
 import { serveOnLoopback } from '../support/loopback.js';
 import { until } from '../support/runs.js';
+import { enginesSampledBy } from '../support/samples.js';
 import { writeStackFiles } from '../support/stack-files.js';
 import { applied, type TestStack, useDaemon } from '../support/stacks.js';
-import { engines } from '../support/tools.js';
 import { coreOf } from './support/planted.js';
 
 const daemon = useDaemon();
@@ -27,7 +27,7 @@ async function subscribe({ name, client }: TestStack, event: WebhookEvent) {
   return messages;
 }
 
-describe.concurrent.each(engines)('on $name', ({ name: engine }) => {
+describe.concurrent.each(enginesSampledBy('opentofu'))('on $name', ({ name: engine }) => {
   it('a plan shows no copy of a secret, and a computed secret is no change', async () => {
     const stack = await daemon.stack({ engine });
     const files = (version: number) =>

@@ -6,12 +6,11 @@ const TIERS = ['e2e', 'db', 'unit'];
 /** The files that take longest, in that order. A fresh clone has no record of times, and size says little of these. */
 const LONGEST = [
   'test/conformance/conformance.',
+  'test/packaging.',
   'test/console/runs.',
   'test/identity/vault.',
   'test/conformance/kubernetes.',
-  'test/gateway/comparison.',
   'test/faults/random-faults.',
-  'test/packaging.',
   'test/console/troubles.',
   'test/failures/lost-workers.',
   'test/failures/outages.',

@@ -7,9 +7,10 @@ import { searchableDev, type Searchable } from '../identity/support/installation
 import { search } from '../identity/support/places.js';
 import { echo, output, requiring, stackOf } from '../language/snippets.js';
 import { collect } from '../support/cli.js';
+import { enginesSampledBy } from '../support/samples.js';
 import { writeStackFiles } from '../support/stack-files.js';
 import { applied, createStack, errorsOf, settled } from '../support/stacks.js';
-import { engines, tools } from '../support/tools.js';
+import { tools } from '../support/tools.js';
 import { startVault, type Vault } from '../support/vault.js';
 import { audited, deploymentOf, echoState, plainEngine, push } from './support.js';
 
@@ -50,7 +51,7 @@ const STACK = stackOf(
   MODULE,
 );
 
-describe.each(engines)('on $name', (engine) => {
+describe.each(enginesSampledBy('opentofu'))('on $name', (engine) => {
   it('a module that the plain engine applied moves in and out with no changes', async () => {
     const stack = await createStack(stackd.server.client, { engine: engine.name });
     const cwd = await writeStackFiles(STACK);

@@ -5,8 +5,9 @@ import { collect } from '../support/cli.js';
 import { type Cluster, type ClusterServer, startCluster } from '../support/cluster.js';
 import { startRelay } from '../support/relay.js';
 import { until } from '../support/runs.js';
+import { enginesSampledBy } from '../support/samples.js';
 import { applied, approve, changesOf, createStack, errorsOf, settled } from '../support/stacks.js';
-import { engines, tools } from '../support/tools.js';
+import { tools } from '../support/tools.js';
 import { startVault, type Vault } from '../support/vault.js';
 
 const DEPLOYMENTS = { dev: 'terraform', staging: 'opentofu', prod: 'terraform' } as const;
@@ -140,7 +141,7 @@ it('renames a component and then splits it, in three deployments on both engines
   expect(writes).toEqual([]);
 });
 
-describe.each(engines)('on $name', ({ name: engine }) => {
+describe.each(enginesSampledBy('opentofu'))('on $name', ({ name: engine }) => {
   it("moves by computed keys into an embedded stack, and keeps a module's absolute path", async () => {
     const stack = await createStack(server.client, { engine });
     const others = {
