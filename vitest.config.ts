@@ -12,6 +12,15 @@ const alias = Object.entries(tsconfig.compilerOptions.paths).map(([find, [source
 
 const endingIn = (suffix: string): string[] => [`{apps,libs}/*/test/**/*${suffix}`, `test/**/*${suffix}`];
 
+/** Only `npm run test:all` runs these, since CI has no time for them. */
+const LONG = [
+  'test/{packaging,chart,compose}.e2e.test.ts',
+  'test/api/clients.e2e.test.ts',
+  'test/console/troubles.e2e.test.ts',
+  'test/language/partial-runs.e2e.test.ts',
+  'test/operations/managed-stores.e2e.test.ts',
+];
+
 function tier(name: string, options: TestProjectInlineConfiguration['test']): TestProjectInlineConfiguration {
   return {
     resolve: { alias },
@@ -41,7 +50,10 @@ export default defineConfig({
         isolate: false,
       }),
       tier('db', { include: endingIn('.db.test.ts'), isolate: false }),
-      tier('e2e', { include: endingIn('.e2e.test.ts') }),
+      tier('e2e', {
+        include: endingIn('.e2e.test.ts'),
+        exclude: [...configDefaults.exclude, ...(process.env.TEST_ALL ? [] : LONG)],
+      }),
     ],
   },
 });

@@ -10,7 +10,10 @@ import { ECHO, echo, stackOf } from '../language/snippets.js';
 import { collect } from '../support/cli.js';
 import { useInProcess } from '../support/in-process.js';
 import { until } from '../support/runs.js';
+import { TESTS_ALL } from '../support/samples.js';
 import { applied, approve, changesOf, settled } from '../support/stacks.js';
+
+const ROLLOUTS = TESTS_ALL ? 20 : 4;
 
 const here = useInProcess();
 
@@ -44,18 +47,18 @@ describe('a group', () => {
     'early.tfdeploy.hcl': member('dev') + member('staging'),
   });
 
-  it('keeps the order of its declarations through 20 rollouts, and a failure in dev stops staging and prod', async () => {
+  it('keeps the order of its declarations through each rollout, and a failure in dev stops staging and prod', async () => {
     const { stack, worker, failing } = await setUp();
     const started: RunSummary[] = [];
-    for (let version = 0; version < 20; version++) {
+    for (let version = 0; version < ROLLOUTS; version++) {
       const runs = await stack.start(group(version), { ...AUTO, deployments: ['prod', 'staging', 'dev'] });
       started.push(...(await allSettled(runs)).map(applied));
     }
     const order = worker.applied.map((id) => started.find((run) => run.id === id)!.deployment);
-    expect(order.join(' ')).toBe(Array(20).fill('dev staging prod').join(' '));
+    expect(order.join(' ')).toBe(Array(ROLLOUTS).fill('dev staging prod').join(' '));
 
     failing.now = true;
-    const stopped = await allSettled(await stack.start(group(20), AUTO));
+    const stopped = await allSettled(await stack.start(group(ROLLOUTS), AUTO));
     expect(stopped.map(({ deployment, status }) => `${deployment} ${status}`)).toEqual([
       'dev failed',
       'staging cancelled',
