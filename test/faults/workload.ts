@@ -66,10 +66,15 @@ export class Workload {
     const { client } = this.stack;
     const run = await settled(client, { id });
     if (run.status !== 'awaiting_approval') return run;
-    // A verdict whose server died may have been stored, and its repeat is then refused.
-    await client[this.#withoutImports.has(id) ? 'discard' : 'approve'](id, { round: 1 }).catch((error) => {
-      if (!['plan_stale', 'not_awaiting_approval'].includes(error.code)) throw error;
-    });
+    const decide = (how: 'approve' | 'discard'): Promise<unknown> =>
+      client[how](id, { round: 1 }).catch((error) => {
+        // The next run can pass one that waits, and put the deployment on hold.
+        if (how === 'approve' && error.code === 'deployment_held') return decide('discard');
+        // A decision whose server died may have been stored, and its repeat is then refused.
+        if (!['plan_stale', 'not_awaiting_approval'].includes(error.code)) throw error;
+        return undefined;
+      });
+    await decide(this.#withoutImports.has(id) ? 'discard' : 'approve');
     return settled(client, { id }, 2);
   }
 
