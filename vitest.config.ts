@@ -17,7 +17,9 @@ const LONG = [
   'test/{packaging,chart,compose}.e2e.test.ts',
   'test/api/clients.e2e.test.ts',
   'test/console/troubles.e2e.test.ts',
+  'test/identity/rotation.e2e.test.ts',
   'test/language/partial-runs.e2e.test.ts',
+  'test/network/daemons.e2e.test.ts',
   'test/operations/managed-stores.e2e.test.ts',
 ];
 
