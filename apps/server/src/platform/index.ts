@@ -3,6 +3,7 @@ export { type AuditEntry, SYSTEM, audit } from './audit/audit.js';
 export { lockName } from './database/advisory-lock.js';
 export { followDatabaseClock, fromNow, now } from './database/clock.js';
 export { CONNECT_TIMEOUT_MS, Database, type Transaction } from './database/database.js';
+export { columnList, type Statements } from './database/direct.js';
 export { isTransientDatabaseError, isUniqueViolation } from './database/errors.js';
 export { DatabaseLocation } from './database/location.js';
 export { migrate } from './database/migrate.js';

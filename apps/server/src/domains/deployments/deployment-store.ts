@@ -1,21 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { type DeploymentLock, type NamedValue, type PageQuery, ProblemError, type UpdateDeployment } from '#contracts';
 import type { RunFacts } from '#runs';
-import {
-  Database,
-  type DeploymentRow,
-  newId,
-  now,
-  pageArguments,
-  type Prisma,
-  sealedColumn,
-  Sealer,
-  type StackRow,
-  type Transaction,
-} from '../../platform/index.js';
+import { columnList, Database, type DeploymentRow, newId, now, pageArguments, Prisma, sealedColumn, Sealer, type StackRow, type Statements, type Transaction } from '../../platform/index.js';
 import { StacksService } from '../stacks/index.js';
 import { DeploymentNames, formerNamesOf } from './deployment-names.js';
 
+const COLUMNS = columnList(Prisma.DeploymentScalarFieldEnum);
 const OUTPUTS = sealedColumn('Deployment', 'outputs').json<readonly NamedValue[]>();
 
 export interface DeploymentName {
@@ -99,9 +89,10 @@ export class DeploymentStore {
   }
 
   /** Holds the row until the transaction ends, and gives it as it is then. */
-  async lockRow(tx: Transaction, id: string): Promise<DeploymentRow> {
+  async lockRow(tx: Statements, id: string): Promise<DeploymentRow> {
     // The weaker of the two update locks, which still lets new runs refer to the row.
-    const [row] = await tx.$queryRaw<DeploymentRow[]>`SELECT * FROM "Deployment" WHERE id = ${id} FOR NO KEY UPDATE`;
+    const [row] = await tx.$queryRaw<DeploymentRow[]>`
+      SELECT ${COLUMNS} FROM "Deployment" WHERE id = ${id} FOR NO KEY UPDATE`;
     if (!row) throw new ProblemError('not_found', 'The deployment was deleted, with its runs.');
     return row;
   }

@@ -3,10 +3,11 @@ import type { Deployment, NamedValue } from '#contracts';
 import type { Value } from '#hcl';
 import type { StoredInstance } from '#planner';
 import type { ProviderSlot } from '#stacks';
-import { type ComponentInstanceRow, newId, sealedColumn, Sealer, type Transaction } from '../../platform/index.js';
+import { columnList, type ComponentInstanceRow, newId, Prisma, sealedColumn, Sealer, type Statements, type Transaction } from '../../platform/index.js';
 
 export type InstanceRecord = StoredInstance & { readonly row: ComponentInstanceRow };
 
+const COLUMNS = columnList(Prisma.ComponentInstanceScalarFieldEnum);
 const INPUTS = sealedColumn('ComponentInstance', 'inputs').json<Value>();
 const OUTPUTS = sealedColumn('ComponentInstance', 'outputs').json<readonly NamedValue[]>();
 
@@ -74,12 +75,15 @@ export class InstanceRecords {
   }
 
   /** The one whose state a job started from or has written, which may have moved since. */
-  findByJob(
-    tx: Transaction,
+  async findByJob(
+    tx: Statements,
     { id: jobId, deploymentId, baseVersionId }: { id: string; deploymentId: string; baseVersionId: string | null },
-  ): Promise<ComponentInstanceRow | null> {
-    const version = baseVersionId ? { id: baseVersionId } : { jobId };
-    return tx.componentInstance.findFirst({ where: { deploymentId, versions: { some: version } } });
+  ): Promise<ComponentInstanceRow | undefined> {
+    const version = baseVersionId ? Prisma.sql`id = ${baseVersionId}` : Prisma.sql`"jobId" = ${jobId}`;
+    const [row] = await tx.$queryRaw<ComponentInstanceRow[]>`
+      SELECT ${COLUMNS} FROM "ComponentInstance"
+      WHERE id = (SELECT "instanceId" FROM "StateVersion" WHERE ${version} LIMIT 1) AND "deploymentId" = ${deploymentId}`;
+    return row;
   }
 
   /** The one whose history has this state version. */
@@ -87,24 +91,29 @@ export class InstanceRecords {
     return tx.componentInstance.findFirst({ where: { deploymentId, versions: { some: { id: versionId } } } });
   }
 
-  async findOrCreate(tx: Transaction, deploymentId: string, address: string): Promise<ComponentInstanceRow> {
-    const data = { id: newId('instance'), deploymentId, address, dependencies: [] };
-    return (await this.find(tx, deploymentId, address)) ?? tx.componentInstance.create({ data });
+  /** Under the deployment's row lock. */
+  async findOrCreate(tx: Statements, deploymentId: string, address: string): Promise<ComponentInstanceRow> {
+    const [row] = await tx.$queryRaw<[ComponentInstanceRow]>`
+      WITH created AS (
+        INSERT INTO "ComponentInstance" (id, "deploymentId", address, dependencies)
+        VALUES (${newId('instance')}, ${deploymentId}, ${address}, '{}') ON CONFLICT DO NOTHING RETURNING ${COLUMNS}
+      ) SELECT ${COLUMNS} FROM created UNION ALL
+      SELECT ${COLUMNS} FROM "ComponentInstance" WHERE "deploymentId" = ${deploymentId} AND address = ${address}`;
+    return row;
   }
 
   /** What is left out stays as it is. */
   async update(
-    tx: Transaction,
+    tx: Statements,
     { id }: ComponentInstanceRow,
     { inputs, outputs, dependencies }: Partial<Pick<StoredInstance, 'inputs' | 'outputs' | 'dependencies'>>,
   ): Promise<void> {
-    const data = {
-      present: true,
-      inputs: inputs && this.sealer.seal(INPUTS, { id }, inputs),
-      outputs: outputs && this.sealer.seal(OUTPUTS, { id }, outputs),
-      dependencies: dependencies && [...dependencies],
-    };
-    await tx.componentInstance.updateMany({ where: { id }, data });
+    await tx.$executeRaw`
+      UPDATE "ComponentInstance" SET present = true,
+        inputs = coalesce(${inputs ? this.sealer.seal(INPUTS, { id }, inputs) : null}, inputs),
+        outputs = coalesce(${outputs ? this.sealer.seal(OUTPUTS, { id }, outputs) : null}, outputs),
+        dependencies = coalesce(${dependencies ?? null}::text[], dependencies)
+      WHERE id = ${id}`;
   }
 
   /** Takes new addresses by old ones. What was at a new address has no resources, and its history joins the newcomer's. */
@@ -126,11 +135,10 @@ export class InstanceRecords {
   }
 
   /** An instance whose state still has resources is never let go. */
-  async drop(tx: Transaction, deploymentId: string, addresses: readonly string[]): Promise<void> {
-    await tx.componentInstance.updateMany({
-      where: { deploymentId, address: { in: [...addresses] }, present: true, resources: 0 },
-      data: { present: false, inputs: null, outputs: null, dependencies: [], firstAddress: null },
-    });
+  async drop(tx: Statements, deploymentId: string, addresses: readonly string[]): Promise<void> {
+    await tx.$executeRaw`
+      UPDATE "ComponentInstance" SET present = false, inputs = NULL, outputs = NULL, dependencies = '{}', "firstAddress" = NULL
+      WHERE "deploymentId" = ${deploymentId} AND address = ANY(${addresses}::text[]) AND present AND resources = 0`;
   }
 
   #open(row: ComponentInstanceRow): InstanceRecord {

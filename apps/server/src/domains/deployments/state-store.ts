@@ -1,17 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { type Page, type PageQuery, ProblemError, type StateVersion } from '#contracts';
 import { countResources, providersIn, skimState, type State } from '#tfstate';
-import {
-  type ComponentInstanceRow,
-  isEarlier,
-  newId,
-  pageArguments,
-  sealedColumn,
-  Sealer,
-  type StateVersionRow,
-  toPage,
-  type Transaction,
-} from '../../platform/index.js';
+import { columnList, type ComponentInstanceRow, isEarlier, newId, pageArguments, Prisma, sealedColumn, Sealer, type Statements, type StateVersionRow, toPage, type Transaction } from '../../platform/index.js';
 import { TokenGuard } from '../identity/index.js';
 
 export interface CheckedState {
@@ -30,6 +20,14 @@ export interface Push {
 
 export type VersionHead = Omit<StateVersionRow, 'content'>;
 
+interface Origin {
+  id?: string;
+  jobId: string | null;
+  movedBy?: string;
+  recoverable: boolean;
+}
+
+const HEAD = columnList(Prisma.StateVersionScalarFieldEnum, 'content');
 const CONTENT = sealedColumn('StateVersion', 'content').text();
 
 /** The versioned states of component instances. Whoever writes holds the deployment's row lock. */
@@ -46,12 +44,10 @@ export class StateStore {
     return { text, scrubbed, file: skimOrRefuse(text) };
   }
 
-  async read(tx: Transaction, versionId: string): Promise<string> {
-    const { content } = await tx.stateVersion.findUniqueOrThrow({
-      where: { id: versionId },
-      select: { content: true },
-    });
-    return this.sealer.open(CONTENT, { id: versionId, content });
+  async read(tx: Statements, id: string): Promise<string> {
+    const [row] = await tx.$queryRaw<{ content: Uint8Array }[]>`SELECT content FROM "StateVersion" WHERE id = ${id}`;
+    if (!row) throw new Error(`State version ${id} is gone`);
+    return this.sealer.open(CONTENT, { id, ...row });
   }
 
   /** For its facts: see `skimState`. */
@@ -75,10 +71,11 @@ export class StateStore {
     return toPage(rows, query, (row) => presentVersion(row, row.instance.address));
   }
 
-  async head(tx: Transaction, { versionId }: ComponentInstanceRow): Promise<VersionHead | undefined> {
-    return versionId
-      ? tx.stateVersion.findUniqueOrThrow({ where: { id: versionId }, omit: { content: true } })
-      : undefined;
+  async head(tx: Statements, { versionId }: ComponentInstanceRow): Promise<VersionHead | undefined> {
+    if (!versionId) return undefined;
+    const head = await newestWhere(tx, Prisma.sql`id = ${versionId}`);
+    if (!head) throw new Error(`State version ${versionId} is gone`);
+    return head;
   }
 
   /** The run that has moved resources into or out of an instance since one of its versions was made, if one has. */
@@ -97,74 +94,71 @@ export class StateStore {
 
   /** The last version that a job added to the history. */
   newestOfJob(
-    tx: Transaction,
+    tx: Statements,
     { id: jobId, deploymentId, component }: { id: string; deploymentId: string; component: string | null },
-  ): Promise<VersionHead | null> {
-    return tx.stateVersion.findFirst({
-      where: { jobId, recoverable: false, instance: { deploymentId, address: component ?? '' } },
-      orderBy: { serial: 'desc' },
-      omit: { content: true },
-    });
+  ): Promise<VersionHead | undefined> {
+    const instance = Prisma.sql`SELECT id FROM "ComponentInstance" WHERE "deploymentId" = ${deploymentId} AND address = ${component}`;
+    return newestWhere(tx, Prisma.sql`"jobId" = ${jobId} AND NOT recoverable AND "instanceId" = (${instance})`);
   }
 
   /** Makes this the instance's state, and so every plan of the deployment stale. A checkpoint names the one it replaces. */
   async advance(
-    tx: Transaction,
+    tx: Statements,
     instance: ComponentInstanceRow,
     state: CheckedState,
     { replaces, ...origin }: { jobId: string | null; replaces?: string; movedBy?: string },
   ): Promise<VersionHead> {
-    const version = await this.#write(tx, instance, state, { id: replaces, ...origin, recoverable: false });
-    const providers = providersIn(state.file).map((slot) => ({ ...slot }));
-    await tx.componentInstance.updateMany({
-      where: { id: instance.id },
-      data: { versionId: version.id, resources: version.resources, providers, present: true },
-    });
-    await tx.deployment.updateMany({ where: { id: instance.deploymentId }, data: { revision: { increment: 1 } } });
+    const write = this.#write(instance, state, { id: replaces, ...origin, recoverable: false });
+    const [version] = await tx.$queryRaw<[VersionHead]>`
+      WITH version AS (${write} RETURNING ${HEAD}), instance AS (
+        UPDATE "ComponentInstance" i SET "versionId" = version.id, resources = version.resources, present = true,
+          providers = ${JSON.stringify(providersIn(state.file))}::jsonb
+        FROM version WHERE i.id = ${instance.id}
+      ), deployment AS (
+        UPDATE "Deployment" SET revision = revision + 1 WHERE id = ${instance.deploymentId}
+      ) SELECT ${HEAD} FROM version`;
     return version;
   }
 
   /** Whether this job has stored this state before, or a later one. A worker's successor sends all that it finds. */
   async isAlreadyStored(
-    tx: Transaction,
+    tx: Statements,
     instance: ComponentInstanceRow,
     state: CheckedState,
     jobId: string,
   ): Promise<boolean> {
     const { lineage, serial } = state.file;
-    const where = { instanceId: instance.id, jobId, lineage, serial: { gte: serial } };
-    const latest = await tx.stateVersion.findFirst({ where, orderBy: { serial: 'desc' }, omit: { content: true } });
-    return latest !== null && (latest.serial > serial || (await this.read(tx, latest.id)) === state.text);
+    const where = Prisma.sql`"jobId" = ${jobId} AND "instanceId" = ${instance.id} AND lineage = ${lineage}`;
+    const latest = await newestWhere(tx, where);
+    if (!latest || latest.serial < serial) return false;
+    return latest.serial > serial || (await this.read(tx, latest.id)) === state.text;
   }
 
   /** Keeps a job's newest state beside the history, for a person to restore. */
-  async setAside(tx: Transaction, instance: ComponentInstanceRow, state: CheckedState, jobId: string): Promise<void> {
-    const where = { instanceId: instance.id, jobId, recoverable: true };
-    const earlier = await tx.stateVersion.findFirst({ where, omit: { content: true } });
-    await this.#write(tx, instance, state, { id: earlier?.id, jobId, recoverable: true });
+  async setAside(tx: Statements, instance: ComponentInstanceRow, state: CheckedState, jobId: string): Promise<void> {
+    const earlier = await newestWhere(tx, Prisma.sql`"jobId" = ${jobId} AND "instanceId" = ${instance.id} AND recoverable`);
+    await tx.$executeRaw`${this.#write(instance, state, { id: earlier?.id, jobId, recoverable: true })}`;
   }
 
+  /** The statement that adds a version, or gives the one with that id a new content. */
   #write(
-    tx: Transaction,
     instance: ComponentInstanceRow,
     { text, file, scrubbed }: CheckedState,
-    { id: existing, ...origin }: { id?: string; jobId: string | null; movedBy?: string; recoverable: boolean },
-  ): Promise<VersionHead> {
-    const id = existing ?? newId('state');
-    const content = this.sealer.seal(CONTENT, { id }, text);
-    const data = {
-      ...origin,
-      lineage: file.lineage,
-      serial: file.serial,
-      resources: countResources(file),
-      scrubbed,
-      content,
-    };
-    const omit = { content: true } as const;
-    return existing
-      ? tx.stateVersion.update({ where: { id }, data, omit })
-      : tx.stateVersion.create({ data: { id, instanceId: instance.id, ...data }, omit });
+    { id = newId('state'), jobId, movedBy, recoverable }: Origin,
+  ): Prisma.Sql {
+    return Prisma.sql`
+      INSERT INTO "StateVersion" (id, "instanceId", "jobId", "movedBy", recoverable, lineage, serial, resources, scrubbed, content)
+      VALUES (${id}, ${instance.id}, ${jobId}, ${movedBy ?? null}, ${recoverable},
+        ${file.lineage}, ${file.serial}, ${countResources(file)}, ${scrubbed}, ${this.sealer.seal(CONTENT, { id }, text)})
+      ON CONFLICT (id) DO UPDATE SET (lineage, serial, resources, scrubbed, content) =
+        (excluded.lineage, excluded.serial, excluded.resources, excluded.scrubbed, excluded.content)`;
   }
+}
+
+async function newestWhere(tx: Statements, condition: Prisma.Sql): Promise<VersionHead | undefined> {
+  const [version] = await tx.$queryRaw<VersionHead[]>`
+    SELECT ${HEAD} FROM "StateVersion" WHERE ${condition} ORDER BY serial DESC LIMIT 1`;
+  return version;
 }
 
 export function skimOrRefuse(text: string): State {

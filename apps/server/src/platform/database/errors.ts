@@ -1,3 +1,4 @@
+import pg from 'pg';
 import { z } from 'zod';
 import { Prisma } from './rows.js';
 
@@ -5,7 +6,7 @@ const DriverError = z.object({ cause: z.object({ kind: z.string(), originalCode:
 const CodedError = z.object({ code: z.string() });
 
 /** Prisma's codes for a lost or exhausted connection and for a transaction that should be tried again; then Node's. */
-const TRANSIENT_CODES = /^(P1001|P1002|P1008|P1017|P2024|P2028|P2034|P2037|ECONNREFUSED|ECONNRESET|EPIPE|ETIMEDOUT)$/;
+const TRANSIENT_CODES = /^(P1001|P1002|P1008|P1017|P2024|P2028|P2034|P2037|ECONNREFUSED|ECONNRESET|EPIPE|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH)$/;
 /** A raw query has one code for every failure, so only the driver's own word tells. */
 const TRANSIENT_KINDS = /^(DatabaseNotReachable|ConnectionClosed|SocketTimeout)$/;
 /**
@@ -47,7 +48,7 @@ export function isUnstorableText(error: unknown): boolean {
 }
 
 function sqlStateOf(error: unknown): string {
-  return causeOf(error)?.originalCode ?? '';
+  return (error instanceof pg.DatabaseError ? error.code : causeOf(error)?.originalCode) ?? '';
 }
 
 function causeOf(error: unknown): z.infer<typeof DriverError>['cause'] | undefined {

@@ -1,16 +1,15 @@
-import type { Transaction } from './database.js';
+import type { Database } from './database.js';
 
 /** Tells whether the database is still the one that servers last wrote to, and has not gone back in time. */
 export class DatabaseLocation {
   #ticks = 0n;
 
-  constructor(private readonly db: Transaction) {}
+  constructor(private readonly db: Database) {}
 
   async hasChanged(): Promise<boolean> {
-    const seen = this.#ticks;
-    const [{ isSame, ticks }] = await this.db.$queryRaw<[{ isSame: boolean; ticks: bigint }]>`
-      SELECT location = database_location(xmin) AS "isSame", ticks FROM "Installation"`;
-    return !isSame || ticks < seen;
+    const [{ isSame, isRewound }] = await this.db.direct.$queryRaw<[{ isSame: boolean; isRewound: boolean }]>`
+      SELECT location = database_location(xmin) AS "isSame", ticks < ${this.#ticks} AS "isRewound" FROM "Installation"`;
+    return !isSame || isRewound;
   }
 
   /** Leaves a mark that a copy from before now lacks. It never hides a change. */

@@ -2,16 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { ProblemError } from '#contracts';
 import { poolOfQueue } from '#queue';
 import { decideJob } from '#runs';
-import {
-  Database,
-  hashToken,
-  lockName,
-  Logger,
-  Metrics,
-  now,
-  Settings,
-  type Transaction,
-} from '../../../platform/index.js';
+import { Database, hashToken, lockName, Logger, Metrics, now, Settings, type Statements } from '../../../platform/index.js';
 import { Restores } from '../runs/restores.js';
 import { HELD_JOB, type HeldJob, leaseEnd, RUN_OF_JOB } from '../store/held-job.js';
 import { type NextJob, nextJob } from './next-job.js';
@@ -37,7 +28,7 @@ export class Claims {
   /** Undefined if no job may start. A unique violation if the credential has claimed one already. */
   async startNext(claimant: Claimant): Promise<HeldJob | undefined> {
     for (;;) {
-      const next = await nextJob(this.db, claimant.queues);
+      const next = await nextJob(this.db.direct, claimant.queues);
       if (!next) return undefined;
       if (next.kind === 'apply') await this.restores.check();
       const job = await this.#startWithinLimit(next, claimant);
@@ -63,7 +54,7 @@ export class Claims {
 
   #startWithinLimit(next: NextJob, claimant: Claimant): Promise<HeldJob | undefined> {
     const { deploymentId, concurrency } = next;
-    if (concurrency === null) return this.#start(this.db, next, claimant);
+    if (concurrency === null) return this.#start(this.db.direct, next, claimant);
     return this.db.$transaction(async (tx) => {
       // Not the deployment's row, which a pass may hold for long.
       await lockName(tx, `claims of ${deploymentId}`);
@@ -72,7 +63,7 @@ export class Claims {
     });
   }
 
-  async #start(tx: Transaction, { id, kind }: NextJob, claimant: Claimant): Promise<HeldJob | undefined> {
+  async #start(tx: Statements, { id, kind }: NextJob, claimant: Claimant): Promise<HeldJob | undefined> {
     const { workerId, credential, queues } = claimant;
     const status = decideJob({ kind, status: 'queued' }, { type: 'claim' });
     const [job] = await tx.$queryRaw<HeldJob[]>`

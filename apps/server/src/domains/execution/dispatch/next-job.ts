@@ -1,5 +1,5 @@
 import type { JobKind } from '#contracts';
-import type { Transaction } from '../../../platform/index.js';
+import type { Statements } from '../../../platform/index.js';
 
 export interface NextJob {
   readonly id: string;
@@ -17,7 +17,7 @@ const TURNS_REMEMBERED = 32;
  * running there, and within that of the run with the fewest. Equals take turns, and a small backlog goes before a large.
  * A deployment that is at its limit is passed over.
  */
-export async function nextJob(db: Transaction, queues: readonly string[]): Promise<NextJob | undefined> {
+export async function nextJob(db: Statements, queues: readonly string[]): Promise<NextJob | undefined> {
   // Window functions and no joins among the parts, so that the plan is as good before the tables have statistics.
   const [job] = await db.$queryRaw<NextJob[]>`
     WITH job AS (
@@ -34,13 +34,14 @@ export async function nextJob(db: Transaction, queues: readonly string[]): Promi
       SELECT "runId", sum(queued) AS queued, sum(running) AS running, sum(share) AS share, max("startedAt") AS turn
       FROM job GROUP BY "runId"
     ), standing AS (
-      SELECT run.*, r."deploymentId", d.concurrency, r.kind = 'drift' AS "isDrift",
+      SELECT "runId", queued, share, turn, r."deploymentId", d.concurrency, r.kind = 'drift' AS "isDrift",
         sum(running) OVER (PARTITION BY r."deploymentId") AS "deploymentRunning",
         sum(share) OVER stack AS "stackShare", max(turn) OVER stack AS "stackTurn", sum(queued) OVER stack AS "stackQueued"
       FROM run JOIN "Run" r ON r.id = "runId" JOIN "Deployment" d ON d.id = r."deploymentId"
       WINDOW stack AS (PARTITION BY r."stackId", r.kind = 'drift')
     ), chosen AS (
-      SELECT * FROM standing WHERE queued > 0 AND (concurrency IS NULL OR "deploymentRunning" < concurrency)
+      SELECT "runId", "deploymentId", concurrency FROM standing
+      WHERE queued > 0 AND (concurrency IS NULL OR "deploymentRunning" < concurrency)
       ORDER BY "isDrift", "stackShare", "stackTurn" NULLS FIRST, "stackQueued", share, turn NULLS FIRST, queued, "runId"
       LIMIT 1
     )

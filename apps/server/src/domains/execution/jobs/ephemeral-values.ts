@@ -11,7 +11,7 @@ import { blockOf, DeploymentStore } from '../../deployments/index.js';
 import { type Claims, TokenIssuer } from '../../identity/index.js';
 import { ConfigurationStore } from '../../stacks/index.js';
 import { Variables } from '../../variable-sets/index.js';
-import { type HeldJob, leaseLost, timeLimitOf } from '../store/held-job.js';
+import { type HeldJob, leaseLost, stillHeld, timeLimitOf } from '../store/held-job.js';
 import { JobStore } from '../store/job-store.js';
 
 interface Delivery {
@@ -70,8 +70,7 @@ export class EphemeralValues {
     }));
     return this.db.$transaction(async (tx) => {
       const recorded = await tx.$executeRaw`
-        UPDATE "Job" SET identities = identities || ${JSON.stringify(identities)}::jsonb
-        WHERE id = ${job.id} AND attempt = ${job.attempt} AND status = 'running'`;
+        UPDATE "Job" SET identities = identities || ${JSON.stringify(identities)}::jsonb WHERE ${stillHeld(job)}`;
       if (recorded === 0) throw leaseLost(job);
       await audit(tx, ...minted);
     });
@@ -99,7 +98,7 @@ export class EphemeralValues {
     const { kind, component, runId, startedAt } = job;
     if ((kind !== 'plan' && kind !== 'apply') || !component || !startedAt)
       throw new Error(`Job ${job.id} is owed no token`);
-    const planId = kind === 'plan' ? job.id : (await this.jobs.byKey(this.db, job, jobKey('plan', component))).id;
+    const planId = kind === 'plan' ? job.id : (await this.jobs.byKey(this.db.direct, job, jobKey('plan', component))).id;
     const expiresAt = new Date(startedAt.getTime() + timeLimitOf(job, this.settings) * 1000);
     const { token, claims } = await this.issuer.mint({
       audience: [...audience],

@@ -5,14 +5,14 @@ import type { JobSpec } from '#planner';
 import { poolOfQueue } from '#queue';
 import { decideJob, hasReported, type JobState, publicStatus, withoutInterruption } from '#runs';
 import { withExcerpt } from '#stacks';
-import { Database, Logger, Metrics, now, type Prisma, type Transaction } from '../../../platform/index.js';
+import { Database, Logger, Metrics, now, Prisma, type Statements } from '../../../platform/index.js';
 import { DeploymentStore, Holds, InstanceRecords, StateStore } from '../../deployments/index.js';
 import { TokenGuard } from '../../identity/index.js';
 import { ConfigurationStore } from '../../stacks/index.js';
 import type { OpenRun } from '../machine/open-run.js';
 import { RunTransactions } from '../machine/run-transactions.js';
 import { RunWaker } from '../machine/run-waker.js';
-import { type HeldJob, leaseLost } from '../store/held-job.js';
+import { type HeldJob, leaseLost, stillHeld } from '../store/held-job.js';
 import { JobOffers } from '../store/job-offers.js';
 import { JobProgress } from '../store/job-progress.js';
 import { JobStore, type StoredResult } from '../store/job-store.js';
@@ -91,11 +91,11 @@ export class JobEndings {
 
   #requeue(job: HeldJob): Promise<boolean> {
     return this.db.$transaction(async (tx) => {
-      const data = { status: 'queued', credentialHash: null, leaseEndsAt: null } as const;
       // A run that has stopped since has cancelled its queued jobs, and would miss this one.
       await this.deployments.lockRow(tx, job.deploymentId);
-      const where = { ...stillHeld(job, { isOverdue: true }), planFetchedAt: null, run: { stop: null } };
-      const { count } = await tx.job.updateMany({ where, data });
+      const count = await tx.$executeRaw`
+        UPDATE "Job" SET status = 'queued', "credentialHash" = NULL, "leaseEndsAt" = NULL
+        WHERE ${stillOverdue(job)} AND "planFetchedAt" IS NULL AND (SELECT stop FROM "Run" WHERE id = ${job.runId}) IS NULL`;
       if (count > 0) await tx.jobArtifact.deleteMany({ where: { jobId: job.id } });
       return count > 0;
     });
@@ -105,7 +105,7 @@ export class JobEndings {
   async #end(ending: Ending): Promise<boolean> {
     const { job } = ending;
     const spec = await this.jobs.spec(this.db, job.id);
-    const stored = await (spec.kind === 'apply' ? this.#endApply(ending, spec) : this.#store(this.db, ending));
+    const stored = await (spec.kind === 'apply' ? this.#endApply(ending, spec) : this.#store(this.db.direct, ending));
     if (!stored) return false;
     this.jobs.keepResult(job.id, stored);
 
@@ -122,7 +122,7 @@ export class JobEndings {
     const { job, result } = ending;
     if (result.outcome !== 'applied')
       return this.transactions.withRun(job.runId, (run) => this.#endFailedApply(run, ending, spec));
-    return this.db.$transaction(async (tx) => {
+    return this.db.direct.transaction(async (tx) => {
       await this.deployments.lockRow(tx, job.deploymentId);
       const stored = await this.#store(tx, {
         ...ending,
@@ -156,18 +156,20 @@ export class JobEndings {
     return stored;
   }
 
-  async #diagnosticsOf(tx: Transaction, { job, result: { diagnostics } }: Ending): Promise<Diagnostic[]> {
+  async #diagnosticsOf(tx: Statements, { job, result: { diagnostics } }: Ending): Promise<Diagnostic[]> {
     const version = await this.states.newestOfJob(tx, job);
     return version?.scrubbed ? [...diagnostics, { ...SCRUBBED, component: job.component ?? undefined }] : diagnostics;
   }
 
-  async #store(tx: Transaction, { job, status, result, interrupted }: Ending): Promise<StoredResult | undefined> {
-    const data = { status, interrupted, finishedAt: now(), result: this.jobs.sealResult(job.id, result) };
-    const { count } = await tx.job.updateMany({ where: stillHeld(job, { isOverdue: status === 'lost' }), data });
+  async #store(tx: Statements, { job, status, result, interrupted }: Ending): Promise<StoredResult | undefined> {
+    const count = await tx.$executeRaw`
+      UPDATE "Job" SET status = ${status}::"JobStatus", interrupted = ${interrupted ?? false}, "finishedAt" = ${now()},
+        result = ${this.jobs.sealResult(job.id, result)}
+      WHERE ${status === 'lost' ? stillOverdue(job) : stillHeld(job)}`;
     return count > 0 ? result : undefined;
   }
 
-  async #record(tx: Transaction, { deploymentId }: HeldJob, spec: ApplySpec, outputs: NamedValue[]): Promise<void> {
+  async #record(tx: Statements, { deploymentId }: HeldJob, spec: ApplySpec, outputs: NamedValue[]): Promise<void> {
     if (spec.mode !== 'normal') return this.records.drop(tx, deploymentId, [spec.component]);
     // Its outputs are not final, and the deferred resources still rest on the old dependencies.
     if (spec.partial) return;
@@ -191,6 +193,6 @@ function lostResult({ id, attempt, component, planFetchedAt }: HeldJob): JobResu
 }
 
 /** A heartbeat that arrives while an overdue lease is being ended wins. */
-function stillHeld({ id, attempt }: HeldJob, { isOverdue }: { isOverdue: boolean }): Prisma.JobWhereInput {
-  return { id, attempt, status: 'running', leaseEndsAt: isOverdue ? { lt: now() } : undefined };
+function stillOverdue(job: HeldJob): Prisma.Sql {
+  return Prisma.sql`${stillHeld(job)} AND "leaseEndsAt" < ${now()}`;
 }

@@ -57,12 +57,12 @@ export class JobInputs {
     if (spec.kind === 'plan' && spec.mode === 'adopt') return (await this.runs.pushOf(this.db, runId)).state;
     if (spec.kind === 'plan' && spec.moving === 'rewritten')
       return this.movedStates.read(this.db, runId, spec.component);
-    return baseVersionId ? this.states.read(this.db, baseVersionId) : undefined;
+    return baseVersionId ? this.states.read(this.db.direct, baseVersionId) : undefined;
   }
 
   async savedPlan(job: HeldJob): Promise<Buffer> {
-    const plan = job.kind === 'apply' && (await this.jobs.byKey(this.db, job, jobKey('plan', job.component ?? '')));
-    const bundle = plan && (await this.artifacts.readPlan(this.db, plan.id));
+    const plan = job.kind === 'apply' && (await this.jobs.byKey(this.db.direct, job, jobKey('plan', job.component ?? '')));
+    const bundle = plan && (await this.artifacts.readPlan(this.db.direct, plan.id));
     if (!bundle) throw new ProblemError('not_found', `Job ${job.id} has no saved plan.`);
     return bundle;
   }
@@ -84,7 +84,7 @@ export class JobInputs {
     const directoryName = createHash('sha256').update(`${job.deploymentId} ${firstAddress}`).digest('hex').slice(0, 24);
     const task = { ...common, directoryName, mode, recordedInputs, outputs: [...spec.outputs] };
     if (spec.kind === 'plan') return { ...task, kind: spec.kind, save: spec.save, replace: spec.replace };
-    const plan = await this.jobs.byKey(this.db, job, jobKey('plan', component));
+    const plan = await this.jobs.byKey(this.db.direct, job, jobKey('plan', component));
     return { ...task, kind: spec.kind, lateValues: spec.lateValues, providers: plan.result?.providers ?? [] };
   }
 }

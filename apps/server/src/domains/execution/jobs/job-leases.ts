@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { ProblemError } from '#contracts';
 import { Database, matchesHash, Prisma, Settings } from '../../../platform/index.js';
-import { findJob, type HeldJob, leaseEnd, leaseLost } from '../store/held-job.js';
+import { findJob, type HeldJob, leaseEnd, leaseLost, stillHeld } from '../store/held-job.js';
 
 /** Who holds which job. A job's status is the fence: once it is not `running`, its holder can change nothing. */
 @Injectable()
@@ -27,7 +27,7 @@ export class JobLeases {
 
   /** The job that this credential last held, whether or not its lease has ended. */
   async held(id: string, credential: string): Promise<HeldJob> {
-    const job = await findJob(this.db, id);
+    const job = await findJob(this.db.direct, id);
     if (job?.credentialHash && matchesHash(credential, job.credentialHash)) return job;
     throw new ProblemError('unauthenticated', 'This is not the credential of that job.');
   }
@@ -39,9 +39,8 @@ export class JobLeases {
   }
 
   async #renew(job: HeldJob, alsoSet: Prisma.Sql): Promise<void> {
-    const renewed = await this.db.$executeRaw`
-      UPDATE "Job" SET "leaseEndsAt" = ${leaseEnd(this.settings)} ${alsoSet}
-      WHERE id = ${job.id} AND attempt = ${job.attempt} AND status = 'running'`;
+    const renewed = await this.db.direct.$executeRaw`
+      UPDATE "Job" SET "leaseEndsAt" = ${leaseEnd(this.settings)} ${alsoSet} WHERE ${stillHeld(job)}`;
     if (renewed === 0) throw leaseLost(job);
   }
 }

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { type PlanJsonUpload, ProblemError, type Recovery, StateUpload } from '#contracts';
 import type { JobSpec } from '#planner';
-import { Database, Logger, type Transaction } from '../../../platform/index.js';
+import { Database, Logger, type Statements } from '../../../platform/index.js';
 import { type CheckedState, DeploymentStore, InstanceRecords, StateStore } from '../../deployments/index.js';
 import { RecoveryKey, TokenGuard } from '../../identity/index.js';
-import { findJob, type HeldJob, leaseLost } from '../store/held-job.js';
+import { findJob, type HeldJob, stillHeld } from '../store/held-job.js';
 import { JobArtifacts } from '../store/job-artifacts.js';
 import { JobStore } from '../store/job-store.js';
 import { ApplyRisks } from './apply-risks.js';
@@ -37,14 +37,14 @@ export class JobUploads {
         'The plan holds an identity token, so it was not stored. A provider or a program has copied the token into an attribute or a file.',
       );
     }
-    await this.#whileRunning(job, (tx) => this.artifacts.writePlan(tx, job.id, bundle));
+    await this.artifacts.writePlan(this.db.direct, job, bundle);
   }
 
   async storePlanJson(job: HeldJob, { json }: PlanJsonUpload): Promise<void> {
     if (job.kind !== 'plan' || !job.planJson)
       throw new ProblemError('forbidden', 'Nobody asked for this plan as JSON.');
     const { text } = this.guard.scrub(json);
-    await this.#whileRunning(job, (tx) => this.artifacts.writePlanJson(tx, job.id, text));
+    await this.artifacts.writePlanJson(this.db.direct, job, text);
   }
 
   async storeState(job: HeldJob, upload: StateUpload): Promise<void> {
@@ -52,9 +52,9 @@ export class JobUploads {
     const state = this.states.check(upload.state);
     if (spec.kind === 'evaluate') throw new ProblemError('forbidden', 'An evaluate job has no state.');
     // What a plan refreshed becomes the state only if its run is applied.
-    if (spec.kind === 'plan') return this.#whileRunning(job, (tx) => this.artifacts.writeState(tx, job.id, state));
+    if (spec.kind === 'plan') return this.artifacts.writeState(this.db.direct, job, state);
     const inputs = upload.inputs && this.guard.scrubJson(upload.inputs);
-    const taken = await this.db.$transaction((tx) => this.#storeApplied(tx, job, spec, state, inputs));
+    const taken = await this.db.direct.transaction((tx) => this.#storeApplied(tx, job, spec, state, inputs));
     if (!taken) this.logger.warn({ runId: job.runId, jobId: job.id }, 'Kept a late state as a recoverable version');
     else if (job.status !== 'running') await this.risks.reassess(job, { kind: 'state' });
   }
@@ -67,17 +67,9 @@ export class JobUploads {
     await this.risks.reassess(job, { kind: 'engine ended' });
   }
 
-  /** Under the job's lock, or a slow upload could replace the plan of a later attempt after that was reviewed. */
-  #whileRunning(job: HeldJob, write: (tx: Transaction) => Promise<void>): Promise<void> {
-    return this.db.$transaction(async (tx) => {
-      if (!(await lockIfRunning(tx, job))) throw leaseLost(job);
-      await write(tx);
-    });
-  }
-
   /** False if the state was set aside, because it would overwrite one that this job did not start from. */
   async #storeApplied(
-    tx: Transaction,
+    tx: Statements,
     job: HeldJob,
     spec: ApplySpec,
     state: CheckedState,
@@ -94,11 +86,7 @@ export class JobUploads {
     const sameLine = !head || head.lineage === state.file.lineage;
     const follows =
       sameLine && (own || ((head?.id ?? null) === job.baseVersionId && state.file.serial >= (head?.serial ?? 0)));
-    // Another run that is applying was planned without this state, and would overwrite it in turn.
-    const rivals = await tx.run.count({
-      where: { deploymentId: job.deploymentId, status: 'applying', id: { not: job.runId } },
-    });
-    if (!follows || rivals > 0) {
+    if (!follows || (await hasRival(tx, job))) {
       await this.states.setAside(tx, instance, state, job.id);
       return false;
     }
@@ -116,8 +104,13 @@ export class JobUploads {
   }
 }
 
-async function lockIfRunning(tx: Transaction, { id, attempt }: HeldJob): Promise<boolean> {
+/** Another run that is applying was planned without this job's state, and would overwrite it in turn. */
+async function hasRival(tx: Statements, { deploymentId, runId }: HeldJob): Promise<boolean> {
   const rows = await tx.$queryRaw<unknown[]>`
-    SELECT 1 FROM "Job" WHERE id = ${id} AND attempt = ${attempt} AND status = 'running' FOR SHARE`;
+    SELECT 1 FROM "Run" WHERE "deploymentId" = ${deploymentId} AND status = 'applying' AND id <> ${runId}`;
   return rows.length > 0;
+}
+
+async function lockIfRunning(tx: Statements, job: HeldJob): Promise<boolean> {
+  return (await tx.$queryRaw<unknown[]>`SELECT 1 FROM "Job" WHERE ${stillHeld(job)} FOR SHARE`).length > 0;
 }

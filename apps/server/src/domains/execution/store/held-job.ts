@@ -1,6 +1,6 @@
 import { ProblemError } from '#contracts';
 import { hasReported } from '#runs';
-import { type JobRow, Prisma, type RunRow, type Settings, type Transaction } from '../../../platform/index.js';
+import { type JobRow, Prisma, type RunRow, type Settings, type Statements } from '../../../platform/index.js';
 
 /** A job's row without its sealed parts, and with those of its run that every call needs. */
 export interface HeldJob extends Omit<JobRow, 'spec' | 'result' | 'identities' | 'interrupted'> {
@@ -26,7 +26,7 @@ export const HELD_JOB = Prisma.sql`
 /** What `HELD_JOB` reads besides the job. */
 export const RUN_OF_JOB = Prisma.sql`"Run" r JOIN "Deployment" d ON d.id = r."deploymentId" WHERE r.id = j."runId"`;
 
-export async function findJob(tx: Transaction, id: string): Promise<HeldJob | undefined> {
+export async function findJob(tx: Statements, id: string): Promise<HeldJob | undefined> {
   const [job] = await tx.$queryRaw<HeldJob[]>`
     SELECT ${HELD_JOB} FROM "Job" j, ${RUN_OF_JOB} AND j.id = ${id}`;
   return job;
@@ -48,4 +48,9 @@ export function leaseEnd({ leaseSeconds }: Settings): Prisma.Sql {
 
 export function timeLimitOf({ kind }: HeldJob, settings: Settings): number {
   return kind === 'apply' ? settings.applyTimeLimitSeconds : settings.planTimeLimitSeconds;
+}
+
+/** The condition, on the job's row, that this attempt still holds it. */
+export function stillHeld({ id, attempt }: HeldJob): Prisma.Sql {
+  return Prisma.sql`id = ${id} AND attempt = ${attempt} AND status = 'running'`;
 }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { type JournalEntry, type Progress, ResourceEvent } from '#contracts';
-import { Database, sealedColumn, Sealer, type Transaction } from '../../../platform/index.js';
+import { Database, sealedColumn, Sealer, type Statements, type Transaction } from '../../../platform/index.js';
 import { TokenGuard } from '../../identity/index.js';
 import type { HeldJob } from './held-job.js';
 import { RunEvents } from './run-events.js';
@@ -22,15 +22,13 @@ export class JobProgress {
   async append(job: HeldJob, { sequence, log, resources, debugLog }: Progress): Promise<void> {
     const key = { jobId: job.id, attempt: job.attempt, sequence };
     const piece = this.guard.scrubJson<Piece>({ log, resources, debugLog });
-    const insert = (tx: Transaction): Promise<{ count: number }> =>
-      tx.jobProgress.createMany({
-        data: { ...key, content: this.sealer.seal(CONTENT, key, piece) },
-        skipDuplicates: true,
-      });
+    const insert = (tx: Statements): Promise<number> => tx.$executeRaw`
+      INSERT INTO "JobProgress" ("jobId", attempt, sequence, content)
+      VALUES (${job.id}, ${job.attempt}, ${sequence}, ${this.sealer.seal(CONTENT, key, piece)}) ON CONFLICT DO NOTHING`;
 
     const { component } = job;
     if (resources.length === 0 || !component || job.status !== 'running') {
-      await insert(this.db);
+      await insert(this.db.direct);
       return;
     }
     const events = piece.resources.map((event) => ({
@@ -38,8 +36,8 @@ export class JobProgress {
       type: 'resource' as const,
       component,
     }));
-    await this.db.$transaction(async (tx) => {
-      if ((await insert(tx)).count > 0) await this.events.append(tx, job.runId, events);
+    await this.db.direct.transaction(async (tx) => {
+      if ((await insert(tx)) > 0) await this.events.store(tx, job.runId, events);
     });
   }
 

@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { JobKind, type JobResult, type ResourceAtRisk } from '#contracts';
 import type { JobRecord, JobSpec } from '#planner';
 import { type ApplyRecord, decideJob, type Fate, type JobState, publicStatus } from '#runs';
-import { now, sealedColumn, Sealer, type Transaction } from '../../../platform/index.js';
+import { now, Prisma, sealedColumn, Sealer, type Statements, type Transaction } from '../../../platform/index.js';
 
 export type StoredResult = JobResult & { readonly atRisk?: ResourceAtRisk[]; readonly fates?: Fate[] };
 
@@ -47,23 +47,22 @@ export class JobStore {
     this.#keep(`result ${id}`, JSON.stringify(result));
   }
 
-  async spec(tx: Transaction, id: string): Promise<JobSpec> {
+  async spec(tx: Statements, id: string): Promise<JobSpec> {
     const [spec] = await this.#column<JobSpec>(tx, 'spec', [id]);
     if (!spec) throw new Error(`Job ${id} is gone`);
     return spec;
   }
 
   async byKey(
-    tx: Transaction,
+    tx: Statements,
     { runId, round }: { runId: string; round: number },
     key: string,
   ): Promise<{ id: string; result?: StoredResult }> {
-    const { id } = await tx.job.findUniqueOrThrow({
-      where: { runId_round_key: { runId, round, key } },
-      select: { id: true },
-    });
-    const [result] = await this.#column<StoredResult>(tx, 'result', [id]);
-    return { id, result };
+    const [job] = await tx.$queryRaw<{ id: string }[]>`
+      SELECT id FROM "Job" WHERE "runId" = ${runId} AND round = ${round} AND key = ${key}`;
+    if (!job) throw new Error(`Run ${runId} has no job "${key}"`);
+    const [result] = await this.#column<StoredResult>(tx, 'result', [job.id]);
+    return { id: job.id, result };
   }
 
   /** By key. A job that was cancelled before it ended counts as never made. */
@@ -124,18 +123,25 @@ export class JobStore {
   }
 
   async #column<Content extends object>(
-    tx: Transaction,
+    tx: Statements,
     column: 'spec' | 'result',
     ids: readonly string[],
   ): Promise<(Content | undefined)[]> {
     const keyOf = (id: string): string => `${column} ${id}`;
     const found = new Map(ids.map((id) => [id, this.#opened.get(keyOf(id))]));
     const missing = ids.filter((id) => !found.get(id));
-    const select = { id: true, spec: column === 'spec', result: column === 'result' };
-    for (const row of missing.length > 0 ? await tx.job.findMany({ where: { id: { in: missing } }, select }) : []) {
+    for (const row of missing.length > 0 ? await readSealed(tx, column, missing) : []) {
       const json = this.sealer.open(COLUMNS[column], row);
       if (json) found.set(row.id, this.#keep(keyOf(row.id), json));
     }
     return ids.map((id) => found.get(id) as Content | undefined);
   }
+}
+
+function readSealed<Column extends 'spec' | 'result'>(
+  tx: Statements,
+  column: Column,
+  ids: readonly string[],
+): Promise<({ id: string } & Record<Column, Uint8Array | null>)[]> {
+  return tx.$queryRaw`SELECT id, ${Prisma.raw(column)} FROM "Job" WHERE id = ANY(${ids}::text[])`;
 }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { RunEvent } from '#contracts';
-import { Database, Notifications, sealedColumn, Sealer, type Transaction } from '../../../platform/index.js';
+import { Database, Notifications, sealedColumn, Sealer, type Statements, type Transaction } from '../../../platform/index.js';
 
 const CHANNEL = 'run-events';
 export const READ_AT_ONCE = 500;
@@ -22,24 +22,25 @@ export class RunEvents {
   ) {}
 
   async append(tx: Transaction, runId: string, events: readonly RunEvent[]): Promise<void> {
+    await this.store(tx, runId, events);
+    // Statuses that a run passes through within one transaction were never true for anyone else.
+    const status = events.findLast((event) => event.type === 'run');
+    if (status) for (const observer of this.#observers) await observer(tx, runId, status);
+  }
+
+  /** As `append`, but no observer is told. */
+  async store(tx: Statements, runId: string, events: readonly RunEvent[]): Promise<void> {
     if (events.length === 0) return;
     // The row lock that this takes makes events visible in the order of their numbers.
-    const { eventCount } = await tx.run.update({
-      where: { id: runId },
-      data: { eventCount: { increment: events.length } },
-      select: { eventCount: true },
-    });
+    const [{ eventCount }] = await tx.$queryRaw<[{ eventCount: number }]>`
+      UPDATE "Run" SET "eventCount" = "eventCount" + ${events.length} WHERE id = ${runId} RETURNING "eventCount"`;
     const last = eventCount - events.length;
     const sealed = events.map((event, index) => this.sealer.seal(DATA, { runId, sequence: last + index + 1 }, event));
-    // Not `createMany`, which Prisma compiles anew for each number of rows.
     await tx.$executeRaw`
       WITH stored AS (
         INSERT INTO "RunEvent" ("runId", sequence, data)
         SELECT ${runId}, ${last}::int + place, data FROM unnest(${sealed}::bytea[]) WITH ORDINALITY AS event (data, place)
       ) ${this.notifications.statement(`${CHANNEL} ${runId}`, '')}`;
-    // Statuses that a run passes through within one transaction were never true for anyone else.
-    const status = events.findLast((event) => event.type === 'run');
-    if (status) for (const observer of this.#observers) await observer(tx, runId, status);
   }
 
   /** The observer is called within the transaction that changes a run's status, after the run's row is written. */
@@ -48,15 +49,10 @@ export class RunEvents {
   }
 
   async after(runId: string, sequence: number): Promise<{ sequence: number; event: RunEvent }[]> {
-    const rows = await this.db.runEvent.findMany({
-      where: { runId, sequence: { gt: sequence } },
-      orderBy: { sequence: 'asc' },
-      take: READ_AT_ONCE,
-    });
-    return rows.map((row) => ({
-      sequence: row.sequence,
-      event: this.sealer.open(DATA, row),
-    }));
+    const rows = await this.db.direct.$queryRaw<{ sequence: number; data: Uint8Array }[]>`
+      SELECT sequence, data FROM "RunEvent" WHERE "runId" = ${runId} AND sequence > ${sequence}
+      ORDER BY sequence LIMIT ${READ_AT_ONCE}`;
+    return rows.map((row) => ({ sequence: row.sequence, event: this.sealer.open(DATA, { runId, ...row }) }));
   }
 
   /** Gives a function that stops listening. */
