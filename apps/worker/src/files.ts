@@ -19,8 +19,9 @@ export async function unlessMissing<Result>(reading: Promise<Result>): Promise<R
 export async function removeTree(path: string): Promise<void> {
   try {
     const stats = lstatSync(path, { throwIfNoEntry: false });
-    if (!stats || (await removeIfSmall(path, stats.isDirectory(), { left: SMALL_TREE_ENTRIES }))) return;
-    await rm(path, { recursive: true, force: true });
+    if (!stats) return;
+    if (!stats.isDirectory()) return await unlink(path);
+    if (!(await removeIfSmall(path))) await rm(path, { recursive: true, force: true });
   } catch {
     // Tools that modules run leave read-only folders behind, as Go's module cache does.
     await promisify(execFile)('chmod', ['-R', 'u+rwX', path]);
@@ -29,14 +30,25 @@ export async function removeTree(path: string): Promise<void> {
 }
 
 /**
- * Cheaper than `rm`, but its listing blocks, so it gives up once it has used its allowance. Removing must not block: it
- * can wait for the disk.
+ * Cheaper than `rm`, but its listing blocks, so it gives up on a large tree. Removing must not block: it can wait for the
+ * disk.
  */
-async function removeIfSmall(path: string, isFolder: boolean, allowance: { left: number }): Promise<boolean> {
-  if (allowance.left-- <= 0) return false;
-  for (const entry of isFolder ? readdirSync(path, { withFileTypes: true }) : []) {
-    if (!(await removeIfSmall(join(path, entry.name), entry.isDirectory(), allowance))) return false;
+async function removeIfSmall(root: string): Promise<boolean> {
+  const files: string[] = [];
+  const levels: string[][] = [];
+  let entries = 0;
+  for (let folders = [root]; folders.length > 0;) {
+    levels.unshift(folders);
+    const inner: string[] = [];
+    for (const folder of folders) {
+      for (const entry of readdirSync(folder, { withFileTypes: true })) {
+        if (++entries > SMALL_TREE_ENTRIES) return false;
+        (entry.isDirectory() ? inner : files).push(join(folder, entry.name));
+      }
+    }
+    folders = inner;
   }
-  await (isFolder ? rmdir : unlink)(path);
+  await Promise.all(files.map((file) => unlink(file)));
+  for (const folders of levels) await Promise.all(folders.map((folder) => rmdir(folder)));
   return true;
 }

@@ -1,20 +1,25 @@
-import { setTimeout } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+/** Shared, since making a reason records a stack trace. */
+const ENDED = new Error('The loop has ended.');
 
 /** Runs `step` after each pause until it is disposed of, which waits for a running step. `step` must not reject. */
 export function repeat(pauseMs: number, step: (ended: AbortSignal) => Promise<void>): AsyncDisposable {
   const ended = new AbortController();
-  const loop = (async () => {
-    while (await pause(pauseMs, ended.signal)) await step(ended.signal);
-  })();
+  let running: Promise<unknown> | undefined;
+  const timer = setTimeout(() => {
+    running = step(ended.signal).then(() => ended.signal.aborted || timer.refresh());
+  }, pauseMs);
   return {
-    [Symbol.asyncDispose]: () => {
-      ended.abort();
-      return loop;
+    [Symbol.asyncDispose]: async () => {
+      clearTimeout(timer);
+      ended.abort(ENDED);
+      await running;
     },
   };
 }
 
 /** False if the signal cut it short. */
 export function pause(ms: number, signal: AbortSignal): Promise<boolean> {
-  return setTimeout(ms, true, { signal }).catch(() => false);
+  return sleep(ms, true, { signal }).catch(() => false);
 }

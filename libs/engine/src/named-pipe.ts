@@ -4,7 +4,7 @@ import { Socket } from 'node:net';
 import { promisify } from 'node:util';
 import type { Ephemeral } from '#contracts';
 
-const POLL_MS = 4;
+const POLL_MS = 15;
 
 export async function makeNamedPipe(path: string): Promise<void> {
   await promisify(execFile)('mkfifo', ['-m', '600', path]);

@@ -4,7 +4,7 @@ import type { Disk } from './disk.js';
 import { MEGABYTE, usedBytes } from './measure.js';
 
 /** A disk with ample space takes far longer to fill. */
-const POLL_MS = { low: 20, ample: 100 };
+const POLL_MS = { low: 20, ample: 250 };
 const AMPLE_BYTES = 4096 * MEGABYTE;
 /** For what the disk's free space does not show, such as a folder on another file system. */
 const RECOUNT_MS = 5000;

@@ -1,5 +1,4 @@
-import { constants, lstatSync } from 'node:fs';
-import { open, realpath } from 'node:fs/promises';
+import { closeSync, constants, fstatSync, lstatSync, openSync, readSync, realpathSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { MAX_OUTPUT_BYTES, MAX_OUTPUT_MIB } from '#engine';
 import { hasCode } from '#errors';
@@ -11,20 +10,24 @@ export class FileTooLarge extends Error {}
 /**
  * Reads a file that a job could have replaced. A link would make the worker read what the sandbox hides, and a pipe
  * would hang it, so anything but a plain file at exactly this path counts as missing. Throws FileTooLarge.
+ * It blocks for less time than parsing the file does.
  */
-export async function readJobFile(path: string): Promise<Buffer | undefined> {
+export function readJobFile(path: string): Buffer | undefined {
+  let file: number | undefined;
   try {
-    if ((await realpath(dirname(path))) !== dirname(path)) return undefined;
-    await using file = await open(path, NO_FOLLOW);
-    const stats = await file.stat();
+    if (realpathSync.native(dirname(path)) !== dirname(path)) return undefined;
+    file = openSync(path, NO_FOLLOW);
+    const stats = fstatSync(file);
     if (!stats.isFile()) return undefined;
     checkSize(path, stats.size);
     // No more than that, though it may have grown since.
-    const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(stats.size), 0, stats.size);
-    return buffer.subarray(0, bytesRead);
+    const buffer = Buffer.allocUnsafe(stats.size);
+    return buffer.subarray(0, readSync(file, buffer));
   } catch (error) {
     if (hasCode(error, 'ENOENT', 'ENOTDIR', 'ELOOP', 'ENXIO')) return undefined;
     throw error;
+  } finally {
+    if (file !== undefined) closeSync(file);
   }
 }
 

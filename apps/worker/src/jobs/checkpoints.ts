@@ -1,10 +1,9 @@
-import { stat } from 'node:fs/promises';
+import { lstatSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import type { Diagnostic, StateUpload } from '#contracts';
 import { sensitiveStringsOfState } from '#engine';
 import { messageOf } from '#errors';
 import type { State } from '#tfstate';
-import { unlessMissing } from '../files.js';
 import { checkFileSize } from '../job-directory/job-file.js';
 import {
   createStateFiles,
@@ -20,7 +19,7 @@ import { pause, repeat } from '../repeat.js';
 import { ServerUnavailable } from '../server/call.js';
 import type { PreparedJob } from './job.js';
 
-const POLL_MS = 50;
+const POLL_MS = 100;
 const RETRY_MS = 500;
 /** A large state is rewritten after every resource. Sending each copy would take the CPU that its apply needs. */
 const CHARACTERS_PER_MS = 1000;
@@ -64,7 +63,7 @@ export class Checkpoints {
     await this.#watching[Symbol.asyncDispose]();
     const { layout } = this.job.directory;
     try {
-      this.#take(dumped ? numberedAfter(this.newest, dumped) : await readFinalState(layout, this.newest));
+      this.#take(dumped ? numberedAfter(this.newest, dumped) : readFinalState(layout, this.newest));
     } finally {
       if (this.newest && this.newest !== this.#stored) await this.#deliver(uploadOf(this.newest));
     }
@@ -110,7 +109,7 @@ export class Checkpoints {
 
   async #checkpoint(ended: AbortSignal): Promise<void> {
     try {
-      await this.#readIfChanged();
+      this.#readIfChanged();
       const state = this.newest;
       if (!state || state === this.#stored) return;
       const upload = uploadOf(state);
@@ -125,12 +124,12 @@ export class Checkpoints {
     }
   }
 
-  async #readIfChanged(): Promise<void> {
+  #readIfChanged(): void {
     const { layout } = this.job.directory;
-    const stats = await unlessMissing(stat(layout.stateFile));
+    const stats = lstatSync(layout.stateFile, { throwIfNoEntry: false });
     const seen = `${stats?.mtimeMs} ${stats?.size}`;
     if (seen === this.#lastSeen) return;
-    this.#take(await readLaterState(layout, this.newest));
+    this.#take(readLaterState(layout, this.newest));
     this.#lastSeen = seen;
   }
 

@@ -38,14 +38,14 @@ export async function planWithEngine(
 ): Promise<EnginePlan> {
   try {
     const { hasChanges } = await job.engine.plan(mode, await ephemeralValues(job), options);
-    return { hasChanges, ...(await readPlan(job)) };
+    return { hasChanges, ...readPlan(job) };
   } catch (error) {
     throw error instanceof EngineFailure ? new PlanFailure(await learnFromFailure(job)) : error;
   }
 }
 
-async function readPlan(job: PreparedJob): Promise<WrittenPlan> {
-  const planFile = await readWrittenPlanFile(job);
+function readPlan(job: PreparedJob): WrittenPlan {
+  const planFile = readWrittenPlanFile(job);
   const planned = readPlanFile(planFile);
   const secrets =
     job.assignment.task.kind === 'evaluate'
@@ -62,7 +62,7 @@ async function readPlan(job: PreparedJob): Promise<WrittenPlan> {
 async function learnFromFailure(job: PreparedJob): Promise<WrittenPlan | undefined> {
   let written: WrittenPlan | undefined;
   try {
-    written = await readPlan(job);
+    written = readPlan(job);
     if (written.planned.archive.plan.resources.length === 0) return written;
     const secrets = sensitiveStringsOfPlan(await changesOf(job, written.planned));
     job.transcript.learn(secrets);

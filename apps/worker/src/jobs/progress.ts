@@ -5,7 +5,8 @@ import { pause } from '../repeat.js';
 import { ServerUnavailable } from '../server/call.js';
 import type { JobApi } from '../server/job-api.js';
 
-const LOG_DELAY_MS = 300;
+const LOG_DELAY_MS = 1000;
+const RETRY_MS = 300;
 const BATCH_LOG_LENGTH = 128 * 1024;
 const BATCH_EVENTS = 500;
 
@@ -111,7 +112,7 @@ export class ProgressReporter implements TranscriptSink {
         return true;
       } catch (error) {
         const unavailable = error instanceof ServerUnavailable;
-        if (unavailable && (await pause(LOG_DELAY_MS, this.#ending.signal))) continue;
+        if (unavailable && (await pause(RETRY_MS, this.#ending.signal))) continue;
         const resources = [...batch.resources, ...this.#events];
         this.logger.error({ err: error, resources }, 'Could not report progress');
         if (unavailable && resources.length > 0) this.#journalIsComplete = false;

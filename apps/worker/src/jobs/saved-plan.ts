@@ -15,9 +15,9 @@ const MIB = 2 ** 20;
 
 type Contents = Pick<SavedPlan<FileChange>, 'planFile' | 'files' | 'secrets' | 'lateSecrets' | 'served'>;
 
-export async function readWrittenPlanFile({ directory }: Job): Promise<Buffer> {
+export function readWrittenPlanFile({ directory }: Job): Buffer {
   checkPlanFileSize(lstatSync(directory.layout.planFile, { throwIfNoEntry: false })?.size ?? 0);
-  const planFile = await readJobFile(directory.layout.planFile);
+  const planFile = readJobFile(directory.layout.planFile);
   if (!planFile) throw new Error("The engine's plan file is gone. A program that the configuration ran replaced it.");
   return planFile;
 }

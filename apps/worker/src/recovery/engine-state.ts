@@ -24,16 +24,16 @@ export async function createStateFiles(directory: JobDirectory): Promise<void> {
 }
 
 /** The engine's state, if it is complete and carries on from `known`. */
-export async function readLaterState(files: StateFiles, known: StateVersion | undefined): Promise<State | undefined> {
-  const state = await readComplete(files.stateFile);
+export function readLaterState(files: StateFiles, known: StateVersion | undefined): State | undefined {
+  const state = readComplete(files.stateFile);
   const continues = state && (!known || (state.lineage === known.lineage && state.serial > known.serial));
   return continues ? state : undefined;
 }
 
 /** As `readLaterState`, once the engine has ended. */
-export async function readFinalState(files: StateFiles, known: StateVersion | undefined): Promise<State | undefined> {
-  const later = await readLaterState(files, known);
-  const errored = await readComplete(files.erroredStateFile);
+export function readFinalState(files: StateFiles, known: StateVersion | undefined): State | undefined {
+  const later = readLaterState(files, known);
+  const errored = readComplete(files.erroredStateFile);
   return errored ? numberedAfter(later ?? known, errored) : later;
 }
 
@@ -50,9 +50,9 @@ export function uploadOf(wrapped: State): StateUpload {
 }
 
 /** A file that is too large is skipped, so that the other file or an earlier state can still be used. */
-async function readComplete(file: string): Promise<State | undefined> {
+function readComplete(file: string): State | undefined {
   try {
-    return parseCompleteState((await readJobFile(file))?.toString() ?? '');
+    return parseCompleteState(readJobFile(file)?.toString() ?? '');
   } catch (error) {
     if (error instanceof FileTooLarge) return undefined;
     throw error;

@@ -1,4 +1,5 @@
-import { readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { renameSync } from 'node:fs';
+import { readFile, unlink, writeFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { CompactEncrypt, importJWK } from 'jose';
 import { z } from 'zod';
@@ -43,12 +44,12 @@ export async function writeMarker(
   };
   const file = markerFileIn(path);
   await writeFile(`${file}.draft`, JSON.stringify(marker), { mode: 0o600, flush: true });
-  await rename(`${file}.draft`, file);
+  renameSync(`${file}.draft`, file);
   return marker;
 }
 
 export function removeMarker(directory: string): Promise<void> {
-  return rm(markerFileIn(directory), { force: true });
+  return unlessMissing(unlink(markerFileIn(directory)));
 }
 
 /** Spools a report that an apply has ended, with the state that it did not deliver. */
@@ -60,7 +61,7 @@ export async function recoverState(directory: string, spool: StateSpool): Promis
     stateFile: join(directory, marker.stateFile),
     erroredStateFile: join(directory, marker.erroredStateFile),
   };
-  const state = await readFinalState(files, marker.start);
+  const state = readFinalState(files, marker.start);
   await spool.keep(await recoveryOf(marker, state && uploadOf(state)));
   await removeMarker(directory);
 }

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Inject, Injectable } from '@nestjs/common';
@@ -39,7 +40,7 @@ export class StateSpool {
 
   /** Oldest first. What cannot be delivered now stays for the next call. */
   async deliver(signal?: AbortSignal): Promise<void> {
-    const names = (await unlessMissing(readdir(this.#folder))) ?? [];
+    const names = existsSync(this.#folder) ? await readdir(this.#folder) : [];
     for (const name of names.filter((candidate) => candidate.endsWith('.json')).sort()) {
       const file = join(this.#folder, name);
       await this.#deliverFile(file, signal).catch((error: unknown) => {

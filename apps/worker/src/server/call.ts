@@ -91,12 +91,15 @@ async function exchange({ serverUrl, token }: Connection, call: Call): Promise<A
 }
 
 /** Not `fetch`, which costs several times the CPU for each call. */
-async function sendDirectly(url: URL, head: RequestHead, body?: Uint8Array | string): Promise<Answer> {
-  const request = (url.protocol === 'https:' ? https : http).request(url, head);
-  const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
-    request.on('response', resolve).on('error', reject).end(body);
+function sendDirectly(url: URL, head: RequestHead, body?: Uint8Array | string): Promise<Answer> {
+  return new Promise((resolve, reject) => {
+    const request = (url.protocol === 'https:' ? https : http).request(url, head, (response) => {
+      const chunks: Buffer[] = [];
+      response.on('data', (chunk: Buffer) => chunks.push(chunk)).on('error', reject);
+      response.on('end', () => resolve({ status: response.statusCode ?? 0, body: Buffer.concat(chunks) }));
+    });
+    request.on('error', reject).end(body);
   });
-  return { status: response.statusCode ?? 0, body: Buffer.concat(await response.toArray()) };
 }
 
 async function sendThroughProxy(url: URL, head: RequestHead, body?: Uint8Array | string): Promise<Answer> {

@@ -2,10 +2,11 @@ import type { ChildProcess } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import { readIfPresent } from '#network';
 import { type Forward, keyOf } from './forwards.js';
+import { addRouting, startHolder } from './holder.js';
 import type { HostNetwork } from './host.js';
 import { forwardedByPasta, startPasta, tapOf } from './pasta.js';
 import type { Rule } from './policy.js';
-import { pathOf, start, startService, successOf } from './programs.js';
+import { pathOf } from './programs.js';
 import { Relay } from './relay.js';
 import { type Family, routingOf } from './routing.js';
 
@@ -15,22 +16,6 @@ export interface NetworkConfig {
   policy: Rule[];
   forwards: Forward[];
 }
-
-const SYSCTLS = {
-  // The reverse lookup knows no ports, so it would drop the replies from an address that is open at one port.
-  'ipv4/conf/all/rp_filter': '0',
-  'ipv4/conf/default/rp_filter': '0',
-  'ipv4/ip_unprivileged_port_start': '0',
-  'ipv4/ping_group_range': '0 0',
-  // An address is otherwise unusable for its first second.
-  'ipv6/conf/default/accept_dad': '0',
-};
-
-const HOLD = [
-  ...Object.entries(SYSCTLS).map(([name, value]) => `echo ${value} > /proc/sys/net/${name}`),
-  'echo',
-  'read -r _',
-].join('\n');
 
 /** One network namespace, for one job at a time. A job runs in a nested user namespace, and so cannot change it. */
 export class Namespace {
@@ -61,14 +46,7 @@ export class Namespace {
 
   static async create(config: NetworkConfig): Promise<Namespace> {
     const nsenter = pathOf('nsenter');
-    const holder = await startService('unshare', [
-      pathOf('unshare'),
-      '--map-root-user',
-      '--net',
-      '/bin/sh',
-      '-c',
-      HOLD,
-    ]);
+    const holder = await startHolder();
     const namespace = new Namespace(holder, config.host, nsenter);
     try {
       const forwarded = forwardedByPasta(config.forwards);
@@ -111,7 +89,7 @@ export class Namespace {
     this.#extending = this.#extending.then(async () => {
       if (this.#isClosed) return;
       const forwards = config.forwards.filter((forward) => !this.#forwards.has(keyOf(forward)));
-      const steps = [...this.#families.map((family) => this.#route(config.policy, family)), this.#relay.add(forwards)];
+      const steps = [this.#route(config.policy), this.#relay.add(forwards)];
       await Promise.allSettled(steps);
       await Promise.all(steps);
       for (const forward of forwards) this.#forwards.add(keyOf(forward));
@@ -133,13 +111,14 @@ export class Namespace {
     return this.host.hasIpv6 ? ['ipv4', 'ipv6'] : ['ipv4'];
   }
 
-  async #route(policy: readonly Rule[], family: Family): Promise<void> {
-    const lines = routingOf(policy, family, tapOf(this.host)).filter((line) => !this.#routing.has(line));
-    if (lines.length === 0) return;
-    const child = start([...this.enter, pathOf('ip'), family === 'ipv4' ? '-4' : '-6', '-batch', '-']);
-    child.stdin?.end(`${lines.join('\n')}\n`);
-    await successOf('ip', child);
-    for (const line of lines) this.#routing.add(line);
+  async #route(policy: readonly Rule[]): Promise<void> {
+    const missing = new Map<Family, string[]>();
+    for (const family of this.#families) {
+      const lines = routingOf(policy, family, tapOf(this.host)).filter((line) => !this.#routing.has(line));
+      if (lines.length > 0) missing.set(family, lines);
+    }
+    if (missing.size > 0) await addRouting(this.holder, missing);
+    for (const line of [...missing.values()].flat()) this.#routing.add(line);
   }
 
   /** The packet counters, less those of the kernel's own IPv6 announcements, and the abstract Unix sockets. */

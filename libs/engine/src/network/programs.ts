@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { delimiter, join } from 'node:path';
 
-const START_LIMIT_MS = 60_000;
+export const START_LIMIT_MS = 60_000;
 const KEPT_ERROR_LENGTH = 2000;
 
 const PACKAGES = { pasta: 'passt', ip: 'iproute2', unshare: 'util-linux', nsenter: 'util-linux' };

@@ -85,6 +85,7 @@ export class Endpoint {
 
   async #validate(session: Http2Session, stream: ServerHttp2Stream, path: string): Promise<void> {
     const request = await readMessage(stream);
+    using _turn = await this.validations.awaitTurn(this.provider, request);
     if (session.destroyed || this.validations.has(this.provider, request)) return answer(stream);
 
     const connected = await this.#processFor(session, false).connected;

@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
+import pTimeout from 'p-timeout';
 import protobuf from 'protobufjs';
 import type { ProvidedProvider } from '../provider-store.js';
 
 /** In protocol 5 an answer repeats the configuration in this field. No engine uses it. */
 const PREPARED_CONFIG = 1;
 const MAX_DIGESTS = 1000;
+const MAX_WAIT_MS = 2000;
 /** The tag of a request's configuration, and of the MessagePack within that. */
 const FIRST_FIELD = (1 << 3) | 2;
 /** A MessagePack string with two bytes of length, which starts like a JSON Web Token. */
@@ -19,6 +21,22 @@ const TOKEN_MARK = '\xc1';
  */
 export class PassedValidations {
   readonly #digests = new Set<string>();
+  readonly #underWay = new Map<string, Promise<undefined>>();
+
+  /** Waits briefly for another job that is validating the same configuration. If there is none, others wait for this one. */
+  async awaitTurn(provider: ProvidedProvider, request: Uint8Array): Promise<Disposable | undefined> {
+    const digest = digestOf(provider, request);
+    const earlier = this.#underWay.get(digest);
+    if (earlier) return pTimeout(earlier, { milliseconds: MAX_WAIT_MS, message: false });
+    let end!: (nothing: undefined) => void;
+    this.#underWay.set(digest, new Promise((resolve) => (end = resolve)));
+    return {
+      [Symbol.dispose]: () => {
+        this.#underWay.delete(digest);
+        end(undefined);
+      },
+    };
+  }
 
   has(provider: ProvidedProvider, request: Uint8Array): boolean {
     return this.#digests.has(digestOf(provider, request));
