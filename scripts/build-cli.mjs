@@ -2,6 +2,7 @@ import path from 'node:path';
 import { root } from './shell.mjs';
 
 const compiled = path.join(root, 'dist/apps/cli/src');
+const libs = path.join(root, 'dist/libs');
 const bundled = path.join(root, 'dist/cli');
 
 /** These start long-lived processes, which find their files by where they lie themselves. */
@@ -23,6 +24,9 @@ export async function buildCli() {
       license: { fileName: 'licenses.md' },
       rolldownOptions: {
         external: LEFT_IN_PLACE.map((file) => path.join(compiled, file)),
+        // A command then loads only what it uses of a lib, and not all that the lib's index names.
+        treeshake: { moduleSideEffects: (id) => !id.startsWith(libs) },
+        checks: { ineffectiveChunkOptimization: false },
         makeAbsoluteExternalsRelative: false,
         output: {
           chunkFileNames: '[name]-[hash].js',

@@ -1,4 +1,4 @@
-import { constants, lstatSync, opendirSync, type Stats } from 'node:fs';
+import { constants, lstatSync, readdirSync, type Stats } from 'node:fs';
 import { chmod, mkdir, open, readlink, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import type { CarriedFile } from '#contracts';
@@ -37,16 +37,11 @@ export function snapshotOf({ sources }: JobDirectory): Snapshot {
 
 /** Synchronous, since a trip to the thread pool costs more than these calls do. */
 function* entriesIn(sources: string, folder: string): Generator<[string, Stats]> {
-  const listing = opendirSync(join(sources, folder));
-  try {
-    for (let entry = listing.readSync(); entry; entry = listing.readSync()) {
-      const path = join(folder, entry.name);
-      const stats = lstatSync(join(sources, path));
-      if (stats.isFile() || stats.isDirectory() || stats.isSymbolicLink()) yield [path, stats];
-      if (stats.isDirectory()) yield* entriesIn(sources, path);
-    }
-  } finally {
-    listing.closeSync();
+  for (const name of readdirSync(join(sources, folder))) {
+    const path = join(folder, name);
+    const stats = lstatSync(join(sources, path));
+    if (stats.isFile() || stats.isDirectory() || stats.isSymbolicLink()) yield [path, stats];
+    if (stats.isDirectory()) yield* entriesIn(sources, path);
   }
 }
 
