@@ -1,5 +1,5 @@
 import { CommanderError } from '@commander-js/extra-typings';
-import { ConnectionError, type Diagnostic, isProblem } from '#contracts';
+import { ConnectionError, type Diagnostic, errorDiagnostic, isProblem } from '#contracts';
 import { renderDiagnostics } from '#report';
 import { messageWithCauses } from './message-with-causes.js';
 import type { Terminal } from './terminal/terminal.js';
@@ -12,10 +12,6 @@ export class CommandError extends Error {
   ) {
     super(summary);
   }
-}
-
-export function errorDiagnostic(summary: string, detail = ''): Diagnostic {
-  return { severity: 'error', summary, detail };
 }
 
 export function diagnosticsOf(error: unknown): Diagnostic[] {

@@ -1,4 +1,4 @@
-import { type Block, type Body, constantValue, type Expression, type Value } from '#hcl';
+import { type Block, constantValue, expressionsIn, type Value } from '#hcl';
 import type { Module } from '#stacks';
 import { sensitiveArguments } from './expressions.js';
 
@@ -31,8 +31,4 @@ function secretsOfBlock({ type, body }: Block): Secrets {
     ...(type === 'ephemeral' ? [undefined] : []),
     ...expressionsIn(body).flatMap(sensitiveArguments).map(constantValue),
   ];
-}
-
-function expressionsIn({ attributes, blocks }: Body): Expression[] {
-  return [...attributes.map(({ value }) => value), ...blocks.flatMap(({ body }) => expressionsIn(body))];
 }

@@ -19,6 +19,10 @@ export const Diagnostic = z.object({
 });
 export type Diagnostic = z.infer<typeof Diagnostic>;
 
+export function errorDiagnostic(summary: string, detail = ''): Diagnostic {
+  return { severity: 'error', summary, detail };
+}
+
 export function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
   return diagnostics.some(({ severity }) => severity === 'error');
 }

@@ -54,6 +54,15 @@ export const Problem = z.object({
 });
 export type Problem = z.infer<typeof Problem>;
 
+/** Undefined if the body of an answer is something else, such as a proxy's page. */
+export function problemIn(body: string): Problem | undefined {
+  try {
+    return Problem.parse(JSON.parse(body));
+  } catch {
+    return undefined;
+  }
+}
+
 /** Thrown in the server to answer with a problem document, and by the clients on receiving one. */
 export class ProblemError extends Error {
   constructor(

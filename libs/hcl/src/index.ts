@@ -12,5 +12,5 @@ export type * from './syntax.js';
 export { isIdentifier } from './tokens.js';
 export { valueFromJson, valueToJson } from './value-json.js';
 export type * from './value.js';
-export { childrenOf, walk } from './walk.js';
+export { childrenOf, expressionsIn, walk } from './walk.js';
 export { writeValue } from './write-value.js';

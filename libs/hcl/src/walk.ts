@@ -1,4 +1,4 @@
-import type { Expression, Loop, TemplatePart } from './syntax.js';
+import type { Body, Expression, Loop, TemplatePart } from './syntax.js';
 
 /** The names that enclosing loops bind, innermost first. */
 export interface Scope {
@@ -83,4 +83,9 @@ function inParts(parts: readonly TemplatePart[], scope: Scope | undefined): Scop
 
 function scopeInside({ keyName, valueName }: Loop, outer: Scope | undefined): Scope {
   return { name: valueName, outer: keyName === undefined ? outer : { name: keyName, outer } };
+}
+
+/** The value of each attribute, also of those in nested blocks. */
+export function expressionsIn({ attributes, blocks }: Body): Expression[] {
+  return [...attributes.map(({ value }) => value), ...blocks.flatMap(({ body }) => expressionsIn(body))];
 }

@@ -13,7 +13,7 @@ import {
   type Site,
   targetsIn,
 } from '#compiler';
-import type { Body, Expression } from '#hcl';
+import { type Expression, expressionsIn } from '#hcl';
 import { type ComponentBlock, formatAddress, isLogin, objectShape, type StackBlock, type Target } from '#stacks';
 import { expand, keysOf } from './instances.js';
 
@@ -98,7 +98,7 @@ class DependencyWalk {
       const [key] = picked ? keys : [];
       const inner =
         provider.forEach && key !== undefined ? { scope, each: { forEach: provider.forEach, key } } : { scope };
-      mapAll(expressionsIn(provider.config), (each) => this.expression(each, inner));
+      mapAll(provider.config ? expressionsIn(provider.config) : [], (each) => this.expression(each, inner));
     }
   }
 
@@ -133,9 +133,4 @@ class DependencyWalk {
 function callIn({ declarations }: Scope, kind: string, name: string): Call | undefined {
   if (kind === 'component') return declarations.components.get(name);
   return kind === 'stack' ? declarations.stacks.get(name) : undefined;
-}
-
-function expressionsIn(body: Body | undefined): Expression[] {
-  if (!body) return [];
-  return [...body.attributes.map(({ value }) => value), ...body.blocks.flatMap((block) => expressionsIn(block.body))];
 }

@@ -79,6 +79,19 @@ describe('a validation that passed', () => {
     expect(standsFor(other)).toBe(false);
   });
 
+  it('is awaited by a job that asks about the same configuration meanwhile, and by no other', async () => {
+    const validations = new PassedValidations();
+    const turn = await validations.awaitTurn(provider, requestOf(config(tokenOf('app'))));
+    const same = requestOf(config(tokenOf('db')));
+    const passed = validations.awaitTurn(provider, same).then(() => validations.has(provider, same));
+    expect(await validations.awaitTurn(provider, requestOf(config(tokenOf('db'), 'write')))).toBeDefined();
+
+    await new Promise(setImmediate);
+    validations.note(provider, requestOf(config(tokenOf('app'))), new Uint8Array());
+    turn![Symbol.dispose]();
+    expect(await passed).toBe(true);
+  });
+
   it('does not take a number that follows a token for a part of it', () => {
     expect(standsFor([tokenOf('app'), 66], [tokenOf('app'), 65])).toBe(false);
   });

@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
-import type { Diagnostic } from '#contracts';
+import { type Diagnostic, errorDiagnostic } from '#contracts';
 import { isUtf8Text, notUtf8, parseNative } from '#hcl';
 import { printable, renderDiagnostics } from '#report';
 import { COMPONENT_FILENAME, DEPLOYMENT_FILENAME, withExcerpt } from '#stacks';
-import { CommandError, errorDiagnostic } from '../failure.js';
+import { CommandError } from '../failure.js';
 import { stackFolder } from '../target.js';
 import type { Terminal } from '../terminal/terminal.js';
 

@@ -1,16 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
-  isFinal,
   type Diagnostic,
+  errorDiagnostic,
+  isFinal,
+  isProblem,
   type RoundPlan,
   type Run,
   type RunEvent,
   type RunSummary,
   type StackdClient,
-  isProblem,
 } from '#contracts';
 import { bold, planSummary, printable, red, renderPlan } from '#report';
-import { diagnosticsOf, errorDiagnostic } from '../failure.js';
+import { diagnosticsOf } from '../failure.js';
 import { eventLines } from '../render/status.js';
 import { collect } from '../target.js';
 import type { Screen } from '../terminal/screen.js';

@@ -1,4 +1,4 @@
-import { type Diagnostic, ProblemError, type Task } from '#contracts';
+import { type Diagnostic, errorDiagnostic, ProblemError, type Task } from '#contracts';
 import { EngineFailure } from '#engine';
 import { messageOf } from '#errors';
 import { ProviderTrustError } from '#providers';
@@ -36,10 +36,6 @@ export function diagnosticsOfFailure(error: unknown, task: Task, stopped: JobSto
 export function isRetryable(error: unknown, task: Task, stopped: JobStopped | undefined): boolean {
   if (task.kind === 'apply') return false;
   return stopped ? RETRYABLE_STOPS.includes(stopped.why) : error instanceof ServerUnavailable;
-}
-
-function errorDiagnostic(summary: string, detail: string): Diagnostic {
-  return { severity: 'error', summary, detail };
 }
 
 /** The lack of disk space that caused a job's errors, if any. */

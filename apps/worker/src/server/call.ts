@@ -1,7 +1,7 @@
 import http from 'node:http';
 import https from 'node:https';
 import pRetry from 'p-retry';
-import { type Ephemeral, Problem, type ProblemCode, ProblemError } from '#contracts';
+import { type Ephemeral, type ProblemCode, ProblemError, problemIn } from '#contracts';
 import { messageOf } from '#errors';
 import { proxyFor, unrestrictedFetch } from '#network';
 
@@ -60,7 +60,7 @@ async function attempt(connection: Connection, call: Call): Promise<Buffer> {
 
   const summary = `The server answered ${call.method} ${call.path} with status ${status}.`;
   if (status >= 500 || status === 408 || status === 429) throw new ServerUnavailable(summary);
-  const problem = problemIn(body);
+  const problem = problemIn(body.toString());
   if (!problem) throw new Error(`${summary} Check that the worker's server URL is that of a stackd server.`);
   throw new ProblemError(problem.code as ProblemCode, problem.detail, problem.diagnostics);
 }
@@ -105,12 +105,4 @@ function sendDirectly(url: URL, head: RequestHead, body?: Uint8Array | string): 
 async function sendThroughProxy(url: URL, head: RequestHead, body?: Uint8Array | string): Promise<Answer> {
   const response = await unrestrictedFetch(url, { ...head, body: body as RequestInit['body'], redirect: 'manual' });
   return { status: response.status, body: Buffer.from(await response.arrayBuffer()) };
-}
-
-function problemIn(body: Buffer): Problem | undefined {
-  try {
-    return Problem.parse(JSON.parse(body.toString()));
-  } catch {
-    return undefined;
-  }
 }

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import pRetry from 'p-retry';
-import { PROBLEM_STATUS, Problem, ProblemError, type ProblemCode } from '../problem.js';
+import { PROBLEM_STATUS, type ProblemCode, ProblemError, problemIn } from '../problem.js';
 
 export interface ClientSettings {
   url: string;
@@ -140,14 +140,6 @@ function errorOf({ status, statusText, url }: Response, text: string): Error {
   if (status === PROBLEM_STATUS.rate_limited) return new ProblemError('rate_limited', detail);
   if (status < PROBLEM_STATUS.internal) return new Error(detail);
   return new ProblemError(status === PROBLEM_STATUS.internal ? 'internal' : 'unavailable', detail);
-}
-
-function problemIn(text: string): Problem | undefined {
-  try {
-    return Problem.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
 }
 
 function causeOf(error: unknown): string {

@@ -30,7 +30,12 @@ export function startHolder(): Promise<ChildProcess> {
 /** Has the holder run `ip -batch`, which costs far less than the worker's starting it. One call at a time. */
 export async function addRouting(holder: ChildProcess, routing: ReadonlyMap<Family, string[]>): Promise<void> {
   const commands = [...routing].map(([family, lines]) =>
-    [`e=$("$1" ${family === 'ipv4' ? '-4' : '-6'} -batch - 2>&1 <<'END'`, ...lines, 'END', ') || echo "${e:-it gave no message}"'].join('\n'),
+    [
+      `e=$("$1" ${family === 'ipv4' ? '-4' : '-6'} -batch - 2>&1 <<'END'`,
+      ...lines,
+      'END',
+      ') || echo "${e:-it gave no message}"',
+    ].join('\n'),
   );
   const message = new NetworkUnavailable('ip failed: it did not answer');
   const errors = await pTimeout(outputOf(holder, commands), { milliseconds: START_LIMIT_MS, message });

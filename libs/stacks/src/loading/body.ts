@@ -1,4 +1,4 @@
-import { constantString, quoteString, textOf, type Attribute, type Block, type Body, type Expression } from '#hcl';
+import { constantString, quoteString, textOf, type Attribute, type Block, type Expression } from '#hcl';
 import { placeOf, type Report } from '../diagnostics.js';
 
 export function describeBlock({ type, labels }: Block): string {
@@ -52,11 +52,6 @@ export function namedValues(blocks: readonly Block[], what: string, report: Repo
     } else values.set(attribute.name, attribute);
   }
   return values;
-}
-
-/** The expressions of a body's arguments, also those in nested blocks. */
-export function expressionsIn({ attributes, blocks }: Body): Expression[] {
-  return [...attributes.map(({ value }) => value), ...blocks.flatMap(({ body }) => expressionsIn(body))];
 }
 
 /** Without the parentheses or the lone `"${…}"` around it, which is how JSON syntax writes any expression. */

@@ -1,5 +1,4 @@
-import { type Block, type ExpressionOf, referencesInBody, type Span, textOf, walk } from '#hcl';
-import { expressionsIn } from '../loading/body.js';
+import { type Block, type ExpressionOf, expressionsIn, referencesInBody, type Span, textOf, walk } from '#hcl';
 
 /** The places where blocks read one attribute of the engine's, such as `path.root`. */
 export function referencesTo(blocks: readonly Block[], root: string, attribute: string): Span[] {

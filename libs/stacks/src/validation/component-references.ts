@@ -1,6 +1,5 @@
-import { referencesIn, type Expression, type Reference } from '#hcl';
+import { type Expression, expressionsIn, type Reference, referencesIn } from '#hcl';
 import { didYouMean, listOf, quoted, type Report } from '../diagnostics.js';
-import { expressionsIn } from '../loading/body.js';
 import { isLogin, LOGIN_FORM, whyNoLogin } from '../logins.js';
 import type { StackDeclarations } from '../model.js';
 import type { Target } from '../target.js';

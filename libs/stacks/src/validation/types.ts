@@ -1,6 +1,6 @@
-import { constantString, referencesIn, textOf, type Expression, walk } from '#hcl';
+import { constantString, type Expression, expressionsIn, referencesIn, textOf, walk } from '#hcl';
 import { didYouMean, type Report } from '../diagnostics.js';
-import { expressionsIn, keyName } from '../loading/body.js';
+import { keyName } from '../loading/body.js';
 import type { StackDeclarations, VariableBlock } from '../model.js';
 import { targetOf } from '../target.js';
 import { checkDeclared, checkProviderFunctions } from './references.js';

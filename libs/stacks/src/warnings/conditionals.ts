@@ -1,6 +1,6 @@
-import { textOf, walk, type Expression } from '#hcl';
+import { type Expression, expressionsIn, textOf, walk } from '#hcl';
 import { listOf, quoted, type Report } from '../diagnostics.js';
-import { blocksOfType, expressionsIn } from '../loading/body.js';
+import { blocksOfType } from '../loading/body.js';
 import type { DeploymentDeclarations } from '../model.js';
 import { entriesOf } from '../modules/module-files.js';
 import { modulesIn, modulesUnder } from '../stack-tree.js';

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import colors from 'picocolors';
 import type { InstalledEngine } from '#engine';
+import { shellWord } from '#printable';
 import { titleOf } from '../engines.js';
 import { defaultDataDirectory, type Layout } from './layout.js';
 
@@ -34,8 +35,4 @@ export function sayReady(daemon: { url: string; engines: InstalledEngine[]; layo
     '',
   ];
   say(lines.join('\n'));
-}
-
-function shellWord(word: string): string {
-  return /^[\w./@-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

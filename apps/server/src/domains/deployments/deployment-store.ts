@@ -1,7 +1,20 @@
 import { Injectable } from '@nestjs/common';
 import { type DeploymentLock, type NamedValue, type PageQuery, ProblemError, type UpdateDeployment } from '#contracts';
 import type { RunFacts } from '#runs';
-import { columnList, Database, type DeploymentRow, newId, now, pageArguments, Prisma, sealedColumn, Sealer, type StackRow, type Statements, type Transaction } from '../../platform/index.js';
+import {
+  columnList,
+  Database,
+  type DeploymentRow,
+  newId,
+  now,
+  pageArguments,
+  Prisma,
+  sealedColumn,
+  Sealer,
+  type StackRow,
+  type Statements,
+  type Transaction,
+} from '../../platform/index.js';
 import { StacksService } from '../stacks/index.js';
 import { DeploymentNames, formerNamesOf } from './deployment-names.js';
 

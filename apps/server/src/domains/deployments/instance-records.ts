@@ -3,7 +3,16 @@ import type { Deployment, NamedValue } from '#contracts';
 import type { Value } from '#hcl';
 import type { StoredInstance } from '#planner';
 import type { ProviderSlot } from '#stacks';
-import { columnList, type ComponentInstanceRow, newId, Prisma, sealedColumn, Sealer, type Statements, type Transaction } from '../../platform/index.js';
+import {
+  columnList,
+  type ComponentInstanceRow,
+  newId,
+  Prisma,
+  sealedColumn,
+  Sealer,
+  type Statements,
+  type Transaction,
+} from '../../platform/index.js';
 
 export type InstanceRecord = StoredInstance & { readonly row: ComponentInstanceRow };
 

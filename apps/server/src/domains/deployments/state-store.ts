@@ -1,7 +1,20 @@
 import { Injectable } from '@nestjs/common';
 import { type Page, type PageQuery, ProblemError, type StateVersion } from '#contracts';
 import { countResources, providersIn, skimState, type State } from '#tfstate';
-import { columnList, type ComponentInstanceRow, isEarlier, newId, pageArguments, Prisma, sealedColumn, Sealer, type Statements, type StateVersionRow, toPage, type Transaction } from '../../platform/index.js';
+import {
+  columnList,
+  type ComponentInstanceRow,
+  isEarlier,
+  newId,
+  pageArguments,
+  Prisma,
+  sealedColumn,
+  Sealer,
+  type Statements,
+  type StateVersionRow,
+  toPage,
+  type Transaction,
+} from '../../platform/index.js';
 import { TokenGuard } from '../identity/index.js';
 
 export interface CheckedState {
@@ -136,7 +149,10 @@ export class StateStore {
 
   /** Keeps a job's newest state beside the history, for a person to restore. */
   async setAside(tx: Statements, instance: ComponentInstanceRow, state: CheckedState, jobId: string): Promise<void> {
-    const earlier = await newestWhere(tx, Prisma.sql`"jobId" = ${jobId} AND "instanceId" = ${instance.id} AND recoverable`);
+    const earlier = await newestWhere(
+      tx,
+      Prisma.sql`"jobId" = ${jobId} AND "instanceId" = ${instance.id} AND recoverable`,
+    );
     await tx.$executeRaw`${this.#write(instance, state, { id: earlier?.id, jobId, recoverable: true })}`;
   }
 

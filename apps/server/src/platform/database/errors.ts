@@ -6,7 +6,8 @@ const DriverError = z.object({ cause: z.object({ kind: z.string(), originalCode:
 const CodedError = z.object({ code: z.string() });
 
 /** Prisma's codes for a lost or exhausted connection and for a transaction that should be tried again; then Node's. */
-const TRANSIENT_CODES = /^(P1001|P1002|P1008|P1017|P2024|P2028|P2034|P2037|ECONNREFUSED|ECONNRESET|EPIPE|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH)$/;
+const TRANSIENT_CODES =
+  /^(P1001|P1002|P1008|P1017|P2024|P2028|P2034|P2037|ECONNREFUSED|ECONNRESET|EPIPE|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH)$/;
 /** A raw query has one code for every failure, so only the driver's own word tells. */
 const TRANSIENT_KINDS = /^(DatabaseNotReachable|ConnectionClosed|SocketTimeout)$/;
 /**

@@ -2,7 +2,16 @@ import { Injectable } from '@nestjs/common';
 import { ProblemError } from '#contracts';
 import { poolOfQueue } from '#queue';
 import { decideJob } from '#runs';
-import { Database, hashToken, lockName, Logger, Metrics, now, Settings, type Statements } from '../../../platform/index.js';
+import {
+  Database,
+  hashToken,
+  lockName,
+  Logger,
+  Metrics,
+  now,
+  Settings,
+  type Statements,
+} from '../../../platform/index.js';
 import { Restores } from '../runs/restores.js';
 import { HELD_JOB, type HeldJob, leaseEnd, RUN_OF_JOB } from '../store/held-job.js';
 import { type NextJob, nextJob } from './next-job.js';

@@ -98,7 +98,8 @@ export class EphemeralValues {
     const { kind, component, runId, startedAt } = job;
     if ((kind !== 'plan' && kind !== 'apply') || !component || !startedAt)
       throw new Error(`Job ${job.id} is owed no token`);
-    const planId = kind === 'plan' ? job.id : (await this.jobs.byKey(this.db.direct, job, jobKey('plan', component))).id;
+    const planId =
+      kind === 'plan' ? job.id : (await this.jobs.byKey(this.db.direct, job, jobKey('plan', component))).id;
     const expiresAt = new Date(startedAt.getTime() + timeLimitOf(job, this.settings) * 1000);
     const { token, claims } = await this.issuer.mint({
       audience: [...audience],

@@ -61,7 +61,8 @@ export class JobInputs {
   }
 
   async savedPlan(job: HeldJob): Promise<Buffer> {
-    const plan = job.kind === 'apply' && (await this.jobs.byKey(this.db.direct, job, jobKey('plan', job.component ?? '')));
+    const plan =
+      job.kind === 'apply' && (await this.jobs.byKey(this.db.direct, job, jobKey('plan', job.component ?? '')));
     const bundle = plan && (await this.artifacts.readPlan(this.db.direct, plan.id));
     if (!bundle) throw new ProblemError('not_found', `Job ${job.id} has no saved plan.`);
     return bundle;

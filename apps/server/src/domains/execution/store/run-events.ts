@@ -1,6 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import type { RunEvent } from '#contracts';
-import { Database, Notifications, sealedColumn, Sealer, type Statements, type Transaction } from '../../../platform/index.js';
+import {
+  Database,
+  Notifications,
+  sealedColumn,
+  Sealer,
+  type Statements,
+  type Transaction,
+} from '../../../platform/index.js';
 
 const CHANNEL = 'run-events';
 export const READ_AT_ONCE = 500;
