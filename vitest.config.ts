@@ -12,23 +12,14 @@ const alias = Object.entries(tsconfig.compilerOptions.paths).map(([find, [source
 
 const endingIn = (suffix: string): string[] => [`{apps,libs}/*/test/**/*${suffix}`, `test/**/*${suffix}`];
 
-/** Only `npm run test:all` runs these, since CI has no time for them. */
-const LONG = [
-  'test/{packaging,chart,compose}.e2e.test.ts',
-  'test/api/clients.e2e.test.ts',
-  'test/console/troubles.e2e.test.ts',
-  'test/identity/rotation.e2e.test.ts',
-  'test/language/partial-runs.e2e.test.ts',
-  'test/network/daemons.e2e.test.ts',
-  'test/operations/managed-stores.e2e.test.ts',
-];
-
 function tier(name: string, options: TestProjectInlineConfiguration['test']): TestProjectInlineConfiguration {
   return {
     resolve: { alias },
     test: {
       name,
       globalSetup: `test/setup/${name}.ts`,
+      // Loading the code takes longer than many files do, so they share their processes.
+      isolate: false,
       // Optimising Prisma's WebAssembly costs a test file more than it saves.
       execArgv: ['--liftoff-only'],
       testTimeout: 120_000,
@@ -44,18 +35,10 @@ export default defineConfig({
     // More than the cores, to fill the time in which files wait for leases and restarts.
     maxWorkers: Math.min(availableParallelism() + 2, 8),
     sequence: { sequencer: LongestFirst },
-    // Loading the code takes longer than most unit and database files do, so these share their processes.
     projects: [
-      tier('unit', {
-        include: endingIn('.test.ts'),
-        exclude: [...configDefaults.exclude, '**/*.{db,e2e}.test.ts'],
-        isolate: false,
-      }),
-      tier('db', { include: endingIn('.db.test.ts'), isolate: false }),
-      tier('e2e', {
-        include: endingIn('.e2e.test.ts'),
-        exclude: [...configDefaults.exclude, ...(process.env.TEST_ALL ? [] : LONG)],
-      }),
+      tier('unit', { include: endingIn('.test.ts'), exclude: [...configDefaults.exclude, '**/*.{db,e2e}.test.ts'] }),
+      tier('db', { include: endingIn('.db.test.ts') }),
+      tier('e2e', { include: endingIn('.e2e.test.ts') }),
     ],
   },
 });

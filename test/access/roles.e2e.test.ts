@@ -1,10 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { echo, output, stackOf, variable } from '../language/snippets.js';
 import { collect } from '../support/cli.js';
-import { applied, approve, errorsOf, useDaemon } from '../support/stacks.js';
+import { applied, approve, errorsOf, useSharedDaemon } from '../support/stacks.js';
 import { person, SELF_APPROVING, stackWithIdentity, storeBlock, uniqueName } from './support.js';
 
-const daemon = useDaemon();
+const daemon = useSharedDaemon();
 
 it.concurrent('a separate approver is also asked about a plan that only publishes', async () => {
   const stack = await daemon.stack({ separateApprover: true });

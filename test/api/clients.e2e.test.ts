@@ -6,12 +6,12 @@ import { packUpload } from '#sources';
 import { repository } from '../support/cli.js';
 import { startProcess } from '../support/process.js';
 import { temporaryDirectory, writeStackFiles } from '../support/stack-files.js';
-import { useDaemon } from '../support/stacks.js';
+import { useSharedDaemon } from '../support/stacks.js';
 import { tools } from '../support/tools.js';
 import { TWO_ROUNDS } from '../support/two-rounds.js';
 import { compileAsUser } from '../support/typescript.js';
 
-const daemon = useDaemon();
+const daemon = useSharedDaemon();
 
 async function printed(cwd: string, program: string, ...args: string[]) {
   const { url, token } = daemon.dev;

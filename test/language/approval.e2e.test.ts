@@ -1,10 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { collect } from '../support/cli.js';
 import { enginesSampledBy } from '../support/samples.js';
-import { applied, approve, changesOf, errorsOf, settled, useDaemon } from '../support/stacks.js';
+import { applied, approve, changesOf, errorsOf, settled, useSharedDaemon } from '../support/stacks.js';
 import { echo, output, removed, requiring, stackOf, variable } from './snippets.js';
 
-const daemon = useDaemon();
+const daemon = useSharedDaemon();
 
 const check = (condition: string, reason = 'No.') => `check {\n condition = ${condition}\n reason = "${reason}"\n}\n`;
 const withDeployments = (components: string, deployments: string, others = {}) =>

@@ -2,10 +2,10 @@ import { describe, expect, it } from 'vitest';
 import type { Run } from '#contracts';
 import { collect } from '../support/cli.js';
 import { enginesSampledBy } from '../support/samples.js';
-import { applied, approve, changesOf, errorsOf, settled, type TestStack, useDaemon } from '../support/stacks.js';
+import { applied, approve, changesOf, errorsOf, settled, type TestStack, useSharedDaemon } from '../support/stacks.js';
 import { echo, output, stackOf } from './snippets.js';
 
-const daemon = useDaemon();
+const daemon = useSharedDaemon();
 
 const data = (name: string, ...settings: string[]) =>
   `resource "terraform_data" "${name}" {\n${settings.join('\n')}\n}\n`;

@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import { enginesSampledBy } from '../support/samples.js';
-import { applied, changesOf, refusal, useDaemon } from '../support/stacks.js';
+import { applied, changesOf, refusal, useSharedDaemon } from '../support/stacks.js';
 import { ECHO, echo, output, removed, requiring, stackOf, variable } from './snippets.js';
 
-const daemon = useDaemon();
+const daemon = useSharedDaemon();
 
 const regions = (keys: string[], more = '') =>
   stackOf(

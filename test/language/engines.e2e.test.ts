@@ -2,11 +2,11 @@ import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { writeStackFiles } from '../support/stack-files.js';
-import { applied, changesOf, errorsOf, useDaemon } from '../support/stacks.js';
+import { applied, changesOf, errorsOf, useSharedDaemon } from '../support/stacks.js';
 import { engines, tools } from '../support/tools.js';
 import { echo, requiring, stackOf } from './snippets.js';
 
-const daemon = useDaemon();
+const daemon = useSharedDaemon();
 
 const pet = stackOf(
   `${requiring('random')}provider "random" "this" {}

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { push } from '../state/support.js';
 import { enginesSampledBy } from '../support/samples.js';
-import { applied, changesOf, errorsOf, settled, useDaemon } from '../support/stacks.js';
+import { applied, changesOf, errorsOf, settled, useSharedDaemon } from '../support/stacks.js';
 
 const RANDOM = 'required_providers { random = { source = "hashicorp/random" } }\n';
 const ephemeralOutput = (value: string, type = '') =>
@@ -67,7 +67,7 @@ const FILES = {
     }`,
 };
 
-const daemon = useDaemon();
+const daemon = useSharedDaemon();
 
 describe.each(enginesSampledBy('opentofu'))('login components on $name', ({ name }) => {
   it('waits for their inputs, opens one with another, and keeps them out of a refreshed or pushed state', async () => {

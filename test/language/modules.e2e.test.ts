@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import { enginesSampledBy } from '../support/samples.js';
-import { applied, changesOf, errorsOf, useDaemon } from '../support/stacks.js';
+import { applied, changesOf, errorsOf, useSharedDaemon } from '../support/stacks.js';
 import { echo, output, removed, requiring, stackOf } from './snippets.js';
 
-const daemon = useDaemon();
+const daemon = useSharedDaemon();
 
 const only = (module: string, components = '', others = {}) =>
   stackOf(`component "a" { source = "./a" }\n${components}`, { 'a/main.tf': module, ...others });

@@ -1,10 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { collect } from '../support/cli.js';
 import { enginesSampledBy } from '../support/samples.js';
-import { applied, approve, errorsOf, settled, type TestStack, useDaemon } from '../support/stacks.js';
+import { applied, approve, errorsOf, settled, type TestStack, useSharedDaemon } from '../support/stacks.js';
 import { echo, output, stackOf, variable } from './snippets.js';
 
-const daemon = useDaemon();
+const daemon = useSharedDaemon();
 
 describe.each(enginesSampledBy('opentofu'))('on $name', ({ name: engine }) => {
   it.concurrent('reads a variable set afresh for each job, and its stable values once for the run', async () => {

@@ -1,14 +1,14 @@
 import { expect, it } from 'vitest';
 import type { Run } from '#contracts';
 import { collect } from '../support/cli.js';
-import { applied, approve, changesOf, errorsOf, settled, useDaemon } from '../support/stacks.js';
+import { applied, approve, changesOf, errorsOf, settled, useSharedDaemon } from '../support/stacks.js';
 import { ECHO, echo, output, requiring, stackOf, variable } from './snippets.js';
 
 /** With the default, each kind of edit is made once. */
 const STEPS = Number(process.env.STACKD_TEST_EDIT_STEPS ?? 7);
 const SEED = Number(process.env.STACKD_TEST_EDIT_SEED ?? 1);
 
-const daemon = useDaemon();
+const daemon = useSharedDaemon();
 
 const EDITS = [
   'module',

@@ -1,10 +1,10 @@
 import { afterAll, describe, expect, it } from 'vitest';
 import { enginesSampledBy } from '../support/samples.js';
-import { applied, approve, changesOf, errorsOf, useDaemon } from '../support/stacks.js';
+import { applied, approve, changesOf, errorsOf, useSharedDaemon } from '../support/stacks.js';
 import { startVault } from '../support/vault.js';
 import { echo, output, requiring, stackOf } from './snippets.js';
 
-const daemon = useDaemon();
+const daemon = useSharedDaemon();
 const vault = await startVault();
 afterAll(() => vault.stop());
 

@@ -4,10 +4,10 @@ import { describe, expect, it } from 'vitest';
 import { git, LFS_POINTER, serveRoutes } from '../../libs/sources/test/support.js';
 import { enginesSampledBy } from '../support/samples.js';
 import { temporaryDirectory, writeStackFiles } from '../support/stack-files.js';
-import { applied, approve, changesOf, errorsOf, useDaemon } from '../support/stacks.js';
+import { applied, approve, changesOf, errorsOf, useSharedDaemon } from '../support/stacks.js';
 import { ECHO, echo, output, stackOf } from './snippets.js';
 
-const daemon = useDaemon({ args: ['--allow-local-git'] });
+const daemon = useSharedDaemon();
 
 const saying = (word: string) => `resource "terraform_data" "this" { input = "${word}" }
 output "word" { value = terraform_data.this.output }`;

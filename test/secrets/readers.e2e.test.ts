@@ -8,10 +8,10 @@ import { serveOnLoopback } from '../support/loopback.js';
 import { until } from '../support/runs.js';
 import { enginesSampledBy } from '../support/samples.js';
 import { writeStackFiles } from '../support/stack-files.js';
-import { applied, type TestStack, useDaemon } from '../support/stacks.js';
+import { applied, type TestStack, useSharedDaemon } from '../support/stacks.js';
 import { coreOf } from './support/planted.js';
 
-const daemon = useDaemon();
+const daemon = useSharedDaemon();
 
 const deploying = (inputs: string, more = '') => ({
   'main.tfdeploy.hcl': `deployment "test" {\n inputs = { ${inputs} }\n}\n${more}`,

@@ -68,7 +68,8 @@ async function bundleBuild() {
       rolldownOptions: {
         input: [path.join(compiled, 'main.js'), path.join(compiled, 'daemon/dev/worker-child.js')],
         external: [...LEFT_IN_PLACE, ...NOT_INSTALLED],
-        output: { chunkFileNames: '[name]-[hash].js', keepNames: true },
+        // Node would parse each file twice to find its format, since no package.json lies beside them.
+        output: { chunkFileNames: '[name]-[hash].mjs', keepNames: true, comments: false },
       },
     },
   });

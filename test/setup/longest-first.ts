@@ -19,6 +19,8 @@ const LONGEST = [
   'test/failures/stopping.',
   'apps/cli/test/daemon/dev.',
   'test/identity/aws.',
+  'test/identity/rotation.',
+  'test/gateway/comparison.',
   'test/state/promotion.',
   'test/policy/gate.',
   'test/state/moves.',

@@ -2,10 +2,10 @@ import { describe, expect, it } from 'vitest';
 import { person, SELF_APPROVING } from '../access/support.js';
 import { echo, output, requiring, stackOf, variable } from '../language/snippets.js';
 import { collect } from '../support/cli.js';
-import { applied, approve, changesOf, errorsOf, settled, useDaemon } from '../support/stacks.js';
+import { applied, approve, changesOf, errorsOf, settled, useSharedDaemon } from '../support/stacks.js';
 import { audited, deploymentOf } from './support.js';
 
-const daemon = useDaemon();
+const daemon = useSharedDaemon();
 
 describe('replacing', () => {
   const many = (count: number) => ({ 'many/main.tf': `resource "terraform_data" "n" { count = ${count} }` });

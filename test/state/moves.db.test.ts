@@ -1,4 +1,5 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { withClient } from '../../apps/cli/src/daemon/postgres/connection.js';
 import { RunWaker } from '../../apps/server/src/domains/execution/machine/run-waker.js';
 import { ECHO, echo, moved, removed, stackOf } from '../language/snippets.js';
 import { collect } from '../support/cli.js';
@@ -210,7 +211,7 @@ describe('a crash', () => {
     const before = await rows();
 
     // The connection dies in a transaction's nth write. A sequence tells of that, since no rollback undoes it.
-    await db.$executeRawUnsafe(`
+    const script = `
       CREATE TABLE crash AS SELECT 1 AS write;
       CREATE SEQUENCE crashed MINVALUE 0;
       CREATE FUNCTION crash() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -222,7 +223,8 @@ describe('a crash', () => {
         END IF;
         RETURN NULL;
       END $$;
-      ${tables.map((table) => `CREATE TRIGGER crash AFTER INSERT OR UPDATE OR DELETE ON "${table}" EXECUTE FUNCTION crash();`).join('')}`);
+      ${tables.map((table) => `CREATE TRIGGER crash AFTER INSERT OR UPDATE OR DELETE ON "${table}" EXECUTE FUNCTION crash();`).join('')}`;
+    await withClient(here.server.settings.databaseUrl, (client) => client.query(script));
     onTestFinished(async () => {
       await db.$executeRawUnsafe('DROP FUNCTION crash CASCADE');
     });

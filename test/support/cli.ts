@@ -16,12 +16,14 @@ const DAEMONS = ['dev', 'server', 'worker', 'doctor'];
 export interface CliOptions extends ProcessOptions {
   /** Another installation's main script. */
   program?: string;
+  /** Of a daemon that will run hundreds of jobs. */
+  isLongLived?: boolean;
 }
 
-export function startStackd(args: string[], { program, ...options }: CliOptions = {}) {
+export function startStackd(args: string[], { program, isLongLived, ...options }: CliOptions = {}) {
   const isDaemon = DAEMONS.includes(args[0] ?? '');
   program ??= isDaemon ? inject('bundledProgram') : stackdProgram;
-  return startProcess(process.execPath, [...(isDaemon ? SHORT_LIVED : []), program, ...args], options);
+  return startProcess(process.execPath, [...(isDaemon && !isLongLived ? SHORT_LIVED : []), program, ...args], options);
 }
 
 /** Runs a command to its end. `json` is set if it was given --json. */

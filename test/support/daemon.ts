@@ -6,7 +6,7 @@ import { copyEmptyPostgres } from './postgres.js';
 import { temporaryDirectory } from './stack-files.js';
 import { tools } from './tools.js';
 
-export interface DevOptions extends Pick<CliOptions, 'env' | 'through' | 'program'> {
+export interface DevOptions extends Pick<CliOptions, 'env' | 'through' | 'program' | 'isLongLived'> {
   /** One of `engines`, or a path. Without it, dev looks on PATH. */
   engine?: { path: string } | string;
   args?: string[];

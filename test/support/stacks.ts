@@ -11,22 +11,38 @@ import { tools } from './tools.js';
 export type Files = Parameters<typeof writeStackFiles>[0];
 export type TestStack = Awaited<ReturnType<typeof createStack>>;
 
+let shared: Promise<Dev> | undefined;
+
 /** One `stackd dev` with both engines, for all tests of a file. */
-export function useDaemon({ args = [], env, ...options }: DevOptions = {}) {
+export function useDaemon(options: DevOptions = {}) {
+  const daemon = useStarted(() => startWithBothEngines(options));
+  afterAll(() => daemon.dev?.stop());
+  return daemon;
+}
+
+/** As `useDaemon`, for a file that looks only at what it made itself. The daemon passes to this process's next file. */
+export function useSharedDaemon() {
+  return useStarted(() => (shared ??= startWithBothEngines({ args: ['--allow-local-git'], isLongLived: true })));
+}
+
+function useStarted(start: () => Promise<Dev>) {
   const daemon = {
     dev: undefined as unknown as Dev,
     stack: (settings?: UpdateStack) => createStack(daemon.dev.client, settings),
   };
   beforeAll(async () => {
-    daemon.dev = await startDev({
-      engine: tools.terraform,
-      args: ['--engine', tools.tofu, ...args],
-      env: { ...HOST_NETWORK, ...env },
-      ...options,
-    });
+    daemon.dev = await start();
   });
-  afterAll(() => daemon.dev?.stop());
   return daemon;
+}
+
+function startWithBothEngines({ args = [], env, ...options }: DevOptions) {
+  return startDev({
+    engine: tools.terraform,
+    args: ['--engine', tools.tofu, ...args],
+    env: { ...HOST_NETWORK, ...env },
+    ...options,
+  });
 }
 
 /** A new stack, driven over REST. Its methods take files by path, or a folder. */

@@ -7,6 +7,8 @@ import { ProviderStore } from '#providers';
 import { hashPackage } from '../src/package-files.js';
 import { folderWith, lockOf, needs, registries, widget, writeFiles } from './support.js';
 
+// An earlier file in this process may have loaded the store with the real one.
+vi.hoisted(() => vi.resetModules());
 vi.mock('../src/package-files.js', { spy: true });
 beforeEach(() => void vi.clearAllMocks());
 

@@ -27,7 +27,7 @@ beforeAll(async () => {
   await bench.startWorker({ pool: 'default', engines: [fakeEngine()], concurrency: undefined });
 });
 beforeEach(() => void (availableMb = 1900));
-afterAll(() => bench.stop());
+afterAll(() => bench.stop().finally(vi.restoreAllMocks));
 
 /** Resolves once its command has started, which then waits to be let go. */
 async function startHeld(command: 'plan' | 'apply') {

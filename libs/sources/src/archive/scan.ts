@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { pipeline } from 'node:stream';
-import { createGunzip, gunzipSync } from 'node:zlib';
+import { createGunzip } from 'node:zlib';
 import type { ReadEntry } from 'tar';
 import { type Entry, invalidArchive } from './entry.js';
 import { Layout } from './layout.js';
@@ -11,9 +11,6 @@ import { type Packed, piecesOf } from './packed.js';
 const MAX_TAR_BYTES = ARCHIVE_LIMITS.unpackedBytes + ARCHIVE_LIMITS.files * 2048;
 /** The tar program pads an archive to whole records, usually of 10 KiB. */
 const MAX_TRAILING_BYTES = 1024 * 1024;
-
-/** So small an archive unpacks to 8 MiB at most, and a stream would cost more than the unpacking. */
-const SMALL_BYTES = 8 * 1024;
 
 let parserModule: Promise<typeof import('tar/parse')> | undefined;
 
@@ -55,7 +52,6 @@ export async function scanArchive(packed: Packed, visit: (entry: Entry) => Sink 
 
 async function* gunzip(packed: Packed): AsyncIterable<Buffer> {
   try {
-    if (packed instanceof Uint8Array && packed.length <= SMALL_BYTES) return yield gunzipSync(packed);
     // A failure of either stage comes out of the iteration.
     yield* pipeline(piecesOf(packed), createGunzip({ chunkSize: 256 * 1024 }), () => undefined);
   } catch (error) {
