@@ -7,9 +7,9 @@ import path from 'node:path';
  */
 export const WORKLOADS = {
   'aws-6': { provider: 'aws', layers: 3, width: 2, rounds: 3 },
-  'aws-30': { provider: 'aws', layers: 5, width: 6, steps: ['deploy', 'plan', 'change'] },
+  'aws-30': { provider: 'aws', layers: 5, width: 6, steps: ['deploy', 'change'] },
   'slow-24': { provider: 'time', layers: 2, width: 12 },
-  'random-20': { provider: 'random', layers: 4, width: 5, rounds: 3 },
+  'random-20': { provider: 'random', layers: 4, width: 5, rounds: 5 },
   'builtin-200': { provider: 'terraform', layers: 10, width: 20 },
   'builtin-2000': { provider: 'terraform', layers: 10, width: 200, alone: true, steps: ['deploy', 'plan', 'change'] },
   'state-10000': { provider: 'terraform', layers: 1, width: 1, resources: 10_000, alone: true },

@@ -11,6 +11,7 @@ export async function openPostgres(url: string): Promise<Link> {
     onConnect: prepareSession,
     // A consumer listens on one.
     max: 2,
+    idleTimeoutMillis: 60_000,
     keepAlive: true,
     connectionTimeoutMillis: STORE_TIMEOUT_MS,
   });

@@ -49,12 +49,13 @@ export class InstanceRecords {
 
   /** The current state version of each, also of one that was destroyed. */
   async versionIds(
-    tx: Transaction,
+    tx: Statements,
     deploymentId: string,
     addresses: string[],
   ): Promise<Map<string | null, string | null>> {
-    const where = { deploymentId, address: { in: addresses } };
-    const rows = await tx.componentInstance.findMany({ where, select: { address: true, versionId: true } });
+    const rows = await tx.$queryRaw<Pick<ComponentInstanceRow, 'address' | 'versionId'>[]>`
+      SELECT address, "versionId" FROM "ComponentInstance"
+      WHERE "deploymentId" = ${deploymentId} AND address = ANY(${addresses}::text[])`;
     return new Map(rows.map(({ address, versionId }) => [address, versionId]));
   }
 

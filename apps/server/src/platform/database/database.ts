@@ -11,6 +11,8 @@ export type Transaction = Prisma.TransactionClient;
 
 export const CONNECT_TIMEOUT_MS = 10_000;
 const TRANSACTION_LIMIT_MS = 60_000;
+/** Long enough to keep a connection's prepared statements from a plan to its apply. */
+const IDLE_MS = 60_000;
 
 export function connectionTo(url: string): ClientConfig {
   return {
@@ -36,7 +38,7 @@ export class Database extends PrismaClient {
   constructor(url: string, logger: Logger) {
     const onLoss = (err: Error): void => logger.warn({ err }, 'Lost a connection to PostgreSQL');
     // oxlint-disable-next-line typescript/no-misused-promises -- The pool awaits it, although its types do not say so.
-    const pool = new pg.Pool({ ...connectionTo(url), max: 16, onConnect: prepareSession });
+    const pool = new pg.Pool({ ...connectionTo(url), max: 16, idleTimeoutMillis: IDLE_MS, onConnect: prepareSession });
     pool.on('error', ignore).on('connect', (client) => client.on('error', onLoss));
     const names = statementNames();
     super({
