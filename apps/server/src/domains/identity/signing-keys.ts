@@ -16,6 +16,9 @@ const PRIVATE_JWK = sealedColumn('SigningKey', 'privateJwk').json<SigningJwk>();
 
 /** Read from the database at each use, by its clock, so that all servers sign and publish alike. */
 export class SigningKeys {
+  /** jose imports a key once for each object, and that costs more than signing. */
+  #lastUsed?: SigningJwk;
+
   private constructor(
     private readonly db: Database,
     private readonly sealer: Sealer,
@@ -32,11 +35,13 @@ export class SigningKeys {
 
   /** Notes the token's expiry first, which keeps its key published until then. */
   async sign(claims: JWTPayload & { exp: number }): Promise<string> {
-    const [row] = await this.db.$queryRaw<SigningKeyRow[]>`
+    const [row] = await this.db.direct.$queryRaw<Pick<SigningKeyRow, 'generation' | 'privateJwk'>[]>`
       UPDATE "SigningKey" SET "tokensExpireAt" = greatest("tokensExpireAt", to_timestamp(${claims.exp}))
-      WHERE generation = ${IN_USE} RETURNING *`;
+      WHERE generation = ${IN_USE} RETURNING generation, "privateJwk"`;
     if (!row) throw new Error('No signing key is in use. Add one with "stackd keys rotate signing --revoke".');
-    return signWith(this.sealer.open(PRIVATE_JWK, row), claims);
+    const jwk = this.sealer.open(PRIVATE_JWK, row);
+    if (this.#lastUsed?.kid !== jwk.kid) this.#lastUsed = jwk;
+    return signWith(this.#lastUsed, claims);
   }
 
   async publicJwks(): Promise<JWK[]> {

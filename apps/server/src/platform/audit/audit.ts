@@ -1,4 +1,4 @@
-import type { Transaction } from '../database/database.js';
+import type { Statements } from '../database/direct.js';
 import { newId } from '../database/new-id.js';
 import type { Prisma } from '../database/rows.js';
 
@@ -14,6 +14,10 @@ export interface AuditEntry {
 }
 
 /** Appends to the audit log. Given the transaction of the change itself, it stores both or neither. */
-export async function audit(tx: Transaction, ...entries: AuditEntry[]): Promise<void> {
-  await tx.auditEvent.createMany({ data: entries.map((each) => ({ id: newId('event'), ...each })) });
+export async function audit(tx: Statements, ...entries: AuditEntry[]): Promise<void> {
+  for (const { actor, action, stack, details } of entries) {
+    await tx.$executeRaw`
+      INSERT INTO "AuditEvent" (id, actor, action, stack, details)
+      VALUES (${newId('event')}, ${actor}, ${action}, ${stack ?? null}, ${JSON.stringify(details)}::jsonb)`;
+  }
 }

@@ -68,7 +68,7 @@ export class EphemeralValues {
       stack: stack.name,
       details: { jti, subject: sub, audience: aud, job: job.id, run: job.runId, worker: job.workerId },
     }));
-    return this.db.$transaction(async (tx) => {
+    return this.db.direct.transaction(async (tx) => {
       const recorded = await tx.$executeRaw`
         UPDATE "Job" SET identities = identities || ${JSON.stringify(identities)}::jsonb WHERE ${stillHeld(job)}`;
       if (recorded === 0) throw leaseLost(job);

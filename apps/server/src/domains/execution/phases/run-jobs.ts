@@ -85,27 +85,13 @@ export class RunJobs {
     );
     const versions = await this.records.versionIds(tx, row.deploymentId, components);
 
-    const data = requests.map(({ key, spec, priority }) => {
-      const id = newId('job');
+    const jobs = requests.map(({ key, spec, priority }) => {
       const component = spec.kind === 'evaluate' ? null : spec.component;
-      const queue = queueFor(run, spec.kind);
-      const sealed = this.store.sealSpec(id, spec);
-      return {
-        id,
-        runId: row.id,
-        round: row.round,
-        key,
-        kind: spec.kind,
-        component,
-        queue,
-        priority,
-        spec: sealed,
-        configurationId: spec.configurationId,
-        baseVersionId: versions.get(component && storedAt(component)),
-      };
+      const baseVersionId = versions.get(component && storedAt(component));
+      return { id: newId('job'), key, spec, priority, component, queue: queueFor(run, spec.kind), baseVersionId };
     });
-    await tx.job.createMany({ data });
-    run.newJobs.push(...data.map(({ id, queue }) => ({ id, queue })));
+    await this.store.create(tx, row.id, row.round, jobs);
+    run.newJobs.push(...jobs.map(({ id, queue }) => ({ id, queue })));
   }
 }
 

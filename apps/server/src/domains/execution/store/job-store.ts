@@ -3,7 +3,15 @@ import { LRUCache } from 'lru-cache';
 import { JobKind, type JobResult, type ResourceAtRisk } from '#contracts';
 import type { JobRecord, JobSpec } from '#planner';
 import { type ApplyRecord, decideJob, type Fate, type JobState, publicStatus } from '#runs';
-import { now, Prisma, sealedColumn, Sealer, type Statements, type Transaction } from '../../../platform/index.js';
+import {
+  type JobRow,
+  now,
+  Prisma,
+  sealedColumn,
+  Sealer,
+  type Statements,
+  type Transaction,
+} from '../../../platform/index.js';
 
 export type StoredResult = JobResult & { readonly atRisk?: ResourceAtRisk[]; readonly fates?: Fate[] };
 
@@ -12,6 +20,13 @@ export interface StoredJob extends JobRecord {
   readonly queue: string;
   readonly result?: StoredResult;
 }
+
+interface NewJob extends Pick<JobRow, 'id' | 'key' | 'component' | 'queue' | 'priority'> {
+  readonly spec: JobSpec;
+  readonly baseVersionId?: string | null;
+}
+
+const NEW_JOB = Prisma.sql`id, key, kind, component, queue, priority, "configurationId", "baseVersionId"`;
 
 export type Jobs = ReadonlyMap<string, StoredJob>;
 
@@ -32,10 +47,15 @@ export class JobStore {
 
   constructor(private readonly sealer: Sealer) {}
 
-  sealSpec(id: string, spec: JobSpec): Buffer<ArrayBuffer> {
-    const json = JSON.stringify(spec);
-    this.#keep(`spec ${id}`, json);
-    return this.sealer.seal(COLUMNS.spec, { id }, json);
+  /** Not `createMany`, which Prisma compiles anew for each number of rows. */
+  async create(tx: Statements, runId: string, round: number, jobs: readonly NewJob[]): Promise<void> {
+    const rows = jobs.map(({ spec, ...job }) => ({ ...job, kind: spec.kind, configurationId: spec.configurationId }));
+    const specs = jobs.map(({ id, spec }) => this.#sealSpec(id, spec));
+    await tx.$executeRaw`
+      INSERT INTO "Job" ("runId", round, spec, ${NEW_JOB})
+      SELECT ${runId}, ${round}::int, sealed.spec, ${NEW_JOB}
+      FROM json_populate_recordset(NULL::"Job", ${JSON.stringify(rows)}::json) WITH ORDINALITY AS job
+      JOIN unnest(${specs}::bytea[]) WITH ORDINALITY AS sealed (spec, ordinality) USING (ordinality)`;
   }
 
   sealResult(id: string, result: StoredResult): Buffer<ArrayBuffer> {
@@ -114,6 +134,12 @@ export class JobStore {
     const unfinished = kinds.flatMap((kind) => (['queued', 'running'] as const).map((status) => ({ kind, status })));
     const OR = unfinished.filter((job) => decideJob(job, { type: 'cancel' }) === 'cancelled');
     await tx.job.updateMany({ where: { runId, OR }, data: { status: 'cancelled', finishedAt: now() } });
+  }
+
+  #sealSpec(id: string, spec: JobSpec): Buffer {
+    const json = JSON.stringify(spec);
+    this.#keep(`spec ${id}`, json);
+    return this.sealer.seal(COLUMNS.spec, { id }, json);
   }
 
   #keep(key: string, json: string): object {
