@@ -7,10 +7,9 @@ import { wrapAddress } from './addresses.js';
 import { readEngineLog } from './debug/engine-log.js';
 import { MAX_OUTPUT_BYTES, MAX_OUTPUT_MIB } from './limits.js';
 import { LineSplitter } from './lines.js';
-import { offerThroughPipe } from './named-pipe.js';
 import type { JsonPlan } from './plan/plan-json.js';
 import type { ResourceKind, ResourceSchema } from './plan/resource-schema.js';
-import { type Exit, runProcess, type StopSignals } from './process.js';
+import { type Command, type Exit, runProcess, type StopSignals } from './process.js';
 import type { ProcessContext } from './process-context.js';
 import { stringsIn } from './sensitive.js';
 import { isStateDump, parseStateDump } from './state-dump.js';
@@ -134,15 +133,17 @@ export class Engine implements Disposable {
     transcript.redactor.learn(strings);
     transcript.ephemeral.add(strings);
     await using log = transcript.debugLog && (await readEngineLog(context, transcript.debugLog));
-    using pipe = variables && (await offerThroughPipe(context.layout.pipe, variables));
 
     const flags = ['-json', '-input=false', '-lock=false', `-state=${context.inside.stateFile}`];
-    if (pipe) flags.push(`-var-file=${context.inside.pipe}`);
+    if (variables) flags.push(`-var-file=${context.inside.pipe}`);
     const stdout = new LineSplitter(
       (line, cut) => this.#readLine(line, cut),
       (start) => (isStateDump(start) ? MAX_OUTPUT_BYTES : undefined),
     );
-    const running = this.#run([command, ...flags, ...args], (chunk) => stdout.write(chunk), log?.variables);
+    const running = this.#run([command, ...flags, ...args], (chunk) => stdout.write(chunk), {
+      variables: log?.variables,
+      piped: variables,
+    });
     providers?.startProcesses(allowDeferral);
     const exit = await running;
     stdout.end();
@@ -156,7 +157,11 @@ export class Engine implements Disposable {
     else this.dumpedState = parseStateDump(line);
   }
 
-  async #run(args: string[], onStdout: (chunk: Buffer) => void, variables?: Record<string, string>): Promise<Exit> {
+  async #run(
+    args: string[],
+    onStdout: (chunk: Buffer) => void,
+    { variables, piped }: Pick<Command, 'variables' | 'piped'> = {},
+  ): Promise<Exit> {
     const { path, context, providers, stop, transcript } = this.options;
     const stderr = new LineSplitter((line, cut) => transcript.stderr(line, cut));
     const exit = await runProcess({
@@ -164,6 +169,7 @@ export class Engine implements Disposable {
       args,
       context,
       variables: { ...providers?.variables, ...variables },
+      piped,
       stop,
       onStdout,
       onStderr: (chunk) => stderr.write(chunk),

@@ -13,7 +13,7 @@ export { identifyEngine, type InstalledEngine } from './identify.js';
 export { EngineLayout } from './layout.js';
 export { MAX_OUTPUT_BYTES, MAX_OUTPUT_MIB } from './limits.js';
 export { LineSplitter } from './lines.js';
-export { makeNamedPipe, offerThroughPipe, openIfRead } from './named-pipe.js';
+export { makeNamedPipe, openIfRead } from './named-pipe.js';
 export { type JobNetwork, JobNetworks } from './network/job-networks.js';
 export { NetworkUnavailable } from './network/programs.js';
 export { barePlan, type PlanDocument } from './plan/bare-plan.js';

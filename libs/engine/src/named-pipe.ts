@@ -21,9 +21,8 @@ export function openIfRead(path: string): number | undefined {
   }
 }
 
-/** Gives `text` to the first reader of a new pipe at `path`. */
-export async function offerThroughPipe(path: string, text: Ephemeral<string>): Promise<Disposable> {
-  await makeNamedPipe(path);
+/** Gives `text` to the first reader of the pipe that is about to be made at `path`. */
+export function offerThroughPipe(path: string, text: Ephemeral<string>): Disposable {
   let writer: Socket | undefined;
 
   // An engine that exits early never opens the pipe, so a blocking open would hang this worker.

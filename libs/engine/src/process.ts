@@ -3,6 +3,8 @@ import { once } from 'node:events';
 import { constants } from 'node:os';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
+import type { Ephemeral } from '#contracts';
+import { offerThroughPipe } from './named-pipe.js';
 import type { ProcessContext } from './process-context.js';
 
 export interface StopSignals {
@@ -20,6 +22,8 @@ export interface Command {
   context: ProcessContext;
   /** Further variables, which hold no secret. `OWN_PID` in a value becomes the program's process id. */
   variables?: Record<string, string>;
+  /** The program can read this once, from the layout's named pipe. */
+  piped?: Ephemeral<string>;
   stop: StopSignals;
   onStdout: (chunk: Buffer) => void;
   onStderr: (chunk: Buffer) => void;
@@ -47,9 +51,12 @@ export async function runProcess(command: Command): Promise<Exit> {
   interrupt.throwIfAborted();
   kill.throwIfAborted();
 
-  const { sandbox, layout, environment, maxFileBytes, running, oomScore } = command.context;
+  const { sandbox, layout, inside, environment, maxFileBytes, running, oomScore } = command.context;
   const limits = `${fileLimitOf(maxFileBytes)}${oomScoreOf(oomScore)}`;
-  const script = `${limits}${exportsOf(command.variables)}${WITH_WATCHDOG}`;
+  // The program's shell makes the pipe, since starting a process costs the worker several times as much.
+  const makePipe = command.piped ? `command -p mkfifo -m 600 ${quoted(inside.pipe)} || exit; ` : '';
+  using _offer = command.piped && offerThroughPipe(layout.pipe, command.piped);
+  const script = `${limits}${makePipe}${exportsOf(command.variables)}${WITH_WATCHDOG}`;
   const [program, ...args] = [...(sandbox ?? []), '/bin/sh', '-c', script, 'job', command.path];
   const child = spawn(program, [...args, ...command.args], {
     // A relative entry of PATH must not find bubblewrap among the job's files.
@@ -90,10 +97,13 @@ function oomScoreOf(score: number | undefined): string {
 }
 
 function exportsOf(variables: Record<string, string> = {}): string {
-  const quoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
   return Object.entries(variables)
     .map(([name, value]) => `export ${name}=${value.split(OWN_PID).map(quoted).join('$$')}; `)
     .join('');
+}
+
+function quoted(text: string): string {
+  return `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
 function signalIn(status: number | null): NodeJS.Signals | null {

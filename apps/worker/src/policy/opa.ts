@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import type { Ephemeral, PolicyContent, PolicyFile, PolicyMessage } from '#contracts';
-import { offerThroughPipe, type ProcessContext, runProcess, type StopSignals } from '#engine';
+import { type ProcessContext, runProcess, type StopSignals } from '#engine';
 import { messageOf } from '#errors';
 import { messagesIn, queryFor } from './conftest.js';
 
@@ -70,16 +70,14 @@ export class Opa {
 
   /** The input may hold a copy of an ephemeral value, so it is never a file. */
   async #eval(syntax: Syntax, query: string, input: Ephemeral<string>): Promise<Output> {
-    const { layout, inside } = this.#context;
     const flags = [
       ...SYNTAX_FLAGS[syntax],
       `--capabilities=${await this.#capabilitiesFile(syntax)}`,
       ...['modules', 'data', 'conftest.file:conftest/file.json'].map((path) => `--data=${path}`),
-      `--input=${inside.pipe}`,
+      `--input=${this.#context.inside.pipe}`,
       `--timeout=${TIME_LIMIT}`,
     ];
-    using _pipe = await offerThroughPipe(layout.pipe, input);
-    return Output.parse(await this.#run(['eval', '--format=json', ...flags, query]));
+    return Output.parse(await this.#run(['eval', '--format=json', ...flags, query], input));
   }
 
   async #capabilitiesFile(syntax: Syntax): Promise<string> {
@@ -92,7 +90,7 @@ export class Opa {
     return name;
   }
 
-  async #run(args: string[]): Promise<unknown> {
+  async #run(args: string[], piped?: Ephemeral<string>): Promise<unknown> {
     const chunks: Buffer[] = [];
     let bytes = 0;
     let stderr = '';
@@ -100,6 +98,7 @@ export class Opa {
       path: this.program,
       args,
       context: this.#context,
+      piped,
       stop: this.stop,
       onStdout: (chunk) => (bytes += chunk.length) <= MAX_OUTPUT_BYTES && chunks.push(chunk),
       onStderr: (chunk) => (stderr ||= chunk.toString().trim()),
