@@ -85,7 +85,7 @@ try {
 }
 
 async function run(workload, sides) {
-  const { provider, rounds = 1 } = WORKLOADS[workload];
+  const { provider, rounds = 1, rivalRounds = rounds } = WORKLOADS[workload];
   const stored = path.join(scratch, `${provider}.stored`);
   // The built-in provider has no package to store.
   if (provider !== 'terraform' && !existsSync(stored)) {
@@ -94,8 +94,10 @@ async function run(workload, sides) {
     writeFileSync(stored, '');
   }
   const turns = Object.entries(sides);
-  for (let round = 1; round <= Number(values.rounds ?? rounds); round++) {
-    for (const [side, contender] of turns) await runRound(contender.prepare(workload, round), workload, side, round);
+  const roundsOf = (side) => Number(values.rounds ?? (side === 'ours' ? rounds : rivalRounds));
+  for (let round = 1; round <= roundsOf('ours'); round++) {
+    for (const [side, contender] of turns.filter(([each]) => round <= roundsOf(each)))
+      await runRound(contender.prepare(workload, round), workload, side, round);
     turns.reverse();
   }
 }

@@ -3,11 +3,11 @@ import path from 'node:path';
 
 /**
  * Components stand in layers, and each takes the output of the one above it. Those that run `alone` would take
- * Terragrunt too long, and are left out of the default set.
+ * Terragrunt too long, and are left out of the default set. Short times vary the most, so they get more `rounds`.
  */
 export const WORKLOADS = {
   'aws-6': { provider: 'aws', layers: 3, width: 2, rounds: 3 },
-  'aws-30': { provider: 'aws', layers: 5, width: 6, steps: ['deploy', 'change'] },
+  'aws-30': { provider: 'aws', layers: 5, width: 6, rounds: 3, rivalRounds: 1, steps: ['deploy', 'change'] },
   'slow-24': { provider: 'time', layers: 2, width: 12 },
   'random-20': { provider: 'random', layers: 4, width: 5, rounds: 5 },
   'builtin-200': { provider: 'terraform', layers: 10, width: 20 },
