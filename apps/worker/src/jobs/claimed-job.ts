@@ -72,6 +72,7 @@ export class ClaimedJob {
 
   /** Sends the rest of the log, and the result if there is an outcome. */
   async report(outcome: Outcome | undefined): Promise<void> {
+    this.control.beginReport();
     const { transcript } = this;
     const diagnostics = transcript.finish();
     if (transcript.debugLog) this.#progress.debugLog(transcript.debugLog.text((text) => transcript.redactAll(text)));

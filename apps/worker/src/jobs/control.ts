@@ -28,6 +28,7 @@ export class JobControl implements AsyncDisposable {
   readonly #timeLimit: NodeJS.Timeout;
   readonly #heartbeats: AsyncDisposable;
   #deadline: NodeJS.Timeout | undefined;
+  #isReporting = false;
 
   readonly signals: StopSignals = { interrupt: this.#interrupting.signal, kill: this.#killing.signal };
   stopped: JobStopped | undefined;
@@ -49,7 +50,7 @@ export class JobControl implements AsyncDisposable {
 
   /** The engine may take its time, until the job is interrupted for another reason. */
   interruptWithoutDeadline(why: JobStopped['why']): void {
-    if (this.stopped) return;
+    if (this.stopped || this.#isReporting) return;
     this.stopped = new JobStopped(why);
     this.logger.warn({ why }, 'Interrupting the job');
     this.#interrupting.abort(this.stopped);
@@ -60,6 +61,11 @@ export class JobControl implements AsyncDisposable {
     this.#killing.abort(this.stopped);
     // The steps around the engine listen only to this one.
     this.#interrupting.abort(this.stopped);
+  }
+
+  /** Nothing is left to interrupt. Heartbeats go on, and one is refused if the result overtakes it. */
+  beginReport(): void {
+    this.#isReporting = true;
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
