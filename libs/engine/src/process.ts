@@ -4,6 +4,7 @@ import { constants } from 'node:os';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
 import type { Ephemeral } from '#contracts';
+import { singleQuoted } from '#printable';
 import { offerThroughPipe } from './named-pipe.js';
 import type { ProcessContext } from './process-context.js';
 
@@ -54,7 +55,7 @@ export async function runProcess(command: Command): Promise<Exit> {
   const { sandbox, layout, inside, environment, maxFileBytes, running, oomScore } = command.context;
   const limits = `${fileLimitOf(maxFileBytes)}${oomScoreOf(oomScore)}`;
   // The program's shell makes the pipe, since starting a process costs the worker several times as much.
-  const makePipe = command.piped ? `command -p mkfifo -m 600 ${quoted(inside.pipe)} || exit; ` : '';
+  const makePipe = command.piped ? `command -p mkfifo -m 600 ${singleQuoted(inside.pipe)} || exit; ` : '';
   using _offer = command.piped && offerThroughPipe(layout.pipe, command.piped);
   const script = `${limits}${makePipe}${exportsOf(command.variables)}${WITH_WATCHDOG}`;
   const [program, ...args] = [...(sandbox ?? []), '/bin/sh', '-c', script, 'job', command.path];
@@ -98,12 +99,8 @@ function oomScoreOf(score: number | undefined): string {
 
 function exportsOf(variables: Record<string, string> = {}): string {
   return Object.entries(variables)
-    .map(([name, value]) => `export ${name}=${value.split(OWN_PID).map(quoted).join('$$')}; `)
+    .map(([name, value]) => `export ${name}=${value.split(OWN_PID).map(singleQuoted).join('$$')}; `)
     .join('');
-}
-
-function quoted(text: string): string {
-  return `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
 function signalIn(status: number | null): NodeJS.Signals | null {

@@ -43,7 +43,12 @@ export function someOf(names: readonly string[], shown = 5): string {
 
 /** For a command that a message advises, which gets pasted into a shell. */
 export function shellWord(text: string): string {
-  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+  return /^[\w./-]+$/.test(text) ? text : singleQuoted(text);
+}
+
+/** For a POSIX shell. */
+export function singleQuoted(text: string): string {
+  return `'${text.replaceAll("'", "'\\''")}'`;
 }
 
 function escaped(character: string): string {

@@ -1,8 +1,8 @@
+import { singleQuoted } from '#printable';
 import type { CommandNode, Flag } from './command-tree.js';
 
 // Each script finds the command from the words typed so far, and then looks its flags and subcommands up.
 
-const singleQuoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 const names = (items: readonly { name: string }[]): string => singleQuoted(items.map(({ name }) => name).join(' '));
 const paths = (commands: readonly CommandNode[], separator: string): string =>
   commands.map(({ path }) => singleQuoted(path)).join(separator);
